@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(ckptscope VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Browser for TensorFlow checkpoints")
+
+option(CKPTSCOPE_GUI "Build the desktop program; without it Qt is not needed" ON)
+option(CKPTSCOPE_TESTS "Build the tests" ON)
+option(CKPTSCOPE_WERROR "Treat compiler warnings as errors" OFF)
+set(CKPTSCOPE_SANITIZERS "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+include(GNUInstallDirs)
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(core)
+add_subdirectory(app/cli)
+if(CKPTSCOPE_GUI)
+  add_subdirectory(resources)
+  add_subdirectory(widgets)
+  add_subdirectory(app/gui)
+endif()
+if(CKPTSCOPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

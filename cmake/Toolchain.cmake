@@ -1,0 +1,45 @@
+# Compiler settings, and the helper that every target of ours is declared with.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
+# -O3 takes longer to compile; the few loops that gain from it ask for it.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # The base directory lets clones share results; the sloppiness admits precompiled headers.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
+endif()
+
+if(CKPTSCOPE_SANITIZERS)
+  add_compile_options(-fsanitize=${CKPTSCOPE_SANITIZERS} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${CKPTSCOPE_SANITIZERS})
+endif()
+
+# Gives TARGET our warnings and includes that start at the project's root.
+function(ckptscope_configure target)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor
+    -Woverloaded-virtual -Wno-missing-field-initializers
+    # GCC 12 reports overlaps that cannot happen in std::string's operator+ (GCC bug 105329).
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    $<$<BOOL:${CKPTSCOPE_WERROR}>:-Werror>)
+endfunction()
+
+# ckptscope_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...] [REUSE_PCH OTHER])
+# declares the static library ckptscope_NAME.
+function(ckptscope_library name)
+  cmake_parse_arguments(ARG "" "REUSE_PCH" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(ckptscope_${name} STATIC ${ARG_SOURCES})
+  ckptscope_configure(ckptscope_${name})
+  target_link_libraries(ckptscope_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  if(ARG_REUSE_PCH)
+    target_precompile_headers(ckptscope_${name} REUSE_FROM ckptscope_${ARG_REUSE_PCH})
+  endif()
+endfunction()

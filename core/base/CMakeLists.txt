@@ -1,0 +1,10 @@
+ckptscope_library(base
+  SOURCES crc32c.cpp file.cpp file_cursor.cpp numbers.cpp parallel.cpp pattern.cpp status.cpp
+          text.cpp
+  PUBLIC absl::status absl::statusor absl::strings absl::flat_hash_map absl::flat_hash_set
+         absl::inlined_vector absl::function_ref fmt::fmt Threads::Threads
+  PRIVATE PkgConfig::Isal PkgConfig::Pcre2)
+target_precompile_headers(ckptscope_base PRIVATE
+  <algorithm> <filesystem> <functional> <map> <memory> <mutex> <optional> <span> <stop_token>
+  <string> <vector> <absl/container/flat_hash_map.h> <absl/container/inlined_vector.h>
+  <absl/functional/function_ref.h> <absl/status/statusor.h> <fmt/format.h>)

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/base/status.h"
+
+namespace ckptscope {
+
+struct ByteRange {
+  int64_t offset = 0;
+  int64_t size = 0;
+
+  int64_t end() const { return offset + size; }
+  // Safe on any numbers that a damaged file may hold.
+  bool FitsIn(int64_t total) const {
+    return offset >= 0 && size >= 0 && offset <= total && size <= total - offset;
+  }
+};
+
+// Bytes that can be read at any offset, from several threads at once. Files are read, never
+// mapped: a training job that truncates one must cause an error, not a crash.
+class File {
+ public:
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  virtual ~File() = default;
+
+  const std::string& path() const { return path_; }
+  // As it was when the file was opened.
+  int64_t size() const { return size_; }
+
+  // Fills all of `out`, or fails; with Fault::kTruncated if the file ends first.
+  virtual absl::Status ReadAt(int64_t offset, std::span<std::byte> out) const = 0;
+
+  // Checks `range` against the file's size before allocating.
+  absl::StatusOr<std::string> ReadString(ByteRange range) const;
+
+ protected:
+  File(std::string path, int64_t size) : path_(std::move(path)), size_(size) {}
+
+  absl::Status EndsEarly(ByteRange wanted) const;
+
+ private:
+  std::string path_;
+  int64_t size_;
+};
+
+// Opens a regular file. It stays readable if it is then deleted or replaced.
+absl::StatusOr<std::shared_ptr<const File>> OpenFile(const std::filesystem::path& path);
+
+// `path` only names it in errors.
+std::shared_ptr<const File> MemoryFile(std::string path, std::string bytes);
+
+// Refuses a file above `max_bytes`, and a Git LFS pointer.
+absl::StatusOr<std::string> ReadWholeFile(const std::filesystem::path& path, int64_t max_bytes);
+
+// Fails with Fault::kLfsPointer if the file only stands in for one kept in Git LFS.
+absl::Status CheckNotLfsPointer(const File& file);
+
+}  // namespace ckptscope

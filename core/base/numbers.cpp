@@ -1,0 +1,69 @@
+#include "core/base/numbers.h"
+
+#include <array>
+#include <cmath>
+#include <limits>
+#include <string_view>
+
+#include <fmt/format.h>
+
+namespace ckptscope {
+namespace {
+
+std::string FormatNonFinite(double value) {
+  if (std::isnan(value)) return "NaN";
+  return value > 0 ? "Inf" : "-Inf";
+}
+
+template <size_t N>
+std::string FormatScaled(int64_t count, const std::array<std::string_view, N>& units) {
+  auto value = static_cast<double>(count);
+  size_t unit = 0;
+  for (; value >= 999.5 && unit + 1 < N; ++unit) value /= 1000;
+  return fmt::format("{:.3g}{}", value, units[unit]);
+}
+
+}  // namespace
+
+std::string FormatRounded(double value) {
+  return std::isfinite(value) ? fmt::format("{:.4g}", value) : FormatNonFinite(value);
+}
+
+std::string FormatExact(double value) {
+  return std::isfinite(value) ? fmt::to_string(value) : FormatNonFinite(value);
+}
+
+std::string FormatExact(float value) {
+  return std::isfinite(value) ? fmt::to_string(value) : FormatNonFinite(value);
+}
+
+std::string FormatCount(int64_t count) {
+  std::string text = fmt::to_string(count);
+  const int64_t first_digit = count < 0 ? 1 : 0;
+  for (int64_t at = std::ssize(text) - 3; at > first_digit; at -= 3)
+    text.insert(text.begin() + at, ',');
+  return text;
+}
+
+std::string FormatCompactCount(int64_t count) {
+  return FormatScaled<5>(count, {"", " k", " M", " B", " T"});
+}
+
+std::string FormatBytes(int64_t bytes) {
+  return FormatScaled<7>(bytes, {" B", " kB", " MB", " GB", " TB", " PB", " EB"});
+}
+
+std::string FormatShare(int64_t part, int64_t whole) {
+  if (part <= 0 || whole <= 0) return "0%";
+  if (part >= whole) return "100%";
+  const double percent = 100.0 * static_cast<double>(part) / static_cast<double>(whole);
+  if (percent < 0.1) return "<0.1%";
+  return percent > 99.9 ? ">99.9%" : fmt::format("{:.1f}%", percent);
+}
+
+int64_t SaturatingAdd(int64_t a, int64_t b) {
+  int64_t sum = 0;
+  return __builtin_add_overflow(a, b, &sum) ? std::numeric_limits<int64_t>::max() : sum;
+}
+
+}  // namespace ckptscope

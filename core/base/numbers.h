@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace ckptscope {
+
+// Numbers as both programs show them to people. No locale is involved, so that copied text parses.
+
+// Four significant digits: "0.01234", "1.235e+07", "NaN", "-Inf".
+std::string FormatRounded(double value);
+
+// The shortest text that reads back as the same value of that type.
+std::string FormatExact(double value);
+std::string FormatExact(float value);
+
+// "1,234,567".
+std::string FormatCount(int64_t count);
+
+// Three digits with a suffix: "512", "38.1 k", "110 M", "1.5 B".
+std::string FormatCompactCount(int64_t count);
+
+// Decimal units: "512 B", "38.1 kB", "1.31 GB".
+std::string FormatBytes(int64_t bytes);
+
+// A share of a whole, which never rounds to none or all: "0%", "<0.1%", "12.5%", ">99.9%".
+std::string FormatShare(int64_t part, int64_t whole);
+
+// Sizes come from files, so their sums must not overflow.
+int64_t SaturatingAdd(int64_t a, int64_t b);
+
+constexpr int64_t CeilDivide(int64_t a, int64_t b) { return (a / b) + (a % b != 0 ? 1 : 0); }
+
+}  // namespace ckptscope

@@ -1,0 +1,155 @@
+#include "core/base/parallel.h"
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include <sched.h>
+
+namespace ckptscope {
+namespace {
+
+// One call of ParallelFor. The counters are guarded by the pool's mutex.
+struct Loop {
+  absl::FunctionRef<void(size_t)> body;
+  size_t count;
+  const Loop* parent;
+  size_t started = 0;
+  size_t finished = 0;
+
+  bool IsWithin(const Loop* other) const {
+    const Loop* loop = this;
+    while (loop != nullptr && loop != other) loop = loop->parent;
+    return loop == other;
+  }
+};
+
+thread_local const Loop* running_loop = nullptr;
+
+class ThreadPool {
+ public:
+  explicit ThreadPool(int thread_count) {
+    for (int i = 1; i < thread_count; ++i) helpers_.emplace_back([this] { Help(); });
+  }
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool() {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+    changed_.notify_all();
+  }
+
+  int thread_count() const { return static_cast<int>(helpers_.size()) + 1; }
+
+  void Run(Loop& loop) {
+    std::unique_lock lock(mutex_);
+    open_loops_.push_back(&loop);
+    changed_.notify_all();
+    // The caller helps only within its own loop; unrelated work could keep it for minutes.
+    while (loop.finished < loop.count) RunOneOrWait(lock, &loop);
+  }
+
+ private:
+  void Help() {
+    std::unique_lock lock(mutex_);
+    while (!closing_) RunOneOrWait(lock, nullptr);
+  }
+
+  void RunOneOrWait(std::unique_lock<std::mutex>& lock, const Loop* within) {
+    const auto newest = std::find_if(open_loops_.rbegin(), open_loops_.rend(),
+                                     [&](const Loop* loop) { return loop->IsWithin(within); });
+    if (newest == open_loops_.rend()) {
+      changed_.wait(lock);
+      return;
+    }
+    Loop& loop = **newest;
+    const size_t item = loop.started++;
+    if (loop.started == loop.count) std::erase(open_loops_, &loop);
+
+    lock.unlock();
+    const Loop* outer = std::exchange(running_loop, &loop);
+    loop.body(item);
+    running_loop = outer;
+    lock.lock();
+
+    if (++loop.finished == loop.count) changed_.notify_all();
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<Loop*> open_loops_;  // Those with items yet to start, oldest first.
+  bool closing_ = false;
+  std::vector<std::jthread> helpers_;  // Last, so that they are joined first.
+};
+
+int UsableCores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+std::unique_ptr<ThreadPool>& Pool() {
+  static auto pool = std::make_unique<ThreadPool>(UsableCores());
+  return pool;
+}
+
+}  // namespace
+
+int ThreadCount() { return Pool()->thread_count(); }
+
+void SetThreadCount(int count) {
+  Pool() = std::make_unique<ThreadPool>(count > 0 ? count : UsableCores());
+}
+
+void ParallelFor(size_t count, absl::FunctionRef<void(size_t)> body) {
+  if (count == 1) body(0);
+  if (count <= 1) return;
+  Loop loop{.body = body, .count = count, .parent = running_loop};
+  Pool()->Run(loop);
+}
+
+absl::Status ParallelReduce(size_t count,
+                            absl::FunctionRef<absl::StatusOr<MergeStep>(size_t)> body) {
+  if (count == 1) {
+    CKPT_ASSIGN_OR_RETURN(const MergeStep merge, body(0));
+    merge();
+    return absl::OkStatus();
+  }
+  // Items are handed out in rounds, so that an error or a cancel ends even an endless job at once.
+  constexpr size_t kRound = 4096;
+  const size_t most_pending = 4 * static_cast<size_t>(ThreadCount());
+
+  std::mutex mutex;
+  std::condition_variable merged_more;
+  std::map<size_t, absl::StatusOr<MergeStep>> pending;
+  size_t merged = 0;
+  absl::Status status;
+
+  const auto run = [&](size_t item) {
+    std::unique_lock lock(mutex);
+    merged_more.wait(lock, [&] { return item < merged + most_pending || !status.ok(); });
+    if (!status.ok()) return;
+    lock.unlock();
+    absl::StatusOr<MergeStep> step = body(item);
+    lock.lock();
+    pending.emplace(item, std::move(step));
+    while (status.ok() && !pending.empty() && pending.begin()->first == merged) {
+      const auto next = pending.extract(pending.begin());
+      status = next.mapped().status();
+      if (status.ok()) (*next.mapped())();
+      ++merged;
+    }
+    merged_more.notify_all();
+  };
+  for (size_t first = 0; first < count && status.ok(); first += kRound) {
+    ParallelFor(std::min(kRound, count - first), [&](size_t i) { run(first + i); });
+  }
+  return status;
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include <absl/functional/function_ref.h>
+
+#include "core/base/status.h"
+
+namespace ckptscope {
+
+// The threads that work at once, the caller included. By default, the cores this process may use.
+int ThreadCount();
+
+// Must not be called while parallel work runs. Zero restores the default.
+void SetThreadCount(int count);
+
+// Calls `body` for 0 to `count` - 1 on every core and returns when all are done. Items start in
+// order. Calls may nest and may come from several threads; idle threads help the newest first, so
+// what the user has just asked for overtakes background work.
+void ParallelFor(size_t count, absl::FunctionRef<void(size_t)> body);
+
+// Adds one item's partial result to the whole.
+using MergeStep = std::function<void()>;
+
+// Runs `body` in parallel, and the steps that it returns one at a time in item order, so that
+// floating-point results do not depend on the thread count. Few steps are pending at any time.
+// Stops at the first error in item order, and returns it.
+absl::Status ParallelReduce(size_t count,
+                            absl::FunctionRef<absl::StatusOr<MergeStep>(size_t)> body);
+
+}  // namespace ckptscope

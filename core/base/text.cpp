@@ -1,0 +1,190 @@
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <compare>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include "core/base/numbers.h"
+
+namespace ckptscope {
+namespace {
+
+struct Character {
+  char32_t code = 0;
+  size_t size = 1;
+  bool valid = false;
+};
+
+Character FirstCharacter(std::string_view bytes) {
+  const auto lead = static_cast<uint8_t>(bytes[0]);
+  if (lead < 0x80) return {.code = lead, .valid = true};
+  const Character invalid{.code = lead};
+  const auto size = static_cast<size_t>(std::countl_one(lead));
+  if (size < 2 || size > 4 || size > bytes.size()) return invalid;
+  char32_t code = lead & (0x7FU >> size);
+  for (const char next : bytes.substr(1, size - 1)) {
+    if ((next & 0xC0) != 0x80) return invalid;
+    code = (code << 6) | (next & 0x3F);
+  }
+  constexpr std::array<char32_t, 5> kSmallest = {0, 0, 0x80, 0x800, 0x10000};
+  if (code < kSmallest[size] || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000))
+    return invalid;
+  return {.code = code, .size = size, .valid = true};
+}
+
+void AppendUtf8(char32_t code, std::string& out) {
+  if (code < 0x80) {
+    out += static_cast<char>(code);
+    return;
+  }
+  int tail = 1;
+  if (code >= 0x800) ++tail;
+  if (code >= 0x10000) ++tail;
+  out += static_cast<char>((0xFF80 >> tail) | (code >> (6 * tail)));
+  while (tail-- > 0) out += static_cast<char>(0x80 | ((code >> (6 * tail)) & 0x3F));
+}
+
+bool IsControl(char32_t c) { return c < 0x20 || (c >= 0x7F && c < 0xA0); }
+
+// Characters that take no room of their own, but break lines or reorder their neighbours.
+bool IsInvisible(char32_t c) {
+  return c == 0x061C || c == 0x200B || c == 0x200E || c == 0x200F || (c >= 0x2028 && c <= 0x202E) ||
+         (c >= 0x2066 && c <= 0x2069) || c == 0xFEFF;
+}
+
+std::string EscapeOf(const Character& character) {
+  if (character.code == '\n') return "\\n";
+  if (character.code == '\r') return "\\r";
+  if (character.code == '\t') return "\\t";
+  const auto code = static_cast<uint32_t>(character.code);
+  return character.size == 1 ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
+}
+
+std::string EscapeWhere(std::string_view bytes, auto needs_escape) {
+  const auto is_plain = [](char c) { return c >= 0x20 && c < 0x7F; };
+  if (std::ranges::all_of(bytes, is_plain)) return std::string(bytes);
+  std::string out;
+  while (!bytes.empty()) {
+    const Character character = FirstCharacter(bytes);
+    if (!character.valid || needs_escape(character.code)) {
+      out += EscapeOf(character);
+    } else {
+      out += bytes.substr(0, character.size);
+    }
+    bytes.remove_prefix(character.size);
+  }
+  return out;
+}
+
+std::string FromUtf16(std::string_view bytes, bool big_endian) {
+  const auto unit = [&](size_t at) -> char32_t {
+    const auto first = static_cast<uint8_t>(bytes[at]);
+    const auto second = static_cast<uint8_t>(bytes[at + 1]);
+    return big_endian ? (first << 8) | second : (second << 8) | first;
+  };
+  std::string out;
+  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    char32_t code = unit(at);
+    if ((code & 0xFC00) == 0xD800 && at + 3 < bytes.size() && (unit(at + 2) & 0xFC00) == 0xDC00) {
+      at += 2;
+      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
+    }
+    AppendUtf8(code, out);
+  }
+  return out;
+}
+
+// Takes the digits at the front of `text` and returns them without leading zeros.
+std::string_view TakeNumber(std::string_view& text) {
+  std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  text.remove_prefix(digits.size());
+  digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
+  return digits;
+}
+
+int SortRank(char c) { return c == '/' ? -1 : static_cast<uint8_t>(absl::ascii_tolower(c)); }
+
+std::strong_ordering CompareNaturally(std::string_view a, std::string_view b) {
+  while (!a.empty() && !b.empty()) {
+    if (absl::ascii_isdigit(a[0]) && absl::ascii_isdigit(b[0])) {
+      const std::string_view x = TakeNumber(a);
+      const std::string_view y = TakeNumber(b);
+      if (x != y) return x.size() != y.size() ? x.size() <=> y.size() : x <=> y;
+      continue;
+    }
+    if (SortRank(a[0]) != SortRank(b[0])) return SortRank(a[0]) <=> SortRank(b[0]);
+    a.remove_prefix(1);
+    b.remove_prefix(1);
+  }
+  return a.size() <=> b.size();
+}
+
+}  // namespace
+
+std::string Printable(std::string_view bytes) {
+  return EscapeWhere(bytes, [](char32_t c) { return IsControl(c) || IsInvisible(c); });
+}
+
+std::string Quoted(std::string_view bytes) {
+  constexpr size_t kLongest = 300;
+  return fmt::format("\"{}{}\"", Printable(bytes.substr(0, kLongest)),
+                     bytes.size() > kLongest ? "…" : "");
+}
+
+std::string ValidUtf8(std::string_view bytes) {
+  return EscapeWhere(bytes, [](char32_t) { return false; });
+}
+
+bool IsText(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const auto [code, size, valid] = FirstCharacter(bytes);
+    if (!valid || (code < 0x20 && code != '\n' && code != '\r' && code != '\t')) return false;
+    bytes.remove_prefix(size);
+  }
+  return true;
+}
+
+int DisplayWidth(std::string_view text) {
+  int width = 0;
+  while (!text.empty()) {
+    const Character character = FirstCharacter(text);
+    const bool combines = character.code >= 0x300 && character.code < 0x370;
+    // fmt knows the wide scripts, and pads by them.
+    const size_t padding =
+        character.size == 1
+            ? 1
+            : fmt::formatted_size("{:2}", text.substr(0, character.size)) - character.size;
+    if (!combines) width += 2 - static_cast<int>(padding);
+    text.remove_prefix(character.size);
+  }
+  return width;
+}
+
+std::string NormalizeTextFile(std::string_view bytes) {
+  std::string text;
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    text = FromUtf16(bytes.substr(2), bytes[0] == '\xFE');
+  } else {
+    text = bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  }
+  return absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
+}
+
+bool NaturalLess(std::string_view a, std::string_view b) {
+  // Names share long prefixes; skip them, but not into a number.
+  auto shared = static_cast<size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+  while (shared > 0 && absl::ascii_isdigit(a[shared - 1])) --shared;
+  const std::strong_ordering order = CompareNaturally(a.substr(shared), b.substr(shared));
+  return std::is_neq(order) ? std::is_lt(order) : a < b;
+}
+
+std::string Counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
+}
+
+}  // namespace ckptscope

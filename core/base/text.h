@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace ckptscope {
+
+// Any bytes as one line of valid UTF-8 that is safe on a terminal and in a label. Control and
+// direction characters and invalid bytes become escapes such as \n, \u202e and \xff.
+std::string Printable(std::string_view bytes);
+
+// Printable, in double quotes, and shortened if very long: for names within messages.
+std::string Quoted(std::string_view bytes);
+
+// Changes only the bytes that are not UTF-8, to escapes such as \xff.
+std::string ValidUtf8(std::string_view bytes);
+
+// Whether the bytes are UTF-8 with no control characters but tabs and line ends.
+bool IsText(std::string_view bytes);
+
+// The terminal columns that printable text takes.
+int DisplayWidth(std::string_view text);
+
+// A text file as UTF-8 with \n line ends, however it was saved: with a byte-order mark, as UTF-16,
+// or with CRLF or CR.
+std::string NormalizeTextFile(std::string_view bytes);
+
+// The order people expect: layer_2 before layer_10, case ignored, a scope's members together.
+// Strings that differ never tie.
+bool NaturalLess(std::string_view a, std::string_view b);
+
+// "1 tensor", "1,024 tensors".
+std::string Counted(int64_t count, std::string_view noun);
+
+}  // namespace ckptscope

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/crc32c.h"
+#include "core/base/status.h"
+#include "core/tensor/dtype.h"
+#include "core/tensor/shape.h"
+
+namespace ckptscope {
+
+// A position in Checkpoint::tensors(); it means nothing in another checkpoint.
+enum class TensorId : uint32_t {};
+
+constexpr size_t IndexOf(TensorId id) { return static_cast<size_t>(id); }
+constexpr TensorId TensorAt(size_t index) { return static_cast<TensorId>(index); }
+
+struct TensorInfo {
+  std::string key;  // Any bytes.
+  DType dtype = DType::kInvalid;
+  Shape shape;  // Always valid.
+  // The stored parts. They never overlap, but a healthy tensor may have gaps between them.
+  absl::InlinedVector<Box, 1> slices;
+  int64_t bytes = 0;
+  // Why some or all of it cannot be read, as far as is known without reading it.
+  absl::Status problem;
+
+  int64_t StoredElementCount() const;
+};
+
+struct SliceRef {
+  TensorId tensor{};
+  size_t slice = 0;
+
+  // A number that no other slice of the checkpoint has.
+  size_t Hashable() const { return (IndexOf(tensor) << 32) | slice; }
+};
+
+// One element of a string tensor, of which only the beginning may have been asked for.
+struct StringValue {
+  std::string head;
+  int64_t size = 0;
+};
+
+// What is known of a checkpoint without reading any values.
+struct Listing {
+  std::string format;               // For people: "V2 bundle".
+  std::vector<TensorInfo> tensors;  // Sorted by key.
+  std::vector<absl::Status> problems;
+  bool is_complete = true;
+};
+
+// A set of named tensors. It never changes, and every method may be called from several threads at
+// once. Reading a tensor never depends on another being sound.
+//
+// These are the primitives, on one stored slice in its own row-major order. Most callers want
+// region.h, which hides the slicing, or the scan engine, which also verifies checksums.
+class Checkpoint {
+ public:
+  Checkpoint(const Checkpoint&) = delete;
+  Checkpoint& operator=(const Checkpoint&) = delete;
+  virtual ~Checkpoint() = default;
+
+  const std::string& format() const { return listing_.format; }
+
+  // In the byte order of their keys.
+  std::span<const TensorInfo> tensors() const { return listing_.tensors; }
+  const TensorInfo& tensor(TensorId id) const { return listing_.tensors[IndexOf(id)]; }
+  std::optional<TensorId> Find(std::string_view key) const;
+
+  // What is wrong with the files, each cause once.
+  std::span<const absl::Status> problems() const { return listing_.problems; }
+  // False if part of the index is lost, so that tensors() may lack some that were saved.
+  bool is_listing_complete() const { return listing_.is_complete; }
+
+  // Fills `out` with little-endian numbers, from element `first` on. If `crc` is given, the bytes
+  // they were read from are added to it, for CheckCrc.
+  absl::Status ReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
+                            Crc32c* crc = nullptr) const;
+
+  // Judges the CRC that reading all of a numeric slice, in order, has given.
+  virtual absl::Status CheckCrc(SliceRef slice, const Crc32c& crc) const = 0;
+
+  // Reads at most `max_bytes` of each string. The slice's checksum is verified.
+  absl::StatusOr<std::vector<StringValue>> ReadStrings(SliceRef slice, Extent elements,
+                                                       int64_t max_bytes) const;
+
+  // Verifies a slice that is not numeric, as far as its encoding is known.
+  virtual absl::Status VerifyEncoded(SliceRef slice) const = 0;
+
+ protected:
+  explicit Checkpoint(Listing listing) : listing_(std::move(listing)) {}
+
+  // Called with arguments that have been checked.
+  virtual absl::Status DoReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
+                                      Crc32c* crc) const = 0;
+  virtual absl::StatusOr<std::vector<StringValue>> DoReadStrings(SliceRef slice, Extent elements,
+                                                                 int64_t max_bytes) const = 0;
+
+ private:
+  absl::Status CheckRange(SliceRef slice, Extent elements) const;
+
+  Listing listing_;
+};
+
+}  // namespace ckptscope

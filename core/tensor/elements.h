@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include <absl/numeric/int128.h>
+
+#include "core/tensor/dtype.h"
+
+namespace ckptscope {
+
+// What the bytes of numeric elements mean. They are little-endian and need no alignment.
+
+// `out` has room for every element. Complex numbers give their magnitude, and integers beyond 2^53
+// are rounded.
+void ToDoubles(DType dtype, std::span<const std::byte> elements, std::span<double> out);
+double ToDouble(DType dtype, const std::byte* element);
+
+// Exact, for any dtype that IsInteger.
+absl::int128 ToInteger(DType dtype, const std::byte* element);
+std::string FormatInteger(absl::int128 value);
+
+// The dtype of each half of a complex number.
+DType PartOfComplex(DType dtype);
+
+enum class Precision : std::uint8_t { kRounded, kExact };
+
+// "0.25", "-7", "true", "1.5-2j". Integers are always exact.
+std::string FormatElement(DType dtype, const std::byte* element, Precision precision);
+
+// A value that an element of `dtype` held, with no more digits than tell it apart.
+std::string FormatExactAs(DType dtype, double value);
+
+// Converts between big- and little-endian in place.
+void SwapByteOrder(DType dtype, std::span<std::byte> elements);
+
+}  // namespace ckptscope

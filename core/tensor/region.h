@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/tensor/checkpoint.h"
+#include "core/tensor/elements.h"
+
+namespace ckptscope {
+
+// The values in a box of a tensor, in row-major order, however the tensor is sliced.
+struct Region {
+  DType dtype = DType::kInvalid;
+  int64_t count = 0;
+  std::vector<std::byte> numbers;    // For numeric dtypes; zero where nothing is stored.
+  std::vector<StringValue> strings;  // For strings.
+  std::vector<bool> gaps;            // Empty if every element is stored.
+
+  bool IsStored(int64_t position) const { return gaps.empty() || !gaps[position]; }
+  const std::byte* NumberAt(int64_t position) const { return &numbers[position * WidthOf(dtype)]; }
+
+  // A stored element as one printable line. A string that was cut short ends in an ellipsis.
+  std::string Format(int64_t position, Precision precision) const;
+};
+
+constexpr int64_t kWholeStrings = INT64_MAX;
+
+// Reads a box that the caller has kept to a size it can afford. The checksums of numbers cover
+// whole slices and are not verified here.
+absl::StatusOr<Region> ReadRegion(const Checkpoint& checkpoint, TensorId tensor, const Box& box,
+                                  int64_t max_string_bytes = kWholeStrings);
+
+// Cuts a run of the row-major positions of `shape` into the few boxes that hold it, in order.
+std::vector<Box> BoxesOfRun(const Shape& shape, Extent run);
+
+}  // namespace ckptscope

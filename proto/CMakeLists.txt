@@ -1,0 +1,10 @@
+add_library(ckptscope_proto STATIC bundle.proto saved_slices.proto tensor.proto)
+protobuf_generate(TARGET ckptscope_proto)
+# As system headers, the generated ones are exempt from our warnings.
+target_include_directories(ckptscope_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(ckptscope_proto PUBLIC protobuf::libprotobuf)
+
+# Lets clang-tidy have the headers without compiling anything.
+get_target_property(generated ckptscope_proto SOURCES)
+list(FILTER generated INCLUDE REGEX "\\.pb\\.h$")
+add_custom_target(ckptscope_proto_headers DEPENDS ${generated})
