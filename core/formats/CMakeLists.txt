@@ -1,0 +1,6 @@
+ckptscope_library(formats
+  SOURCES bundle.cpp bundle_encodings.cpp bundle_index.cpp bundle_shards.cpp locate.cpp save.cpp
+          state_file.cpp table.cpp v1.cpp v1_values.cpp wire_shapes.cpp
+  PUBLIC ckptscope_tensor
+  PRIVATE ckptscope_proto Snappy::snappy
+  REUSE_PCH base)

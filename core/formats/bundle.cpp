@@ -1,0 +1,104 @@
+#include "core/formats/bundle.h"
+
+#include <fmt/format.h>
+
+#include "core/base/memo.h"
+#include "core/base/text.h"
+#include "core/formats/bundle_encodings.h"
+#include "core/formats/bundle_index.h"
+#include "core/formats/bundle_shards.h"
+#include "core/tensor/elements.h"
+
+namespace ckptscope {
+namespace {
+
+class Bundle final : public Checkpoint {
+ public:
+  Bundle(BundleIndex index, BundleShards shards)
+      : Checkpoint(std::move(index.listing)),
+        stored_(std::move(index.stored)),
+        big_endian_(index.big_endian),
+        shards_(std::move(shards)) {}
+
+  absl::Status CheckCrc(SliceRef slice, const Crc32c& crc) const override {
+    const StoredSlice& stored = StoredAt(slice);
+    if (crc.Masked() == stored.masked_crc) return absl::OkStatus();
+    CKPT_ASSIGN_OR_RETURN(const File* file, FileOf(slice));
+    return FaultError(
+        Fault::kChecksum,
+        fmt::format("{} fails its checksum: bytes {} to {} of {} are not those that were saved",
+                    Quoted(tensor(slice.tensor).key), stored.range.offset, stored.range.end(),
+                    file->path()));
+  }
+
+  absl::Status VerifyEncoded(SliceRef slice) const override {
+    const DType dtype = tensor(slice.tensor).dtype;
+    if (dtype == DType::kString) return StringsOf(slice).status();
+    CKPT_ASSIGN_OR_RETURN(const File* file, FileOf(slice));
+    if (dtype != DType::kVariant) return absl::OkStatus();
+    const auto crc = CrcOfVariants(*file, StoredAt(slice).range, CountOf(slice));
+    return crc.ok() ? CheckCrc(slice, *crc) : Naming(slice, crc.status());
+  }
+
+ private:
+  absl::Status DoReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
+                              Crc32c* crc) const override {
+    const DType dtype = tensor(slice.tensor).dtype;
+    CKPT_ASSIGN_OR_RETURN(const File* file, FileOf(slice));
+    const int64_t offset = StoredAt(slice).range.offset + (first * WidthOf(dtype));
+    CKPT_RETURN_IF_ERROR(file->ReadAt(offset, out));
+    if (crc != nullptr) crc->Add(out);
+    if (big_endian_) SwapByteOrder(dtype, out);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<StringValue>> DoReadStrings(SliceRef slice, Extent elements,
+                                                         int64_t max_bytes) const override {
+    const auto& strings = StringsOf(slice);
+    CKPT_RETURN_IF_ERROR(strings.status());
+    return strings->Read(elements, max_bytes);
+  }
+
+  const absl::StatusOr<StoredStrings>& StringsOf(SliceRef slice) const {
+    return strings_.Get(slice.Hashable(), [&]() -> absl::StatusOr<StoredStrings> {
+      CKPT_ASSIGN_OR_RETURN(const File* file, FileOf(slice));
+      auto strings =
+          StoredStrings::Survey(*file, StoredAt(slice).range, CountOf(slice), big_endian_);
+      if (!strings.ok()) return Naming(slice, strings.status());
+      CKPT_RETURN_IF_ERROR(CheckCrc(slice, strings->crc()));
+      return strings;
+    });
+  }
+
+  const StoredSlice& StoredAt(SliceRef slice) const {
+    return stored_[IndexOf(slice.tensor)][slice.slice];
+  }
+  absl::StatusOr<const File*> FileOf(SliceRef slice) const {
+    return shards_.FileOf(StoredAt(slice), tensor(slice.tensor).key);
+  }
+  int64_t CountOf(SliceRef slice) const {
+    return ElementCount(tensor(slice.tensor).slices[slice.slice]);
+  }
+  absl::Status Naming(SliceRef slice, const absl::Status& error) const {
+    return WithContext(error, Quoted(tensor(slice.tensor).key));
+  }
+
+  std::vector<absl::InlinedVector<StoredSlice, 1>> stored_;
+  bool big_endian_;
+  BundleShards shards_;
+  Memo<absl::StatusOr<StoredStrings>> strings_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenBundle(const Table& index,
+                                                             const std::string& prefix) {
+  CKPT_ASSIGN_OR_RETURN(BundleIndex contents, ReadBundleIndex(index));
+  BundleShards shards(prefix, contents);
+  contents.listing.format =
+      fmt::format("{}V2 checkpoint with {}", contents.big_endian ? "big-endian " : "",
+                  Counted(static_cast<int64_t>(shards.count()), "data file"));
+  return std::make_shared<const Bundle>(std::move(contents), std::move(shards));
+}
+
+}  // namespace ckptscope

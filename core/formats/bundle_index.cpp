@@ -1,0 +1,147 @@
+#include "core/formats/bundle_index.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <bundle.pb.h>
+#include <fmt/format.h>
+
+#include "core/base/numbers.h"
+#include "core/base/text.h"
+#include "core/formats/wire_shapes.h"
+
+namespace ckptscope {
+namespace {
+
+constexpr int kReaderVersion = 1;
+
+class IndexReader {
+ public:
+  explicit IndexReader(const Table& table) : table_(table) {}
+
+  absl::StatusOr<BundleIndex> Read() && {
+    for (size_t block = 0; block < table_.block_count(); ++block) {
+      if (const absl::Status read = ReadBlock(block); !read.ok()) {
+        Lose(fmt::format("{}, so the tensors that it lists are missing here", MessageOf(read)));
+      }
+    }
+    const Listing& listing = index_.listing;
+    if (listing.tensors.empty() && !listing.is_complete) return listing.problems.front();
+    if (!index_.shard_count && listing.is_complete) {
+      return absl::InvalidArgumentError(
+          fmt::format("{} is a table, but not a TensorFlow checkpoint", table_.path()));
+    }
+    if (needed_version_ > kReaderVersion) {
+      return absl::UnimplementedError(
+          fmt::format("{} needs a reader of format version {}; this one knows version {}",
+                      table_.path(), needed_version_, kReaderVersion));
+    }
+    return std::move(index_);
+  }
+
+ private:
+  using StoredSlices = absl::InlinedVector<StoredSlice, 1>;
+
+  absl::Status ReadBlock(size_t number) {
+    CKPT_ASSIGN_OR_RETURN(const TableBlock block, table_.OpenBlock(number));
+    return block.ForEach([&](std::string_view key, FileCursor& cursor, int64_t size) {
+      // Keys must rise: slices are looked up before their tensors, and tensors by bisection.
+      if (previous_key_ && key <= *previous_key_) cursor.FailAsMalformed();
+      value_.clear();
+      cursor.AppendTo(value_, size);
+      if (!cursor.ok()) return;
+      previous_key_ = key;
+      if (key.empty()) {
+        ReadHeader();
+      } else if (IsSliceKey(key)) {
+        slice_entries_.emplace(key, value_);
+      } else {
+        ReadTensor(key);
+      }
+    });
+  }
+
+  void ReadHeader() {
+    wire::BundleHeader header;
+    if (!header.ParseFromString(value_)) {
+      Lose(fmt::format("{} has a damaged header", table_.path()));
+      return;
+    }
+    index_.shard_count = header.shard_count();
+    index_.big_endian = header.big_endian();
+    needed_version_ = header.version().min_consumer();
+  }
+
+  void ReadTensor(std::string_view key) {
+    TensorInfo& info = index_.listing.tensors.emplace_back();
+    StoredSlices& stored = index_.stored.emplace_back();
+    info.key = key;
+    if (const std::string fault = Describe(info, stored); !fault.empty()) {
+      info.problem = BadEntry(table_.path(), key, fault);
+      info.slices.clear();
+      stored.clear();
+      if (!std::exchange(has_bad_entry_, true)) index_.listing.problems.push_back(info.problem);
+    }
+  }
+
+  // These return what is wrong with the entry, if anything is.
+  std::string Describe(TensorInfo& info, StoredSlices& stored) {
+    if (!entry_.ParseFromString(value_)) return "cannot be parsed";
+    info.dtype = static_cast<DType>(entry_.dtype());
+    const std::optional<Shape> shape = DecodeShape(entry_.shape());
+    if (!shape) return "has an impossible shape";
+    info.shape = *shape;
+    if (entry_.slices().empty()) return AddSlice(WholeBox(info.shape), entry_, info, stored);
+
+    wire::BundleEntry part;
+    for (const wire::Slice& slice : entry_.slices()) {
+      const std::optional<Box> box = DecodeSlice(slice, info.shape);
+      if (!box) return "has a slice outside its shape";
+      const auto found = slice_entries_.find(SliceKey(info.key, slice));
+      if (found == slice_entries_.end() || !part.ParseFromString(found->second)) {
+        return "names a slice that the index lacks";
+      }
+      if (std::string fault = AddSlice(*box, part, info, stored); !fault.empty()) return fault;
+    }
+    return AnyOverlap(info.slices) ? "has slices that overlap" : "";
+  }
+
+  static std::string AddSlice(const Box& box, const wire::BundleEntry& entry, TensorInfo& info,
+                              StoredSlices& stored) {
+    const ByteRange range{entry.offset(), entry.size()};
+    if (!range.FitsIn(INT64_MAX) || entry.shard() < 0) return "has an impossible place";
+    const int64_t count = ElementCount(box);
+    const int width = WidthOf(info.dtype);
+    // A string takes at least a byte, for its length.
+    if (width > 0 ? range.size != count * width
+                  : info.dtype == DType::kString && range.size < count) {
+      return fmt::format("gives {} for {} of {}", Counted(range.size, "byte"),
+                         Counted(count, "element"), DTypeName(info.dtype));
+    }
+    info.slices.push_back(box);
+    info.bytes = SaturatingAdd(info.bytes, range.size);
+    stored.push_back({entry.shard(), entry.masked_crc(), range});
+    return "";
+  }
+
+  void Lose(const std::string& message) {
+    index_.listing.problems.push_back(FaultError(Fault::kDamagedIndex, message));
+    index_.listing.is_complete = false;
+  }
+
+  const Table& table_;
+  BundleIndex index_;
+  int needed_version_ = 0;
+  bool has_bad_entry_ = false;
+  std::optional<std::string> previous_key_;
+  absl::flat_hash_map<std::string, std::string> slice_entries_;
+  // Reused for every entry.
+  std::string value_;
+  wire::BundleEntry entry_;
+};
+
+}  // namespace
+
+absl::StatusOr<BundleIndex> ReadBundleIndex(const Table& table) {
+  return IndexReader(table).Read();
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/formats/table.h"
+#include "core/tensor/checkpoint.h"
+
+namespace ckptscope {
+
+// Where the bytes of one slice are.
+struct StoredSlice {
+  int32_t shard = 0;
+  uint32_t masked_crc = 0;
+  ByteRange range;
+};
+
+// All that the `.index` of a V2 checkpoint says.
+struct BundleIndex {
+  Listing listing;
+  // For each tensor, one for each of its slices.
+  std::vector<absl::InlinedVector<StoredSlice, 1>> stored;
+  std::optional<int32_t> shard_count;  // Unknown if the header is lost.
+  bool big_endian = false;
+};
+
+// Damaged blocks and entries become problems of the listing. Fails if nothing can be listed.
+absl::StatusOr<BundleIndex> ReadBundleIndex(const Table& table);
+
+}  // namespace ckptscope

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/tensor/checkpoint.h"
+
+namespace ckptscope {
+
+// One checkpoint on disk, found but not yet opened.
+struct Save {
+  std::filesystem::path prefix;
+  // What holds its index: one file, or the shards of a V1 checkpoint, present or not.
+  std::vector<std::filesystem::path> tables;
+
+  // The number at the end of the prefix. It is often, but not always, the training step.
+  std::optional<uint64_t> Number() const;
+  // The prefix without that number; the saves of one run share it.
+  std::string Series() const;
+
+  bool operator==(const Save&) const = default;
+};
+
+// The saves directly in `folder`, by series and then by number. Files count by their content, or by
+// their name and company if they are broken, so that opening them can say what is wrong.
+std::vector<Save> SavesIn(const std::filesystem::path& folder);
+
+// Reads the index only.
+absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenSave(const Save& save);
+
+// The parts of "model.data-00001-of-00004". TensorFlow's pattern "-?????-of-00004" is one too.
+struct ShardName {
+  std::string stem;
+  int count = 0;
+};
+std::optional<ShardName> ParseShardName(std::string_view name);
+std::string ShardPath(std::string_view stem, int shard, int count);
+
+// In natural order. A folder that cannot be read is empty; the empty path is the current folder.
+std::vector<std::filesystem::path> ListFolder(const std::filesystem::path& folder);
+
+}  // namespace ckptscope

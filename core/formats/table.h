@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+
+#include "core/base/file.h"
+#include "core/base/file_cursor.h"
+
+namespace ckptscope {
+
+// The sorted entries of one block. Values stay in the file, since a V1 block holds whole tensors.
+struct TableBlock {
+  std::shared_ptr<const File> file;  // The table's, or the decompressed bytes.
+  ByteRange entries;
+
+  // `visit` is given a cursor at the value, and may read up to `size` bytes.
+  absl::Status ForEach(
+      absl::FunctionRef<void(std::string_view key, FileCursor& value, int64_t size)> visit) const;
+};
+
+// The key-value table that a V2 index and a V1 file both are; it has LevelDB's layout.
+//
+// LevelDB's own reader is not used because it allocates lengths that it has not checked, holds a
+// whole block in memory, and cannot say which block is bad.
+class Table {
+ public:
+  // Whether the file ends as a table does.
+  static bool IsTable(const File& file);
+
+  // Reads the list of blocks.
+  static absl::StatusOr<Table> Open(std::shared_ptr<const File> file);
+
+  const std::string& path() const { return file_->path(); }
+  size_t block_count() const { return blocks_.size(); }
+
+  // The only block that can hold `key`.
+  std::optional<size_t> BlockFor(std::string_view key) const;
+
+  // Fails with Fault::kChecksum if the block is damaged.
+  absl::StatusOr<TableBlock> OpenBlock(size_t block) const;
+  // For salvage: the entries may be wrong, but reading them is safe.
+  absl::StatusOr<TableBlock> OpenBlockUnverified(size_t block) const;
+
+ private:
+  struct BlockPlace {
+    std::string upper_key;
+    ByteRange range;
+  };
+
+  explicit Table(std::shared_ptr<const File> file) : file_(std::move(file)) {}
+
+  absl::Status ReadBlockList();
+  absl::Status Verify(ByteRange range) const;
+  absl::StatusOr<TableBlock> Unpack(ByteRange range) const;
+  absl::Status CheckWithinFile(ByteRange range) const;
+  absl::Status Damaged(ByteRange range, std::string_view how) const;
+
+  std::shared_ptr<const File> file_;
+  std::vector<BlockPlace> blocks_;
+};
+
+}  // namespace ckptscope
