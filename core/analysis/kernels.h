@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+
+namespace ckptscope {
+
+// The inner loops, compiled for each instruction set and chosen at run time. Inputs may have any
+// length and alignment.
+
+// Where values are measured from. Sums and bins taken about a pivot among the data keep their
+// precision when the data is narrow and far from zero. The scales are powers of two that keep very
+// large and very small doubles in range.
+struct Frame {
+  double pivot = 0;
+  double moment_scale = 1;
+  double bin_scale = 1;
+};
+
+struct Moments {
+  int64_t finite = 0;
+  int64_t nan = 0;
+  int64_t inf = 0;
+  int64_t zeros = 0;
+  // Over the finite values; the sums are of (x - pivot) * moment_scale.
+  double min = std::numeric_limits<double>::infinity();
+  double max = -std::numeric_limits<double>::infinity();
+  double sum = 0;
+  double sum_of_squares = 0;
+
+  void Merge(const Moments& other);
+};
+
+// Measures float32 values with both scales at 1, and writes x - pivot to `offsets`. It masks
+// nothing, so if the sum comes out non-finite the caller must use MeasureDoubles instead.
+Moments MeasureFiniteFloats(std::span<const std::byte> values, float pivot,
+                            std::span<float> offsets);
+
+// Writes (x - pivot) * bin_scale to `offsets`, clamped to finite floats; NaN where x is not finite.
+Moments MeasureDoubles(std::span<const double> values, const Frame& frame,
+                       std::span<float> offsets);
+
+// Replaces each x by log10 |x|. Zero gives -Inf; NaN and infinity give NaN.
+void TakeLogMagnitudes(std::span<double> values);
+
+// No value may be NaN.
+void SortDoubles(std::span<double> values);
+
+}  // namespace ckptscope

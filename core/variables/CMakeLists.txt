@@ -1,0 +1,4 @@
+ckptscope_library(variables
+  SOURCES name_tree.cpp
+  PUBLIC ckptscope_formats
+  REUSE_PCH base)
