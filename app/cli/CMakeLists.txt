@@ -1,0 +1,13 @@
+# A library, so that the tests can run the commands without starting a process.
+ckptscope_library(cli
+  SOURCES cat_command.cpp command_line.cpp console.cpp json_writer.cpp ls_command.cpp
+          open_input.cpp progress_line.cpp stats_command.cpp text_table.cpp
+  PUBLIC ckptscope_analysis
+  PRIVATE CLI11::CLI11
+  REUSE_PCH base)
+set_source_files_properties(command_line.cpp PROPERTIES
+  COMPILE_DEFINITIONS CKPTSCOPE_VERSION="${PROJECT_VERSION}")
+
+add_executable(ckpt main.cpp)
+ckptscope_configure(ckpt)
+target_link_libraries(ckpt PRIVATE ckptscope_cli)

@@ -1,0 +1,138 @@
+#include <algorithm>
+#include <cmath>
+
+#include <absl/functional/function_ref.h>
+#include <fmt/format.h>
+
+#include "app/cli/command.h"
+#include "app/cli/json_writer.h"
+#include "app/cli/open_input.h"
+#include "app/cli/progress_line.h"
+#include "core/analysis/scan.h"
+#include "core/tensor/region.h"
+#include "core/tensor/slice_notation.h"
+
+namespace ckptscope::cli {
+namespace {
+
+struct Options {
+  std::string path;
+  std::string key;
+  std::optional<std::string> slice;
+  bool json = false;
+};
+
+// Visits the selected elements in order, holding only a few at a time.
+absl::Status ForEachElement(const Checkpoint& checkpoint, TensorId tensor, const Box& box,
+                            absl::FunctionRef<void(const Region&, int64_t)> visit) {
+  const int64_t batch = IsNumeric(checkpoint.tensor(tensor).dtype) ? 64 << 10 : 1 << 10;
+  const int64_t count = ElementCount(box);
+  for (int64_t first = 0; first < count; first += batch) {
+    for (Box& part : BoxesOfRun(ShapeOf(box), {first, std::min(batch, count - first)})) {
+      for (size_t axis = 0; axis < part.size(); ++axis) part[axis].start += box[axis].start;
+      CKPT_ASSIGN_OR_RETURN(const Region region, ReadRegion(checkpoint, tensor, part));
+      for (int64_t i = 0; i < region.count; ++i) visit(region, i);
+    }
+  }
+  return absl::OkStatus();
+}
+
+// A line for each row, and a blank one between matrices. A vector takes a line an element.
+absl::Status PrintText(const Checkpoint& checkpoint, TensorId tensor, const Selection& selection,
+                       Console& console) {
+  const Shape& shape = selection.shape;
+  const size_t rank = shape.size();
+  const int64_t per_line = rank < 2 ? 1 : shape.back();
+  const int64_t per_matrix = rank < 3 ? 0 : shape[rank - 2] * shape.back();
+  int64_t printed = 0;
+  return ForEachElement(checkpoint, tensor, selection.box, [&](const Region& region, int64_t i) {
+    if (printed > 0 && per_matrix > 0 && printed % per_matrix == 0) console.Print("\n");
+    console.Print(region.IsStored(i) ? region.Format(i, Precision::kExact) : "-");
+    console.Print(++printed % per_line == 0 ? "\n" : "\t");
+  });
+}
+
+void WriteElement(const Region& region, int64_t i, JsonWriter& json) {
+  // JSON has no such numbers, and null would lose which it was.
+  const auto write_real = [&](DType dtype, const std::byte* element) {
+    const std::string text = FormatElement(dtype, element, Precision::kExact);
+    std::isfinite(ToDouble(dtype, element)) ? json.Literal(text) : json.String(text);
+  };
+  if (!region.IsStored(i)) {
+    json.Null();
+  } else if (region.dtype == DType::kString) {
+    json.String(region.strings[i].head);
+  } else if (KindOf(region.dtype) == DTypeKind::kComplex) {
+    const DType part = PartOfComplex(region.dtype);
+    json.BeginArray();
+    write_real(part, region.NumberAt(i));
+    write_real(part, region.NumberAt(i) + WidthOf(part));
+    json.EndArray();
+  } else {
+    write_real(region.dtype, region.NumberAt(i));
+  }
+}
+
+absl::Status PrintJson(const Checkpoint& checkpoint, TensorId tensor, const Selection& selection,
+                       Console& console) {
+  const TensorInfo& info = checkpoint.tensor(tensor);
+  JsonWriter json(console);
+  json.BeginObject().Key("key").String(info.key).Key("dtype").String(DTypeName(info.dtype));
+  json.Key("shape").Integers(selection.shape).Key("values").BeginArray();
+  CKPT_RETURN_IF_ERROR(
+      ForEachElement(checkpoint, tensor, selection.box,
+                     [&](const Region& region, int64_t i) { WriteElement(region, i, json); }));
+  json.EndArray().EndObject();
+  return absl::OkStatus();
+}
+
+Outcome Run(const Options& options, Console& console) {
+  CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(options.path, console));
+  const Checkpoint& checkpoint = *input.checkpoint;
+  if (!checkpoint.is_listing_complete()) input.ReportProblems(console);
+  CKPT_ASSIGN_OR_RETURN(const TensorId tensor, input.Find(options.key));
+  const TensorInfo& info = checkpoint.tensor(tensor);
+  CKPT_ASSIGN_OR_RETURN(const Selection selection,
+                        ParseSelection(options.slice.value_or("..."), info.shape));
+
+  const absl::Status printed =
+      (options.json ? PrintJson : PrintText)(checkpoint, tensor, selection, console);
+  if (!printed.ok() && !FaultOf(printed)) return printed;
+  absl::Status damage = printed;
+  // A checksum covers a whole tensor, which is too much to read for a glance at a large one.
+  constexpr int64_t kAlwaysVerified = 256 << 20;
+  if (damage.ok() && (info.bytes <= kAlwaysVerified || selection.box == WholeBox(info.shape))) {
+    ProgressLine progress(console, "Verifying");
+    progress.work().Expect(info.bytes);
+    damage = VerifyTensor(checkpoint, tensor, progress.work());
+  }
+  if (damage.ok()) return Exit::kDone;
+  console.Flush();
+  console.Report(MessageOf(damage));
+  return Exit::kDoneWithProblems;
+}
+
+}  // namespace
+
+Command CatCommand() {
+  const auto options = std::make_shared<Options>();
+  return {
+      .name = "cat",
+      .summary = "Print a tensor's values, exactly and in full",
+      .details = R"(Prints a line for each row, with tabs between the values and "-" where nothing
+is stored. JSON has the values in one flat list, in row-major order. The
+checksum is verified, except for a part of a tensor above 256 MiB.
+
+Examples:
+  ckpt cat runs/baseline global_step
+  ckpt cat runs/baseline dense/kernel --slice 2:5,:
+  ckpt cat runs/baseline embedding --slice=-1 --json)",
+      .options = {PathOption(options->path),
+                  {"KEY", "", "The tensor, as \"ckpt ls\" lists it", &options->key},
+                  {"--slice", "PART", "A part as in NumPy, without steps: 2:5,: or ...,0",
+                   &options->slice},
+                  JsonOption(options->json)},
+      .run = [options](Console& console) { return Run(*options, console); }};
+}
+
+}  // namespace ckptscope::cli

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "app/cli/console.h"
+#include "core/base/status.h"
+
+namespace ckptscope::cli {
+
+enum class Exit : std::uint8_t { kDone = 0, kDoneWithProblems = 1, kFailed = 2 };
+
+// An error makes the exit status kFailed.
+using Outcome = absl::StatusOr<Exit>;
+
+// Positional if its name has no dash. A plain string is required.
+struct Option {
+  std::string name;
+  std::string value_name;
+  std::string help;
+  std::variant<bool*, int*, std::string*, std::optional<std::string>*, std::vector<std::string>*>
+      target;
+};
+
+// Commands describe themselves in these terms, so that only one file compiles the slow headers of
+// the option parser. `run` owns what the options point to.
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string details;
+  std::vector<Option> options;
+  std::function<Outcome(Console&)> run;
+};
+
+inline Option PathOption(std::string& path) {
+  return {"PATH", "", "A checkpoint: its prefix, any of its files, a run folder or a SavedModel",
+          &path};
+}
+
+inline Option JsonOption(bool& json) { return {"--json", "", "Print one JSON object", &json}; }
+
+inline Option MatchOption(std::optional<std::string>& match) {
+  return {"--match", "REGEX", "Only the tensors whose key holds a match", &match};
+}
+
+Command LsCommand();
+Command StatsCommand();
+Command CatCommand();
+
+}  // namespace ckptscope::cli

@@ -1,0 +1,99 @@
+#include "app/cli/command_line.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "core/base/parallel.h"
+#include "core/base/text.h"
+
+namespace ckptscope::cli {
+namespace {
+
+constexpr const char* kFooter =
+    R"(Run "ckpt COMMAND --help" for a command's options and examples.
+
+Exit status:
+  0  done
+  1  done, but something is damaged or could not be read
+  2  could not do it; the cause is on stderr)";
+
+void Declare(CLI::App& parser, const Option& option) {
+  std::visit(
+      [&]<typename T>(T* target) {
+        CLI::Option* declared = nullptr;
+        if constexpr (std::is_same_v<T, bool>) {
+          declared = parser.add_flag(option.name, *target, option.help);
+        } else if constexpr (std::is_same_v<T, std::optional<std::string>>) {
+          declared = parser.add_option_function<std::string>(
+              option.name, [target](const std::string& value) { *target = value; }, option.help);
+        } else {
+          declared = parser.add_option(option.name, *target, option.help);
+          declared->required(std::is_same_v<T, std::string>);
+          if (option.name.starts_with('-')) declared->allow_extra_args(false);
+        }
+        declared->type_name(option.value_name);
+      },
+      option.target);
+}
+
+Exit Finish(const Outcome& outcome, Console& console) {
+  const bool is_written = console.Flush();
+  if (!outcome.ok()) console.Report(MessageOf(outcome.status()));
+  if (!is_written) console.Report("could not write all of the output");
+  return outcome.ok() && is_written ? *outcome : Exit::kFailed;
+}
+
+}  // namespace
+
+Exit RunCommandLine(std::vector<std::string> arguments, Console& console) {
+  constexpr int kMostThreads = 1024;
+  const std::vector<Command> commands = {LsCommand(), StatsCommand(), CatCommand()};
+  int threads = 0;
+
+  CLI::App parser("Look into TensorFlow checkpoints without TensorFlow.", "ckpt");
+  parser.set_version_flag("--version", "ckpt " CKPTSCOPE_VERSION);
+  parser.require_subcommand(0, 1)->footer(kFooter);
+  parser.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  for (const Command& command : commands) {
+    CLI::App* subparser = parser.add_subcommand(command.name, command.summary);
+    subparser->group("Commands")->footer(command.details);
+    for (const Option& option : command.options) Declare(*subparser, option);
+    Declare(*subparser, {"--threads", "N", "Use N threads rather than every core", &threads});
+  }
+
+  const auto chosen =
+      std::ranges::find(commands, arguments.empty() ? "" : arguments.front(), &Command::name);
+  if (chosen == commands.end() && !arguments.empty() && !arguments.front().starts_with('-')) {
+    console.Report(
+        fmt::format("{} is not a command; see \"ckpt --help\"", Quoted(arguments.front())));
+    return Exit::kFailed;
+  }
+  try {
+    std::ranges::reverse(arguments);  // As the parser wants them.
+    parser.parse(arguments);
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    parser.exit(request, text, text);
+    console.Print(text.str());
+    return Finish(Exit::kDone, console);
+  } catch (const CLI::ParseError& error) {
+    console.Report(fmt::format("{}; see \"ckpt {}--help\"", error.what(),
+                               chosen == commands.end() ? "" : chosen->name + " "));
+    return Exit::kFailed;
+  }
+  if (chosen == commands.end()) {
+    console.PrintAside(parser.help());
+    return Exit::kFailed;
+  }
+  if (threads < 0 || threads > kMostThreads) {
+    console.Report(fmt::format("--threads takes 1 to {}", kMostThreads));
+    return Exit::kFailed;
+  }
+  if (threads > 0) SetThreadCount(threads);
+  return Finish(chosen->run(console), console);
+}
+
+}  // namespace ckptscope::cli

@@ -1,0 +1,84 @@
+#include "app/cli/json_writer.h"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/base/text.h"
+
+namespace ckptscope::cli {
+
+JsonWriter& JsonWriter::Key(std::string_view name) {
+  StartValue();
+  pending_.append("\"").append(name).append("\":");
+  needs_comma_ = false;
+  return *this;
+}
+
+JsonWriter& JsonWriter::String(std::string_view bytes) {
+  StartValue();
+  pending_ += '"';
+  const std::string text = ValidUtf8(bytes);
+  for (size_t at = 0; at < text.size(); ++at) {
+    auto byte = static_cast<unsigned char>(text[at]);
+    // JSON allows DEL and U+0080 to U+009F as they are, but a terminal would obey them.
+    const bool is_high_control = byte == 0xC2 && static_cast<unsigned char>(text[at + 1]) < 0xA0;
+    if (is_high_control) byte = static_cast<unsigned char>(text[++at]);
+    if (is_high_control || byte < 0x20 || byte == 0x7F) {
+      pending_ += fmt::format("\\u{:04x}", byte);
+      continue;
+    }
+    if (byte == '"' || byte == '\\') pending_ += '\\';
+    pending_ += text[at];
+  }
+  pending_ += '"';
+  return *this;
+}
+
+JsonWriter& JsonWriter::Number(double value) {
+  if (!std::isfinite(value)) return Null();
+  std::array<char, 32> digits{};
+  return Literal({digits.begin(), std::to_chars(digits.begin(), digits.end(), value).ptr});
+}
+
+JsonWriter& JsonWriter::Integer(int64_t value) { return Literal(fmt::format_int(value).c_str()); }
+
+JsonWriter& JsonWriter::Integers(const Shape& values) {
+  BeginArray();
+  for (const int64_t value : values) Integer(value);
+  return EndArray();
+}
+
+JsonWriter& JsonWriter::Literal(std::string_view json) {
+  StartValue();
+  pending_ += json;
+  return *this;
+}
+
+JsonWriter& JsonWriter::Open(char bracket) {
+  StartValue();
+  pending_ += bracket;
+  needs_comma_ = false;
+  ++depth_;
+  return *this;
+}
+
+JsonWriter& JsonWriter::Close(char bracket) {
+  pending_ += bracket;
+  needs_comma_ = true;
+  if (--depth_ == 0) console_.Print(std::exchange(pending_, {}) + '\n');
+  return *this;
+}
+
+void JsonWriter::StartValue() {
+  constexpr size_t kLargestPending = 64 << 10;
+  if (pending_.size() > kLargestPending) {
+    console_.Print(pending_);
+    pending_.clear();
+  }
+  if (std::exchange(needs_comma_, true)) pending_ += ',';
+}
+
+}  // namespace ckptscope::cli

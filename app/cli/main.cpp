@@ -1,0 +1,11 @@
+#include <iostream>
+
+#include <unistd.h>
+
+#include "app/cli/command_line.h"
+
+int main(int argc, char** argv) {
+  std::ios::sync_with_stdio(false);
+  ckptscope::cli::Console console(std::cout, std::cerr, isatty(STDERR_FILENO) != 0);
+  return static_cast<int>(ckptscope::cli::RunCommandLine({argv + 1, argv + argc}, console));
+}

@@ -1,0 +1,105 @@
+#include "app/cli/open_input.h"
+
+#include <algorithm>
+
+#include <absl/strings/str_join.h>
+#include <fmt/format.h>
+
+#include "core/base/pattern.h"
+#include "core/base/text.h"
+#include "core/formats/locate.h"
+
+namespace ckptscope::cli {
+namespace {
+
+constexpr size_t kMostListed = 8;
+
+std::string ListSome(std::vector<std::string> items) {
+  if (items.size() > kMostListed) {
+    const size_t more = items.size() - kMostListed;
+    items.resize(kMostListed);
+    items.push_back(fmt::format("and {} more", more));
+  }
+  return absl::StrJoin(items, ", ");
+}
+
+// The last save of each series.
+std::string ListChoices(const Location& location) {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < location.saves.size(); ++i) {
+    const Save& save = location.saves[i];
+    if (i + 1 == location.saves.size() || location.saves[i + 1].Series() != save.Series()) {
+      names.push_back(location.NameOf(save));
+    }
+  }
+  return ListSome(std::move(names));
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<TensorId>> Input::Select(const std::optional<std::string>& regex) const {
+  std::optional<Pattern> pattern;
+  if (regex) {
+    CKPT_ASSIGN_OR_RETURN(pattern, Pattern::Regex(*regex));
+  }
+  std::vector<TensorId> selected;
+  for (size_t i = 0; i < checkpoint->tensors().size(); ++i) {
+    CKPT_ASSIGN_OR_RETURN(const bool matches,
+                          pattern ? pattern->Search(checkpoint->tensors()[i].key) : true);
+    if (matches) selected.push_back(TensorAt(i));
+  }
+  if (regex && selected.empty()) {
+    return absl::NotFoundError(fmt::format("no tensor of {} matches {}", prefix(), Quoted(*regex)));
+  }
+  std::ranges::stable_sort(selected, NaturalLess, [&](TensorId id) -> std::string_view {
+    return checkpoint->tensor(id).key;
+  });
+  return selected;
+}
+
+absl::StatusOr<TensorId> Input::Find(const std::string& key) const {
+  for (const std::string& spelling : {key, key + "/.ATTRIBUTES/VARIABLE_VALUE"}) {
+    if (const std::optional<TensorId> found = checkpoint->Find(spelling)) return *found;
+  }
+  const auto part = Pattern::Literal(key, Pattern::Case::kIgnored);
+  std::vector<std::string> close;
+  for (size_t i = 0; i < checkpoint->tensors().size(); ++i) {
+    const std::string& candidate = checkpoint->tensors()[i].key;
+    if (Printable(candidate) == key || ValidUtf8(candidate) == key || candidate + ":0" == key) {
+      return TensorAt(i);
+    }
+    if (part.ok() && part->Search(candidate).value_or(false)) close.push_back(Quoted(candidate));
+  }
+  return absl::NotFoundError(fmt::format(
+      "{} has no tensor {}; {}", prefix(), Quoted(key),
+      close.empty() ? "\"ckpt ls\" lists the keys" : "close are " + ListSome(std::move(close))));
+}
+
+void Input::ReportProblems(Console& console) const {
+  const auto problems = checkpoint->problems();
+  for (const absl::Status& problem : problems.first(std::min(problems.size(), kMostListed))) {
+    console.Report(MessageOf(problem));
+  }
+  if (problems.size() > kMostListed) {
+    console.Report(fmt::format("and {} more such problems", problems.size() - kMostListed));
+  }
+}
+
+absl::StatusOr<Input> OpenInput(const std::string& path, Console& console) {
+  CKPT_ASSIGN_OR_RETURN(const Location location, Locate(path));
+  if (!location.chosen) {
+    return absl::InvalidArgumentError(
+        fmt::format("{} holds several checkpoints; name one of {}", path, ListChoices(location)));
+  }
+  const Save& save = location.saves[*location.chosen];
+  if (!location.note.empty()) {
+    console.Report(fmt::format("{}; using {}", location.note, location.NameOf(save)));
+  } else if (location.is_ambiguous) {
+    console.Report(fmt::format("{} holds several checkpoints ({}); using {}", path,
+                               ListChoices(location), location.NameOf(save)));
+  }
+  CKPT_ASSIGN_OR_RETURN(auto checkpoint, OpenSave(save));
+  return Input{save, std::move(checkpoint)};
+}
+
+}  // namespace ckptscope::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/cli/console.h"
+#include "core/formats/save.h"
+
+namespace ckptscope::cli {
+
+struct Input {
+  Save save;
+  std::shared_ptr<const Checkpoint> checkpoint;
+
+  std::string prefix() const { return save.prefix; }
+
+  // Those whose key holds a match of `regex`, or all, in natural order. Matching none is an error.
+  absl::StatusOr<std::vector<TensorId>> Select(const std::optional<std::string>& regex) const;
+
+  // By its key, also as `ls` prints it. The error suggests keys that are close.
+  absl::StatusOr<TensorId> Find(const std::string& key) const;
+
+  // Says on stderr what is wrong with the files.
+  void ReportProblems(Console& console) const;
+};
+
+// Says on stderr if it had to guess which save is meant.
+absl::StatusOr<Input> OpenInput(const std::string& path, Console& console);
+
+}  // namespace ckptscope::cli
