@@ -1,4 +1,4 @@
 ckptscope_library(variables
-  SOURCES name_tree.cpp
+  SOURCES name_search.cpp name_tree.cpp
   PUBLIC ckptscope_formats
   REUSE_PCH base)

@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <cstdio>
+#include <span>
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QSettings>
+#include <QTemporaryDir>
+
+#include "app/gui/main_window.h"
+#include "app/gui/preferences.h"
+#include "app/gui/screenshot.h"
+#include "widgets/common/text.h"
+
+namespace ckptscope::ui {
+namespace {
+
+constexpr int kFailed = 2;
+
+struct Options {
+  std::optional<QString> path;
+  std::optional<QString> select;
+  std::optional<QString> screenshot;
+  std::optional<Theme> theme;
+};
+
+int fail(const QString& message) {
+  std::fprintf(stderr, "ckptscope: %s\n", qUtf8Printable(displayText(message.toStdString())));
+  return kFailed;
+}
+
+bool hasDisplay() {
+  return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                             [](const char* name) { return !qEnvironmentVariableIsEmpty(name); });
+}
+
+// The platform is chosen before Qt reads the arguments.
+bool needsNoDisplay(std::span<char*> arguments) {
+  return std::ranges::any_of(arguments, [](std::string_view argument) {
+    return argument.starts_with("--screenshot") || argument.starts_with("--help") ||
+           argument == "-h" || argument == "--version" || argument == "-v";
+  });
+}
+
+absl::StatusOr<Options> parseOptions() {
+  const auto tr = [](const char* text) { return QCoreApplication::translate("main", text); };
+  const QCommandLineOption page(u"page"_qs, tr("The page to start on: browse."), u"PAGE"_qs,
+                                u"browse"_qs);
+  const QCommandLineOption select(u"select"_qs, tr("Select a tensor or a scope."), u"KEY"_qs);
+  const QCommandLineOption theme(u"theme"_qs, tr("For this run only: system, light or dark."),
+                                 u"THEME"_qs);
+  const QCommandLineOption screenshot(
+      u"screenshot"_qs,
+      tr("Wait for the results, save the window as PNG and exit. Needs no display."), u"FILE"_qs);
+  QCommandLineParser parser;
+  parser.setApplicationDescription(tr("Browse TensorFlow checkpoints without TensorFlow."));
+  parser.addPositionalArgument(
+      u"PATH"_qs, tr("A checkpoint: its prefix, any of its files, a run folder or a SavedModel."),
+      u"[PATH]"_qs);
+  const QCommandLineOption help = parser.addHelpOption();
+  const QCommandLineOption version = parser.addVersionOption();
+  parser.addOptions({page, select, theme, screenshot});
+
+  const auto refuse = [&](const QString& why) {
+    return absl::InvalidArgumentError((why + tr(" See \"ckptscope --help\".")).toStdString());
+  };
+  if (!parser.parse(QCoreApplication::arguments())) return refuse(parser.errorText());
+  if (parser.isSet(help) || parser.isSet(u"help-all"_qs)) parser.showHelp();
+  if (parser.isSet(version)) parser.showVersion();
+  const QStringList paths = parser.positionalArguments();
+  if (paths.size() > 1) return refuse(tr("Give one PATH."));
+  if (parser.value(page) != u"browse")
+    return refuse(tr("There is no page \"%1\".").arg(parser.value(page)));
+  if (parser.isSet(select) && paths.isEmpty()) return refuse(tr("--select needs a PATH."));
+
+  Options options{.theme = themeNamed(parser.value(theme))};
+  if (parser.isSet(theme) && !options.theme)
+    return refuse(tr("There is no theme \"%1\".").arg(parser.value(theme)));
+  if (!paths.isEmpty()) options.path = paths.front();
+  if (parser.isSet(select)) options.select = parser.value(select);
+  if (parser.isSet(screenshot)) options.screenshot = parser.value(screenshot);
+  return options;
+}
+
+int run(const Options& options) {
+  // A screenshot neither depends on the user's settings nor changes them.
+  std::optional<QTemporaryDir> scratch;
+  QSettings settings = options.screenshot ? QSettings(scratch.emplace().filePath(u"settings"_qs),
+                                                      QSettings::IniFormat)
+                                          : QSettings();
+  applyTheme(options.theme.value_or(storedTheme(settings)));
+  Session session;
+  MainWindow window(session, settings);
+
+  QString error;
+  QObject::connect(&session, &Session::openFailed, &window,
+                   [&](const QString& message) { error = message; });
+  const auto selectOnce = [&, key = options.select.value_or(QString())] {
+    if (window.browsePage().select(key.toStdString())) return;
+    error = MainWindow::tr("%1 has no tensor or scope \"%2\"")
+                .arg(options.path.value_or(QString()), key);
+    window.showError(error);
+  };
+  if (options.select)
+    QObject::connect(&session, &Session::documentChanged, &window, selectOnce,
+                     Qt::SingleShotConnection);
+  if (options.path) session.open(toPath(*options.path));
+  window.show();
+  if (!options.screenshot) return QApplication::exec();
+
+  waitUntilSettled(session.runner());
+  if (const QString unwritten = saveScreenshot(window, *options.screenshot); !unwritten.isEmpty())
+    return fail(unwritten);
+  return error.isEmpty() ? 0 : fail(error);
+}
+
+}  // namespace
+}  // namespace ckptscope::ui
+
+int main(int argc, char** argv) {
+  using namespace ckptscope::ui;
+  if (needsNoDisplay({argv, argv + argc})) {
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    qputenv("QT_LOGGING_RULES", "default.warning=false");  // That platform lists what it lacks.
+  }
+  if (!hasDisplay())
+    return fail(u"there is no display. Use --screenshot FILE.png, or the ckpt command."_qs);
+  const QApplication application(argc, argv);
+  QCoreApplication::setOrganizationName(u"ckptscope"_qs);
+  QCoreApplication::setApplicationName(u"ckptscope"_qs);
+  QCoreApplication::setApplicationVersion(QStringLiteral(CKPTSCOPE_VERSION));
+  const auto options = parseOptions();
+  return options.ok() ? run(*options) : fail(errorText(options.status()));
+}

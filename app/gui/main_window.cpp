@@ -1,0 +1,307 @@
+#include "app/gui/main_window.h"
+
+#include <QActionGroup>
+#include <QApplication>
+#include <QDropEvent>
+#include <QFileDialog>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QStackedWidget>
+#include <QStatusBar>
+#include <QToolBar>
+
+#include "app/gui/preferences.h"
+#include "app/gui/save_picker.h"
+#include "widgets/browse/tensor_view.h"
+#include "widgets/common/activity_indicator.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/message_bar.h"
+#include "widgets/common/text.h"
+#include "widgets/plots/figure.h"
+#include "widgets/start/choice_page.h"
+#include "widgets/start/samples.h"
+#include "widgets/start/start_page.h"
+
+namespace ckptscope::ui {
+namespace {
+
+constexpr QSize kFirstSize(1280, 800);
+
+QString droppedPath(const QMimeData& data) { return data.urls().value(0).toLocalFile(); }
+
+QString problemsText(const Checkpoint& checkpoint) {
+  constexpr size_t kMostShown = 3;
+  const auto problems = checkpoint.problems();
+  QStringList lines;
+  for (const absl::Status& problem : problems.first(std::min(kMostShown, problems.size())))
+    lines << errorText(problem);
+  if (problems.size() > kMostShown)
+    lines << MainWindow::tr("… and %1 more.").arg(problems.size() - kMostShown);
+  return lines.join(u'\n');
+}
+
+}  // namespace
+
+MainWindow::MainWindow(Session& session, QSettings& settings)
+    : m_session(session),
+      m_settings(settings),
+      m_messages(new MessageBar),
+      m_pages(new QStackedWidget),
+      m_choice(new ChoicePage),
+      m_browse(new BrowsePage(session)),
+      m_savePicker(new SavePicker(session)),
+      m_activity(new ActivityIndicator(session)),
+      m_toolBar(addToolBar(tr("Run"))) {
+  m_messages->setObjectName(u"messages"_qs);
+  m_toolBar->setMovable(false);
+  m_toolBar->setIconSize(QSize(1, 1) * (fontMetrics().height() + 1));
+  m_toolBar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  m_toolBar->toggleViewAction()->setVisible(false);
+  createFileMenu();
+  createEditMenu();
+  createViewMenu();
+  createHelpMenu();
+  m_toolBar->addWidget(m_savePicker);
+  statusBar()->addPermanentWidget(m_activity);
+  statusBar()->setSizeGripEnabled(false);
+
+  m_start = new StartPage(m_openActions);
+  for (QWidget* page : std::initializer_list<QWidget*>{m_start, m_choice, m_browse})
+    m_pages->addWidget(page);
+  setCentralWidget(new QWidget);
+  auto* layout = new QVBoxLayout(centralWidget());
+  layout->setContentsMargins(8, 8, 8, 0);
+  layout->addWidget(m_messages);
+  layout->addWidget(m_pages, 1);
+  setAcceptDrops(true);
+  setWindowIcon(QIcon(u":/icons/ckptscope.svg"_qs));
+
+  connectSession();
+  for (const Figure* figure : findChildren<Figure*>())
+    connect(figure, &Figure::exportFailed, this, &MainWindow::showError);
+  restoreLayout();
+  showDocument();
+}
+
+void MainWindow::showError(const QString& message) {
+  m_messages->showMessage(MessageBar::Kind::Error, message);
+}
+
+void MainWindow::closeEvent(QCloseEvent* /*event*/) {
+  m_settings.beginGroup(u"layout"_qs);
+  m_settings.setValue(u"geometry"_qs, saveGeometry());
+  m_browse->saveLayout(m_settings);
+  m_settings.endGroup();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (droppedPath(*event->mimeData()).isEmpty()) return;
+  // Never a move, after which a file manager would delete the files.
+  event->setDropAction(Qt::CopyAction);
+  event->accept();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  event->setDropAction(Qt::CopyAction);
+  event->accept();
+  open(droppedPath(*event->mimeData()));
+}
+
+void MainWindow::createFileMenu() {
+  QMenu* menu = menuBar()->addMenu(tr("&File"));
+  QAction* folder = menu->addAction(themedIcon("folder"), tr("&Open Folder…"), QKeySequence::Open,
+                                    this, [this] { askAndOpen(true); });
+  folder->setToolTip(tr("Open a run or a SavedModel (Ctrl+O)"));
+  QAction* file =
+      menu->addAction(themedIcon("file"), tr("Open &File…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, this,
+                      [this] { askAndOpen(false); });
+  file->setToolTip(tr("Open one save by any of its files (Ctrl+Shift+O)"));
+  m_openActions = {folder, file};
+  QMenu* recent = menu->addMenu(tr("Open &Recent"));
+  connect(recent, &QMenu::aboutToShow, this, [this, recent] { fillRecentMenu(*recent); });
+  QMenu* samples = menu->addMenu(tr("Open &Sample"));
+  for (const Sample& sample : bundledSamples())
+    samples->addAction(sample.title, this, [this, path = sample.path] { open(path); });
+  samples->setDisabled(samples->isEmpty());
+
+  menu->addSeparator();
+  menu->addActions({m_savePicker->previousAction(), m_savePicker->nextAction()});
+  QAction* reload = menu->addAction(themedIcon("reload"), tr("Re&load"), Qt::Key_F5, &m_session,
+                                    &Session::reload);
+  reload->setToolTip(tr("Read this save again and look for new ones (F5)"));
+  menu->addSeparator();
+  m_documentActions << reload
+                    << menu->addAction(themedIcon("export"), tr("&Export Plot…"),
+                                       Qt::CTRL | Qt::SHIFT | Qt::Key_E, this,
+                                       &MainWindow::exportPlot);
+  menu->addSeparator();
+  m_documentActions << menu->addAction(tr("&Close"), Qt::CTRL | Qt::Key_W, &m_session,
+                                       &Session::close);
+  menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
+  m_toolBar->addActions({folder, reload});
+}
+
+void MainWindow::createEditMenu() {
+  const TreePane::Actions& tree = m_browse->treePane().commands();
+  QMenu* menu = menuBar()->addMenu(tr("&Edit"));
+  menu->addAction(tree.copyName);
+  menu->addSeparator();
+  menu->addActions({tree.find, tree.jump});
+  m_documentActions << tree.find << tree.jump
+                    << menu->addAction(tr("&Go to Element…"), Qt::CTRL | Qt::Key_G,
+                                       &m_browse->tensorPanel(), &TensorPanel::askForIndex);
+  menu->addSeparator();
+  menu->addAction(m_activity->cancelAction());
+}
+
+void MainWindow::createViewMenu() {
+  const TreePane::Actions& tree = m_browse->treePane().commands();
+  QMenu* menu = menuBar()->addMenu(tr("&View"));
+  menu->addActions({tree.flat, tree.expandAll, tree.collapseAll, m_browse->overviewAction()});
+  menu->addMenu(tr("&Columns"))->addActions(m_browse->treePane().tree().columns().actions());
+  menu->addSeparator();
+  TensorPanel* panel = &m_browse->tensorPanel();
+  for (size_t i = 0; i < panel->views().size(); ++i) {
+    m_documentActions << menu->addAction(panel->views()[i]->title(),
+                                         QKeySequence(tr("Alt+%1").arg(i + 1)), panel,
+                                         [panel, i] { panel->showView(i); });
+  }
+  menu->addSeparator();
+  QMenu* themes = menu->addMenu(tr("&Theme"));
+  auto* group = new QActionGroup(themes);
+  for (const auto& [name, theme] : {std::pair(tr("&System"), Theme::System),
+                                    {tr("&Light"), Theme::Light},
+                                    {tr("&Dark"), Theme::Dark}}) {
+    QAction* action = group->addAction(themes->addAction(name, this, [this, chosen = theme] {
+      applyTheme(chosen);
+      storeTheme(m_settings, chosen);
+    }));
+    action->setCheckable(true);
+    action->setChecked(theme == storedTheme(m_settings));
+  }
+  menu->addAction(tr("&Reset Layout"), this, &MainWindow::resetLayout);
+}
+
+void MainWindow::createHelpMenu() {
+  QMenu* menu = menuBar()->addMenu(tr("&Help"));
+  menu->addAction(tr("&About ckptscope"), this, [this] {
+    QMessageBox::about(
+        this, tr("About ckptscope"),
+        tr("ckptscope %1\n\nA browser for TensorFlow checkpoints. Free software under the GNU GPL, "
+           "version 3 or later. Built with Qt and QCustomPlot.")
+            .arg(QCoreApplication::applicationVersion()));
+  });
+  menu->addAction(tr("About &Qt"), &QApplication::aboutQt);
+}
+
+void MainWindow::fillRecentMenu(QMenu& menu) {
+  menu.clear();
+  const QStringList paths = recentPaths(m_settings);
+  for (const QString& path : paths) {
+    menu.addAction(withoutMnemonics(displayText(path.toStdString())), this,
+                   [this, path] { open(path); });
+  }
+  menu.addSeparator();
+  menu.addAction(tr("&Clear List"), this,
+                 [this] {
+                   clearRecentPaths(m_settings);
+                   m_start->setRecent({});
+                 })
+      ->setDisabled(paths.isEmpty());
+}
+
+void MainWindow::connectSession() {
+  connect(m_start, &StartPage::pathChosen, this, &MainWindow::open);
+  connect(m_choice, &ChoicePage::chosen, &m_session, &Session::openSave);
+  connect(m_choice, &ChoicePage::declined, this, &MainWindow::showCurrentPage);
+  connect(&m_session, &Session::documentChanged, this, &MainWindow::showDocument);
+  connect(&m_session, &Session::choiceNeeded, this, [this](const Location& location) {
+    m_messages->clear();
+    offerChoice(location, false);
+  });
+  connect(
+      &m_session, &Session::openFailed, this,
+      [this](const QString& message, const std::optional<Location>& location) {
+        showError(message);
+        // One broken save, often the last of a job that was killed, must not hide the others.
+        if (location && location->saves.size() > 1 && location->saves != m_session.location().saves)
+          offerChoice(*location, true);
+      });
+}
+
+void MainWindow::open(const QString& path) { m_session.open(toPath(path)); }
+
+void MainWindow::askAndOpen(bool folder) {
+  const QString start = recentPaths(m_settings).value(0).section(u'/', 0, folder ? -3 : -2);
+  const QString path =
+      folder ? QFileDialog::getExistingDirectory(this, tr("Open a Run or a SavedModel"), start)
+             : QFileDialog::getOpenFileName(this, tr("Open a Checkpoint"), start);
+  if (!path.isEmpty()) open(path);
+}
+
+void MainWindow::showCurrentPage() {
+  const bool isOpen = m_session.document() != nullptr;
+  QWidget* page = isOpen ? static_cast<QWidget*>(m_browse) : m_start;
+  m_toolBar->setVisible(isOpen);
+  if (m_pages->currentWidget() == page) return;
+  m_pages->setCurrentWidget(page);
+  page->setFocus();
+}
+
+void MainWindow::showDocument() {
+  const Save* save = m_session.save();
+  m_messages->clear();
+  setWindowTitle(u"ckptscope"_qs);
+  for (QAction* action : std::as_const(m_documentActions)) action->setEnabled(save != nullptr);
+  if (save != nullptr) {
+    const Location& location = m_session.location();
+    const QString name =
+        displayText((location.folder.filename() / location.NameOf(*save)).native());
+    // Qt takes "[*]" in a title for its modified mark.
+    setWindowTitle(tr("%1 – ckptscope").arg(QString(name).replace(u"[*]"_qs, u"[*][*]"_qs)));
+    addRecentPath(m_settings, fromPath(save->prefix), fromPath(save->Series()));
+    if (const QString problems = problemsText(*m_session.document()->checkpoint);
+        !problems.isEmpty()) {
+      showError(problems);
+    } else if (!location.note.empty()) {
+      m_messages->showMessage(MessageBar::Kind::Note,
+                              tr("%1; showing %2.").arg(displayText(location.note), name));
+    }
+  }
+  m_start->setRecent(recentPaths(m_settings));
+  showCurrentPage();
+}
+
+void MainWindow::offerChoice(const Location& location, bool everySave) {
+  m_choice->offer(location, everySave);
+  m_toolBar->hide();
+  m_pages->setCurrentWidget(m_choice);
+  m_choice->setFocus();
+}
+
+void MainWindow::exportPlot() {
+  const Figure* chosen = nullptr;
+  for (const Figure* figure : findChildren<Figure*>()) {
+    if (figure->isVisible() && (chosen == nullptr || figure->hasFocus())) chosen = figure;
+  }
+  if (chosen != nullptr) {
+    chosen->exportAction()->trigger();
+  } else {
+    statusBar()->showMessage(tr("No plot is showing."), 4000);
+  }
+}
+
+void MainWindow::restoreLayout() {
+  m_settings.beginGroup(u"layout"_qs);
+  if (!restoreGeometry(m_settings.value(u"geometry"_qs).toByteArray())) resize(kFirstSize);
+  m_browse->restoreLayout(m_settings);
+  m_settings.endGroup();
+}
+
+void MainWindow::resetLayout() {
+  m_settings.remove(u"layout"_qs);
+  restoreLayout();
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/tensor/region.h"
+
+namespace ckptscope {
+
+// A tensor seen as a grid: up to two of its axes run down and across, and the others are held.
+struct Plane {
+  Shape shape;
+  std::optional<size_t> row_axis;
+  std::optional<size_t> column_axis;
+  Index held;  // A position on every axis; those on the two above do not count.
+
+  // Along the last two axes; a vector runs down.
+  static Plane Of(const Shape& shape);
+
+  int64_t rows() const { return row_axis ? shape[*row_axis] : 1; }
+  int64_t columns() const { return column_axis ? shape[*column_axis] : 1; }
+  Index IndexOf(int64_t row, int64_t column) const;
+};
+
+// The values in a rectangle of a plane.
+class PlanePart {
+ public:
+  static absl::StatusOr<PlanePart> Read(const Checkpoint& checkpoint, TensorId tensor,
+                                        const Plane& plane, Extent rows, Extent columns,
+                                        int64_t max_string_bytes);
+
+  Extent rows() const { return rows_; }
+  Extent columns() const { return columns_; }
+  const Region& region() const { return region_; }
+  // Within region(); none if the cell is outside the rectangle.
+  std::optional<int64_t> PositionOf(int64_t row, int64_t column) const;
+
+  // Exact values, with tabs between columns and line ends between rows.
+  std::string ToText() const;
+
+ private:
+  Extent rows_;
+  Extent columns_;
+  bool is_transposed_ = false;
+  Region region_;
+};
+
+}  // namespace ckptscope

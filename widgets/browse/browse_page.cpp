@@ -1,0 +1,87 @@
+#include "widgets/browse/browse_page.h"
+
+#include <QAction>
+#include <QSettings>
+#include <QStackedWidget>
+#include <QToolButton>
+
+#include "widgets/browse/scope_panel.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/elided_label.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
+
+namespace ckptscope::ui {
+
+BrowsePage::BrowsePage(Session& session, QWidget* parent)
+    : QSplitter(parent),
+      m_session(session),
+      m_treePane(new TreePane(session)),
+      m_overview(new QAction(themedIcon("up"), tr("&Up to the Enclosing Scope"), this)),
+      m_title(new ElidedLabel),
+      m_detail(new QStackedWidget),
+      m_tensorPanel(new TensorPanel(session)),
+      m_scopePanel(new ScopePanel(session)) {
+  m_title->setObjectName(u"title"_qs);
+  emphasize(*m_title, 1.25);
+  m_overview->setShortcut(Qt::ALT | Qt::Key_Up);
+  m_overview->setToolTip(tr("Up to the enclosing scope (Alt+Up)"));
+  m_detail->addWidget(m_scopePanel);
+  m_detail->addWidget(m_tensorPanel);
+
+  auto* header = makeFlush<QHBoxLayout>();
+  header->addWidget(m_title, 1);
+  header->addWidget(makeButton(m_treePane->commands().copyName));
+  header->addWidget(makeButton(m_overview));
+  auto* right = new QWidget;
+  auto* layout = makeFlush<QVBoxLayout>(right);
+  layout->setSpacing(2);
+  layout->addLayout(header);
+  layout->addWidget(m_detail, 1);
+  addWidget(m_treePane);
+  addWidget(right);
+  setChildrenCollapsible(false);
+  setHandleWidth(fontMetrics().height());
+  setFocusProxy(m_treePane);
+
+  connect(&m_treePane->tree(), &VariableTree::nodeSelected, this, &BrowsePage::showNode);
+  connect(m_scopePanel, &ScopePanel::nodeChosen, m_treePane, &TreePane::reveal);
+  connect(m_overview, &QAction::triggered, this, [this] {
+    m_treePane->reveal(m_session.document()->tree.node(m_treePane->tree().selectedNode()).parent);
+  });
+  m_overview->setEnabled(false);
+}
+
+bool BrowsePage::select(const std::string& name) {
+  const DocumentPtr& document = m_session.document();
+  if (!document) return false;
+  const std::optional<TensorId> tensor = document->checkpoint->Find(name);
+  const std::optional<NodeId> node =
+      tensor ? document->tree.Find(*tensor) : document->tree.Find(name);
+  if (node) m_treePane->reveal(*node);
+  return node.has_value();
+}
+
+void BrowsePage::restoreLayout(const QSettings& settings) {
+  m_treePane->restoreLayout(settings);
+  if (!restoreState(settings.value(u"browse/splitter"_qs).toByteArray())) setSizes({4800, 5200});
+}
+
+void BrowsePage::saveLayout(QSettings& settings) const {
+  m_treePane->saveLayout(settings);
+  settings.setValue(u"browse/splitter"_qs, saveState());
+}
+
+void BrowsePage::showNode(NodeId node) {
+  const DocumentPtr& document = m_session.document();
+  const std::optional<TensorId> tensor = document ? document->tree.node(node).tensor : std::nullopt;
+  m_scopePanel->setScope(tensor ? nullptr : document, node);
+  m_tensorPanel->setTensor(tensor ? TensorRef{document, *tensor} : TensorRef{});
+  m_detail->setCurrentWidget(tensor ? static_cast<QWidget*>(m_tensorPanel) : m_scopePanel);
+  m_overview->setEnabled(node != NameTree::kRoot);
+  if (!document) return;
+  m_title->setText(node == NameTree::kRoot ? tr("The whole checkpoint")
+                                           : displayName(document->tree.PathOf(node)));
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <QSplitter>
+
+#include "widgets/browse/tensor_panel.h"
+#include "widgets/tree/tree_pane.h"
+
+namespace ckptscope::ui {
+
+class ElidedLabel;
+class ScopePanel;
+
+// The tree on the left, and on the right the detail of what is selected in it.
+class BrowsePage : public QSplitter {
+  Q_OBJECT
+
+ public:
+  explicit BrowsePage(Session& session, QWidget* parent = nullptr);
+
+  TreePane& treePane() const { return *m_treePane; }
+  TensorPanel& tensorPanel() const { return *m_tensorPanel; }
+  QAction* overviewAction() const { return m_overview; }
+
+  // By a tensor's key, or the path of a tensor or scope. False if there is none.
+  bool select(const std::string& name);
+
+  void restoreLayout(const QSettings& settings);
+  void saveLayout(QSettings& settings) const;
+
+ private:
+  void showNode(NodeId node);
+
+  Session& m_session;
+  TreePane* m_treePane;
+  QAction* m_overview;
+  ElidedLabel* m_title;
+  QStackedWidget* m_detail;
+  TensorPanel* m_tensorPanel;
+  ScopePanel* m_scopePanel;
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,74 @@
+#include "widgets/browse/element_text.h"
+
+#include <QFontDatabase>
+
+#include "core/base/text.h"
+#include "core/tensor/region.h"
+#include "widgets/common/text.h"
+
+namespace ckptscope::ui {
+namespace {
+
+constexpr int64_t kMostBytesShown = 16 << 10;
+
+QString hexDump(const std::string& bytes) {
+  constexpr qsizetype kPerLine = 12;
+  const QByteArray all = QByteArray::fromStdString(bytes);
+  QStringList lines;
+  for (qsizetype at = 0; at < all.size(); at += kPerLine) {
+    QByteArray line = all.mid(at, kPerLine);
+    const QString hex = QString::fromLatin1(line.toHex(' ')).leftJustified(3 * kPerLine);
+    std::ranges::replace_if(line, [](char byte) { return byte < ' ' || byte > '~'; }, '.');
+    lines << u"%1  %2 %3"_qs.arg(QString::number(at, 16).rightJustified(4, u'0'), hex,
+                                 QString::fromLatin1(line));
+  }
+  return lines.join(u'\n');
+}
+
+QString describe(const StringValue& value) {
+  if (value.size == 0) return ElementText::tr("(empty)");
+  std::string_view text = value.head;
+  const bool isCut = std::ssize(text) < value.size;
+  // The cut may have split a character.
+  for (int i = 0; isCut && i < 3 && !IsText(text); ++i) text.remove_suffix(1);
+  QString shown = IsText(text)
+                      ? clipboardText(text)
+                      : ElementText::tr("%1, not text\n\n").arg(countedText(value.size, "byte")) +
+                            hexDump(value.head);
+  if (isCut)
+    shown += ElementText::tr("\n\n… and more, %1 in all. “ckpt cat” prints it whole.")
+                 .arg(bytesText(value.size));
+  return shown;
+}
+
+QString readElement(const TensorRef& tensor, const Index& index) {
+  Box box;
+  for (const int64_t position : index) box.push_back({position, 1});
+  const auto region = ReadRegion(tensor.checkpoint(), tensor.id, box, kMostBytesShown);
+  if (!region.ok()) return errorText(region.status());
+  if (!region->IsStored(0)) return ElementText::tr("not stored");
+  return region->strings.empty() ? displayText(region->Format(0, Precision::kExact))
+                                 : describe(region->strings.front());
+}
+
+}  // namespace
+
+ElementText::ElementText(JobRunner& runner, QWidget* parent)
+    : QPlainTextEdit(parent), m_job(runner) {
+  setReadOnly(true);
+  setTabChangesFocus(true);
+  setAccessibleName(tr("Value"));
+  document()->setDocumentMargin(fontMetrics().height() * 0.75);
+}
+
+void ElementText::showElement(const TensorRef& tensor, const Index& index) {
+  QFont face = QFontDatabase::systemFont(QFontDatabase::FixedFont);
+  face.setPointSizeF(parentWidget()->font().pointSizeF() *
+                     (IsNumeric(tensor.info().dtype) ? 2.5 : 1));
+  clear();
+  setFont(face);
+  m_job.start([tensor, index](const Work&) { return readElement(tensor, index); },
+              [this](const QString& text) { setPlainText(text); });
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,192 @@
+#include "widgets/browse/scope_panel.h"
+
+#include <QLabel>
+#include <QScrollBar>
+#include <QSplitter>
+#include <QToolButton>
+#include <QWheelEvent>
+
+#include "core/base/numbers.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/elided_label.h"
+#include "widgets/common/text.h"
+#include "widgets/plots/spread_plot.h"
+#include "widgets/plots/treemap.h"
+
+namespace ckptscope::ui {
+namespace {
+
+QWidget* makeSection(const QString& title, const QString& hint, Figure* figure, QWidget* body) {
+  auto* caption = new ElidedLabel;
+  caption->setText(hint);
+  caption->setForegroundRole(QPalette::PlaceholderText);
+  auto* header = makeFlush<QHBoxLayout>();
+  header->setSpacing(8);
+  header->addWidget(makeHeading(title, 1));
+  header->addWidget(caption, 1);
+  header->addWidget(makeButton(figure->exportAction()));
+  auto* section = new QWidget;
+  auto* layout = makeFlush<QVBoxLayout>(section);
+  layout->setSpacing(2);
+  layout->addLayout(header);
+  layout->addWidget(body, 1);
+  return section;
+}
+
+// Lets the wheel move a scroll bar from anywhere over the widgets beside it.
+class ScrolledBox : public QWidget {
+ public:
+  ScrolledBox(QWidget* content, QScrollBar* bar) : m_bar(bar) {
+    auto* layout = makeFlush<QHBoxLayout>(this);
+    layout->setSpacing(0);
+    layout->addWidget(content, 1);
+    layout->addWidget(bar);
+  }
+
+ protected:
+  void wheelEvent(QWheelEvent* event) override { m_bar->event(event); }
+
+ private:
+  QScrollBar* m_bar;
+};
+
+}  // namespace
+
+ScopePanel::ScopePanel(Session& session, QWidget* parent)
+    : QWidget(parent),
+      m_session(session),
+      m_totals(makeCaption()),
+      m_verdict(makeLabel()),
+      m_treemap(new Treemap),
+      m_spread(new SpreadPlot),
+      m_scrollBar(new QScrollBar(Qt::Vertical)) {
+  m_totals->setObjectName(u"totals"_qs);
+  m_verdict->setObjectName(u"verdict"_qs);
+  m_spread->setAccessibleName(tr("Spread"));
+  m_sizesSection =
+      makeSection(tr("Sizes"), tr("area is bytes; click to open"), m_treemap, m_treemap);
+  m_spreadSection = makeSection(tr("Spread"), tr("box p25–p75, line p1–p99, dots min and max"),
+                                m_spread, new ScrolledBox(m_spread, m_scrollBar));
+  auto* splitter = new QSplitter(Qt::Vertical);
+  splitter->setChildrenCollapsible(false);
+  splitter->addWidget(m_sizesSection);
+  splitter->addWidget(m_spreadSection);
+  splitter->setSizes({4000, 5000});
+  auto* layout = makeFlush<QVBoxLayout>(this);
+  for (QLabel* label : {m_totals, m_verdict}) {
+    label->setWordWrap(true);
+    letShrink(label);
+    layout->addWidget(label);
+  }
+  layout->addWidget(splitter, 1);
+
+  connect(m_treemap, &Treemap::nodeClicked, this, &ScopePanel::nodeChosen);
+  connect(m_spread, &SpreadPlot::rowActivated, this,
+          [this](int row) { Q_EMIT nodeChosen(NodeId{m_spreadRows[row].first}); });
+  connect(m_spread, &SpreadPlot::capacityChanged, this, &ScopePanel::fitScrollBar);
+  connect(m_scrollBar, &QScrollBar::valueChanged, m_spread, &SpreadPlot::setFirstRow);
+
+  const auto refresh = [this] {
+    m_refresh.stop();
+    if (!m_document) return;
+    m_spread->refresh();
+    showVerdict();
+  };
+  m_refresh.setInterval(200);
+  connect(&m_refresh, &QTimer::timeout, this, refresh);
+  connect(&session.statistics(), &StatisticsStore::stateChanged, this, refresh);
+  connect(&session.statistics(), &StatisticsStore::arrived, this, [this] {
+    if (!m_refresh.isActive()) m_refresh.start();
+  });
+}
+
+void ScopePanel::setScope(DocumentPtr document, NodeId scope) {
+  m_spread->setSource({});
+  m_document = std::move(document);
+  m_scope = scope;
+  m_treemap->setScope(
+      m_document ? std::shared_ptr<const NameTree>(m_document, &m_document->tree) : nullptr, scope);
+  if (!m_document) return;
+
+  const NameTree& tree = m_document->tree;
+  const Totals& totals = tree.node(scope).totals;
+  const bool isRoot = scope == NameTree::kRoot;
+  const QString share =
+      displayText(FormatShare(totals.bytes, tree.node(NameTree::kRoot).totals.bytes));
+  m_totals->setText(QStringList{countedText(totals.tensors, "tensor"),
+                                countedText(totals.parameters, "parameter"),
+                                bytesText(totals.bytes),
+                                isRoot ? displayText(m_document->checkpoint->format())
+                                       : tr("%1 of the checkpoint").arg(share)}
+                        .join(u" · "_qs));
+  m_totals->setToolTip(tr("Parameters are all the numbers stored, an optimizer's included"));
+  const QString name =
+      displayText(isRoot ? m_session.save()->prefix.filename().native() : tree.PathOf(scope));
+  m_treemap->setTitle(tr("%1 – Sizes").arg(name));
+  m_spread->setTitle(tr("%1 – Spread").arg(name));
+  m_sizesSection->setVisible(totals.bytes > 0);
+  listSpreads();
+  showVerdict();
+}
+
+void ScopePanel::listSpreads() {
+  const NameTree& tree = m_document->tree;
+  m_spreadRows.clear();
+  for (NodeId node = m_scope + 1; node < tree.node(m_scope).end; ++node) {
+    const std::optional<TensorId> tensor = tree.node(node).tensor;
+    if (!tensor) continue;
+    const TensorInfo& info = m_document->checkpoint->tensor(*tensor);
+    if (KindOf(info.dtype) != DTypeKind::kFloat || info.StoredElementCount() < 2) continue;
+    if (info.problem.ok()) m_spreadRows.emplace_back(node, *tensor);
+    // What lies under a weight is its optimizer's state, on quite another scale.
+    node = tree.node(node).end - 1;
+  }
+  const size_t prefix = m_scope == NameTree::kRoot ? 0 : tree.PathOf(m_scope).size() + 1;
+  m_spreadSection->setVisible(!m_spreadRows.empty());
+  m_scrollBar->setValue(0);
+  m_spread->setSource(
+      {.count = static_cast<int>(m_spreadRows.size()),
+       .name =
+           [this, prefix](int row) {
+             return displayName(m_document->tree.PathOf(m_spreadRows[row].first).substr(prefix));
+           },
+       .statistics =
+           [this](int row) { return m_session.statistics().find(m_spreadRows[row].second); }});
+  fitScrollBar();
+}
+
+void ScopePanel::fitScrollBar() {
+  m_scrollBar->setPageStep(m_spread->rowCapacity());
+  m_scrollBar->setRange(
+      0, std::max(0, static_cast<int>(m_spreadRows.size()) - m_spread->rowCapacity()));
+  m_scrollBar->setVisible(m_scrollBar->maximum() > 0);
+}
+
+void ScopePanel::showVerdict() {
+  const NameTree& tree = m_document->tree;
+  int64_t waiting = 0;
+  int64_t unreadable = 0;
+  int64_t nonFinite = 0;
+  for (NodeId node = m_scope; node < tree.node(m_scope).end; ++node) {
+    const std::optional<TensorId> tensor = tree.node(node).tensor;
+    if (!tensor) continue;
+    const StatisticsStore::Result* result = m_session.statistics().find(*tensor);
+    if (result == nullptr) {
+      ++waiting;
+    } else if (!result->ok()) {
+      ++unreadable;
+    } else if ((*result)->non_finite() > 0) {
+      ++nonFinite;
+    }
+  }
+  QStringList sentences;
+  if (unreadable > 0) sentences << tr("%1 cannot be read.").arg(countedText(unreadable, "tensor"));
+  if (nonFinite > 0)
+    sentences << tr("NaN or infinity is in %1.").arg(countedText(nonFinite, "tensor"));
+  if (waiting > 0) sentences << tr("%1 not scanned yet.").arg(countedText(waiting, "tensor"));
+  if (tree.node(m_scope).totals.tensors == 0) sentences << tr("This checkpoint holds no tensors.");
+  if (sentences.isEmpty()) sentences << tr("No checksum fails, and no value is NaN or infinite.");
+  m_verdict->setText(sentences.join(u' '));
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,163 @@
+#include "widgets/browse/tensor_panel.h"
+
+#include <QLabel>
+#include <QScopedValueRollback>
+#include <QTabWidget>
+
+#include "core/base/numbers.h"
+#include "widgets/browse/distribution_view.h"
+#include "widgets/browse/element_text.h"
+#include "widgets/browse/figures_grid.h"
+#include "widgets/browse/heat_map_view.h"
+#include "widgets/browse/norms_view.h"
+#include "widgets/browse/values_view.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/message_bar.h"
+
+namespace ckptscope::ui {
+namespace {
+
+QString factsOf(const TensorInfo& info) {
+  QStringList facts = {displayText(DTypeName(info.dtype) + " " +
+                                   (info.shape.empty() ? "scalar" : FormatShape(info.shape)))};
+  if (info.bytes > 0) facts << bytesText(info.bytes);
+  if (info.slices.size() > 1)
+    facts << TensorPanel::tr("in %1").arg(countedText(std::ssize(info.slices), "slice"));
+  const int64_t all = ElementCount(info.shape);
+  if (info.problem.ok() && info.StoredElementCount() < all) {
+    facts << TensorPanel::tr("only %1 of it is stored under this name")
+                 .arg(displayText(FormatShare(info.StoredElementCount(), all)));
+  }
+  if (KindOf(info.dtype) == DTypeKind::kComplex && all > 1)
+    facts << TensorPanel::tr("figures and plots are of magnitudes");
+  return facts.join(u" · "_qs);
+}
+
+// Empty if there is something to show.
+QString whyNothingToShow(const TensorInfo& info) {
+  if (!info.problem.ok() && info.slices.size() < 2)
+    return TensorPanel::tr("Its values cannot be read.");
+  if (KindOf(info.dtype) == DTypeKind::kOpaque) {
+    return TensorPanel::tr("Values of type %1 mean something only to the program that saved them.")
+        .arg(displayText(DTypeName(info.dtype)));
+  }
+  return info.StoredElementCount() == 0 ? TensorPanel::tr("This tensor has no values.") : QString();
+}
+
+}  // namespace
+
+TensorPanel::TensorPanel(Session& session, QWidget* parent)
+    : QWidget(parent),
+      m_session(session),
+      m_facts(makeCaption()),
+      m_trouble(new MessageBar),
+      m_figures(new FiguresGrid),
+      m_body(new QStackedWidget),
+      m_tabs(new QTabWidget),
+      m_element(new ElementText(session.runner())),
+      m_nothing(makeCaption()),
+      m_values(new ValuesView(session.runner())) {
+  m_facts->setObjectName(u"facts"_qs);
+  m_trouble->setDismissible(false);
+  m_nothing->setAlignment(Qt::AlignCenter);
+  for (QLabel* label : {m_facts, m_nothing}) {
+    label->setWordWrap(true);
+    letShrink(label);
+  }
+  auto* heatMap = new HeatMapView(session.runner());
+  m_views = {new DistributionView(session.runner()), heatMap, new NormsView(session.runner()),
+             m_values};
+  for (TensorView* view : m_views) m_tabs->addTab(view, view->title());
+  m_body->addWidget(m_nothing);
+  m_body->addWidget(m_element);
+  m_body->addWidget(m_tabs);
+
+  auto* layout = makeFlush<QVBoxLayout>(this);
+  layout->setSpacing(fontMetrics().height() * 2 / 3);
+  layout->addWidget(m_facts);
+  layout->addWidget(m_trouble);
+  layout->addWidget(m_figures);
+  layout->addWidget(m_body, 1);
+
+  connect(m_tabs, &QTabWidget::currentChanged, this, [this](int tab) {
+    if (!m_changingTabs) m_preferredTab = tab;
+  });
+  connect(&heatMap->plot(), &HeatMapPlot::elementActivated, this, [this](const Index& index) {
+    m_tabs->setCurrentWidget(m_values);
+    m_values->goTo(index);
+  });
+  connect(&session.statistics(), &StatisticsStore::arrived, this,
+          [this](const std::vector<TensorId>& tensors) {
+            if (m_tensor && std::ranges::count(tensors, m_tensor.id) > 0) showStatistics();
+          });
+}
+
+void TensorPanel::setTensor(const TensorRef& tensor) {
+  m_tensor = tensor;
+  if (!tensor) {
+    for (TensorView* view : m_views) view->setTensor({});
+    return;
+  }
+  m_session.statistics().setSelected(tensor.id);
+  m_facts->setText(factsOf(tensor.info()));
+  showStatistics();
+  chooseBody();
+}
+
+void TensorPanel::showView(size_t number) {
+  if (m_tabs->isTabVisible(static_cast<int>(number)))
+    m_tabs->setCurrentIndex(static_cast<int>(number));
+}
+
+void TensorPanel::askForIndex() {
+  if (!m_tabs->isVisible()) return;
+  m_tabs->setCurrentWidget(m_values);
+  m_values->focusGoTo();
+}
+
+void TensorPanel::chooseBody() {
+  const TensorInfo& info = m_tensor.info();
+  m_nothing->setText(whyNothingToShow(info));
+  const bool hasViews = m_nothing->text().isEmpty() && ElementCount(info.shape) > 1;
+  for (TensorView* view : m_views)
+    view->setTensor(hasViews && view->suits(info) ? m_tensor : TensorRef{});
+  if (hasViews) {
+    showTabs();
+  } else if (m_nothing->text().isEmpty()) {
+    m_element->showElement(m_tensor, Index(info.shape.size(), 0));
+    m_body->setCurrentWidget(m_element);
+  } else {
+    m_body->setCurrentWidget(m_nothing);
+  }
+}
+
+void TensorPanel::showTabs() {
+  const QScopedValueRollback changing(m_changingTabs, true);
+  const auto suits = [&](const TensorView* view) { return view->suits(m_tensor.info()); };
+  for (int tab = 0; tab < m_tabs->count(); ++tab) m_tabs->setTabVisible(tab, suits(m_views[tab]));
+  m_tabs->setCurrentWidget(suits(m_views[m_preferredTab]) ? m_views[m_preferredTab]
+                                                          : *std::ranges::find_if(m_views, suits));
+  m_body->setCurrentWidget(m_tabs);
+}
+
+void TensorPanel::showStatistics() {
+  const TensorInfo& info = m_tensor.info();
+  const StatisticsStore::Result* result = m_session.statistics().find(m_tensor.id);
+  const absl::Status error = result != nullptr ? result->status() : info.problem;
+  const Statistics* statistics = result != nullptr && result->ok() ? &**result : nullptr;
+  m_figures->setStatistics(statistics, info.dtype);
+  m_figures->setVisible(error.ok() && IsNumeric(info.dtype) && info.StoredElementCount() > 1);
+  if (!error.ok()) {
+    m_trouble->showMessage(MessageBar::Kind::Error, errorText(error));
+  } else if (statistics != nullptr && statistics->non_finite() > 0 && statistics->count > 1) {
+    m_trouble->showMessage(
+        MessageBar::Kind::Warning,
+        tr("NaN or infinite: %1 of %2. The figures leave them out; the heat map shows where they "
+           "are.")
+            .arg(countText(statistics->non_finite()), countedText(statistics->count, "value")));
+  } else {
+    m_trouble->clear();
+  }
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include <QWidget>
+
+#include "widgets/session/session.h"
+
+class QLabel;
+class QStackedWidget;
+class QTabWidget;
+
+namespace ckptscope::ui {
+
+class ElementText;
+class FiguresGrid;
+class MessageBar;
+class TensorView;
+class ValuesView;
+
+// The detail of one tensor: what it is, its figures, and the views that suit it.
+class TensorPanel : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit TensorPanel(Session& session, QWidget* parent = nullptr);
+
+  // An empty reference stops all its work.
+  void setTensor(const TensorRef& tensor);
+
+  void showView(size_t number);
+  const std::vector<TensorView*>& views() const { return m_views; }
+  void askForIndex();
+
+ private:
+  void chooseBody();
+  void showTabs();
+  void showStatistics();
+
+  Session& m_session;
+  TensorRef m_tensor;
+  QLabel* m_facts;
+  MessageBar* m_trouble;
+  FiguresGrid* m_figures;
+  QStackedWidget* m_body;
+  QTabWidget* m_tabs;
+  ElementText* m_element;
+  QLabel* m_nothing;
+  ValuesView* m_values;
+  std::vector<TensorView*> m_views;
+  int m_preferredTab = 0;
+  bool m_changingTabs = false;
+};
+
+}  // namespace ckptscope::ui

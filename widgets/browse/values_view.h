@@ -1,0 +1,41 @@
+#pragma once
+
+#include "widgets/browse/tensor_view.h"
+#include "widgets/grid/axis_picker.h"
+#include "widgets/grid/value_grid.h"
+
+class QLineEdit;
+
+namespace ckptscope::ui {
+
+class ElementText;
+
+class ValuesView : public TensorView {
+  Q_OBJECT
+
+ public:
+  explicit ValuesView(JobRunner& runner);
+
+  bool suits(const TensorInfo& tensor) const override;
+  void goTo(const Index& index);
+  void focusGoTo();
+
+ protected:
+  void load() override;
+
+ private:
+  void applyPlane();
+  void fetch();
+  void goToTyped();
+  void describeCurrent();
+  void copySelection();
+
+  ValueGrid* m_grid;
+  AxisPicker* m_axes;
+  QLineEdit* m_goTo;
+  ElementText* m_string;
+  bool m_changingPlane = false;
+  Job m_copyJob;
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QTimer>
+#include <QWidget>
+
+#include "widgets/session/session.h"
+
+class QLabel;
+class QProgressBar;
+class QToolButton;
+
+namespace ckptscope::ui {
+
+// For the status bar: the progress of the newest long job with Cancel, or Resume after a cancel.
+class ActivityIndicator : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit ActivityIndicator(Session& session, QWidget* parent = nullptr);
+
+  QAction* cancelAction() const { return m_cancel; }
+
+ private:
+  void refresh();
+
+  Session& m_session;
+  QLabel* m_label;
+  QProgressBar* m_bar;
+  QAction* m_cancel;
+  QToolButton* m_cancelButton;
+  QToolButton* m_resumeButton = nullptr;
+  QTimer m_poll;
+};
+
+}  // namespace ckptscope::ui

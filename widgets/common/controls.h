@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QBoxLayout>
+#include <QString>
+
+class QAction;
+class QComboBox;
+class QToolButton;
+
+namespace ckptscope::ui {
+
+// Shorthand for the controls and layouts that every page makes.
+
+QToolButton* makeButton(QAction* action);
+
+// `name` is for tests and screen readers.
+QComboBox* makeChoice(const QString& name, const QStringList& items, const QString& toolTip);
+
+// A layout with no margins of its own.
+template <typename Layout>
+Layout* makeFlush(QWidget* parent = nullptr) {
+  auto* layout = new Layout(parent);
+  layout->setContentsMargins({});
+  return layout;
+}
+
+// Fills `page` with a column in its middle, and returns the column's layout.
+QVBoxLayout* makeCentredColumn(QWidget* page, int widest);
+
+// Lets a label be cut off, or wrap, rather than force its pane wider.
+void letShrink(QWidget* widget);
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QStackedWidget>
+#include <QTimer>
+
+#include "widgets/session/job.h"
+
+class QLabel;
+class QProgressBar;
+class QPushButton;
+
+namespace ckptscope::ui {
+
+// Shows what a job gives, or else its progress, or a sentence that says why there is nothing.
+class ResultPane : public QStackedWidget {
+  Q_OBJECT
+
+ public:
+  ResultPane(QWidget* content, const Job& job, QWidget* parent = nullptr);
+
+  void showContent();
+  // The old content stays for a moment, so that a quick job does not flicker.
+  void showProgress();
+  void showText(const QString& text);
+
+ Q_SIGNALS:
+  void retryRequested();
+
+ private:
+  void showNotice(const QString& text);
+
+  const Job& m_job;
+  QWidget* m_content;
+  QWidget* m_notice;
+  QLabel* m_text;
+  QProgressBar* m_progress;
+  QPushButton* m_retry;
+  QTimer m_poll;
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+
+#include <QColor>
+#include <QPalette>
+
+namespace ckptscope::ui {
+
+enum class Theme : std::uint8_t { System, Light, Dark };
+
+void applyTheme(Theme theme);
+
+bool isDark(const QPalette& palette);
+
+// `share` of the way from one colour to the other.
+QColor mix(const QColor& from, const QColor& to, double share);
+
+// Black or white, whichever reads better on `background`.
+QColor inkOn(const QColor& background);
+
+// The colours that carry meaning. They stay distinct with the common kinds of colour blindness.
+struct Colors {
+  explicit Colors(const QPalette& palette);
+
+  // For telling neighbours apart; they repeat.
+  QColor category(size_t number) const;
+
+  bool dark;
+  QColor data;
+  QColor negative;
+  QColor positive;
+  QColor nan;
+  QColor infinity;
+  QColor error;
+  QColor warning;
+  QColor quiet;
+  QColor rule;
+  QColor absent;
+};
+
+}  // namespace ckptscope::ui

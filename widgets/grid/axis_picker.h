@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include <QWidget>
+
+#include "core/tensor/plane.h"
+
+class QComboBox;
+class QDoubleSpinBox;
+class QHBoxLayout;
+
+namespace ckptscope::ui {
+
+// Chooses the plane of a tensor above rank 2: which axes run down and across, and where the others
+// are held. It hides itself at lower ranks.
+class AxisPicker : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit AxisPicker(QWidget* parent = nullptr);
+
+  const Plane& plane() const { return m_plane; }
+  void setPlane(const Plane& plane);
+
+ Q_SIGNALS:
+  // By the user.
+  void planeChanged();
+
+ private:
+  void choose(std::optional<size_t>& axis, std::optional<size_t>& other, int chosen);
+  QDoubleSpinBox* makePositionBox(size_t axis);
+
+  Plane m_plane;
+  QComboBox* m_rows;
+  QComboBox* m_columns;
+  QHBoxLayout* m_positionLayout;
+  std::vector<QDoubleSpinBox*> m_positions;  // A QSpinBox stops at 2^31.
+};
+
+}  // namespace ckptscope::ui

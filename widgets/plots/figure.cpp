@@ -1,0 +1,84 @@
+#include "widgets/plots/figure.h"
+
+#include <QAction>
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QPainter>
+#include <QPdfWriter>
+#include <QSaveFile>
+
+#include "widgets/common/file_dialogs.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
+
+namespace ckptscope::ui {
+
+Figure::Figure(QWidget* parent)
+    : QWidget(parent), m_export(new QAction(themedIcon("export"), tr("Export Plot…"), this)) {
+  m_export->setToolTip(tr("Save this plot as PNG or PDF"));
+  connect(m_export, &QAction::triggered, this, &Figure::askAndExport);
+  auto* copy = new QAction(themedIcon("copy"), tr("Copy Plot"), this);
+  connect(copy, &QAction::triggered, this,
+          [this] { QGuiApplication::clipboard()->setImage(toImage()); });
+  addActions({m_export, copy});
+  setContextMenuPolicy(Qt::ActionsContextMenu);
+  setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+  setMinimumSize(16 * fontMetrics().height(), 7 * fontMetrics().height());
+}
+
+absl::Status Figure::exportTo(const QString& path) {
+  const bool isPdf = path.endsWith(u".pdf", Qt::CaseInsensitive);
+  QSaveFile file(path);
+  if (file.open(QIODevice::WriteOnly) && (isPdf ? writePdf(file) : toImage().save(&file, "PNG")) &&
+      file.commit()) {
+    return absl::OkStatus();
+  }
+  return absl::UnavailableError(
+      tr("cannot write %1: %2").arg(path, file.errorString()).toStdString());
+}
+
+void Figure::askAndExport() {
+  const QString path =
+      askForNewFile(this, tr("Export Plot"), m_title,
+                    {{tr("PNG image"), u"png"_qs}, {tr("PDF document"), u"pdf"_qs}});
+  if (path.isEmpty()) return;
+  if (const absl::Status written = exportTo(path); !written.ok())
+    Q_EMIT exportFailed(errorText(written));
+}
+
+QSize Figure::exportSize() const { return size() + QSize(0, 2 * fontMetrics().height()); }
+
+void Figure::paintWithTitle(QPainter& painter) {
+  const QRect heading(0, 0, width(), exportSize().height() - height());
+  painter.fillRect(QRect({}, exportSize()), palette().base());
+  painter.setFont(font());
+  painter.setPen(palette().color(QPalette::Text));
+  painter.drawText(heading, Qt::AlignCenter,
+                   fontMetrics().elidedText(m_title, Qt::ElideMiddle, width() - 16));
+  painter.translate(0, heading.height());
+  paintFigure(painter);
+}
+
+QImage Figure::toImage() {
+  constexpr int kScale = 2;
+  QImage image(exportSize() * kScale, QImage::Format_RGB32);
+  image.setDevicePixelRatio(kScale);
+  QPainter painter(&image);
+  paintWithTitle(painter);
+  return image;
+}
+
+bool Figure::writePdf(QIODevice& device) {
+  QPdfWriter pdf(&device);
+  pdf.setTitle(m_title);
+  pdf.setResolution(logicalDpiY());
+  pdf.setPageSize(
+      QPageSize(QSizeF(exportSize()) / logicalDpiY(), QPageSize::Inch, {}, QPageSize::ExactMatch));
+  pdf.setPageMargins({});
+  QPainter painter;
+  if (!painter.begin(&pdf)) return false;
+  paintWithTitle(painter);
+  return painter.end();
+}
+
+}  // namespace ckptscope::ui

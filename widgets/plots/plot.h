@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include <QBrush>
+#include <QTimer>
+
+#include "widgets/plots/axis.h"
+#include "widgets/plots/figure.h"
+
+class QCPAxis;
+class QCPColorScale;
+class QCustomPlot;
+
+namespace ckptscope::ui {
+
+// Two axes in the theme's colours, with zoom by wheel and keys, panning and hover text. A subclass
+// draws its data between them, and needs to know nothing of QCustomPlot.
+class Plot : public Figure {
+  Q_OBJECT
+
+ public:
+  explicit Plot(QWidget* parent = nullptr);
+
+  Interval view(Qt::Orientation orientation) const;
+  bool isZoomed() const;
+  QAction* resetZoomAction() const { return m_resetZoom; }
+
+  // The area between the axes, and positions within the widget.
+  QRect dataRect() const;
+  QPointF toPixel(QPointF point) const;
+
+  // What hovering at a point of the data says.
+  virtual QStringList describe(QPointF point) const = 0;
+
+ Q_SIGNALS:
+  // Once zooming, panning or resizing has paused.
+  void viewChanged();
+
+ protected:
+  virtual void drawData(QPainter& painter) const = 0;
+  virtual void activate(QPointF /*point*/) {}
+  // Called when the theme changes, before drawing.
+  virtual void recolor() {}
+
+  void setAxis(Qt::Orientation orientation, const Axis& axis);
+  void setColorScale(const Axis& axis, const QGradientStops& colors);
+  QRectF toPixels(Interval x, Interval y) const;
+  void redraw();
+
+  void paintFigure(QPainter& painter) override;
+  void changeEvent(QEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+ private:
+  QCPAxis* qcpAxis(Qt::Orientation orientation) const;
+  Axis& axisOf(Qt::Orientation orientation) { return m_axes[orientation == Qt::Vertical ? 1 : 0]; }
+  std::optional<QPointF> pointAt(QPointF pixel) const;
+  void keepWithinLimits(Qt::Orientation orientation, Interval before);
+  void zoomAndPan(double factor, QPointF shift);
+  void resetZoom();
+  void applyPalette();
+
+  QCustomPlot* m_canvas;
+  QCPColorScale* m_colorScale = nullptr;
+  std::array<Axis, 2> m_axes;
+  QAction* m_resetZoom;
+  QTimer m_settle;
+};
+
+}  // namespace ckptscope::ui

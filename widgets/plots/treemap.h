@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/variables/name_tree.h"
+#include "widgets/plots/figure.h"
+
+namespace ckptscope::ui {
+
+// The members of a scope as nested rectangles whose areas are their bytes.
+class Treemap : public Figure {
+  Q_OBJECT
+
+ public:
+  struct Tile {
+    QRectF rect;
+    NodeId node;
+    int64_t bytes;
+    int64_t merged;  // How many members of `node` it stands for, if they are too small to draw.
+    int depth;
+    size_t category;
+    bool isFrame;  // It has tiles inside it.
+  };
+
+  explicit Treemap(QWidget* parent = nullptr);
+
+  void setScope(std::shared_ptr<const NameTree> tree, NodeId scope);
+
+  // Outer ones first.
+  const std::vector<Tile>& tiles() const { return m_tiles; }
+
+ Q_SIGNALS:
+  void nodeClicked(ckptscope::NodeId node);
+
+ protected:
+  void paintFigure(QPainter& painter) override;
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+  void leaveEvent(QEvent* event) override;
+
+ private:
+  void layOut();
+  void addMembers(const Tile& frame, QRectF area);
+  const Tile* tileAt(QPointF position) const;
+  QString labelOf(const Tile& tile) const;
+  void paintTile(QPainter& painter, const Tile& tile) const;
+
+  std::shared_ptr<const NameTree> m_tree;
+  NodeId m_scope = NameTree::kRoot;
+  std::vector<Tile> m_tiles;
+  size_t m_lastCategory = 0;
+ const Tile* m_hovered = nullptr;
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,97 @@
+#include "widgets/session/session.h"
+
+#include "core/base/text.h"
+
+namespace ckptscope::ui {
+
+struct Session::Attempt {
+  std::optional<Location> location;
+  absl::Status error;
+  DocumentPtr document;  // Null with no error if the user has to choose.
+};
+
+Session::Session() : m_openJob(m_runner, tr("Opening")), m_statistics(m_runner) {
+  connect(&m_openJob, &Job::interrupted, this, &Session::openInterrupted);
+}
+
+const Save* Session::save() const {
+  return m_location.chosen ? &m_location.saves[*m_location.chosen] : nullptr;
+}
+
+void Session::open(const std::filesystem::path& path) {
+  Q_EMIT opening();
+  m_openJob.start(
+      [path](const Work&) -> Attempt {
+        std::error_code ignored;
+        auto location = Locate(path.empty() ? path : std::filesystem::absolute(path, ignored));
+        if (!location.ok()) return {.error = location.status()};
+        if (location->is_ambiguous) return {.location = *std::move(location)};
+        return tryOpening(*std::move(location));
+      },
+      [this](Attempt attempt) { accept(std::move(attempt)); });
+}
+
+void Session::openSave(Location location, size_t save) {
+  Q_EMIT opening();
+  location.chosen = save;
+  location.note.clear();
+  m_openJob.start([location = std::move(location)](const Work&) { return tryOpening(location); },
+                  [this](Attempt attempt) { accept(std::move(attempt)); });
+}
+
+void Session::reload() {
+  const Save* current = save();
+  if (current == nullptr) return;
+  Q_EMIT opening();
+  m_openJob.start(
+      [old = *current, folder = m_location.folder](const Work&) -> Attempt {
+        auto location = Locate(folder / "");
+        if (!location.ok()) return {.error = location.status()};
+        // A training job may have deleted the save meanwhile; then its latest is the best there is.
+        if (const auto same = std::ranges::find(location->saves, old);
+            same != location->saves.end()) {
+          location->chosen = same - location->saves.begin();
+          location->note.clear();
+        } else if (auto direct = Locate(old.tables.front()); direct.ok()) {
+          location = std::move(direct);
+        } else {
+          location->note = old.prefix.string() + " is gone";
+        }
+        return tryOpening(*std::move(location));
+      },
+      [this](Attempt attempt) { accept(std::move(attempt)); });
+}
+
+void Session::close() {
+  m_openJob.stop();
+  setDocument({}, nullptr);
+}
+
+Session::Attempt Session::tryOpening(Location location) {
+  if (!location.chosen) return {.location = std::move(location)};
+  const auto checkpoint = OpenSave(location.saves[*location.chosen]);
+  if (!checkpoint.ok()) return {.location = std::move(location), .error = checkpoint.status()};
+  return {.location = std::move(location),
+          .document = std::make_shared<const Document>(
+              Document{*checkpoint, NameTree::OfKeys(**checkpoint)})};
+}
+
+void Session::accept(Attempt attempt) {
+  if (!attempt.error.ok() || !attempt.location) {
+    Q_EMIT openFailed(QString::fromStdString(Printable(MessageOf(attempt.error))),
+                      attempt.location);
+  } else if (attempt.document) {
+    setDocument(*std::move(attempt.location), std::move(attempt.document));
+  } else {
+    Q_EMIT choiceNeeded(*attempt.location);
+  }
+}
+
+void Session::setDocument(Location location, DocumentPtr document) {
+  m_location = std::move(location);
+  m_document = std::move(document);
+  m_statistics.setDocument(m_document);
+  Q_EMIT documentChanged();
+}
+
+}  // namespace ckptscope::ui

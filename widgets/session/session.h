@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include <QObject>
+
+#include "core/formats/locate.h"
+#include "widgets/session/document.h"
+#include "widgets/session/job.h"
+#include "widgets/session/statistics_store.h"
+
+namespace ckptscope::ui {
+
+// What is open, and the work going on for it. It must outlive the widgets that are given it.
+class Session : public QObject {
+  Q_OBJECT
+
+ public:
+  Session();
+
+  JobRunner& runner() { return m_runner; }
+  StatisticsStore& statistics() { return m_statistics; }
+
+  // Null if nothing is open.
+  const DocumentPtr& document() const { return m_document; }
+  // The run that the document is the chosen save of.
+  const Location& location() const { return m_location; }
+  // Null if nothing is open.
+  const Save* save() const;
+
+  // These return at once. If they fail, what was open stays open.
+  void open(const std::filesystem::path& path);
+  void openSave(Location location, size_t save);
+  // Also finds saves that have been written since.
+  void reload();
+  void close();
+
+ Q_SIGNALS:
+  void opening();
+  void documentChanged();
+  // `location` has the other saves of the run, if it was only one of them that failed.
+  void openFailed(const QString& message, const std::optional<ckptscope::Location>& location);
+  void openInterrupted();
+  void choiceNeeded(const ckptscope::Location& location);
+
+ private:
+  struct Attempt;
+
+  static Attempt tryOpening(Location location);
+  void accept(Attempt attempt);
+  void setDocument(Location location, DocumentPtr document);
+
+  JobRunner m_runner;
+  Job m_openJob;
+  StatisticsStore m_statistics;
+  Location m_location;
+  DocumentPtr m_document;
+};
+
+}  // namespace ckptscope::ui

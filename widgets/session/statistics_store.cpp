@@ -1,0 +1,144 @@
+#include "widgets/session/statistics_store.h"
+
+#include <algorithm>
+
+namespace ckptscope::ui {
+namespace {
+
+// Small enough that results keep arriving and priorities can change.
+constexpr int64_t kBatchBytes = 64 << 20;
+constexpr size_t kBatchTensors = 2048;
+
+}  // namespace
+
+StatisticsStore::StatisticsStore(JobRunner& runner)
+    : m_selectedLane{Job(runner, tr("Scanning"))},
+      m_visibleLane{Job(runner, tr("Scanning"))},
+      m_sweepLane{Job(runner, tr("Scanning"))} {
+  for (Lane* lane : lanes()) {
+    lane->job.setFractionSource([this] { return fraction(); });
+    connect(&lane->job, &Job::interrupted, this, &StatisticsStore::pause);
+  }
+}
+
+void StatisticsStore::setDocument(DocumentPtr document) {
+  for (Lane* lane : lanes()) release(*lane);
+  m_document = std::move(document);
+  const size_t count = m_document ? m_document->checkpoint->tensors().size() : 0;
+  m_results.assign(count, nullptr);
+  m_taken.assign(count, false);
+  m_visible.clear();
+  m_finished = 0;
+  m_finishedBytes = 0;
+  m_paused = false;
+  // Later, so that views can first say what they show.
+  QMetaObject::invokeMethod(this, &StatisticsStore::schedule, Qt::QueuedConnection);
+}
+
+void StatisticsStore::setSelected(TensorId tensor) {
+  if (!isWaiting(tensor)) return;
+  release(m_selectedLane);
+  run(m_selectedLane, {tensor});
+  schedule();
+}
+
+void StatisticsStore::setVisible(std::vector<TensorId> tensors) {
+  m_visible = std::move(tensors);
+  schedule();
+}
+
+void StatisticsStore::resume() {
+  m_paused = false;
+  schedule();
+  Q_EMIT stateChanged();
+}
+
+bool StatisticsStore::isWaiting(TensorId tensor) const {
+  return find(tensor) == nullptr && !m_taken[IndexOf(tensor)];
+}
+
+int64_t StatisticsStore::bytesOf(TensorId tensor) const {
+  return m_document->checkpoint->tensor(tensor).bytes;
+}
+
+void StatisticsStore::schedule() {
+  if (m_paused || isComplete()) return;
+  if (!m_visibleLane.job.isRunning()) run(m_visibleLane, nextVisible(kBatchBytes));
+  if (!m_sweepLane.job.isRunning()) run(m_sweepLane, nextVisible(INT64_MAX));
+  if (!m_sweepLane.job.isRunning()) run(m_sweepLane, nextInTree());
+}
+
+std::vector<TensorId> StatisticsStore::nextVisible(int64_t largest) const {
+  std::vector<TensorId> batch;
+  int64_t room = kBatchBytes;
+  for (const TensorId tensor : m_visible) {
+    if (room <= 0) break;
+    if (!isWaiting(tensor) || bytesOf(tensor) > largest || std::ranges::count(batch, tensor) > 0)
+      continue;
+    batch.push_back(tensor);
+    room -= bytesOf(tensor);
+  }
+  return batch;
+}
+
+std::vector<TensorId> StatisticsStore::nextInTree() {
+  const NameTree& tree = m_document->tree;
+  std::vector<TensorId> batch;
+  int64_t room = kBatchBytes;
+  for (; m_sweepPosition < tree.size() && batch.size() < kBatchTensors; ++m_sweepPosition) {
+    const std::optional<TensorId> tensor = tree.node(m_sweepPosition).tensor;
+    if (!tensor || !isWaiting(*tensor)) continue;
+    if (!batch.empty() && bytesOf(*tensor) > room) break;
+    batch.push_back(*tensor);
+    room -= bytesOf(*tensor);
+  }
+  return batch;
+}
+
+void StatisticsStore::run(Lane& lane, std::vector<TensorId> batch) {
+  if (batch.empty()) return;
+  for (const TensorId tensor : batch) m_taken[IndexOf(tensor)] = true;
+  lane.batch = batch;
+  using Results = std::vector<std::shared_ptr<const Result>>;
+  lane.job.start(
+      [document = m_document, batch = std::move(batch)](const Work& work) {
+        Results results;
+        // It fails only when stopped, and then nothing is delivered.
+        ComputeStatistics(*document->checkpoint, batch, work, [&](TensorId, const Result& result) {
+          results.push_back(std::make_shared<const Result>(result));
+        }).IgnoreError();
+        return results;
+      },
+      [this, &lane](Results results) {
+        const std::vector<TensorId> done = std::exchange(lane.batch, {});
+        for (size_t i = 0; i < done.size(); ++i) {
+          m_results[IndexOf(done[i])] = std::move(results[i]);
+          m_finishedBytes += static_cast<double>(bytesOf(done[i]));
+        }
+        m_finished += done.size();
+        schedule();
+        Q_EMIT arrived(done);
+        if (isComplete()) Q_EMIT stateChanged();
+      });
+}
+
+void StatisticsStore::release(Lane& lane) {
+  lane.job.stop();
+  if (!lane.batch.empty() || &lane == &m_sweepLane) m_sweepPosition = 0;
+  for (const TensorId tensor : std::exchange(lane.batch, {})) m_taken[IndexOf(tensor)] = false;
+}
+
+void StatisticsStore::pause() {
+  for (Lane* lane : lanes()) release(*lane);
+  m_paused = true;
+  Q_EMIT stateChanged();
+}
+
+double StatisticsStore::fraction() {
+  double done = m_finishedBytes;
+  for (const Lane* lane : lanes()) done += static_cast<double>(lane->job.progressDone());
+  const auto total = static_cast<double>(m_document->tree.node(NameTree::kRoot).totals.bytes);
+  return total > 0 ? std::min(1.0, done / total) : 0;
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <QObject>
+
+#include "core/analysis/statistics.h"
+#include "widgets/session/document.h"
+#include "widgets/session/job.h"
+
+namespace ckptscope::ui {
+
+// The statistics of every tensor of a document, filled in behind the scenes: first the selected
+// tensor, then those on screen, then the rest.
+class StatisticsStore : public QObject {
+  Q_OBJECT
+
+ public:
+  using Result = absl::StatusOr<Statistics>;
+
+  explicit StatisticsStore(JobRunner& runner);
+
+  void setDocument(DocumentPtr document);
+
+  // Null until it has been computed.
+  const Result* find(TensorId tensor) const { return m_results[IndexOf(tensor)].get(); }
+
+  // The selected tensor is computed even while paused.
+  void setSelected(TensorId tensor);
+  void setVisible(std::vector<TensorId> tensors);
+
+  bool isComplete() const { return m_finished == m_results.size(); }
+  // The user stopped the scan.
+  bool isPaused() const { return m_paused; }
+  void resume();
+
+ Q_SIGNALS:
+  void arrived(const std::vector<ckptscope::TensorId>& tensors);
+  // Of isComplete or isPaused.
+  void stateChanged();
+
+ private:
+  // Separate lanes keep a huge tensor from holding up the small ones that the user is looking at.
+  struct Lane {
+    Job job;
+    std::vector<TensorId> batch;
+  };
+
+  std::array<Lane*, 3> lanes() { return {&m_selectedLane, &m_visibleLane, &m_sweepLane}; }
+  bool isWaiting(TensorId tensor) const;
+  int64_t bytesOf(TensorId tensor) const;
+  void schedule();
+  std::vector<TensorId> nextVisible(int64_t largest) const;
+  std::vector<TensorId> nextInTree();
+  void run(Lane& lane, std::vector<TensorId> batch);
+  void release(Lane& lane);
+  void pause();
+  double fraction();
+
+  DocumentPtr m_document;
+  std::vector<std::shared_ptr<const Result>> m_results;
+  std::vector<bool> m_taken;
+  std::vector<TensorId> m_visible;
+  NodeId m_sweepPosition = 0;
+  size_t m_finished = 0;
+  double m_finishedBytes = 0;
+  bool m_paused = false;
+  Lane m_selectedLane;
+  Lane m_visibleLane;
+  Lane m_sweepLane;
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,71 @@
+#include "widgets/tree/arrangement.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ckptscope::ui {
+namespace {
+
+absl::StatusOr<bool> matches(const Document& document, NodeId id,
+                             const std::optional<Pattern>& filter) {
+  const std::optional<TensorId> tensor = document.tree.node(id).tensor;
+  if (!tensor || !filter) return tensor.has_value();
+  const std::string path = document.tree.PathOf(id);
+  const std::string& key = document.checkpoint->tensor(*tensor).key;
+  CKPT_ASSIGN_OR_RETURN(const bool inPath, filter->Search(path));
+  return inPath || path == key ? inPath : filter->Search(key);
+}
+
+void sort(std::vector<NodeId>& nodes, const ArrangementRequest& request) {
+  const std::vector<double>& keys = request.sortKeys;
+  if (keys.empty()) {
+    if (request.descending) std::ranges::reverse(nodes);
+    return;
+  }
+  std::ranges::stable_sort(nodes, [&](NodeId a, NodeId b) {
+    if (std::isnan(keys[a]) || std::isnan(keys[b])) return !std::isnan(keys[a]);
+    return request.descending ? keys[a] > keys[b] : keys[a] < keys[b];
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<Arrangement> Arrangement::make(const Document& document,
+                                              const ArrangementRequest& request, const Work& work) {
+  const NameTree& tree = document.tree;
+  Arrangement result;
+  result.m_flat = request.flat;
+  result.m_filtered = request.filter.has_value();
+  std::vector<Place>& places = result.m_places;
+  places.resize(tree.size());
+
+  // Backwards, so that a scope is met after its members.
+  for (NodeId id = tree.size() - 1; id != NameTree::kRoot; --id) {
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    Place& place = places[id];
+    CKPT_ASSIGN_OR_RETURN(place.isMatch, matches(document, id, request.filter));
+    if (!place.isMatch && place.childCount == 0) continue;
+    result.m_matchCount += place.isMatch ? 1 : 0;
+    place.parent = request.flat ? NameTree::kRoot : tree.node(id).parent;
+    ++places[place.parent].childCount;
+    result.m_order.push_back(id);
+  }
+
+  std::ranges::reverse(result.m_order);
+  sort(result.m_order, request);
+  std::ranges::stable_sort(result.m_order, {}, [&](NodeId id) { return places[id].parent; });
+  uint32_t first = 0;
+  for (Place& place : places) place.firstChild = std::exchange(first, first + place.childCount);
+  for (uint32_t i = 0; i < result.m_order.size(); ++i) {
+    Place& place = places[result.m_order[i]];
+    place.row = static_cast<int>(i - places[place.parent].firstChild);
+  }
+  return result;
+}
+
+std::span<const NodeId> Arrangement::childrenOf(NodeId node) const {
+  if (node >= m_places.size()) return {};
+  return std::span(m_order).subspan(m_places[node].firstChild, m_places[node].childCount);
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,154 @@
+#include "widgets/tree/columns.h"
+
+#include <cmath>
+#include <vector>
+
+#include <QCoreApplication>
+
+#include "core/base/numbers.h"
+#include "widgets/common/text.h"
+
+namespace ckptscope::ui {
+namespace {
+
+QString tr(const char* text) { return QCoreApplication::translate("columns", text); }
+
+const Totals& shownTotals(const RowFacts& row) {
+  return row.tensor != nullptr ? row.node.own : row.node.totals;
+}
+
+const Figures* figuresOf(const RowFacts& row) {
+  if (row.statistics == nullptr) return nullptr;
+  const std::optional<Figures>& figures = row.statistics->figures;
+  return figures ? &*figures : nullptr;
+}
+
+bool hasNumbers(const RowFacts& row) {
+  return row.statistics != nullptr && IsNumeric(row.tensor->dtype);
+}
+
+QString nameText(const RowFacts& row, Precision /*precision*/) {
+  return displayName(row.node.label);
+}
+
+QString shapeOrCount(const RowFacts& row, Precision /*precision*/) {
+  return row.tensor != nullptr ? shapeText(row.tensor->shape)
+                               : countedText(row.node.totals.tensors, "tensor");
+}
+double shapeKey(const RowFacts& row) {
+  return static_cast<double>(row.tensor != nullptr ? ElementCount(row.tensor->shape)
+                                                   : row.node.totals.parameters);
+}
+
+QString typeText(const RowFacts& row, Precision /*precision*/) {
+  return row.tensor != nullptr ? displayText(DTypeName(row.tensor->dtype)) : QString();
+}
+double typeKey(const RowFacts& row) {
+  return row.tensor != nullptr ? static_cast<double>(row.tensor->dtype) : NAN;
+}
+
+QString sizeText(const RowFacts& row, Precision precision) {
+  const int64_t bytes = shownTotals(row).bytes;
+  return precision == Precision::kExact ? countedText(bytes, "byte") : bytesText(bytes);
+}
+double sizeKey(const RowFacts& row) { return static_cast<double>(shownTotals(row).bytes); }
+
+QString parametersText(const RowFacts& row, Precision precision) {
+  const int64_t count = shownTotals(row).parameters;
+  return precision == Precision::kExact ? countText(count) : displayText(FormatCompactCount(count));
+}
+double parametersKey(const RowFacts& row) {
+  return static_cast<double>(shownTotals(row).parameters);
+}
+
+// The delegate draws the histogram; the text is for what has none.
+QString spreadText(const RowFacts& row, Precision precision) {
+  const Figures* figures = figuresOf(row);
+  if (figures == nullptr)
+    return hasNumbers(row) && row.statistics->count > 0 ? tr("not finite") : QString();
+  const QString min = displayText(row.statistics->FormatMin(row.tensor->dtype, precision));
+  if (figures->min == figures->max) return row.statistics->count > 1 ? tr("all %1").arg(min) : min;
+  if (precision == Precision::kRounded) return {};
+  return tr("%1 to %2")
+      .arg(min, displayText(row.statistics->FormatMax(row.tensor->dtype, precision)));
+}
+double spreadKey(const RowFacts& row) {
+  const Figures* figures = figuresOf(row);
+  return figures != nullptr ? figures->max - figures->min : NAN;
+}
+
+template <double Figures::* Member>
+double figureKey(const RowFacts& row) {
+  const Figures* figures = figuresOf(row);
+  return figures != nullptr ? figures->*Member : NAN;
+}
+template <double Figures::* Member>
+QString figureText(const RowFacts& row, Precision precision) {
+  if (figuresOf(row) == nullptr || (Member == &Figures::std && row.statistics->count == 1)) return {};
+  return (precision == Precision::kExact ? exactText : roundedText)(figureKey<Member>(row));
+}
+
+template <std::string (Statistics::*Format)(DType, Precision) const>
+QString boundText(const RowFacts& row, Precision precision) {
+  return hasNumbers(row) ? displayText((row.statistics->*Format)(row.tensor->dtype, precision))
+                         : QString();
+}
+
+QString zerosText(const RowFacts& row, Precision precision) {
+  if (!hasNumbers(row)) return {};
+  return precision == Precision::kExact
+             ? countText(row.statistics->zeros)
+             : displayText(FormatShare(row.statistics->zeros, row.statistics->count));
+}
+double zerosKey(const RowFacts& row) {
+  return hasNumbers(row) ? static_cast<double>(row.statistics->zeros) /
+                               static_cast<double>(row.statistics->count)
+                         : NAN;
+}
+
+QString nonFiniteText(const RowFacts& row, Precision /*precision*/) {
+  return hasNumbers(row) ? countText(row.statistics->non_finite()) : QString();
+}
+double nonFiniteKey(const RowFacts& row) {
+  return hasNumbers(row) ? static_cast<double>(row.statistics->non_finite()) : NAN;
+}
+
+}  // namespace
+
+std::span<const ColumnSpec> columnSpecs() {
+  // clang-format off
+  static const std::vector<ColumnSpec> kSpecs = {
+    // id, title, tooltip,
+    // width, shown at first, number, needs statistics, text, sort key
+    {"name", tr("Variable"), tr("Right-click to choose the columns"),
+     22, true, false, false, nameText, nullptr},
+    {"shape", tr("Shape"), tr("The size of each axis; for a scope, how many tensors it has"),
+     11, true, false, false, shapeOrCount, shapeKey},
+    {"type", tr("Type"), tr("TensorFlow's dtype"),
+     7, true, false, false, typeText, typeKey},
+    {"size", tr("Size"), tr("Bytes stored; the bar is the share of the whole checkpoint"),
+     9, true, true, false, sizeText, sizeKey},
+    {"parameters", tr("Params"), tr("Numbers stored"),
+     8, false, true, false, parametersText, parametersKey},
+    {"spread", tr("Spread"), tr("A histogram of the bulk of the values; sorts by max − min"),
+     10, true, true, true, spreadText, spreadKey},
+    {"mean", tr("Mean"), tr("Mean of the finite values"),
+     10, false, true, true, figureText<&Figures::mean>, figureKey<&Figures::mean>},
+    {"std", tr("Std"), tr("Standard deviation of the finite values"),
+     9, true, true, true, figureText<&Figures::std>, figureKey<&Figures::std>},
+    {"min", tr("Min"), tr("Smallest finite value"),
+     10, false, true, true, boundText<&Statistics::FormatMin>, figureKey<&Figures::min>},
+    {"max", tr("Max"), tr("Largest finite value"),
+     10, false, true, true, boundText<&Statistics::FormatMax>, figureKey<&Figures::max>},
+    {"l2", tr("L2"), tr("Euclidean norm of the finite values"),
+     9, false, true, true, figureText<&Figures::l2>, figureKey<&Figures::l2>},
+    {"zeros", tr("Zeros"), tr("Share of the values that are zero"),
+     7, false, true, true, zerosText, zerosKey},
+    {"non_finite", tr("NaN/Inf"), tr("Values that are NaN or infinite"),
+     9, false, true, true, nonFiniteText, nonFiniteKey},
+  };
+  // clang-format on
+  return kSpecs;
+}
+
+}  // namespace ckptscope::ui

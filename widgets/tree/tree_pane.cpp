@@ -1,0 +1,137 @@
+#include "widgets/tree/tree_pane.h"
+
+#include <QAction>
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QLabel>
+#include <QSettings>
+#include <QToolButton>
+
+#include "widgets/common/controls.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/message_bar.h"
+#include "widgets/common/text.h"
+#include "widgets/tree/jump_popup.h"
+
+namespace ckptscope::ui {
+
+TreePane::TreePane(Session& session, QWidget* parent)
+    : QWidget(parent),
+      m_session(session),
+      m_tree(new VariableTree(session)),
+      m_filter(new FilterEdit(m_tree)),
+      m_matchCount(makeCaption()),
+      m_filterError(new MessageBar) {
+  createActions();
+  m_matchCount->setObjectName(u"matchCount"_qs);
+  m_filterError->setDismissible(false);
+  auto* controls = makeFlush<QHBoxLayout>();
+  controls->addWidget(m_filter, 1);
+  controls->addWidget(m_matchCount);
+  controls->addWidget(makeButton(m_actions.flat));
+  controls->addWidget(makeButton(m_actions.expandAll));
+  controls->addWidget(makeButton(m_actions.collapseAll));
+  auto* layout = makeFlush<QVBoxLayout>(this);
+  layout->addLayout(controls);
+  layout->addWidget(m_filterError);
+  layout->addWidget(m_tree, 1);
+  setFocusProxy(m_tree);
+
+  const VariableModel* model = &m_tree->variables();
+  connect(m_filter, &FilterEdit::patternChanged, this, &TreePane::applyFilter);
+  connect(model, &QAbstractItemModel::modelReset, this, &TreePane::showMatchCount);
+  connect(model, &VariableModel::filterFailed, this, [this](const QString& message) {
+    m_filterError->showMessage(MessageBar::Kind::Error, message);
+  });
+  connect(m_tree, &VariableTree::nodeSelected, this,
+          [this](NodeId node) { m_actions.copyName->setEnabled(node != NameTree::kRoot); });
+}
+
+void TreePane::reveal(NodeId node) {
+  const Arrangement& arrangement = m_tree->variables().arrangement();
+  if (node != NameTree::kRoot && arrangement.isFiltered() && !arrangement.contains(node))
+    m_filter->clear();
+  m_tree->selectNode(node);
+}
+
+void TreePane::restoreLayout(const QSettings& settings) {
+  m_tree->columns().restoreLayout(settings);
+  m_actions.flat->setChecked(settings.value(u"tree/flat"_qs, false).toBool());
+}
+
+void TreePane::saveLayout(QSettings& settings) const {
+  m_tree->columns().saveLayout(settings);
+  settings.setValue(u"tree/flat"_qs, m_actions.flat->isChecked());
+}
+
+void TreePane::createActions() {
+  const auto add = [this](const char* icon, const QString& text, const QKeySequence& keys,
+                          auto slot) {
+    QAction* action = addAction(themedIcon(icon), text, keys);
+    action->setToolTip(
+        u"%1 (%2)"_qs.arg(action->iconText(), keys.toString(QKeySequence::NativeText)));
+    connect(action, &QAction::triggered, this, slot);
+    return action;
+  };
+  m_actions.find = add("search", tr("&Filter"), QKeySequence::Find, [this] {
+    m_filter->setFocus();
+    m_filter->selectAll();
+  });
+  m_actions.jump = add("next", tr("&Jump to Variable…"), Qt::CTRL | Qt::Key_P, &TreePane::jump);
+  m_actions.copyName = add("copy", tr("Copy &Name"), QKeySequence::Copy, &TreePane::copyName);
+  m_actions.expandAll = add("expand", tr("&Expand All"), Qt::CTRL | Qt::Key_BracketRight,
+                            [this] { m_tree->expandEverything(); });
+  m_actions.collapseAll = add("collapse", tr("C&ollapse All"), Qt::CTRL | Qt::Key_BracketLeft,
+                              [this] { m_tree->collapseEverything(); });
+  m_actions.flat = add("list", tr("Flat &List"), Qt::CTRL | Qt::Key_L, [] {});
+  m_actions.flat->setCheckable(true);
+  connect(m_actions.flat, &QAction::toggled, this, [this](bool flat) {
+    m_tree->variables().setFlat(flat);
+    m_actions.expandAll->setDisabled(flat);
+    m_actions.collapseAll->setDisabled(flat);
+  });
+  m_actions.copyName->setEnabled(false);
+  m_tree->addActions(
+      {m_actions.copyName, m_actions.expandAll, m_actions.collapseAll, m_actions.flat});
+  m_tree->setContextMenuPolicy(Qt::ActionsContextMenu);
+}
+
+void TreePane::applyFilter() {
+  auto pattern = m_filter->pattern();
+  if (pattern.ok()) {
+    m_filterError->clear();
+    m_tree->variables().setFilter(*std::move(pattern));
+  } else {
+    m_filterError->showMessage(MessageBar::Kind::Error, errorText(pattern.status()));
+  }
+}
+
+void TreePane::showMatchCount() {
+  const Arrangement& arrangement = m_tree->variables().arrangement();
+  const DocumentPtr& document = m_session.document();
+  const int64_t all = document ? document->tree.node(NameTree::kRoot).totals.tensors : 0;
+  m_matchCount->setText(
+      arrangement.isFiltered()
+          ? tr("%1 of %2").arg(countText(arrangement.matchCount()), countText(all))
+          : countedText(all, "tensor"));
+}
+
+void TreePane::copyName() {
+  const Document& document = *m_session.document();
+  const NodeId node = m_tree->selectedNode();
+  const std::optional<TensorId> tensor = document.tree.node(node).tensor;
+  QGuiApplication::clipboard()->setText(clipboardText(
+      tensor ? document.checkpoint->tensor(*tensor).key : document.tree.PathOf(node)));
+}
+
+void TreePane::jump() {
+  if (!m_session.document()) return;
+  auto* popup = new JumpPopup(m_session, this);
+  connect(popup, &JumpPopup::chosen, this, [this](NodeId node) {
+    reveal(node);
+    m_tree->setFocus();
+  });
+  popup->showOver(*window());
+}
+
+}  // namespace ckptscope::ui

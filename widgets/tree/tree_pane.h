@@ -1,0 +1,54 @@
+#pragma once
+
+#include <QWidget>
+
+#include "widgets/common/filter_edit.h"
+#include "widgets/tree/variable_tree.h"
+
+class QLabel;
+
+namespace ckptscope::ui {
+
+class MessageBar;
+
+// The left half of a page: the variable tree, its filter and its commands.
+class TreePane : public QWidget {
+  Q_OBJECT
+
+ public:
+  struct Actions {
+    QAction* find;
+    QAction* jump;
+    QAction* copyName;
+    QAction* flat;
+    QAction* expandAll;
+    QAction* collapseAll;
+  };
+
+  explicit TreePane(Session& session, QWidget* parent = nullptr);
+
+  VariableTree& tree() const { return *m_tree; }
+  const Actions& commands() const { return m_actions; }
+
+  // Selects it, and clears the filter if that hides it.
+  void reveal(NodeId node);
+
+  void restoreLayout(const QSettings& settings);
+  void saveLayout(QSettings& settings) const;
+
+ private:
+  void createActions();
+  void applyFilter();
+  void showMatchCount();
+  void copyName();
+  void jump();
+
+  Session& m_session;
+  VariableTree* m_tree;
+  FilterEdit* m_filter;
+  QLabel* m_matchCount;
+  MessageBar* m_filterError;
+  Actions m_actions{};
+};
+
+}  // namespace ckptscope::ui

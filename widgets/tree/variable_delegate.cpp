@@ -1,0 +1,64 @@
+#include "widgets/tree/variable_delegate.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <QPainter>
+
+#include "widgets/common/theme.h"
+
+namespace ckptscope::ui {
+namespace {
+
+void paintShare(QPainter& painter, QRectF room, double share, QColor color) {
+  color.setAlphaF(0.28F);
+  room.setLeft(room.right() - (room.width() * share));
+  painter.fillRect(room, color);
+}
+
+void paintSketch(QPainter& painter, const QRectF& room, const Sketch& sketch, const QColor& color) {
+  const float tallest = std::ranges::max(sketch.counts);
+  const double width = std::max(1.0, std::floor(room.width() / Sketch::kBins));
+  double left = room.right() - (width * Sketch::kBins);
+  for (const float count : sketch.counts) {
+    const double height = std::ceil(room.height() * count / tallest);
+    if (left >= room.left())
+      painter.fillRect(QRectF(left, room.bottom() - height, width, height), color);
+    left += width;
+  }
+}
+
+}  // namespace
+
+VariableDelegate::VariableDelegate(const VariableModel& model, QObject* parent)
+    : QStyledItemDelegate(parent), m_model(model) {}
+
+void VariableDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
+                             const QModelIndex& index) const {
+  QStyleOptionViewItem plain = option;
+  plain.state.setFlag(QStyle::State_HasFocus, false);  // The whole row is what is selected.
+  QStyledItemDelegate::paint(painter, plain, index);
+
+  const RowFacts facts = m_model.factsOf(VariableModel::nodeAt(index));
+  const QRectF room = option.rect.adjusted(2, 3, -2, -3);
+  const QColor color = option.state.testFlag(QStyle::State_Selected)
+                           ? option.palette.color(QPalette::HighlightedText)
+                           : Colors(option.palette).data;
+  const auto column = static_cast<Column>(index.column());
+  if (column == Column::Size) {
+    const int64_t all =
+        std::max<int64_t>(1, m_model.document()->tree.node(NameTree::kRoot).totals.bytes);
+    const int64_t bytes = facts.tensor != nullptr ? facts.node.own.bytes : facts.node.totals.bytes;
+    paintShare(*painter, room, static_cast<double>(bytes) / static_cast<double>(all), color);
+  } else if (column == Column::Spread && facts.statistics != nullptr) {
+    const std::optional<Figures>& figures = facts.statistics->figures;
+    if (figures && figures->min < figures->max) paintSketch(*painter, room, figures->sketch, color);
+  }
+}
+
+QSize VariableDelegate::sizeHint(const QStyleOptionViewItem& option,
+                                 const QModelIndex& index) const {
+  return {QStyledItemDelegate::sizeHint(option, index).width(), option.fontMetrics.height() + 7};
+}
+
+}  // namespace ckptscope::ui

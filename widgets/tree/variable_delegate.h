@@ -1,0 +1,24 @@
+#pragma once
+
+#include <QStyledItemDelegate>
+
+#include "widgets/tree/variable_model.h"
+
+namespace ckptscope::ui {
+
+// Adds the share bar and the small histogram to the rows of a VariableModel.
+class VariableDelegate : public QStyledItemDelegate {
+  Q_OBJECT
+
+ public:
+  explicit VariableDelegate(const VariableModel& model, QObject* parent = nullptr);
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option,
+             const QModelIndex& index) const override;
+  QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override;
+
+ private:
+  const VariableModel& m_model;
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,213 @@
+#include "widgets/tree/variable_model.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <QGuiApplication>
+
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
+#include "widgets/common/theme.h"
+
+namespace ckptscope::ui {
+namespace {
+
+int alignmentOf(const ColumnSpec& spec) {
+  return (spec.isNumber ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter;
+}
+
+}  // namespace
+
+VariableModel::VariableModel(Session& session, QObject* parent)
+    : QAbstractItemModel(parent), m_session(session), m_job(session.runner()) {
+  const StatisticsStore& store = session.statistics();
+  connect(&session, &Session::documentChanged, this, &VariableModel::takeDocument);
+  connect(&store, &StatisticsStore::arrived, this, &VariableModel::noteResults);
+  // Rows do not move while figures are still arriving.
+  connect(&store, &StatisticsStore::stateChanged, this, [this] {
+    if (columnSpecs()[m_sortColumn].needsStatistics) arrange();
+  });
+  takeDocument();
+}
+
+void VariableModel::setFilter(std::optional<Pattern> filter) {
+  m_request.filter = std::move(filter);
+  arrange();
+}
+
+void VariableModel::setFlat(bool flat) {
+  m_request.flat = flat;
+  arrange();
+}
+
+void VariableModel::sort(int column, Qt::SortOrder order) {
+  m_sortColumn = std::max(column, 0);
+  m_request.descending = order == Qt::DescendingOrder;
+  arrange();
+}
+
+QModelIndex VariableModel::indexOf(NodeId node, int column) const {
+  return m_arrangement.contains(node) ? createIndex(m_arrangement.rowOf(node), column, node)
+                                      : QModelIndex();
+}
+
+RowFacts VariableModel::factsOf(NodeId node) const {
+  RowFacts facts{m_document->tree.node(node), nullptr, nullptr};
+  if (const std::optional<TensorId> tensor = facts.node.tensor) {
+    facts.tensor = &m_document->checkpoint->tensor(*tensor);
+    const auto* result = m_session.statistics().find(*tensor);
+    if (result != nullptr && result->ok()) facts.statistics = &**result;
+  }
+  return facts;
+}
+
+QModelIndex VariableModel::index(int row, int column, const QModelIndex& parent) const {
+  if (!hasIndex(row, column, parent)) return {};
+  return createIndex(row, column, m_arrangement.childrenOf(nodeAt(parent))[row]);
+}
+
+QModelIndex VariableModel::parent(const QModelIndex& child) const {
+  return child.isValid() ? indexOf(m_arrangement.parentOf(nodeAt(child))) : QModelIndex();
+}
+
+int VariableModel::rowCount(const QModelIndex& parent) const {
+  return parent.column() > 0 ? 0
+                             : static_cast<int>(m_arrangement.childrenOf(nodeAt(parent)).size());
+}
+
+int VariableModel::columnCount(const QModelIndex& /*parent*/) const {
+  return static_cast<int>(columnSpecs().size());
+}
+
+QVariant VariableModel::data(const QModelIndex& index, int role) const {
+  if (!index.isValid()) return {};
+  const NodeId node = nodeAt(index);
+  const auto column = static_cast<Column>(index.column());
+  switch (role) {
+    case Qt::DisplayRole:
+      return text(node, column);
+    case Qt::ToolTipRole:
+      return toolTip(node, column);
+    case Qt::TextAlignmentRole:
+      return alignmentOf(columnSpecs()[index.column()]);
+    case Qt::DecorationRole:
+      return column == Column::Name ? icon(node) : QVariant();
+    case Qt::ForegroundRole: {
+      const bool isCount = column == Column::Shape && !m_document->tree.node(node).tensor;
+      if (isCount || column == Column::Type) return QGuiApplication::palette().placeholderText();
+      if (column == Column::Spread && !errorOf(node).ok())
+        return QBrush(Colors(QGuiApplication::palette()).error);
+      return {};
+    }
+    default:
+      return {};
+  }
+}
+
+QVariant VariableModel::headerData(int section, Qt::Orientation orientation, int role) const {
+  if (orientation != Qt::Horizontal || section < 0 || section >= columnCount({})) return {};
+  const ColumnSpec& spec = columnSpecs()[section];
+  if (role == Qt::DisplayRole) return spec.title;
+  if (role == Qt::ToolTipRole) return spec.toolTip;
+  if (role == Qt::TextAlignmentRole) return alignmentOf(spec);
+  return {};
+}
+
+void VariableModel::takeDocument() {
+  beginResetModel();
+  m_document = m_session.document();
+  m_arrangement = {};
+  m_marks.assign(m_document ? m_document->tree.size() : 0, Mark::None);
+  endResetModel();
+  arrange();
+}
+
+void VariableModel::arrange() {
+  m_job.stop();
+  if (!m_document) return;
+  ArrangementRequest request = m_request;
+  if (const auto sortKey = columnSpecs()[m_sortColumn].sortKey; sortKey != nullptr) {
+    for (NodeId node = 0; node < m_document->tree.size(); ++node)
+      request.sortKeys.push_back(sortKey(factsOf(node)));
+  }
+  m_job.start([document = m_document, request = std::move(request)](
+                  const Work& work) { return Arrangement::make(*document, request, work); },
+              [this](absl::StatusOr<Arrangement> arrangement) {
+                if (!arrangement.ok()) {
+                  Q_EMIT filterFailed(errorText(arrangement.status()));
+                  return;
+                }
+                beginResetModel();
+                m_arrangement = *std::move(arrangement);
+                endResetModel();
+              });
+}
+
+void VariableModel::noteResults(const std::vector<TensorId>& tensors) {
+  absl::flat_hash_set<NodeId> parents;
+  for (const TensorId tensor : tensors) {
+    const std::optional<NodeId> node = m_document->tree.Find(tensor);
+    if (!node) continue;
+    const StatisticsStore::Result& result = *m_session.statistics().find(tensor);
+    if (!result.ok()) raiseMark(*node, Mark::Unreadable);
+    if (result.ok() && result->non_finite() > 0) raiseMark(*node, Mark::NonFinite);
+    if (m_arrangement.contains(*node)) parents.insert(m_arrangement.parentOf(*node));
+  }
+  for (const NodeId parent : parents) {
+    const auto siblings = m_arrangement.childrenOf(parent);
+    Q_EMIT dataChanged(indexOf(siblings.front(), static_cast<int>(Column::Spread)),
+                       indexOf(siblings.back(), columnCount({}) - 1), {Qt::DisplayRole});
+  }
+}
+
+void VariableModel::raiseMark(NodeId node, Mark mark) {
+  for (; node != NameTree::kRoot && m_marks[node] < mark;
+       node = m_document->tree.node(node).parent) {
+    m_marks[node] = mark;
+    if (m_arrangement.contains(node))
+      Q_EMIT dataChanged(indexOf(node), indexOf(node, 1), {Qt::DecorationRole});
+  }
+}
+
+absl::Status VariableModel::errorOf(NodeId node) const {
+  const std::optional<TensorId> tensor = m_document->tree.node(node).tensor;
+  if (!tensor) return absl::OkStatus();
+  const auto* result = m_session.statistics().find(*tensor);
+  return result != nullptr ? result->status() : m_document->checkpoint->tensor(*tensor).problem;
+}
+
+QString VariableModel::text(NodeId node, Column column) const {
+  if (column == Column::Name && m_arrangement.isFlat())
+    return displayName(m_document->tree.PathOf(node));
+  if (column == Column::Spread && !errorOf(node).ok()) return tr("unreadable");
+  return columnSpecs()[static_cast<size_t>(column)].text(factsOf(node), Precision::kRounded);
+}
+
+QString VariableModel::toolTip(NodeId node, Column column) const {
+  const RowFacts facts = factsOf(node);
+  const absl::Status error = errorOf(node);
+  if (column == Column::Spread && !error.ok()) return toolTipOf({errorText(error)});
+  if (column != Column::Name) {
+    const QString exact = columnSpecs()[static_cast<size_t>(column)].text(facts, Precision::kExact);
+    return exact.isEmpty() ? exact : toolTipOf({exact});
+  }
+  QStringList lines = {
+      displayName(facts.tensor != nullptr ? facts.tensor->key : m_document->tree.PathOf(node))};
+  if (!error.ok()) {
+    lines << errorText(error);
+  } else if (facts.statistics != nullptr && facts.statistics->non_finite() > 0) {
+    lines << tr("%1 NaN, %2 infinite")
+                 .arg(countText(facts.statistics->nan), countText(facts.statistics->inf));
+  } else if (m_marks[node] != Mark::None) {
+    lines << (m_marks[node] == Mark::Unreadable ? tr("Something in it cannot be read")
+                                                : tr("Something in it is NaN or infinite"));
+  }
+  return toolTipOf(lines);
+}
+
+QVariant VariableModel::icon(NodeId node) const {
+  if (m_marks[node] == Mark::None) return {};
+  return m_marks[node] == Mark::Unreadable ? themedIcon("error", Tint::Error)
+                                           : themedIcon("warning", Tint::Warning);
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,173 @@
+#include "widgets/tree/variable_tree.h"
+
+#include <deque>
+
+#include <absl/container/flat_hash_set.h>
+
+#include <QKeyEvent>
+#include <QPainter>
+#include <QScopedValueRollback>
+
+#include "widgets/tree/variable_delegate.h"
+
+namespace ckptscope::ui {
+
+VariableTree::VariableTree(Session& session, QWidget* parent)
+    : QTreeView(parent),
+      m_session(session),
+      m_model(new VariableModel(session, this)),
+      m_header(new ColumnHeader(this)) {
+  setAccessibleName(tr("Variables"));
+  setHeader(m_header);
+  setModel(m_model);
+  setItemDelegate(new VariableDelegate(*m_model, this));
+  setUniformRowHeights(true);
+  setAlternatingRowColors(true);
+  setAllColumnsShowFocus(true);
+  setIndentation(fontMetrics().height());
+  setIconSize(QSize(1, 1) * fontMetrics().height());
+  setTextElideMode(Qt::ElideMiddle);
+  setHorizontalScrollMode(ScrollPerPixel);
+  sortByColumn(0, Qt::AscendingOrder);
+  setSortingEnabled(true);
+
+  connect(m_model, &QAbstractItemModel::modelReset, this,
+          [this] { m_model->document() != m_document ? takeDocument() : restoreView(); });
+  connect(this, &QTreeView::expanded, this,
+          [this](const QModelIndex& index) { noteExpanded(index, true); });
+  connect(this, &QTreeView::collapsed, this,
+          [this](const QModelIndex& index) { noteExpanded(index, false); });
+}
+
+void VariableTree::selectNode(NodeId node) {
+  m_selected = node;
+  showSelection();
+  Q_EMIT nodeSelected(node);
+}
+
+void VariableTree::expandEverything() {
+  m_expanded.assign(m_expanded.size(), true);
+  const QSignalBlocker noSignalForEach(this);
+  expandAll();
+}
+
+void VariableTree::collapseEverything() {
+  m_expanded.assign(m_expanded.size(), false);
+  collapseAll();
+}
+
+void VariableTree::selectionChanged(const QItemSelection& selected,
+                                    const QItemSelection& deselected) {
+  QTreeView::selectionChanged(selected, deselected);
+  if (m_restoring) return;
+  m_selected =
+      selected.isEmpty() ? NameTree::kRoot : VariableModel::nodeAt(selected.first().topLeft());
+  Q_EMIT nodeSelected(m_selected);
+}
+
+void VariableTree::keyPressEvent(QKeyEvent* event) {
+  if (event->key() == Qt::Key_Escape) {
+    selectNode(NameTree::kRoot);
+  } else {
+    QTreeView::keyPressEvent(event);
+  }
+}
+
+void VariableTree::paintEvent(QPaintEvent* event) {
+  QTreeView::paintEvent(event);
+  reportVisibleRows();
+  if (!m_model->arrangement().isFiltered() || m_model->rowCount({}) > 0) return;
+  QPainter painter(viewport());
+  painter.setPen(palette().color(QPalette::PlaceholderText));
+  painter.drawText(viewport()->rect(), Qt::AlignCenter,
+                   tr("No name matches. Esc clears the filter."));
+}
+
+void VariableTree::takeDocument() {
+  const DocumentPtr before = std::exchange(m_document, m_model->document());
+  const std::vector<bool> wasExpanded = std::exchange(m_expanded, {});
+  const NodeId wasSelected = std::exchange(m_selected, NameTree::kRoot);
+  if (m_document) {
+    const NameTree& tree = m_document->tree;
+    m_expanded.resize(tree.size());
+    absl::flat_hash_set<std::string> paths;
+    for (NodeId node = 1; node < wasExpanded.size(); ++node) {
+      if (wasExpanded[node] && before->tree.HasChildren(node))
+        paths.insert(before->tree.PathOf(node));
+    }
+    for (NodeId node = 1; node < tree.size() && !paths.empty(); ++node) {
+      m_expanded[node] = tree.HasChildren(node) && paths.contains(tree.PathOf(node));
+    }
+    if (std::ranges::count(m_expanded, true) == 0) expandAtFirst();
+    if (wasSelected != NameTree::kRoot)
+      m_selected = tree.Find(before->tree.PathOf(wasSelected)).value_or(NameTree::kRoot);
+  }
+  Q_EMIT nodeSelected(m_selected);
+}
+
+void VariableTree::restoreView() {
+  const QScopedValueRollback restoring(m_restoring, true);
+  const Arrangement& arrangement = m_model->arrangement();
+  setRootIsDecorated(!arrangement.isFlat());
+  // With a layout pending, expanding only takes note.
+  scheduleDelayedItemsLayout();
+  if (arrangement.isFiltered()) {
+    expandMatches();
+  } else {
+    for (NodeId node = 1; node < m_expanded.size(); ++node) {
+      if (m_expanded[node] && !arrangement.childrenOf(node).empty()) expand(m_model->indexOf(node));
+    }
+  }
+  showSelection();
+}
+
+// Opens scopes level by level, as many as fill about a screen.
+void VariableTree::expandAtFirst() {
+  constexpr size_t kRows = 32;
+  const NameTree& tree = m_document->tree;
+  const std::vector<NodeId> top = tree.ChildrenOf(NameTree::kRoot);
+  size_t rows = top.size();
+  for (std::deque<NodeId> waiting(top.begin(), top.end()); !waiting.empty() && rows < kRows;
+       waiting.pop_front()) {
+    const std::vector<NodeId> children = tree.ChildrenOf(waiting.front());
+    if (tree.node(waiting.front()).tensor || rows + children.size() > kRows) continue;
+    m_expanded[waiting.front()] = true;
+    rows += children.size();
+    waiting.insert(waiting.end(), children.begin(), children.end());
+  }
+}
+
+void VariableTree::expandMatches() {
+  // Each open scope costs the view time, and nobody reads further than this.
+  int left = 2000;
+  const Arrangement& arrangement = m_model->arrangement();
+  for (NodeId node = 1; node < m_expanded.size() && left > 0; ++node) {
+    if (arrangement.childrenOf(node).empty()) continue;
+    expand(m_model->indexOf(node));
+    --left;
+  }
+}
+
+void VariableTree::showSelection() {
+  const QScopedValueRollback restoring(m_restoring, true);
+  const QModelIndex index = m_model->indexOf(m_selected);
+  selectionModel()->setCurrentIndex(
+      index, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
+  if (index.isValid()) scrollTo(index);
+}
+
+void VariableTree::noteExpanded(const QModelIndex& index, bool expanded) {
+  if (!m_model->arrangement().isFiltered()) m_expanded[VariableModel::nodeAt(index)] = expanded;
+}
+
+void VariableTree::reportVisibleRows() {
+  std::vector<TensorId> tensors;
+  for (QModelIndex row = indexAt({0, 0});
+       row.isValid() && visualRect(row).top() < viewport()->height(); row = indexBelow(row)) {
+    if (const auto tensor = m_document->tree.node(VariableModel::nodeAt(row)).tensor)
+      tensors.push_back(*tensor);
+  }
+  if (!tensors.empty()) m_session.statistics().setVisible(std::move(tensors));
+}
+
+}  // namespace ckptscope::ui
