@@ -95,10 +95,9 @@ Outcome Run(const Options& options, Console& console) {
   CKPT_ASSIGN_OR_RETURN(const Selection selection,
                         ParseSelection(options.slice.value_or("..."), info.shape));
 
-  const absl::Status printed =
+  absl::Status damage =
       (options.json ? PrintJson : PrintText)(checkpoint, tensor, selection, console);
-  if (!printed.ok() && !FaultOf(printed)) return printed;
-  absl::Status damage = printed;
+  if (!damage.ok() && !FaultOf(damage)) return damage;
   // A checksum covers a whole tensor, which is too much to read for a glance at a large one.
   constexpr int64_t kAlwaysVerified = 256 << 20;
   if (damage.ok() && (info.bytes <= kAlwaysVerified || selection.box == WholeBox(info.shape))) {

@@ -49,7 +49,7 @@ SavePicker::SavePicker(Session& session, QWidget* parent)
 
 void SavePicker::showLocation() {
   const Location& location = m_session.location();
-  m_folder->setText(displayText(location.folder.lexically_normal().native()));
+  m_folder->setText(displayText(location.folder.native()));
   m_saves->clear();
   for (const Save& save : location.saves) m_saves->addItem(displayText(location.NameOf(save)));
   m_saves->setCurrentIndex(static_cast<int>(location.chosen.value_or(0)));

@@ -131,7 +131,7 @@ Distribution DistributionOf(CodeCounts bins, const BinnedPass& pass, DType dtype
   // Negative codes follow the positive ones, and fall in value as they rise.
   const auto negative = std::ranges::lower_bound(bins, kSignBit, {}, &CodeCount::code);
   std::reverse(negative, bins.end());
-  std::rotate(bins.begin(), negative, bins.end());
+  std::ranges::rotate(bins, negative);
 
   int64_t at_pivot = 0;
   for (const CodeCount& bin : bins) at_pivot += (bin.code & ~kSignBit) == 0 ? bin.count : 0;

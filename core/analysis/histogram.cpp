@@ -50,7 +50,8 @@ Histogram LayOut(HistogramAxis axis, Interval range, int bins, bool has_whole_nu
     range = {first - 0.5, first - 0.5 + (width * bins)};
   } else if (const double least = std::max(magnitude * 1e-12, 1e-290);
              range.high - range.low < least) {
-    const double margin = range.low < range.high ? least : magnitude > least ? magnitude / 100 : 1;
+    const double around_constant = magnitude > least ? magnitude / 100 : 1;
+    const double margin = range.low < range.high ? least : around_constant;
     range = {std::max(range.low - margin, -DBL_MAX), std::min(range.high + margin, DBL_MAX)};
     bins |= 1;  // So that a constant lies in the middle of a bin.
   }

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <ranges>
 #include <thread>
 #include <vector>
 
@@ -61,8 +62,8 @@ class ThreadPool {
   }
 
   void RunOneOrWait(std::unique_lock<std::mutex>& lock, const Loop* within) {
-    const auto newest = std::find_if(open_loops_.rbegin(), open_loops_.rend(),
-                                     [&](const Loop* loop) { return loop->IsWithin(within); });
+    const auto newest = std::ranges::find_if(
+        std::views::reverse(open_loops_), [&](const Loop* loop) { return loop->IsWithin(within); });
     if (newest == open_loops_.rend()) {
       changed_.wait(lock);
       return;

@@ -176,7 +176,7 @@ absl::StatusOr<Location> LocateByOtherFile(const fs::path& path) {
   const fs::path folder = path.parent_path();
   const std::string name = path.filename();
   if (!Exists(path)) {
-    const absl::Status opened = OpenFile(path).status();
+    absl::Status opened = OpenFile(path).status();
     if (absl::IsPermissionDenied(opened)) return opened;
     return NothingAt(path, "does not exist, and no checkpoint has it as its prefix");
   }

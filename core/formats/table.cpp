@@ -81,9 +81,8 @@ absl::StatusOr<Table> Table::Open(std::shared_ptr<const File> file) {
 }
 
 std::optional<size_t> Table::BlockFor(std::string_view key) const {
-  const auto found =
-      std::partition_point(blocks_.begin(), blocks_.end(),
-                           [&](const BlockPlace& block) { return block.upper_key < key; });
+  const auto found = std::ranges::partition_point(
+      blocks_, [&](const BlockPlace& block) { return block.upper_key < key; });
   if (found == blocks_.end()) return std::nullopt;
   return found - blocks_.begin();
 }

@@ -73,7 +73,8 @@ def batches(seed: int) -> Iterator[Batch]:
 def dense(inputs: Any, units: int, name: str) -> Any:
     with v1.variable_scope(name):
         kernel = v1.get_variable("kernel", [inputs.shape[-1], units])
-        return inputs @ kernel + v1.get_variable("bias", [units], initializer=tf.zeros_initializer())
+        bias = v1.get_variable("bias", [units], initializer=tf.zeros_initializer())
+        return inputs @ kernel + bias
 
 
 class Classifier:

@@ -20,6 +20,10 @@ struct Entry {
   QString remark;
 };
 
+std::string shortCount(int64_t count) {
+  return count < 10'000'000 ? FormatCount(count) : FormatCompactCount(count);
+}
+
 std::vector<Entry> entriesOf(const Statistics& statistics, DType dtype) {
   const std::optional<Figures>& figures = statistics.figures;
   const auto figure = [&](const char* title, double Figures::* member) {
@@ -51,10 +55,10 @@ std::vector<Entry> entriesOf(const Statistics& statistics, DType dtype) {
           figure("Mean", &Figures::mean),
           figure("Std", &Figures::std),
           figure("L2 norm", &Figures::l2),
-          count("Count", statistics.count, FormatCompactCount(statistics.count)),
+          count("Count", statistics.count, shortCount(statistics.count)),
           count("Zeros", statistics.zeros, FormatShare(statistics.zeros, statistics.count)),
-          count("NaN", statistics.nan, FormatCompactCount(statistics.nan)),
-          count("Infinite", statistics.inf, FormatCompactCount(statistics.inf))};
+          count("NaN", statistics.nan, shortCount(statistics.nan)),
+          count("Infinite", statistics.inf, shortCount(statistics.inf))};
 }
 
 }  // namespace

@@ -11,16 +11,21 @@
 namespace ckptscope::ui {
 namespace {
 
-// Fusion outlines a check box in a shade darker than the window, which a dark theme cannot show.
+// Fusion draws outlines in a shade darker than the window, which a dark theme cannot show.
 class Style : public QProxyStyle {
  public:
   Style() : QProxyStyle(u"Fusion"_qs) {}
 
-  void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter, const QWidget* widget) const override {
+  void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                     const QWidget* widget) const override {
     QProxyStyle::drawPrimitive(element, option, painter, widget);
-    if (element != PE_IndicatorCheckBox || !isDark(option->palette)) return;
+    if ((element != PE_IndicatorCheckBox && element != PE_FrameLineEdit && element != PE_Frame) ||
+        !isDark(option->palette))
+      return;
     painter->save();
-    painter->setPen(option->palette.color(QPalette::PlaceholderText));
+    const bool isFocused = element == PE_FrameLineEdit && option->state.testFlag(State_HasFocus);
+    const auto quiet = element == PE_IndicatorCheckBox ? QPalette::PlaceholderText : QPalette::Mid;
+    painter->setPen(option->palette.color(isFocused ? QPalette::Highlight : quiet));
     painter->setBrush(Qt::NoBrush);
     painter->drawRect(option->rect.adjusted(0, 0, -1, -1));
     painter->restore();

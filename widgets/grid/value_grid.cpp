@@ -119,7 +119,12 @@ void ValueGrid::paintEvent(QPaintEvent* /*event*/) {
   paintHeaders(painter);
 }
 
-void ValueGrid::resizeEvent(QResizeEvent* /*event*/) { layOut(); }
+void ValueGrid::resizeEvent(QResizeEvent* /*event*/) {
+  const bool showedCurrent =
+      visibleRows().Contains(m_current.row) && visibleColumns().Contains(m_current.column);
+  layOut();
+  if (showedCurrent) setCurrent(m_current, true);
+}
 
 void ValueGrid::wheelEvent(QWheelEvent* event) {
   constexpr int kPerStep = 40;

@@ -39,7 +39,7 @@ Axis indexAxis(const QString& label, const Division& division, bool reversed) {
   return {.label = label,
           .limits = spanOfParts({0, division.count()}, division),
           .ticks = Ticks::indices(),
-          .narrowestView = 3,
+          .narrowestView = 5,
           .reversed = reversed};
 }
 

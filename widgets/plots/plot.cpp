@@ -69,7 +69,7 @@ void restyle(QCPAxis& axis, const QWidget& owner) {
   axis.setTickPen(line);
   axis.setTickLength(0, 4);
   axis.setSubTicks(false);
- axis.setNumberFormat(u"g"_qs);  // Exponents as elsewhere, not typeset.
+  axis.setNumberFormat(u"g"_qs);  // Exponents as elsewhere, not typeset.
   axis.setTickLabelColor(colors.quiet);
   axis.setTickLabelFont(owner.font());
   axis.setLabelColor(owner.palette().color(QPalette::Text));
@@ -136,11 +136,7 @@ QPointF Plot::toPixel(QPointF point) const {
 void Plot::setAxis(Qt::Orientation orientation, const Axis& axis) {
   axisOf(orientation) = axis;
   configure(*qcpAxis(orientation), axis);
-  Qt::Orientations zoomable;
-  for (const Qt::Orientation each : kOrientations)
-    zoomable.setFlag(each, axisOf(each).narrowestView > 0);
-  m_canvas->axisRect()->setRangeDrag(zoomable);
-  m_canvas->axisRect()->setRangeZoom(zoomable);
+  m_canvas->axisRect()->setRangeDrag(axesToZoom(false));
   m_resetZoom->setEnabled(isZoomed());
 }
 
@@ -234,10 +230,12 @@ bool Plot::eventFilter(QObject* watched, QEvent* event) {
   } else if (event->type() == QEvent::MouseButtonDblClick) {
     if (const auto point = pointAt(static_cast<QMouseEvent*>(event)->position())) activate(*point);
     return true;
-  } else if (event->type() == QEvent::Wheel &&
-             m_canvas->axisRect()->rangeZoom() == Qt::Orientations()) {
-    event->ignore();  // For whatever scrolls around the plot.
-    return true;
+  } else if (event->type() == QEvent::Wheel) {
+    const Qt::Orientations axes =
+        axesToZoom(static_cast<QWheelEvent*>(event)->angleDelta().y() > 0);
+    m_canvas->axisRect()->setRangeZoom(axes);
+    event->setAccepted(axes != Qt::Orientations());  // Else it is for whatever scrolls the plot.
+    return !event->isAccepted();
   }
   return Figure::eventFilter(watched, event);
 }
@@ -250,6 +248,17 @@ std::optional<QPointF> Plot::pointAt(QPointF pixel) const {
   if (!dataRect().contains(pixel.toPoint())) return std::nullopt;
   return QPointF(m_canvas->xAxis->pixelToCoord(pixel.x()),
                  m_canvas->yAxis->pixelToCoord(pixel.y()));
+}
+
+// Zooming into a long, narrow matrix leaves its short side whole until the long one has caught up.
+Qt::Orientations Plot::axesToZoom(bool in) {
+  const auto lengthOf = [&](Qt::Orientation orientation) {
+    return axisOf(orientation).narrowestView > 0 ? qcpAxis(orientation)->range().size() : 0;
+  };
+  const double least = in ? std::max(lengthOf(Qt::Horizontal), lengthOf(Qt::Vertical)) / 2 : 0;
+  Qt::Orientations axes;
+  for (const Qt::Orientation each : kOrientations) axes.setFlag(each, lengthOf(each) > least);
+  return axes;
 }
 
 void Plot::keepWithinLimits(Qt::Orientation orientation, Interval before) {
@@ -267,8 +276,9 @@ void Plot::keepWithinLimits(Qt::Orientation orientation, Interval before) {
 }
 
 void Plot::zoomAndPan(double factor, QPointF shift) {
+  const Qt::Orientations axes = axesToZoom(factor < 1);
   for (const Qt::Orientation orientation : kOrientations) {
-    if (axisOf(orientation).narrowestView == 0) continue;
+    if (!axes.testFlag(orientation)) continue;
     QCPAxis& axis = *qcpAxis(orientation);
     const double share =
         (orientation == Qt::Horizontal ? shift.x() : shift.y()) * (axis.rangeReversed() ? -1 : 1);

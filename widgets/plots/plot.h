@@ -59,6 +59,7 @@ class Plot : public Figure {
   QCPAxis* qcpAxis(Qt::Orientation orientation) const;
   Axis& axisOf(Qt::Orientation orientation) { return m_axes[orientation == Qt::Vertical ? 1 : 0]; }
   std::optional<QPointF> pointAt(QPointF pixel) const;
+  Qt::Orientations axesToZoom(bool in);
   void keepWithinLimits(Qt::Orientation orientation, Interval before);
   void zoomAndPan(double factor, QPointF shift);
   void resetZoom();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include <QPainter>
@@ -96,7 +97,8 @@ Axis SpreadPlot::valueAxis() {
   if (m_linearUpTo == 0) return axis;
   axis.label = tr("Value (logarithmic beyond ±%1)").arg(roundedText(m_linearUpTo));
   axis.ticks.places = [](Interval view) {
-    const int decades = static_cast<int>(std::ceil((view.high - view.low) / std::log(10.0) / 7));
+    const int decades =
+        static_cast<int>(std::ceil((view.high - view.low) / std::numbers::ln10 / 7));
     std::vector<double> places = {0};
     for (int i = 1; i <= 8; ++i) {
       const double place = std::asinh(std::pow(10.0, (i * decades) - 1));

@@ -1,6 +1,7 @@
 #include "widgets/plots/treemap.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <QMouseEvent>
 #include <QPainter>
@@ -68,7 +69,7 @@ void Treemap::leaveEvent(QEvent* /*event*/) {
 void Treemap::layOut() {
   constexpr int kDeepest = 4;
   m_tiles.clear();
- m_lastCategory = 0;
+  m_lastCategory = 0;
   m_hovered = nullptr;
   update();
   if (!m_tree) return;
@@ -124,9 +125,8 @@ void Treemap::addMembers(const Tile& frame, QRectF area) {
 }
 
 const Treemap::Tile* Treemap::tileAt(QPointF position) const {
-  const auto innermost = std::find_if(m_tiles.rbegin(), m_tiles.rend(), [&](const Tile& tile) {
-    return tile.rect.contains(position);
-  });
+  const auto innermost = std::ranges::find_if(
+      std::views::reverse(m_tiles), [&](const Tile& tile) { return tile.rect.contains(position); });
   return innermost == m_tiles.rend() ? nullptr : &*innermost;
 }
 

@@ -52,7 +52,7 @@ class Treemap : public Figure {
   NodeId m_scope = NameTree::kRoot;
   std::vector<Tile> m_tiles;
   size_t m_lastCategory = 0;
- const Tile* m_hovered = nullptr;
+  const Tile* m_hovered = nullptr;
 };
 
 }  // namespace ckptscope::ui

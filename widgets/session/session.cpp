@@ -4,6 +4,23 @@
 
 namespace ckptscope::ui {
 
+namespace {
+
+// Absolute and without dots. Links keep their names, unless a ".." depends on them.
+std::filesystem::path tidied(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::path whole = fs::absolute(path, error);
+  if (error) return path;
+  const fs::path normal = whole.lexically_normal();
+  const bool hasDots = std::count(whole.begin(), whole.end(), "..") > 0;
+  return !hasDots || fs::weakly_canonical(normal, error) == fs::weakly_canonical(whole, error)
+             ? normal
+             : whole;
+}
+
+}  // namespace
+
 struct Session::Attempt {
   std::optional<Location> location;
   absl::Status error;
@@ -22,8 +39,7 @@ void Session::open(const std::filesystem::path& path) {
   Q_EMIT opening();
   m_openJob.start(
       [path](const Work&) -> Attempt {
-        std::error_code ignored;
-        auto location = Locate(path.empty() ? path : std::filesystem::absolute(path, ignored));
+        auto location = Locate(tidied(path));
         if (!location.ok()) return {.error = location.status()};
         if (location->is_ambiguous) return {.location = *std::move(location)};
         return tryOpening(*std::move(location));

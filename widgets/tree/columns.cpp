@@ -84,7 +84,8 @@ double figureKey(const RowFacts& row) {
 }
 template <double Figures::* Member>
 QString figureText(const RowFacts& row, Precision precision) {
-  if (figuresOf(row) == nullptr || (Member == &Figures::std && row.statistics->count == 1)) return {};
+  if (figuresOf(row) == nullptr || (Member == &Figures::std && row.statistics->count == 1))
+    return {};
   return (precision == Precision::kExact ? exactText : roundedText)(figureKey<Member>(row));
 }
 
