@@ -1,0 +1,40 @@
+find_package(GTest REQUIRED)
+find_package(leveldb REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(GoogleTest)
+
+# Optimising test code gains nothing, and takes most of the time that it needs to compile.
+add_compile_options(-O0)
+
+ckptscope_library(test_support
+  SOURCES support/bundle_builder.cpp support/files.cpp
+  PUBLIC ckptscope_analysis GTest::gmock
+  PRIVATE ckptscope_proto leveldb::leveldb)
+target_compile_definitions(ckptscope_test_support PRIVATE
+  CKPTSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+function(ckptscope_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES;HEADERS" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  ckptscope_configure(${name})
+  target_link_libraries(${name} PRIVATE ckptscope_test_support ${ARG_LIBRARIES})
+  target_precompile_headers(${name} PRIVATE
+    <filesystem> <random> <absl/status/statusor.h> <gmock/gmock.h> ${ARG_HEADERS})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+ckptscope_test(core_tests
+  SOURCES app/cli_test.cpp core/base_test.cpp core/damage_test.cpp core/formats_test.cpp
+          core/kernels_test.cpp core/locate_test.cpp core/name_tree_test.cpp core/plots_test.cpp
+          core/statistics_test.cpp core/tensor_test.cpp
+  LIBRARIES ckptscope_cli GTest::gtest_main PkgConfig::Highway nlohmann_json::nlohmann_json)
+
+if(CKPTSCOPE_GUI)
+  find_package(Qt6 REQUIRED COMPONENTS Test)
+  ckptscope_test(window_tests
+    SOURCES app/window_test.cpp support/window_driver.cpp support/window_main.cpp
+            widgets/detail_test.cpp widgets/session_test.cpp widgets/tree_test.cpp
+    LIBRARIES ckptscope_window Qt6::Test
+    HEADERS <QApplication> <QLabel> <QMainWindow> <QTest> <QTreeView>)
+  add_dependencies(window_tests ckptscope)
+endif()

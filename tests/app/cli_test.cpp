@@ -1,0 +1,134 @@
+#include <sstream>
+
+#include <nlohmann/json.hpp>
+
+#include "app/cli/command_line.h"
+#include "tests/support/bundle_builder.h"
+#include "tests/support/files.h"
+
+namespace ckptscope::test {
+namespace {
+
+using nlohmann::json;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+struct Result {
+  int status;
+  std::string out;
+  std::string err;
+};
+
+Result Ckpt(const std::vector<std::string>& arguments) {
+  std::ostringstream out;
+  std::ostringstream err;
+  cli::Console console(out, err, false);
+  const auto status = static_cast<int>(cli::RunCommandLine(arguments, console));
+  return {status, out.str(), err.str()};
+}
+
+json TensorIn(const Result& result, const std::string& key) {
+  const json all = json::parse(result.out);
+  for (const json& tensor : all.at("tensors")) {
+    if (tensor.at("key") == key) return tensor;
+  }
+  return nullptr;
+}
+
+TEST(Cli, LsListsKeysInNaturalOrder) {
+  const Result table = Ckpt({"ls", Fixture("tf1_odd_names")});
+  EXPECT_EQ(table.status, 0);
+  EXPECT_LT(table.out.find("layer_2/w"), table.out.find("layer_10/w"));
+  EXPECT_THAT(table.out, AllOf(HasSubstr(R"(line\nbreak         float32  [2, 3]  24 B)"),
+                               HasSubstr("27 tensors")));
+  const Result listed = Ckpt({"ls", Fixture("tf1_odd_names"), "--json"});
+  EXPECT_EQ(json::parse(listed.out).at("prefix"),
+            Fixture("tf1_odd_names/odd model.v1.ckpt").string());
+  EXPECT_EQ(TensorIn(listed, "line\nbreak").at("shape"), json({2, 3}));
+}
+
+TEST(Cli, HostileNamesStayTextAndCanBeAskedFor) {
+  const TempFolder folder;
+  const std::string prefix =
+      BundleBuilder().AddFloats("a\x1B[2J\xC2\x9B\xFF", {}, {5}).Write(folder / "m");
+  for (const Result& result :
+       {Ckpt({"ls", prefix}), Ckpt({"stats", prefix}), Ckpt({"ls", prefix, "--json"})}) {
+    EXPECT_EQ(result.out.find_first_of("\x1B\x9B\xFF"), std::string::npos);
+  }
+  EXPECT_EQ(Ckpt({"cat", prefix, R"(a\x1b[2J\u009b\xff)"}).out, "5\n");
+  EXPECT_EQ(
+      Ckpt({"cat", prefix, json::parse(Ckpt({"ls", prefix, "--json"}).out)["tensors"][0]["key"]})
+          .out,
+      "5\n");
+}
+
+TEST(Cli, StatsGivesNullsAndExactIntegers) {
+  const Result result = Ckpt({"stats", Fixture("tf219_dtypes"), "--json"});
+  EXPECT_EQ(result.status, 0);
+  EXPECT_EQ(TensorIn(result, "special/all_nan").at("nan"), 4);
+  EXPECT_EQ(TensorIn(result, "special/all_nan").at("mean"), nullptr);
+  EXPECT_EQ(TensorIn(result, "int/uint64").at("max").get<uint64_t>(), UINT64_MAX);
+  EXPECT_EQ(TensorIn(result, "scalar/float32").at("p50"), 3.25);
+  EXPECT_EQ(TensorIn(result, "string/items"), nullptr);
+}
+
+TEST(Cli, MatchSelectsOrRefuses) {
+  const std::string run = SamplePath("baseline");
+  EXPECT_EQ(json::parse(Ckpt({"stats", run, "--match", "^head/(?!.*Adam)", "--json"}).out)
+                .at("tensors")
+                .size(),
+            2);
+  EXPECT_THAT(Ckpt({"stats", run, "--match", "nothing"}).err, HasSubstr("no tensor"));
+  EXPECT_EQ(Ckpt({"stats", run, "--match", "("}).status, 2);
+}
+
+TEST(Cli, DamageGivesStatusOneExceptForLs) {
+  const TempFolder folder;
+  const std::string prefix =
+      BundleBuilder().AddFloats("a", {}, {1}).AddFloats("b", {}, {2}).Write(folder / "m");
+  FlipBit(prefix + ".data-00000-of-00001", 0);
+  const Result stats = Ckpt({"stats", prefix, "--json"});
+  EXPECT_EQ(stats.status, 1);
+  EXPECT_EQ(TensorIn(stats, "a").at("error_kind"), "checksum");
+  EXPECT_EQ(TensorIn(stats, "b").at("mean"), 2);
+  EXPECT_EQ(Ckpt({"cat", prefix, "a"}).status, 1);
+  fs::remove(prefix + ".data-00000-of-00001");
+  EXPECT_EQ(Ckpt({"ls", prefix}).status, 0);
+  EXPECT_THAT(Ckpt({"ls", prefix}).err, HasSubstr("is missing"));
+}
+
+TEST(Cli, CatPrintsRowsAndSlices) {
+  const std::string dtypes = Fixture("tf219_dtypes");
+  EXPECT_EQ(Ckpt({"cat", dtypes, "int/int8"}).out, "-128\t0\t1\n42\t126\t127\n");
+  EXPECT_EQ(Ckpt({"cat", dtypes, "int/int8", "--slice", ":,1:"}).out, "0\t1\n126\t127\n");
+  EXPECT_EQ(Ckpt({"cat", dtypes, "int/int8", "--slice", "-1,0"}).out, "42\n");
+  EXPECT_EQ(json::parse(Ckpt({"cat", dtypes, "special/float32", "--slice", ":4", "--json"}).out)
+                .at("values"),
+            json({"NaN", "Inf", "-Inf", 0}));
+  EXPECT_THAT(Ckpt({"cat", dtypes, "UINT1"}).err, HasSubstr("close are \"int/uint16\""));
+  EXPECT_EQ(Ckpt({"cat", dtypes, "variant/iterator"}).status, 2);
+}
+
+TEST(Cli, CatNeverElides) {
+  const TempFolder folder;
+  const std::string prefix = BundleBuilder()
+                                 .AddFloats("w", {70'001, 2}, std::vector<float>(140'002, 1))
+                                 .Write(folder / "m");
+  EXPECT_EQ(Ckpt({"cat", prefix, "w"}).out.size(), 4 * 70'001);
+}
+
+TEST(Cli, UsageErrorsGiveStatusTwo) {
+  for (const std::vector<std::string>& arguments :
+       {std::vector<std::string>{}, {"list"}, {"ls"}, {"ls", "x", "--what"}, {"ls", "absent"}}) {
+    const Result result = Ckpt(arguments);
+    EXPECT_EQ(result.status, 2);
+    EXPECT_EQ(result.out, "");
+    EXPECT_THAT(result.err, Not(testing::IsEmpty()));
+  }
+  EXPECT_THAT(Ckpt({"cat", "--help"}).out,
+              AllOf(HasSubstr("--slice PART"), HasSubstr("Examples:")));
+}
+
+}  // namespace
+}  // namespace ckptscope::test

@@ -1,0 +1,193 @@
+#include <QAction>
+#include <QComboBox>
+#include <QDropEvent>
+#include <QListWidget>
+#include <QMimeData>
+#include <QProcess>
+
+#include "tests/support/bundle_builder.h"
+#include "tests/support/window_driver.h"
+#include "widgets/common/message_bar.h"
+#include "widgets/common/text.h"
+#include "widgets/common/theme.h"
+#include "widgets/plots/spread_plot.h"
+
+namespace ckptscope::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Window = WindowDriver;
+
+TEST_F(Window, OpensASampleAndThenOffersItAsRecent) {
+  clickLink("Samples", 0);
+  EXPECT_THAT(textOf("totals"), HasSubstr("36 tensors · 28,674 parameters · 115 kB"));
+  EXPECT_THAT(textOf("verdict"), HasSubstr("No checksum fails"));
+  press(Qt::Key_Left, Qt::AltModifier);
+  restart();
+  EXPECT_EQ(shown<QListWidget>("Recent").count(), 1);
+  clickLink("Recent", 0);
+  EXPECT_EQ(window->windowTitle(), u"baseline/model.ckpt-300 – ckptscope"_qs);
+  press(Qt::Key_W, Qt::ControlModifier);
+  EXPECT_THAT(visibleText(), HasSubstr("without TensorFlow"));
+}
+
+TEST_F(Window, OpensADroppedShardWithoutTakingItAway) {
+  QMimeData data;
+  data.setUrls({QUrl::fromLocalFile(
+      ui::fromPath(SamplePath("baseline/model.ckpt-200.data-00000-of-00001")))});
+  QDragEnterEvent enter({9, 9}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton,
+                        Qt::ShiftModifier);
+  QDropEvent drop({9, 9}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton,
+                  Qt::ShiftModifier);
+  QCoreApplication::sendEvent(window.get(), &enter);
+  QCoreApplication::sendEvent(window.get(), &drop);
+  settle();
+  EXPECT_EQ(drop.dropAction(), Qt::CopyAction);
+  EXPECT_EQ(shown<QComboBox>("Save").currentText(), u"model.ckpt-200"_qs);
+}
+
+TEST_F(Window, StepsThroughSavesAndKeepsTheSelection) {
+  open(SamplePath("diverged/model.ckpt-200"));
+  jumpTo("side kernel");
+  EXPECT_EQ(textOf("NaN"), "0");
+  chooseOption("Save", 1);
+  EXPECT_EQ(textOf("title"), "side_features/kernel");
+  EXPECT_EQ(textOf("NaN"), "8");
+  EXPECT_TRUE(tree().selectionModel()->isSelected(row("side_features/kernel")));
+  EXPECT_TRUE(row("side_features").data(Qt::DecorationRole).isValid());
+  EXPECT_FALSE(row("head").data(Qt::DecorationRole).isValid());
+}
+
+TEST_F(Window, ReloadFindsNewSavesAndLeavesDeletedOnes) {
+  BundleBuilder().AddFloats("w", {}, {1}).Write(folder / "run/m-1");
+  open(folder / "run");
+  BundleBuilder().AddFloats("w", {}, {2}).Write(folder / "run/m-2");
+  press(Qt::Key_F5);
+  EXPECT_THAT(visibleText(), HasSubstr("1 of 2"));
+  fs::remove(folder / "run/m-1.index");
+  press(Qt::Key_F5);
+  EXPECT_THAT(rows(ui::Column::Spread), ElementsAre("2"));
+  EXPECT_THAT(visibleText(), HasSubstr("m-1 is gone"));
+}
+
+TEST_F(Window, OffersUnrelatedCheckpoints) {
+  for (const char* name : {"a-1", "a-2", "b"})
+    BundleBuilder().AddFloats(name, {}, {1}).Write(folder / "many" / name);
+  open(folder / "many");
+  EXPECT_EQ(shown<QListWidget>("Checkpoints").count(), 2);
+  clickLink("Checkpoints", 0);
+  EXPECT_THAT(rows(), ElementsAre("a-2"));
+}
+
+TEST_F(Window, OffersTheOtherSavesWhenTheLatestIsBroken) {
+  const fs::path run = folder.CopyOf(SamplePath("baseline"));
+  fs::resize_file(run / "model.ckpt-400.index", 100);
+  open(run);
+  EXPECT_THAT(visibleText(), HasSubstr("model.ckpt-400.index does not end as"));
+  clickLink("Checkpoints", 2);
+  EXPECT_EQ(row("global_step", ui::Column::Spread).data(), u"300"_qs);
+}
+
+TEST_F(Window, ShowsErrorsInlineAndKeepsWhatIsOpen) {
+  open(SamplePath("baseline"));
+  open(folder / "<b>absent");
+  EXPECT_THAT(shown<ui::MessageBar>("messages").text().toStdString(),
+              HasSubstr("<b>absent does not exist"));
+  EXPECT_THAT(rows(), Contains("encoder"));
+  clickButton("Dismiss");
+  EXPECT_THAT(visibleText(), testing::Not(HasSubstr("absent")));
+}
+
+TEST_F(Window, NamesDamageOnTheTensorsItAffects) {
+  BundleBuilder()
+      .AddFloats("good", {2}, {1, 3})
+      .Add("lost", DType::kInt8, {2}, "ab", 1)
+      .Write(folder / "m");
+  WriteBytes(folder / "m.data-00001-of-00002", "version https://git-lfs.github.com/spec/v1\n");
+  open(folder / "m");
+  EXPECT_THAT(visibleText(),
+              AllOf(HasSubstr("Git LFS pointer"), HasSubstr("1 tensor cannot be read")));
+  EXPECT_THAT(rows(ui::Column::Spread), ElementsAre("", "unreadable"));
+  jumpTo("lost");
+  EXPECT_THAT(visibleText(), HasSubstr("Its values cannot be read"));
+  jumpTo("good");
+  EXPECT_EQ(textOf("Mean"), "2");
+}
+
+TEST_F(Window, DarkThemeReachesThePlots) {
+  open(SamplePath("baseline"));
+  const auto corner = [&] {
+    return shown<ui::SpreadPlot>().grab().toImage().pixelColor(1, 1).lightness();
+  };
+  EXPECT_GT(corner(), 200);
+  chooseMenuItem("Dark");
+  EXPECT_LT(corner(), 60);
+  EXPECT_EQ(settings.value(u"theme"_qs), u"dark"_qs);
+}
+
+TEST_F(Window, RemembersAndResetsItsLayout) {
+  open(SamplePath("baseline"));
+  const auto showsMean = [&] { return !tree().isColumnHidden(static_cast<int>(ui::Column::Mean)); };
+  chooseMenuItem("Mean");
+  press(Qt::Key_L, Qt::ControlModifier);
+  tree().setColumnWidth(1, 133);
+  restart();
+  open(SamplePath("baseline"));
+  EXPECT_TRUE(showsMean());
+  EXPECT_EQ(tree().columnWidth(1), 133);
+  EXPECT_THAT(rows(), Contains("head/kernel"));
+  chooseMenuItem("Reset Layout");
+  EXPECT_FALSE(showsMean());
+  EXPECT_THAT(rows(), Contains("head"));
+}
+
+TEST_F(Window, ReadsTheSettingsOfTheFirstRelease) {
+  quit();
+  settings.sync();
+  fs::copy(Fixture("settings/first.ini"), folder / "settings.ini",
+           fs::copy_options::overwrite_existing);
+  settings.sync();
+
+  restart();
+  EXPECT_EQ(shown<QListWidget>("Recent").count(), 2);
+  open(SamplePath("baseline"));
+  EXPECT_EQ(tree().columnWidth(static_cast<int>(ui::Column::Mean)), 91);
+  EXPECT_THAT(rows(), Contains("head/kernel"));
+}
+
+int runProgram(const QStringList& arguments) {
+  QProcess program;
+  program.setProcessEnvironment([] {
+    QProcessEnvironment bare = QProcessEnvironment::systemEnvironment();
+    for (const auto* name : {u"DISPLAY", u"WAYLAND_DISPLAY", u"QT_QPA_PLATFORM"})
+      bare.remove(QString::fromUtf16(name));
+    return bare;
+  }());
+  program.start(QCoreApplication::applicationDirPath() + u"/ckptscope"_qs, arguments);
+  return program.waitForFinished(120'000) && program.exitStatus() == QProcess::NormalExit
+             ? program.exitCode()
+             : -1;
+}
+
+TEST(Program, TakesAScreenshotWithoutADisplay) {
+  const TempFolder folder;
+  const QString picture = ui::fromPath(folder / "window.png");
+  const QString run = ui::fromPath(SamplePath("baseline"));
+  ASSERT_EQ(runProgram({run, u"--select=encoder/embedding"_qs, u"--theme=light"_qs,
+                        u"--screenshot"_qs, picture}),
+            0);
+  const QImage image(picture);
+  EXPECT_EQ(image.size(), QSize(1280, 800));
+  int barPixels = 0;
+  for (int x = 700; x < image.width(); ++x)
+    barPixels += image.pixelColor(x, 640) == ui::Colors(QPalette(Qt::white)).data ? 1 : 0;
+  EXPECT_GT(barPixels, 100) << "the histogram is drawn";
+  EXPECT_EQ(runProgram({run, u"--select=absent"_qs, u"--screenshot"_qs, picture}), 2);
+  EXPECT_EQ(runProgram({run}), 2);
+}
+
+}  // namespace
+}  // namespace ckptscope::test

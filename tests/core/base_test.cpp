@@ -1,0 +1,126 @@
+#include <atomic>
+#include <cmath>
+#include <numeric>
+
+#include "core/base/crc32c.h"
+#include "core/base/file_cursor.h"
+#include "core/base/numbers.h"
+#include "core/base/parallel.h"
+#include "core/base/pattern.h"
+#include "core/base/text.h"
+#include "tests/support/files.h"
+
+namespace ckptscope::test {
+namespace {
+
+using namespace std::string_literals;
+
+Crc32c CrcOf(std::string_view text) {
+  Crc32c crc;
+  crc.Add(std::as_bytes(std::span(text)));
+  return crc;
+}
+
+TEST(Crc32c, MatchesTheStandardCheckValue) {
+  EXPECT_EQ(CrcOf("123456789").value(), 0xE3069283);
+  EXPECT_EQ(CrcOf("123456789").Masked(), 0xC78AB0E5);
+  EXPECT_EQ(CrcOf("").Masked(), 0xA282EAD8);
+}
+
+TEST(Crc32c, JoinsAtAnySplit) {
+  std::string text(700, '\0');
+  std::iota(text.begin(), text.end(), 'a');
+  for (size_t split = 0; split <= text.size(); ++split) {
+    Crc32c joined = CrcOf(text.substr(0, split));
+    joined.Append(CrcOf(text.substr(split)));
+    ASSERT_EQ(joined.value(), CrcOf(text).value()) << split;
+  }
+}
+
+TEST(File, SurvivesDeletionAndReportsTruncation) {
+  const TempFolder folder;
+  WriteBytes(folder / "kept", "0123456789");
+  WriteBytes(folder / "cut", "0123456789");
+  const auto kept = Must(OpenFile(folder / "kept"));
+  const auto cut = Must(OpenFile(folder / "cut"));
+  fs::remove(folder / "kept");
+  fs::resize_file(folder / "cut", 4);
+  EXPECT_EQ(Must(kept->ReadString({2, 3})), "234");
+  EXPECT_EQ(FaultOf(cut->ReadString({2, 6}).status()), Fault::kTruncated);
+  EXPECT_EQ(FaultOf(kept->ReadString({2, INT64_MAX}).status()), Fault::kTruncated);
+}
+
+TEST(FileCursor, RefusesALengthBeyondItsRangeAndStaysFailed) {
+  const auto file = MemoryFile("bytes", "\xAC\x02xyz");
+  FileCursor cursor(*file, {0, 5});
+  EXPECT_EQ(cursor.ReadVarint(), 300);
+  std::string text;
+  cursor.AppendTo(text, UINT64_MAX);
+  cursor.AppendTo(text, 1);
+  EXPECT_EQ(text, "");
+  EXPECT_THAT(cursor.status(), FailsWith("bytes is damaged near byte 2"));
+}
+
+TEST(Parallel, MergesInOrderAndStopsAtTheFirstError) {
+  SetThreadCount(4);
+  std::vector<size_t> merged;
+  const absl::Status status = ParallelReduce(10'000, [&](size_t item) -> absl::StatusOr<MergeStep> {
+    if (item >= 5000) return absl::InternalError(std::to_string(item));
+    return [&merged, item] { merged.push_back(item); };
+  });
+  SetThreadCount(0);
+  EXPECT_EQ(MessageOf(status), "5000");
+  EXPECT_EQ(merged.size(), 5000);
+  EXPECT_TRUE(std::ranges::is_sorted(merged));
+}
+
+TEST(Parallel, LoopsNest) {
+  std::atomic<size_t> sum = 0;
+  ParallelFor(50, [&](size_t) { ParallelFor(100, [&](size_t inner) { sum += inner; }); });
+  EXPECT_EQ(sum, 50 * 4950);
+}
+
+TEST(Pattern, KnowsLookaheadAndInvalidUtf8) {
+  const Pattern pattern = Must(Pattern::Regex("^((?!Adam).)*$"));
+  EXPECT_TRUE(Must(pattern.Search("dense/kernel")));
+  EXPECT_FALSE(Must(pattern.Search("dense/kernel/Adam_1")));
+  EXPECT_TRUE(Must(Must(Pattern::Literal("É[0]", Pattern::Case::kIgnored)).Search("\xFF/é[0]")));
+  EXPECT_THAT(Pattern::Regex("a(").status(), FailsWith("a("));
+}
+
+TEST(Pattern, GivesUpOnEndlessBacktracking) {
+  EXPECT_FALSE(Must(Pattern::Regex("^(a|a?)+$")).Search(std::string(80, 'a') + "!").ok());
+}
+
+TEST(Text, EscapesWhatATerminalWouldObey) {
+  EXPECT_EQ(Printable("a\n\x1B[0m\xFF\0é"s), R"(a\n\x1b[0m\xff\x00é)");
+  EXPECT_EQ(Printable("\xE2\x80\xAE"), R"(\u202e)");  // NOLINT(misc-misleading-bidirectional)
+  EXPECT_EQ(DisplayWidth("层a"), 3);
+}
+
+TEST(Text, SortsNaturally) {
+  std::vector<std::string> names = {"layer_10",  "Layer_3", "layer_2/w",
+                                    "layer_2-x", "layer_2", "layer_02"};
+  std::ranges::sort(names, NaturalLess);
+  EXPECT_THAT(names, testing::ElementsAre("layer_02", "layer_2", "layer_2/w", "layer_2-x",
+                                          "Layer_3", "layer_10"));
+}
+
+TEST(Text, ReadsFilesAsEditorsSaveThem) {
+  EXPECT_EQ(NormalizeTextFile("\xEF\xBB\xBFx\r\ny\r"), "x\ny\n");
+  EXPECT_EQ(NormalizeTextFile("\xFF\xFE\xE9\0\r\0\n\0"s), "é\n");
+  EXPECT_EQ(NormalizeTextFile("\xFE\xFF\xD8\x3D\xDE\x42"), "🙂");
+}
+
+TEST(Numbers, FormatForPeople) {
+  EXPECT_EQ(FormatRounded(0.0123456), "0.01235");
+  EXPECT_EQ(FormatRounded(-HUGE_VAL), "-Inf");
+  EXPECT_EQ(FormatExact(0.1F), "0.1");
+  EXPECT_EQ(FormatCount(-1234567), "-1,234,567");
+  EXPECT_EQ(FormatBytes(999'999), "1 MB");
+  EXPECT_EQ(FormatShare(1, 1'000'000), "<0.1%");
+  EXPECT_EQ(FormatShare(999'999, 1'000'000), ">99.9%");
+}
+
+}  // namespace
+}  // namespace ckptscope::test

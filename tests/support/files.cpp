@@ -1,0 +1,81 @@
+#include "tests/support/files.h"
+
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+
+#include "core/formats/locate.h"
+#include "core/tensor/region.h"
+
+namespace ckptscope::test {
+
+fs::path Fixture(const std::string& name) {
+  return fs::path(CKPTSCOPE_SOURCE_DIR) / "tests/fixtures" / name;
+}
+
+fs::path SamplePath(const std::string& name) {
+  return fs::path(CKPTSCOPE_SOURCE_DIR) / "resources/samples" / name;
+}
+
+TempFolder::TempFolder() {
+  std::string pattern = fs::temp_directory_path() / "ckptscope-test-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot make " + pattern);
+  path_ = pattern;
+}
+
+TempFolder::~TempFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+fs::path TempFolder::CopyOf(const fs::path& folder, const std::string& name) const {
+  fs::create_directories(path_ / name);
+  fs::copy(folder, path_ / name, fs::copy_options::recursive);
+  return path_ / name;
+}
+
+std::string ReadBytes(const fs::path& path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path, std::ios::binary).rdbuf();
+  return bytes.str();
+}
+
+void WriteBytes(const fs::path& path, const std::string& bytes) {
+  fs::create_directories(path.parent_path());
+  std::ofstream(path, std::ios::binary) << bytes;
+}
+
+void FlipBit(const fs::path& path, int64_t offset) {
+  std::string bytes = ReadBytes(path);
+  bytes.at(offset) ^= 0x10;
+  WriteBytes(path, bytes);
+}
+
+absl::StatusOr<std::shared_ptr<const Checkpoint>> TryOpen(const fs::path& path) {
+  CKPT_ASSIGN_OR_RETURN(const Location location, Locate(path));
+  return OpenSave(location.saves.at(location.chosen.value()));
+}
+
+std::shared_ptr<const Checkpoint> Open(const fs::path& path) { return Must(TryOpen(path)); }
+
+TensorId IdOf(const Checkpoint& checkpoint, const std::string& key) {
+  const std::optional<TensorId> id = checkpoint.Find(key);
+  if (!id) throw std::runtime_error("no tensor " + key);
+  return *id;
+}
+
+std::vector<std::string> ValuesOf(const Checkpoint& checkpoint, const std::string& key) {
+  const TensorId id = IdOf(checkpoint, key);
+  const Region region = Must(ReadRegion(checkpoint, id, WholeBox(checkpoint.tensor(id).shape)));
+  std::vector<std::string> values;
+  values.reserve(region.count);
+  for (int64_t i = 0; i < region.count; ++i)
+    values.push_back(region.IsStored(i) ? region.Format(i, Precision::kExact) : "-");
+  return values;
+}
+
+testing::Matcher<absl::Status> FailsWith(const std::string& part) {
+  return testing::ResultOf(MessageOf, testing::HasSubstr(part));
+}
+
+}  // namespace ckptscope::test

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <ostream>
+
+#include <QLabel>
+#include <QSettings>
+#include <QTest>
+
+#include "app/gui/main_window.h"
+#include "tests/support/files.h"
+
+// For GoogleTest, which would print bytes.
+inline void PrintTo(const QString& text, std::ostream* out) {
+  *out << '"' << text.toStdString() << '"';
+}
+
+namespace ckptscope::test {
+
+// The real window, worked by mouse and keys. Each step waits for the jobs that it starts.
+class WindowDriver : public testing::Test {
+ protected:
+  WindowDriver();
+
+  void quit();
+  // Closes the window and starts another with the same settings.
+  void restart();
+  void open(const fs::path& path);
+  void settle();
+  static bool waitFor(const std::function<bool()>& condition);
+
+  // The visible widget of that type, and with that object or accessible name if one is given.
+  template <typename Widget>
+  Widget& shown(const char* name = "") const {
+    return static_cast<Widget&>(findShown(Widget::staticMetaObject, QString::fromUtf8(name)));
+  }
+  std::string textOf(const char* labelName) const;
+  // All that visible labels say, a line each.
+  std::string visibleText() const;
+
+  void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
+  void type(const char* text);
+  void click(QWidget& widget, QPoint position = {});
+  void clickButton(const char* text);
+  void clickTab(const char* title);
+  void clickLink(const char* list, int row);
+  // By its text without mnemonic marks.
+  void chooseMenuItem(const char* text);
+  void chooseOption(const char* comboName, int steps);
+  // With Ctrl+P.
+  void jumpTo(const char* name);
+
+  ui::VariableTree& tree() const { return window->browsePage().treePane().tree(); }
+  // The text of each row that is not folded away.
+  std::vector<std::string> rows(ui::Column column = ui::Column::Name) const;
+  QModelIndex row(const char* path, ui::Column column = ui::Column::Name) const;
+
+  TempFolder folder;
+  QSettings settings;
+  ui::Session session;
+  std::unique_ptr<ui::MainWindow> window;
+
+ private:
+  QWidget& findShown(const QMetaObject& type, const QString& name) const;
+  QWidget& focused() const;
+
+  std::unique_ptr<QObject> m_modelTesters;  // Destroyed before the models.
+};
+
+}  // namespace ckptscope::test
