@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build/release
+
+usage() {
+  cat <<'EOF'
+usage: packaging/dev.sh COMMAND
+
+  run [PATH]        install what is missing, build, and open PATH or a sample
+  test              install what is missing, build, and run the tests
+  install GROUP...  install what is missing from groups of packaging/packages.txt
+EOF
+}
+
+say() { printf '==> %s\n' "$*"; }
+
+die() {
+  printf 'dev.sh: %s\n' "$*" >&2
+  exit 2
+}
+
+packages_in() {
+  awk -v wanted="[$1]" '/^\[/ { on = $0 == wanted; next } on && NF && !/^#/' \
+    "$root/packaging/packages.txt"
+}
+
+install_groups() {
+  local group package all=() missing=() as_root=()
+  for group in "$@"; do
+    [[ -n $(packages_in "$group") ]] || die "packages.txt has no group \"$group\""
+    mapfile -t -O "${#all[@]}" all < <(packages_in "$group")
+  done
+  if ! command -v apt-get >/dev/null; then
+    say "This is not Debian or Ubuntu. Carrying on; the build needs the likes of: ${all[*]}"
+    return
+  fi
+  for package in "${all[@]}"; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+      missing+=("$package")
+  done
+  if ((${#missing[@]} == 0)); then
+    say "All ${#all[@]} packages are already installed"
+    return
+  fi
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "there is no sudo; as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing what is missing: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq || say "Could not update every package list; trying anyway"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# compile ON|OFF: with or without the tests.
+compile() {
+  say "Building in $build"
+  cmake -S "$root" --preset release -DCKPTSCOPE_TESTS="$1" --log-level=WARNING >/dev/null
+  cmake --build "$build" --parallel "$(nproc)"
+}
+
+run() {
+  (($# <= 1)) || die "run takes one PATH"
+  local path=${1:-$build/share/ckptscope/samples/baseline}
+  install_groups build
+  compile OFF
+  if [[ -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]]; then
+    say "Opening $path"
+    exec "$build/bin/ckptscope" -- "$path"
+  fi
+  local picture=$build/screenshot.png status=0
+  "$build/bin/ckptscope" --screenshot "$picture" -- "$path"
+  "$build/bin/ckpt" stats -- "$path" || status=$?
+  say "There is no display, so the window was saved as a picture: $picture"
+  return "$status"
+}
+
+case ${1:-} in
+  run) run "${@:2}" ;;
+  test)
+    install_groups build test
+    compile ON
+    cd "$root"
+    ctest --preset release --parallel "$(nproc)"
+    ;;
+  install) install_groups "${@:2}" ;;
+  -h | --help) usage ;;
+  *)
+    usage >&2
+    exit 2
+    ;;
+esac
