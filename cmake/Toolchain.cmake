@@ -8,6 +8,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}
 # -O3 takes longer to compile; the few loops that gain from it ask for it.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+# Told the compiler's macros, Qt 6.4's moc tries to parse GCC's <concepts>, and fails.
+set(CMAKE_AUTOMOC_COMPILER_PREDEFINES OFF)
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # The base directory lets clones share results; the sloppiness admits precompiled headers.
@@ -29,6 +32,8 @@ function(ckptscope_configure target)
     -Woverloaded-virtual -Wno-missing-field-initializers
     # GCC 12 reports overlaps that cannot happen in std::string's operator+ (GCC bug 105329).
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    # It also takes moving an empty absl::InlinedVector for a use of uninitialised memory.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
     $<$<BOOL:${CKPTSCOPE_WERROR}>:-Werror>)
 endfunction()
 

@@ -1,6 +1,7 @@
 ckptscope_library(analysis
-  SOURCES binned_pass.cpp code_counter.cpp distribution.cpp heat_map.cpp histogram.cpp kernels.cpp
-          matrix.cpp norms.cpp scan.cpp statistics.cpp
+  SOURCES adam.cpp binned_pass.cpp code_counter.cpp distribution.cpp heat_map.cpp histogram.cpp
+          id_join.cpp kernels.cpp matrix.cpp norms.cpp projection.cpp row_lookup.cpp
+          row_ranking.cpp rows.cpp scan.cpp statistics.cpp
   PUBLIC ckptscope_variables
-  PRIVATE PkgConfig::Highway
+  PRIVATE Eigen3::Eigen PkgConfig::Highway
   REUSE_PCH base)

@@ -1,29 +1,50 @@
 #include "core/analysis/heat_map.h"
 
 #include <algorithm>
-#include <bit>
+#include <cmath>
 
 namespace ckptscope {
 namespace {
 
-// A double's bits with the sign moved to the bottom order by magnitude, and put NaN last.
-using Rank = uint64_t;
+// What lies under one cell.
+struct Spread {
+  double min = HUGE_VAL;
+  double max = -HUGE_VAL;
+  bool has_nan = false;
 
-Rank RankOf(double value) { return std::rotl(std::bit_cast<uint64_t>(value), 1); }
-double ValueOf(Rank rank) { return std::bit_cast<double>(std::rotr(rank, 1)); }
-
-std::optional<Rank> MostExtreme(const MatrixTile& tile, int64_t first, int64_t count) {
-  if (tile.gaps.empty()) {
-    Rank best = 0;
-    for (const double value : tile.values.subspan(first, count))
-      best = std::max(best, RankOf(value));
-    return best;
+  void Add(double value) { Merge({value, value, std::isnan(value)}); }
+  // A comparison with NaN is false, which leaves the bounds as they are.
+  void Merge(const Spread& other) {
+    min = std::min(min, other.min);
+    max = std::max(max, other.max);
+    has_nan |= other.has_nan;
   }
-  std::optional<Rank> best;
+  std::optional<double> FarthestFrom(double centre) const {
+    if (has_nan) return NAN;
+    if (min > max) return std::nullopt;
+    return centre - min > max - centre ? min : max;
+  }
+};
+
+Spread SpreadOf(const MatrixTile& tile, int64_t first, int64_t count) {
+  Spread spread;
   for (int64_t at = first; at < first + count; ++at) {
-    if (!tile.gaps[at]) best = std::max(best.value_or(0), RankOf(tile.values[at]));
+    if (tile.gaps.empty() || !tile.gaps[at]) spread.Add(tile.values[at]);
   }
-  return best;
+  return spread;
+}
+
+// The median of the cells' middles, which outliers do not move.
+double CentreOf(const std::vector<Spread>& cells) {
+  std::vector<double> middles;
+  for (const Spread& cell : cells) {
+    if (const double middle = (cell.min / 2) + (cell.max / 2); std::isfinite(middle))
+      middles.push_back(middle);
+  }
+  if (middles.empty()) return 0;
+  const auto median = middles.begin() + (std::ssize(middles) / 2);
+  std::ranges::nth_element(middles, median);
+  return *median;
 }
 
 // The parts of `division` that `extent` touches.
@@ -36,7 +57,7 @@ Extent PartsUnder(const Division& division, Extent extent) {
 struct Patch {
   Extent rows;
   Extent columns;
-  std::vector<std::optional<Rank>> cells;
+  std::vector<Spread> cells;
 };
 
 Patch Reduce(const MatrixTile& tile, const HeatMap& map) {
@@ -50,21 +71,18 @@ Patch Reduce(const MatrixTile& tile, const HeatMap& map) {
       const Extent covered = map.columns.Part(part);
       const int64_t from = std::max(covered.start, columns.start) - columns.start;
       const int64_t to = std::min(covered.end(), columns.end()) - columns.start;
-      *cell = std::max(*cell, MostExtreme(tile, (row * columns.length) + from, to - from));
+      cell->Merge(SpreadOf(tile, (row * columns.length) + from, to - from));
     }
   }
   return patch;
 }
 
-void Apply(const Patch& patch, HeatMap& map) {
-  auto rank = patch.cells.begin();
+void Apply(const Patch& patch, int64_t columns, std::vector<Spread>& cells) {
+  auto found = patch.cells.begin();
   for (int64_t row = patch.rows.start; row < patch.rows.end(); ++row) {
-    const auto cells = std::span(map.cells).subspan(
-        (row * map.columns.count()) + patch.columns.start, patch.columns.length);
-    for (std::optional<double>& cell : cells) {
-      const std::optional<Rank> found = *rank++;
-      if (found && (!cell || *found > RankOf(*cell))) cell = ValueOf(*found);
-    }
+    for (Spread& cell :
+         std::span(cells).subspan((row * columns) + patch.columns.start, patch.columns.length))
+      cell.Merge(*found++);
   }
 }
 
@@ -75,11 +93,15 @@ absl::StatusOr<HeatMap> ComputeHeatMap(const Checkpoint& checkpoint, TensorId te
                                        const Work& work) {
   HeatMap map{.rows = Division::IntoAtMost(window.rows, most_rows),
               .columns = Division::IntoAtMost(window.columns, most_columns)};
-  map.cells.resize(map.rows.count() * map.columns.count());
+  std::vector<Spread> spreads(map.rows.count() * map.columns.count());
   CKPT_RETURN_IF_ERROR(ScanMatrix(checkpoint, tensor, window, MatrixAxis::kRows, work,
                                   [&](const MatrixTile& tile) -> MergeStep {
-                                    return [&map, patch = Reduce(tile, map)] { Apply(patch, map); };
+                                    return [&, patch = Reduce(tile, map)] {
+                                      Apply(patch, map.columns.count(), spreads);
+                                    };
                                   }));
+  const double centre = CentreOf(spreads);
+  for (const Spread& spread : spreads) map.cells.push_back(spread.FarthestFrom(centre));
   return map;
 }
 

@@ -9,7 +9,7 @@
 namespace ckptscope {
 
 // A window of a matrix, reduced to a grid. A cell that covers several elements shows the most
-// extreme: NaN before infinity before the largest magnitude. So no outlier is ever averaged away.
+// extreme: NaN, or else the one farthest from the typical value. No outlier is averaged away.
 struct HeatMap {
   Division rows;
   Division columns;

@@ -5,9 +5,12 @@
 namespace ckptscope {
 namespace {
 
+// Its range holds the square of any double.
+using Sum = long double;
+
 // For each line of a tile, or of the tiles so far that share those lines.
 struct LineSums {
-  std::vector<double> squares;
+  std::vector<Sum> squares;
   std::vector<bool> is_stored;
 };
 
@@ -21,11 +24,11 @@ LineSums SumSquares(const MatrixTile& tile, MatrixAxis axis) {
   for (int64_t row = 0; row < rows; ++row) {
     const auto values = tile.values.subspan(row * columns, columns);
     if (by_row) {
-      double sum = 0;
-      for (const double value : values) sum += value * value;
+      Sum sum = 0;
+      for (const Sum value : values) sum += value * value;
       sums.squares[row] = sum;
     } else {
-      for (int64_t i = 0; i < columns; ++i) sums.squares[i] += values[i] * values[i];
+      for (int64_t i = 0; i < columns; ++i) sums.squares[i] += Sum{values[i]} * values[i];
     }
   }
   for (int64_t at = 0; at < std::ssize(tile.gaps); ++at) {
@@ -46,7 +49,7 @@ void Accumulate(const LineSums& part, LineSums& total) {
 void AddFinishedLines(const LineSums& sums, int64_t first_line, Norms& norms) {
   for (int64_t i = 0; i < std::ssize(sums.squares); ++i) {
     if (!sums.is_stored[i]) continue;
-    const double norm = std::sqrt(sums.squares[i]);
+    const auto norm = static_cast<double>(std::sqrt(sums.squares[i]));
     norms.groups[norms.lines.PartOf(first_line + i)].Add(first_line + i, norm);
     norms.all.Add(first_line + i, norm);
   }

@@ -140,6 +140,34 @@ std::string ValidUtf8(std::string_view bytes) {
   return EscapeWhere(bytes, [](char32_t) { return false; });
 }
 
+std::u32string CodePointsOf(std::string_view bytes) {
+  std::u32string codes;
+  while (!bytes.empty()) {
+    const Character character = FirstCharacter(bytes);
+    codes += character.code;
+    bytes.remove_prefix(character.size);
+  }
+  return codes;
+}
+
+std::string JsonQuoted(std::string_view bytes) {
+  std::string json = "\"";
+  const std::string text = ValidUtf8(bytes);
+  for (size_t at = 0; at < text.size(); ++at) {
+    auto byte = static_cast<unsigned char>(text[at]);
+    // JSON allows DEL and U+0080 to U+009F as they are, but a terminal would obey them.
+    const bool is_high_control = byte == 0xC2 && static_cast<unsigned char>(text[at + 1]) < 0xA0;
+    if (is_high_control) byte = static_cast<unsigned char>(text[++at]);
+    if (is_high_control || byte < 0x20 || byte == 0x7F) {
+      json += fmt::format("\\u{:04x}", byte);
+      continue;
+    }
+    if (byte == '"' || byte == '\\') json += '\\';
+    json += text[at];
+  }
+  return json + '"';
+}
+
 bool IsText(std::string_view bytes) {
   while (!bytes.empty()) {
     const auto [code, size, valid] = FirstCharacter(bytes);

@@ -16,6 +16,12 @@ std::string Quoted(std::string_view bytes);
 // Changes only the bytes that are not UTF-8, to escapes such as \xff.
 std::string ValidUtf8(std::string_view bytes);
 
+// A byte that is not UTF-8 stands for itself.
+std::u32string CodePointsOf(std::string_view bytes);
+
+// ValidUtf8, as a JSON string with its quotes.
+std::string JsonQuoted(std::string_view bytes);
+
 // Whether the bytes are UTF-8 with no control characters but tabs and line ends.
 bool IsText(std::string_view bytes);
 

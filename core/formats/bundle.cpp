@@ -31,6 +31,10 @@ class Bundle final : public Checkpoint {
                     file->path()));
   }
 
+  std::optional<uint32_t> StoredCrc(SliceRef slice) const override {
+    return StoredAt(slice).masked_crc;
+  }
+
   absl::Status VerifyEncoded(SliceRef slice) const override {
     const DType dtype = tensor(slice.tensor).dtype;
     if (dtype == DType::kString) return StringsOf(slice).status();

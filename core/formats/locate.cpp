@@ -42,6 +42,10 @@ bool IsSavedModelGraph(const std::string& name) {
   return name == "saved_model.pb" || name == "saved_model.pbtxt";
 }
 
+bool IsGraphName(const std::string& name) {
+  return IsSavedModelGraph(name) || name == "graph.pbtxt" || name.ends_with(".meta");
+}
+
 std::optional<size_t> FindNamed(const std::vector<Save>& saves, const std::string& name) {
   const auto find = [&](auto matches) -> std::optional<size_t> {
     const auto found = std::ranges::find_if(saves, matches);
@@ -135,11 +139,7 @@ absl::Status ExplainEmptyFolder(const fs::path& folder) {
         fmt::format("cannot read the folder {}: permission denied", folder.string()));
   }
   for (const fs::path& file : ListFolder(folder)) {
-    if (IsDataFile(file)) return IndexIsMissing(file);
     CKPT_RETURN_IF_ERROR(CheckFileIsNotLfsPointer(file));
-    if (IsSavedModelGraph(file.filename())) {
-      return NothingAt(folder, "is a SavedModel with no variables/variables.index");
-    }
   }
   if (const auto state = ReadStateFile(folder / "checkpoint"); state.ok()) {
     return NothingAt(folder / "checkpoint", fmt::format("names {}, but no checkpoint is beside it",
@@ -155,6 +155,25 @@ std::optional<Location> LocateSavedModel(const fs::path& folder) {
   return Location{.folder = folder, .saves = {saves[*chosen]}, .chosen = 0};
 }
 
+Location GraphAlone(const fs::path& graph) {
+  return {.folder = graph.parent_path(),
+          .saves = {{.prefix = graph, .tables = {graph}, .is_graph_only = true}},
+          .chosen = 0};
+}
+
+// Data files without their index are damage, and not to be passed off as a model with no values.
+absl::StatusOr<Location> LocateGraphIn(const fs::path& folder) {
+  for (const fs::path& place : {folder, folder / "variables"}) {
+    for (const fs::path& file : ListFolder(place)) {
+      if (IsDataFile(file)) return IndexIsMissing(file);
+    }
+  }
+  for (const fs::path& file : ListFolder(folder)) {
+    if (IsGraphName(file.filename())) return GraphAlone(file);
+  }
+  return ExplainEmptyFolder(folder);
+}
+
 absl::StatusOr<Location> LocateInFolder(const fs::path& folder, const fs::path& state_path) {
   std::vector<Save> saves = SavesIn(folder);
   if (saves.empty() || Exists(folder / "saved_model.pb") || Exists(folder / "saved_model.pbtxt")) {
@@ -163,7 +182,7 @@ absl::StatusOr<Location> LocateInFolder(const fs::path& folder, const fs::path& 
   if (!saves.empty()) return ChooseLatest(folder, std::move(saves), state_path);
 
   saves = SavesBelow(folder);
-  if (saves.empty()) return ExplainEmptyFolder(folder);
+  if (saves.empty()) return LocateGraphIn(folder);
   const fs::path only_folder = saves.front().prefix.parent_path();
   if (std::ranges::all_of(
           saves, [&](const Save& save) { return save.prefix.parent_path() == only_folder; })) {
@@ -182,19 +201,29 @@ absl::StatusOr<Location> LocateByOtherFile(const fs::path& path) {
   }
   if (IsSavedModelGraph(name)) {
     if (std::optional<Location> model = LocateSavedModel(folder)) return *std::move(model);
-    return ExplainEmptyFolder(folder);
   }
+  if (name == "graph.pbtxt" && !SavesIn(folder).empty())
+    return LocateInFolder(folder, folder / "checkpoint");
+  if (IsGraphName(name)) return GraphAlone(path);
   if (name == "checkpoint" || ReadStateFile(path).ok()) return LocateInFolder(folder, path);
   if (name.ends_with(".index")) {
     return Location{.folder = folder, .saves = {{folder / PrefixName(name), {path}}}, .chosen = 0};
   }
-  if (IsDataFile(path) || name.ends_with(".meta")) return IndexIsMissing(path);
+  if (IsDataFile(path)) return IndexIsMissing(path);
   CKPT_ASSIGN_OR_RETURN(const auto file, OpenFile(path));
   CKPT_RETURN_IF_ERROR(CheckNotLfsPointer(*file));
   return NothingAt(path, "is not a TensorFlow checkpoint, or is one that was cut short");
 }
 
 }  // namespace
+
+void Location::KeepChosenRun() {
+  const Save kept = saves.at(chosen.value());
+  std::erase_if(saves, [&](const Save& save) { return save.Series() != kept.Series(); });
+  chosen = std::ranges::find(saves, kept) - saves.begin();
+  if (kept.prefix.filename() != "variables") folder = kept.prefix.parent_path();
+  is_ambiguous = false;
+}
 
 std::string Location::NameOf(const Save& save) const {
   const std::string name = save.prefix.lexically_relative(folder);

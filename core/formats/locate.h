@@ -20,6 +20,9 @@ struct Location {
   // Why the choice may surprise, such as a state file that names a save that is gone.
   std::string note;
 
+  // Forgets the saves that are not of the chosen one's series.
+  void KeepChosenRun();
+
   // The save's path within the folder.
   std::string NameOf(const Save& save) const;
 };

@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/formats/bundle.h"
+#include "core/formats/graph.h"
 #include "core/formats/table.h"
 #include "core/formats/v1.h"
 
@@ -109,6 +110,7 @@ std::vector<Save> SavesIn(const fs::path& folder) {
 }
 
 absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenSave(const Save& save) {
+  if (save.is_graph_only) return OpenGraphAlone(save.tables.front());
   std::vector<absl::StatusOr<Table>> tables;
   tables.reserve(save.tables.size());
   for (const fs::path& path : save.tables) tables.push_back(OpenTable(path));

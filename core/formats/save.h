@@ -18,6 +18,9 @@ struct Save {
   // What holds its index: one file, or the shards of a V1 checkpoint, present or not.
   std::vector<std::filesystem::path> tables;
 
+  // There are no values, and `tables` names a graph.
+  bool is_graph_only = false;
+
   // The number at the end of the prefix. It is often, but not always, the training step.
   std::optional<uint64_t> Number() const;
   // The prefix without that number; the saves of one run share it.

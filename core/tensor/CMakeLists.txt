@@ -1,4 +1,4 @@
 ckptscope_library(tensor
-  SOURCES checkpoint.cpp dtype.cpp elements.cpp plane.cpp region.cpp shape.cpp slice_notation.cpp
+  SOURCES checkpoint.cpp dtype.cpp elements.cpp joined.cpp plane.cpp region.cpp shape.cpp slice_notation.cpp
   PUBLIC ckptscope_base
   REUSE_PCH base)

@@ -87,6 +87,9 @@ class Checkpoint {
   // Judges the CRC that reading all of a numeric slice, in order, has given.
   virtual absl::Status CheckCrc(SliceRef slice, const Crc32c& crc) const = 0;
 
+  // The checksum that the index has for a slice, if it has one. Equal ones mean "probably equal".
+  virtual std::optional<uint32_t> StoredCrc(SliceRef /*slice*/) const { return std::nullopt; }
+
   // Reads at most `max_bytes` of each string. The slice's checksum is verified.
   absl::StatusOr<std::vector<StringValue>> ReadStrings(SliceRef slice, Extent elements,
                                                        int64_t max_bytes) const;

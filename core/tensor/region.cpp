@@ -161,6 +161,29 @@ absl::StatusOr<Region> ReadRegion(const Checkpoint& checkpoint, TensorId tensor,
   return region;
 }
 
+absl::Status ForEachRegion(const Checkpoint& checkpoint, TensorId tensor, const Box& box,
+                           const Work& work,
+                           absl::FunctionRef<bool(const Region&, int64_t)> visit) {
+  const int64_t batch = IsNumeric(checkpoint.tensor(tensor).dtype) ? 64 << 10 : 1 << 10;
+  const int64_t count = ElementCount(box);
+  for (int64_t first = 0; first < count;) {
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    for (Box& part : BoxesOfRun(ShapeOf(box), {first, std::min(batch, count - first)})) {
+      for (size_t axis = 0; axis < part.size(); ++axis) part[axis].start += box[axis].start;
+      CKPT_ASSIGN_OR_RETURN(const Region region, ReadRegion(checkpoint, tensor, part));
+      if (!visit(region, first)) return absl::OkStatus();
+      first += region.count;
+    }
+  }
+  return absl::OkStatus();
+}
+
+Box RowsBox(const Shape& shape, Extent rows) {
+  Box box = WholeBox(shape);
+  box[0] = rows;
+  return box;
+}
+
 std::vector<Box> BoxesOfRun(const Shape& shape, Extent run) {
   std::vector<Box> boxes;
   while (run.length > 0) {

@@ -5,6 +5,9 @@
 #include <string>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
+
+#include "core/base/work.h"
 #include "core/tensor/checkpoint.h"
 #include "core/tensor/elements.h"
 
@@ -31,6 +34,15 @@ constexpr int64_t kWholeStrings = INT64_MAX;
 // whole slices and are not verified here.
 absl::StatusOr<Region> ReadRegion(const Checkpoint& checkpoint, TensorId tensor, const Box& box,
                                   int64_t max_string_bytes = kWholeStrings);
+
+// Reads all of a box, in order, as regions small enough to hold. `visit` is also given the position
+// in the box at which each starts, and returns whether to go on.
+absl::Status ForEachRegion(const Checkpoint& checkpoint, TensorId tensor, const Box& box,
+                           const Work& work,
+                           absl::FunctionRef<bool(const Region&, int64_t first)> visit);
+
+// Whole items of axis 0.
+Box RowsBox(const Shape& shape, Extent rows);
 
 // Cuts a run of the row-major positions of `shape` into the few boxes that hold it, in order.
 std::vector<Box> BoxesOfRun(const Shape& shape, Extent run);

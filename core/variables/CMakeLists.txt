@@ -1,4 +1,6 @@
 ckptscope_library(variables
-  SOURCES name_search.cpp name_tree.cpp
+  SOURCES fetch_snippet.cpp keyed_tables.cpp meaning.cpp model.cpp name_search.cpp name_tree.cpp
+          object_meanings.cpp slot_names.cpp summary.cpp variable_view.cpp
   PUBLIC ckptscope_formats
+  PRIVATE ckptscope_proto
   REUSE_PCH base)

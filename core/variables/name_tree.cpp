@@ -6,6 +6,7 @@
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"
+#include "core/variables/meaning.h"
 
 namespace ckptscope {
 namespace {
@@ -95,15 +96,11 @@ NameTree::NameTree(std::span<const Entry> entries) {
 }
 
 NameTree NameTree::OfKeys(const Checkpoint& checkpoint) {
-  constexpr std::string_view kValueSuffix = "/.ATTRIBUTES/VARIABLE_VALUE";
   std::vector<Entry> entries;
   entries.reserve(checkpoint.tensors().size());
   for (const TensorInfo& tensor : checkpoint.tensors()) {
-    std::string_view name = tensor.key;
-    if (name.ends_with(kValueSuffix)) {
-      const std::string_view stem = name.substr(0, name.size() - kValueSuffix.size());
-      if (!checkpoint.Find(stem)) name = stem;
-    }
+    std::string_view name = ShortKey(tensor.key);
+    if (name != tensor.key && checkpoint.Find(name)) name = tensor.key;
     entries.push_back({std::string(name), TensorAt(entries.size()), Totals::Of(tensor)});
   }
   return NameTree(entries);

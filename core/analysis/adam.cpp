@@ -1,0 +1,184 @@
+#include "core/analysis/adam.h"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/analysis/id_join.h"
+#include "core/base/numbers.h"
+#include "core/tensor/region.h"
+
+namespace ckptscope {
+namespace {
+
+using CheckpointPtr = std::shared_ptr<const Checkpoint>;
+constexpr int64_t kNoRow = -1;
+
+double Correction(double beta, double steps) { return steps > 0 ? 1 - std::pow(beta, steps) : 1; }
+
+class StepCheckpoint final : public Checkpoint {
+ public:
+  // Each of `m` and `v` has one tensor. `v_rows` is empty if their rows agree.
+  StepCheckpoint(CheckpointPtr m, CheckpointPtr v, std::vector<int64_t> v_rows,
+                 const AdamSettings& settings)
+      : Checkpoint(ListingLike(m->tensor({}))),
+        m_(std::move(m)),
+        v_(std::move(v)),
+        v_rows_(std::move(v_rows)),
+        settings_(settings) {}
+
+  // The slots' own checksums are verified with their statistics.
+  absl::Status CheckCrc(SliceRef /*slice*/, const Crc32c& /*crc*/) const override {
+    return absl::OkStatus();
+  }
+  absl::Status VerifyEncoded(SliceRef /*slice*/) const override { return absl::OkStatus(); }
+
+ private:
+  static Listing ListingLike(const TensorInfo& m) {
+    return {.tensors = {{.key = "effective step",
+                         .dtype = DType::kFloat64,
+                         .shape = m.shape,
+                         .slices = {WholeBox(m.shape)},
+                         .bytes = ElementCount(m.shape) * WidthOf(DType::kFloat64)}}};
+  }
+
+  static absl::Status ReadRun(const Checkpoint& slot, int64_t first, std::span<double> out) {
+    for (const Box& box : BoxesOfRun(slot.tensor({}).shape, {first, std::ssize(out)})) {
+      CKPT_ASSIGN_OR_RETURN(const Region region, ReadRegion(slot, {}, box));
+      ToDoubles(region.dtype, region.numbers, out);
+      for (int64_t i = 0; i < std::ssize(region.gaps); ++i) out[i] = region.gaps[i] ? NAN : out[i];
+      out = out.subspan(region.count);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadMatchingV(int64_t first, std::span<double> out) const {
+    if (v_rows_.empty()) return ReadRun(*v_, first, out);
+    const int64_t dim = ElementCount(tensor({}).shape) / std::ssize(v_rows_);
+    while (!out.empty()) {
+      const auto part = out.first(std::min(std::ssize(out), dim - (first % dim)));
+      if (const int64_t row = v_rows_[first / dim]; row != kNoRow)
+        CKPT_RETURN_IF_ERROR(ReadRun(*v_, (row * dim) + (first % dim), part));
+      first += std::ssize(part);
+      out = out.subspan(part.size());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status DoReadElements(SliceRef /*slice*/, int64_t first, std::span<std::byte> out,
+                              Crc32c* /*crc*/) const override {
+    std::vector<double> steps(out.size() / sizeof(double));
+    std::vector<double> v(steps.size(), NAN);
+    CKPT_RETURN_IF_ERROR(ReadRun(*m_, first, steps));
+    CKPT_RETURN_IF_ERROR(ReadMatchingV(first, v));
+    const double m_correction = Correction(settings_.beta1, settings_.steps);
+    const double v_correction = Correction(settings_.beta2, settings_.steps);
+    const AdamSettings uncorrected{.epsilon = settings_.epsilon};
+    for (size_t i = 0; i < steps.size(); ++i)
+      steps[i] = uncorrected.StepOf(steps[i] / m_correction, v[i] / v_correction);
+    std::ranges::copy(std::as_bytes(std::span(steps)), out.begin());
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<StringValue>> DoReadStrings(SliceRef /*slice*/, Extent /*elements*/,
+                                                         int64_t /*max_bytes*/) const override {
+    return absl::InvalidArgumentError("steps are numbers");
+  }
+
+  CheckpointPtr m_;
+  CheckpointPtr v_;
+  std::vector<int64_t> v_rows_;
+  AdamSettings settings_;
+};
+
+absl::StatusOr<std::vector<int64_t>> MatchRows(const Rows& m, const Rows& v, const Work& work) {
+  constexpr int64_t kMostRows = 8'000'000;
+  std::vector<int64_t> v_rows;
+  if (HaveSameIdChecksums(m, v)) return v_rows;
+  if (m.count() > kMostRows) {
+    return absl::ResourceExhaustedError(
+        fmt::format("m and v hold their ids in different orders, and only {} rows can be joined at "
+                    "once; look up single rows instead",
+                    FormatCount(kMostRows)));
+  }
+  v_rows.assign(m.count(), kNoRow);
+  CKPT_RETURN_IF_ERROR(JoinIds(m, &v, work, [&](auto in_m, auto in_v) {
+    for (const int64_t row : in_m) v_rows[row] = in_v.empty() ? kNoRow : in_v.back();
+  }));
+  return v_rows;
+}
+
+// With several optimizers, the one whose key shares the most with the slot's is the likeliest.
+std::optional<double> ScalarNear(const Model& model, std::string_view slot_key,
+                                 std::initializer_list<std::string_view> names) {
+  std::optional<TensorId> best;
+  size_t longest = 0;
+  for (size_t i = 0; i < model.stored().tensors().size(); ++i) {
+    const std::string_view key = ShortKey(model.stored().tensors()[i].key);
+    if (std::ranges::count(names, LastPart(key)) == 0) continue;
+    const std::string_view scope = key.substr(0, key.size() - LastPart(key).size());
+    const size_t shared = slot_key.find(scope) != std::string_view::npos ? scope.size() + 1 : 0;
+    if (!best || shared > longest) std::tie(best, longest) = std::pair(TensorAt(i), shared);
+  }
+  return best ? model.ReadScalar(*best) : std::nullopt;
+}
+
+// A float32 0.999 is 0.99900001287 as a double.
+double Tidy(double value) { return std::round(value * 1e6) / 1e6; }
+
+}  // namespace
+
+double AdamSettings::StepOf(double m, double v) const {
+  if (m == 0 && v == 0) return 0;
+  return m / Correction(beta1, steps) / (std::sqrt(v / Correction(beta2, steps)) + epsilon);
+}
+
+std::optional<AdamSlots> FindAdamSlots(const Model& model, VariableId variable) {
+  const VariableId weight = model.variable(variable).slot_of.value_or(variable);
+  const std::optional<VariableId> m = model.FindSlot(weight, "m");
+  const std::optional<VariableId> v = model.FindSlot(weight, "v");
+  if (!m || !v || model.meaning(*m).optimizer == "Adafactor") return std::nullopt;
+  return AdamSlots{*m, *v};
+}
+
+AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots) {
+  if (model.meaning(slots.m).optimizer.starts_with("BERT"))
+    return {.epsilon = 1e-6};  // It corrects no bias.
+  const auto scalar = [&](std::initializer_list<std::string_view> names) {
+    return ScalarNear(model, model.SubjectOf(slots.m), names);
+  };
+  AdamSettings settings{.beta1 = Tidy(scalar({"beta_1"}).value_or(0.9)),
+                        .beta2 = Tidy(scalar({"beta_2"}).value_or(0.999))};
+  if (const std::optional<double> iterations = scalar({"iter", "_iterations", "iterations"})) {
+    settings.epsilon = 1e-7;
+    settings.steps = *iterations;
+  } else if (const double power = scalar({"beta2_power"}).value_or(0); power > 1e-30 && power < 1) {
+    // It holds β₂ to the power of one more than the steps, and is not reset with the global step.
+    settings.steps = std::max(0.0, std::round(std::log(power) / std::log(settings.beta2)) - 1);
+  } else {
+    settings.steps = scalar({"global_step"}).value_or(0);
+  }
+  return settings;
+}
+
+absl::StatusOr<CheckpointPtr> EffectiveStep(const Model& model, const AdamSlots& slots,
+                                            const AdamSettings& settings, const Work& work) {
+  CheckpointPtr m = JoinTensors(model.shared_stored(), {model.ValuesOf(slots.m, "m")});
+  CheckpointPtr v = JoinTensors(model.shared_stored(), {model.ValuesOf(slots.v, "v")});
+  const bool is_keyed =
+      model.variable(slots.m).table != nullptr && model.variable(slots.v).table != nullptr;
+  Shape v_shape = v->tensor({}).shape;
+  if (is_keyed) v_shape[0] = m->tensor({}).shape[0];
+  if (m->tensor({}).shape != v_shape || KindOf(m->tensor({}).dtype) != DTypeKind::kFloat ||
+      KindOf(v->tensor({}).dtype) != DTypeKind::kFloat) {
+    return absl::InvalidArgumentError("m and v are not floating-point tensors of one shape");
+  }
+  std::vector<int64_t> v_rows;
+  if (is_keyed) {
+    CKPT_ASSIGN_OR_RETURN(v_rows, MatchRows(Rows(model, slots.m), Rows(model, slots.v), work));
+  }
+  return std::make_shared<const StepCheckpoint>(std::move(m), std::move(v), std::move(v_rows),
+                                                settings);
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/base/work.h"
+#include "core/variables/model.h"
+
+namespace ckptscope {
+
+struct AdamSettings {
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  double steps = 0;  // For the bias correction; 0 makes none.
+
+  // m̂ / (√v̂ + ε): the next update, in units of the learning rate.
+  double StepOf(double m, double v) const;
+};
+
+struct AdamSlots {
+  VariableId m;
+  VariableId v;
+};
+
+// Of a weight, or of the weight that `variable` is a slot of.
+std::optional<AdamSlots> FindAdamSlots(const Model& model, VariableId variable);
+
+// What the checkpoint records, and for the rest the defaults of the optimizer that wrote it.
+AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots);
+
+// A checkpoint whose one tensor is the effective step, computed as it is read. It has the shape and
+// row order of m. A table's v is joined by id; the step is NaN for an id that v lacks.
+absl::StatusOr<std::shared_ptr<const Checkpoint>> EffectiveStep(const Model& model,
+                                                                const AdamSlots& slots,
+                                                                const AdamSettings& settings,
+                                                                const Work& work = {});
+
+}  // namespace ckptscope

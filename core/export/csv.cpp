@@ -1,0 +1,115 @@
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include "core/base/new_file.h"
+#include "core/base/text.h"
+#include "core/export/writers.h"
+#include "core/tensor/region.h"
+
+namespace ckptscope {
+namespace {
+
+// An apostrophe keeps a spreadsheet from running text as a formula.
+std::string TextCell(std::string_view bytes) {
+  const std::string text = Printable(bytes);
+  const size_t first = text.find_first_not_of(' ');
+  const bool is_formula = first != std::string::npos &&
+                          std::string_view("=+-@'").find(text[first]) != std::string_view::npos;
+  return fmt::format("\"{}{}\"", is_formula ? "'" : "",
+                     absl::StrReplaceAll(text, {{"\"", "\"\""}}));
+}
+
+std::string CellOf(const Region& region, int64_t i) {
+  if (region.dtype == DType::kString) return TextCell(region.strings[i].head);
+  const std::string number = region.Format(i, Precision::kExact);
+  return KindOf(region.dtype) == DTypeKind::kComplex ? "(" + number + ")" : number;
+}
+
+// Gives the ids of a table's rows, or else their numbers, to one who asks for them in order.
+class RowNames {
+ public:
+  explicit RowNames(const Array& array) : array_(array) {}
+
+  absl::StatusOr<std::string> Of(int64_t row) {
+    if (!array_.ids) return std::to_string(row);
+    if (!held_.Contains(row)) {
+      const Shape& shape = array_.checkpoint->tensor(*array_.ids).shape;
+      held_ = {row, std::min<int64_t>(4096, shape[0] - row)};
+      CKPT_ASSIGN_OR_RETURN(ids_,
+                            ReadRegion(*array_.checkpoint, *array_.ids, RowsBox(shape, held_)));
+    }
+    return CellOf(ids_, row - held_.start);
+  }
+
+ private:
+  const Array& array_;
+  Extent held_;
+  Region ids_;
+};
+
+int64_t ColumnsOf(const Shape& shape) {
+  return shape.empty() ? 1 : ElementCount(Shape(shape.begin() + 1, shape.end()));
+}
+
+// Wide: a line for each row. Long: a line for each value, since arrays of many shapes share the
+// file.
+absl::Status WriteLines(const Array& array, bool is_long, NewFile& file, const Work& work) {
+  const int64_t columns = ColumnsOf(array.info().shape);
+  const std::string name = TextCell(array.name);
+  RowNames names(array);
+  std::string row_name;
+  absl::Status status;
+  const auto write_region = [&](const Region& region, int64_t first) -> absl::Status {
+    std::string text;
+    for (int64_t i = 0; i < region.count; ++i) {
+      const int64_t column = (first + i) % columns;
+      if (column == 0) {
+        CKPT_ASSIGN_OR_RETURN(row_name, names.Of((first + i) / columns));
+      }
+      if (is_long) {
+        text += fmt::format("{},{},{},{}\n", name, row_name, column, CellOf(region, i));
+      } else {
+        text += fmt::format("{},{}{}", column == 0 ? row_name : "", CellOf(region, i),
+                            column + 1 == columns ? "\n" : "");
+      }
+    }
+    work.Advance(std::ssize(region.numbers));
+    return file.Append(text);
+  };
+  CKPT_RETURN_IF_ERROR(ForEachRegion(*array.checkpoint, array.tensor, WholeBox(array.info().shape),
+                                     work, [&](const Region& region, int64_t first) {
+                                       return (status = write_region(region, first)).ok();
+                                     }));
+  return status;
+}
+
+absl::Status Write(std::span<const Array> all, const std::filesystem::path& path,
+                   const Work& work) {
+  constexpr int64_t kMostColumns = 1 << 20;
+  std::vector<Array> arrays;
+  std::ranges::copy_if(all, std::back_inserter(arrays),
+                       [](const Array& array) { return !array.is_side_column; });
+  const bool is_long = arrays.size() != 1 || ColumnsOf(arrays[0].info().shape) > kMostColumns;
+  std::string header = "name,row,column,value";
+  if (!is_long) {
+    header = arrays[0].ids ? "id" : "row";
+    for (int64_t column = 0; column < ColumnsOf(arrays[0].info().shape); ++column)
+      header += fmt::format(",{}", column);
+  }
+  CKPT_ASSIGN_OR_RETURN(const auto file, NewFile::Create(path));
+  CKPT_RETURN_IF_ERROR(file->Append(header + '\n'));
+  for (const Array& array : arrays) CKPT_RETURN_IF_ERROR(WriteLines(array, is_long, *file, work));
+  return file->Commit();
+}
+
+}  // namespace
+
+ArrayFormat CsvFormat() {
+  return {".csv",
+          [](DType dtype) {
+            return KindOf(dtype) != DTypeKind::kOpaque ? std::optional(dtype) : std::nullopt;
+          },
+          [](const std::string& name) { return name; }, Write};
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,149 @@
+#include "core/export/export.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include "core/analysis/rows.h"
+#include "core/analysis/scan.h"
+#include "core/base/text.h"
+#include "core/export/writers.h"
+#include "core/variables/variable_view.h"
+
+namespace ckptscope {
+namespace {
+
+absl::StatusOr<ArrayFormat> FormatOf(const std::filesystem::path& path) {
+  for (const ArrayFormat& format : {SafetensorsFormat(), NpzFormat(), NpyFormat(), CsvFormat()}) {
+    if (absl::AsciiStrToLower(path.extension().string()) == format.suffix) return format;
+  }
+  return absl::InvalidArgumentError(
+      fmt::format("{} must end in .safetensors, .npz, .npy or .csv", path.string()));
+}
+
+// The values come first.
+std::vector<Array> ArraysOfTable(const Rows& rows, const std::string& name) {
+  using enum Rows::Column;
+  std::vector<Array> arrays;
+  for (const auto& [column, suffix] : {std::pair(kValues, "-values"),
+                                       {kIds, "-keys"},
+                                       {kVersions, "-versions"},
+                                       {kFreqs, "-freqs"}}) {
+    if (const std::optional<TensorId> tensor = rows.TensorOf(column)) {
+      arrays.push_back({.name = name + suffix,
+                        .checkpoint = rows.columns(),
+                        .tensor = *tensor,
+                        .ids = rows.TensorOf(kIds),
+                        .is_side_column = column != kValues});
+    }
+  }
+  return arrays;
+}
+
+// In groups that are written or left out together.
+std::vector<std::vector<Array>> Gather(const Model& model, const ExportRequest& request) {
+  const std::set<TensorId> chosen(request.tensors.begin(), request.tensors.end());
+  const VariableView view(model);
+  std::set<VariableId> done;
+  std::vector<std::vector<Array>> groups;
+  for (const TensorId tensor : request.tensors) {
+    const VariableId id = model.VariableOf(tensor);
+    const Variable& variable = model.variable(id);
+    const std::string& key = model.stored().tensor(tensor).key;
+    const bool is_whole =
+        std::ranges::all_of(variable.tensors, [&](TensorId part) { return chosen.contains(part); });
+    // By key, a copy is an array like any other.
+    if (!is_whole || (variable.has_copies && !request.uses_own_names)) {
+      const bool is_named = request.uses_own_names && variable.has_copies;
+      groups.push_back({{.name = is_named ? view.PathOf(id) : key,
+                         .checkpoint = model.shared_stored(),
+                         .tensor = tensor}});
+    } else if (done.insert(id).second) {
+      const std::string& name = request.uses_own_names ? view.PathOf(id) : model.SubjectOf(id);
+      groups.push_back(
+          variable.table != nullptr
+              ? ArraysOfTable(Rows(model, id), name)
+              : std::vector<Array>{
+                    {.name = name, .checkpoint = view.checkpoint(), .tensor = view.TensorOf(id)}});
+    }
+  }
+  return groups;
+}
+
+// Empty if it can be written.
+std::string WhyLeftOut(const std::vector<Array>& group, const ArrayFormat& format) {
+  for (const Array& array : group) {
+    const TensorInfo& info = array.info();
+    if (!format.dtype_for(info.dtype))
+      return fmt::format("{}: {} has no {}", Quoted(array.name), format.suffix,
+                         DTypeName(info.dtype));
+    if (info.problem.ok() && info.StoredElementCount() < ElementCount(info.shape))
+      return Quoted(array.name) + ": not all of its values are stored";
+  }
+  return "";
+}
+
+std::vector<Array> Prepare(const Model& model, const ExportRequest& request,
+                           const ArrayFormat& format, ExportReport& report) {
+  std::vector<Array> arrays;
+  std::set<std::string> names;
+  std::map<DType, int64_t> widened;
+  std::vector<std::vector<Array>> groups = Gather(model, request);
+  for (std::vector<Array>& group : groups) {
+    if (group.front().name == kObjectGraphKey && groups.size() > 1)
+      continue;  // Nobody means it by "all".
+    if (std::string why = WhyLeftOut(group, format); !why.empty()) {
+      report.left_out.push_back(std::move(why));
+      continue;
+    }
+    for (Array& array : group) {
+      array.written_as = format.dtype_for(array.info().dtype).value();
+      if (array.written_as != array.info().dtype) ++widened[array.info().dtype];
+      std::string name = format.name_for(array.name);
+      while (!names.insert(name).second) name += '_';
+      if (name != array.name)
+        report.notes.push_back(
+            fmt::format("{} is written as {}", Quoted(array.name), Quoted(name)));
+      array.name = std::move(name);
+      arrays.push_back(std::move(array));
+    }
+  }
+  for (const auto& [dtype, count] : widened) {
+    report.notes.push_back(fmt::format("{} of {} written as {}, with the same values",
+                                       Counted(count, "array"), DTypeName(dtype),
+                                       DTypeName(format.dtype_for(dtype).value())));
+  }
+  return arrays;
+}
+
+}  // namespace
+
+absl::StatusOr<ExportReport> Export(const Model& model, const ExportRequest& request,
+                                    const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(const ArrayFormat format, FormatOf(request.path));
+  for (const std::filesystem::path& input : model.save().tables) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(input, request.path, ignored)) {
+      return absl::InvalidArgumentError(
+          fmt::format("{} is the checkpoint itself", request.path.string()));
+    }
+  }
+  ExportReport report;
+  const std::vector<Array> arrays = Prepare(model, request, format, report);
+  if (arrays.empty()) {
+    return absl::InvalidArgumentError(report.left_out.empty()
+                                          ? "there is nothing to export"
+                                          : "cannot export " + report.left_out.front());
+  }
+  for (const Array& array : arrays) work.Expect(2 * array.info().bytes);
+  for (const Array& array : arrays)
+    CKPT_RETURN_IF_ERROR(VerifyTensor(*array.checkpoint, array.tensor, work));
+  CKPT_RETURN_IF_ERROR(format.write(arrays, request.path, work));
+  report.arrays = std::ssize(arrays);
+  return report;
+}
+
+}  // namespace ckptscope

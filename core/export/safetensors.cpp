@@ -1,0 +1,59 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/base/new_file.h"
+#include "core/base/text.h"
+#include "core/export/writers.h"
+
+namespace ckptscope {
+namespace {
+
+std::string CodeOf(DType dtype) {
+  if (dtype == DType::kBool) return "BOOL";
+  if (dtype == DType::kBFloat16) return "BF16";
+  const char integer = KindOf(dtype) == DTypeKind::kSigned ? 'I' : 'U';
+  return fmt::format("{}{}", IsInteger(dtype) ? integer : 'F', 8 * WidthOf(dtype));
+}
+
+std::optional<DType> DTypeFor(DType dtype) {
+  return IsNumeric(dtype) && KindOf(dtype) != DTypeKind::kComplex ? std::optional(PlainDType(dtype))
+                                                                  : std::nullopt;
+}
+
+std::string NameFor(const std::string& name) {
+  return name == "__metadata__" ? name + "_" : ValidUtf8(name);
+}
+
+absl::Status Write(std::span<const Array> unordered, const std::filesystem::path& path,
+                   const Work& work) {
+  // Widest first, so that each array is aligned: the format allows no padding between them.
+  std::vector<Array> arrays(unordered.begin(), unordered.end());
+  std::ranges::stable_sort(arrays, std::greater<>(),
+                           [](const Array& array) { return WidthOf(array.written_as); });
+  std::string header;
+  int64_t offset = 0;
+  for (const Array& array : arrays) {
+    const int64_t end = offset + (ElementCount(array.info().shape) * WidthOf(array.written_as));
+    header += fmt::format(R"({}{}:{{"dtype":"{}","shape":{},"data_offsets":[{},{}]}})",
+                          header.empty() ? '{' : ',', JsonQuoted(array.name),
+                          CodeOf(array.written_as), FormatShape(array.info().shape), offset, end);
+    offset = end;
+  }
+  header += '}';
+  header.append((8 - (header.size() % 8)) % 8, ' ');
+  const uint64_t size = header.size();
+
+  CKPT_ASSIGN_OR_RETURN(const auto file, NewFile::Create(path));
+  CKPT_RETURN_IF_ERROR(
+      file->Append(std::string(reinterpret_cast<const char*>(&size), sizeof size) + header));
+  for (const Array& array : arrays)
+    CKPT_RETURN_IF_ERROR(AppendAll(ArrayStream(array, work), *file));
+  return file->Commit();
+}
+
+}  // namespace
+
+ArrayFormat SafetensorsFormat() { return {".safetensors", DTypeFor, NameFor, Write}; }
+
+}  // namespace ckptscope

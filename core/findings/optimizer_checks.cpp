@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/base/text.h"
+#include "core/findings/checks.h"
+#include "core/variables/summary.h"
+
+namespace ckptscope {
+namespace {
+
+void CheckWeightsWithoutSlots(Inspection& inspection) {
+  const Model& model = inspection.model;
+  const Summary summary = Summary::Of(model);
+  if (summary.state() != OptimizerState::kPartial) return;
+  const std::vector<VariableId>& bare = summary.weights_without_slots;
+  const auto trainable = std::ranges::find_if(
+      bare, [&](VariableId id) { return model.meaning(id).trainable == true; });
+  const VariableId first = trainable != bare.end() ? *trainable : bare.front();
+  inspection.findings.push_back(
+      {.kind = "weights_without_slots",
+       .severity = trainable != bare.end() ? Severity::kWarning : Severity::kNote,
+       .subject = model.SubjectOf(first),
+       .message = fmt::format("{} without the optimizer state that the others have",
+                              Counted(std::ssize(bare), "weight")),
+       .advice = "That is right for frozen layers and plain SGD. Otherwise no gradient reaches "
+                 "them, or a full restore will miss their slots.",
+       .tensor = model.variable(first).tensors.front()});
+}
+
+// Whether any of Adam's second moments has ever been updated; none if that cannot be told.
+std::optional<bool> AreMomentsTrained(const Inspection& inspection) {
+  const Model& model = inspection.model;
+  bool has_any = false;
+  for (size_t i = 0; i < model.variables().size(); ++i) {
+    const auto id = static_cast<VariableId>(i);
+    if (model.meaning(id).slot != "v") continue;
+    for (const TensorId tensor : model.ValuesOf(id, "").parts) {
+      const Statistics* statistics = inspection.StatisticsOf(tensor);
+      if (statistics == nullptr) return std::nullopt;
+      if (statistics->zeros < statistics->count) return true;
+      has_any = has_any || statistics->count > 0;
+    }
+  }
+  return has_any ? std::optional(false) : std::nullopt;
+}
+
+void CheckCounters(Inspection& inspection) {
+  const Model& model = inspection.model;
+  const std::optional<bool> is_trained = AreMomentsTrained(inspection);
+  std::optional<TensorId> disagreeing;
+  for (size_t i = 0; is_trained && i < model.stored().tensors().size(); ++i) {
+    const std::string_view name = LastPart(ShortKey(model.stored().tensors()[i].key));
+    const bool is_power = name.starts_with("beta1_power");
+    if (!is_power && name != "iter" && name != "_iterations") continue;
+    const std::optional<double> value = model.ReadScalar(TensorAt(i));
+    if (!value) continue;
+    // β₁ itself is not stored. It is 0.9 by default, and seldom below 0.5.
+    const bool is_fresh = is_power ? std::abs(*value - 0.9) < 1e-6 : *value == 0;
+    const bool is_spent = is_power ? *value < 0.4 : *value > 0;
+    if (!(*is_trained ? is_fresh : is_spent))
+      return;  // One optimizer that agrees explains the slots.
+    disagreeing = TensorAt(i);
+  }
+  if (!disagreeing) return;
+  inspection.findings.push_back(
+      {.kind = "counters_disagree_with_slots",
+       .severity = Severity::kWarning,
+       .subject = model.stored().tensor(*disagreeing).key,
+       .message = *is_trained ? "it says that no step was taken, but Adam's moments are trained"
+                              : "it says that steps were taken, but Adam's moments are all zero",
+       .advice = *is_trained ? "The bias correction is applied again, which distorts the first "
+                               "updates. Restore the counters with the slots."
+                             : "The bias correction is spent, so the first updates are several "
+                               "times too large. Reset the counters with the slots.",
+       .tensor = disagreeing});
+}
+
+}  // namespace
+
+void CheckOptimizer(Inspection& inspection) {
+  CheckWeightsWithoutSlots(inspection);
+  CheckCounters(inspection);
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/formats/save.h"
+
+namespace ckptscope {
+
+// What a graph says about the variable that is saved under a key.
+struct GraphVariable {
+  std::string name;
+  DType dtype = DType::kInvalid;
+  Shape shape;
+  std::optional<bool> trainable;
+  std::string fetch;  // The node whose output is its value; none if it has several nodes.
+  bool is_global_step = false;
+  std::string placed_with;  // The key of the variable whose device it follows, as slots do.
+  // If a training op such as ApplyAdam takes it as a slot: that op's optimizer, the slot's place
+  // among the op's, and the key of the weight.
+  std::string applied_by;
+  int applied_position = 0;
+  std::string applied_to;
+};
+
+struct SignaturePort {
+  std::string name;
+  std::string tensor;
+  DType dtype = DType::kInvalid;
+  std::optional<Shape> shape;  // Sizes may be -1.
+};
+
+struct Signature {
+  std::string name;
+  std::vector<SignaturePort> inputs;
+  std::vector<SignaturePort> outputs;
+};
+
+struct SavedObject {
+  std::string name;
+  bool trainable = false;
+};
+
+// What we learn from a .meta, a graph.pbtxt or a SavedModel.
+struct Graph {
+  std::filesystem::path path;
+  bool is_saved_model = false;
+  std::vector<std::string> tags;
+  std::map<std::string, GraphVariable> variables;  // By key.
+  std::map<size_t, SavedObject> objects;           // By their number in the object graph.
+  std::vector<Signature> signatures;
+};
+
+// The files that may describe a save, best first.
+std::vector<std::filesystem::path> GraphFilesOf(const Save& save);
+
+absl::StatusOr<Graph> ReadGraph(const std::filesystem::path& path);
+
+// Its variables as tensors of which nothing is stored.
+absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenGraphAlone(const std::filesystem::path& path);
+
+}  // namespace ckptscope

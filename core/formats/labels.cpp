@@ -1,0 +1,158 @@
+#include "core/formats/labels.h"
+
+#include <algorithm>
+#include <array>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+#include <graph.pb.h>
+
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/formats/message_file.h"
+
+namespace ckptscope {
+namespace {
+
+namespace fs = std::filesystem;
+using Lines = std::vector<absl::string_view>;
+
+constexpr int64_t kLargestLabelFile = 256 << 20;
+constexpr size_t kLinesSampled = 200;
+
+// In a CSV file, quotes protect separators. In a plain list they are part of a label.
+std::vector<std::string> SplitLine(absl::string_view line, char separator, bool has_quotes) {
+  std::vector<std::string> cells(1);
+  bool is_quoted = false;
+  for (size_t at = 0; at < line.size(); ++at) {
+    if (has_quotes && line[at] == '"' && (is_quoted || cells.back().empty())) {
+      const bool is_doubled = is_quoted && at + 1 < line.size() && line[at + 1] == '"';
+      if (is_doubled) cells.back() += line[at++];
+      is_quoted = is_doubled || !is_quoted;
+    } else if (line[at] == separator && !is_quoted) {
+      cells.emplace_back();
+    } else {
+      cells.back() += line[at];
+    }
+  }
+  return cells;
+}
+
+bool IsNumber(absl::string_view text) {
+  double ignored = 0;
+  return absl::SimpleAtod(text, &ignored);
+}
+
+bool IsLabelTitle(const std::string& cell) {
+  constexpr auto kTitles =
+      std::to_array<absl::string_view>({"label", "labels", "name", "term", "text", "title", "token",
+                                        "tokens", "vocab", "word", "words"});
+  return std::ranges::count(kTitles, absl::AsciiStrToLower(absl::StripAsciiWhitespace(cell))) > 0;
+}
+
+// A tab always separates. The others may be part of a label, and count only if every line has them.
+char FindSeparator(std::span<const absl::string_view> sample, bool is_csv) {
+  const auto has = [](char separator) {
+    return [=](absl::string_view line) { return absl::StrContains(line, separator); };
+  };
+  if (sample.size() < 2 || std::ranges::any_of(sample, has('\t'))) return '\t';
+  for (const char separator : {';', ','}) {
+    const bool ends_in_number = std::ranges::all_of(sample.subspan(1), [&](absl::string_view line) {
+      return IsNumber(line.substr(line.rfind(separator) + 1));
+    });
+    if (std::ranges::all_of(sample, has(separator)) && (is_csv || ends_in_number)) return separator;
+  }
+  return '\t';
+}
+
+// The one with such a title, or else the first that is not all numbers.
+size_t FindLabelColumn(const std::vector<std::vector<std::string>>& sample, bool has_header) {
+  const std::vector<std::string>& first = sample.front();
+  if (const auto titled = std::ranges::find_if(first, IsLabelTitle);
+      has_header && titled != first.end())
+    return titled - first.begin();
+  for (size_t column = 0; column < first.size(); ++column) {
+    const auto is_text = [&](const auto& cells) {
+      return column < cells.size() && !cells[column].empty() && !IsNumber(cells[column]);
+    };
+    if (std::any_of(sample.begin() + (has_header ? 1 : 0), sample.end(), is_text)) return column;
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::optional<int64_t> Labels::Find(const std::string& label) const {
+  const auto found = std::ranges::find(items, label);
+  return found != items.end() ? std::optional(found - items.begin()) : std::nullopt;
+}
+
+absl::StatusOr<Labels> ReadLabels(const fs::path& path, int64_t rows) {
+  CKPT_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(path, kLargestLabelFile));
+  const std::string text = NormalizeTextFile(bytes);
+  if (text.find('\0') != std::string::npos) {
+    return absl::InvalidArgumentError(
+        fmt::format("{} is not text; save the labels as UTF-8, one on each line", path.string()));
+  }
+  Lines lines = absl::StrSplit(text, '\n');
+  const auto is_blank = [](absl::string_view line) {
+    return line.find_first_not_of("\t\x1A") == absl::string_view::npos;
+  };
+  while (!lines.empty() && is_blank(lines.back())) lines.pop_back();
+  if (lines.empty())
+    return absl::InvalidArgumentError(fmt::format("{} holds no labels", path.string()));
+
+  const bool is_csv = absl::AsciiStrToLower(path.extension().string()) == ".csv";
+  const auto sampled = std::span(lines).first(std::min(lines.size(), kLinesSampled));
+  const char separator = FindSeparator(sampled, is_csv);
+  const auto split = [&](absl::string_view line) {
+    return SplitLine(line, separator, is_csv || separator != '\t');
+  };
+  std::vector<std::vector<std::string>> sample;
+  std::ranges::transform(sampled, std::back_inserter(sample), split);
+
+  Labels labels{.path = path};
+  const bool looks_like_header = std::ranges::any_of(sample.front(), IsLabelTitle);
+  const bool is_one_over = std::ssize(lines) == rows + 1;
+  const bool has_header = is_one_over || (looks_like_header && std::ssize(lines) != rows);
+  const size_t column = FindLabelColumn(sample, has_header);
+  for (const absl::string_view line : std::span(lines).subspan(has_header ? 1 : 0)) {
+    std::vector<std::string> cells = split(line);
+    labels.items.push_back(column < cells.size() ? std::move(cells[column]) : "");
+  }
+
+  const std::string name = path.filename();
+  if (std::ssize(labels.items) != rows) {
+    labels.note = fmt::format("{} has {} for {}; they are matched from the top", name,
+                              Counted(std::ssize(labels.items), "label"), Counted(rows, "row"));
+    labels.items.resize(std::min(std::ssize(labels.items), rows));
+  } else if (has_header && !looks_like_header && sample.front().size() == 1) {
+    labels.note = fmt::format("{} has one line too many; its first, {}, is taken for a header",
+                              name, Quoted(sample.front().front()));
+  }
+  return labels;
+}
+
+absl::StatusOr<std::optional<fs::path>> FindProjectorLabels(const fs::path& folder,
+                                                            const std::vector<std::string>& names) {
+  wire::Projector config;
+  const absl::Status read = ReadMessageFile(folder / "projector_config.pbtxt", config);
+  if (absl::IsNotFound(read)) return std::nullopt;
+  CKPT_RETURN_IF_ERROR(read);
+  for (const auto& embedding : config.embeddings()) {
+    const std::string& given = embedding.metadata_path();
+    const auto is_meant = [&](const std::string& name) {
+      return embedding.tensor_name() == name || embedding.tensor_name() == name + ":0";
+    };
+    if (given.empty() || std::ranges::none_of(names, is_meant)) continue;
+    // The path is often stale, as in a state file.
+    const fs::path beside = folder / given.substr(given.find_last_of("/\\") + 1);
+    std::error_code ignored;
+    return fs::exists(beside, ignored) ? beside : folder / given;
+  }
+  return std::nullopt;
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,190 @@
+#include "core/variables/model.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "core/base/numbers.h"
+#include "core/formats/wire_shapes.h"
+#include "core/tensor/region.h"
+#include "core/variables/slot_names.h"
+
+namespace ckptscope {
+namespace {
+
+constexpr VariableId kNone{UINT32_MAX};
+
+// A Keras 3 export stores each weight a second time under this.
+bool IsSessionCopy(const TensorInfo& tensor) { return tensor.key.starts_with("_all_variables/"); }
+
+bool HasGaps(const TensorInfo& tensor) {
+  return !tensor.slices.empty() && tensor.StoredElementCount() < ElementCount(tensor.shape);
+}
+
+bool CanOverlay(const Checkpoint& checkpoint, const Variable& variable, const TensorInfo& next) {
+  std::vector<Box> slices(next.slices.begin(), next.slices.end());
+  for (const TensorId id : variable.tensors) {
+    const TensorInfo& part = checkpoint.tensor(id);
+    if (part.dtype != next.dtype || part.shape != next.shape) return false;
+    slices.insert(slices.end(), part.slices.begin(), part.slices.end());
+  }
+  return !AnyOverlap(slices);
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Model>> Model::Open(const Save& save) {
+  CKPT_ASSIGN_OR_RETURN(auto checkpoint, OpenSave(save));
+  return std::make_shared<const Model>(save, std::move(checkpoint));
+}
+
+Model::Model(Save save, std::shared_ptr<const Checkpoint> checkpoint)
+    : save_(std::move(save)), stored_(std::move(checkpoint)) {
+  for (const std::filesystem::path& file : GraphFilesOf(save_)) {
+    absl::StatusOr<Graph> graph = ReadGraph(file);
+    if (graph.ok()) {
+      graph_ = *std::move(graph);
+      break;
+    }
+    graph_problems_.push_back(graph.status());
+  }
+  meanings_ = InferMeanings(*stored_, graph_ ? &*graph_ : nullptr, graph_problems_);
+  tables_ = FindKeyedTables(*stored_);
+  variable_of_.assign(meanings_.size(), kNone);
+  AddTables();
+  AddPlainVariables();
+  LinkSlots();
+}
+
+std::string_view Model::NameOf(VariableId id) const {
+  const std::string& own = meaning(id).name;
+  const bool says_nothing = own.empty() || WithoutNumber(own).stem == "Variable";
+  return says_nothing ? ShortKey(SubjectOf(id)) : own;
+}
+
+const std::string& Model::SubjectOf(VariableId id) const {
+  const Variable& found = variable(id);
+  return found.table != nullptr ? found.table->name : stored_->tensor(found.tensors.front()).key;
+}
+
+int64_t Model::BytesOf(VariableId id) const {
+  int64_t bytes = 0;
+  for (const TensorId tensor : variable(id).tensors)
+    bytes = SaturatingAdd(bytes, stored_->tensor(tensor).bytes);
+  return bytes;
+}
+
+std::string Model::FetchOf(VariableId id) const {
+  const Variable& found = variable(id);
+  return found.has_copies || found.tensors.size() == 1 ? meaning(found.tensors.back()).fetch : "";
+}
+
+Join Model::ValuesOf(VariableId id, std::string key) const {
+  const Variable& found = variable(id);
+  if (found.table != nullptr) return {std::move(key), found.table->values, /*is_stacked=*/true};
+  return {
+      std::move(key),
+      {found.tensors.begin(), found.has_copies ? found.tensors.begin() + 1 : found.tensors.end()}};
+}
+
+std::optional<VariableId> Model::FindSlot(VariableId weight, std::string_view slot) const {
+  const std::vector<VariableId>& slots = variable(weight).slots;
+  const auto found =
+      std::ranges::find_if(slots, [&](VariableId id) { return meaning(id).slot == slot; });
+  return found != slots.end() ? std::optional(*found) : std::nullopt;
+}
+
+absl::StatusOr<bool> Model::Matches(TensorId tensor, const Pattern& pattern) const {
+  CKPT_ASSIGN_OR_RETURN(const bool in_key, pattern.Search(stored_->tensor(tensor).key));
+  const std::string& name = meaning(tensor).name;
+  return in_key || name.empty() ? in_key : pattern.Search(name);
+}
+
+std::optional<double> Model::ReadScalar(TensorId tensor) const {
+  const TensorInfo& info = stored_->tensor(tensor);
+  if (!IsNumeric(info.dtype) || ElementCount(info.shape) != 1) return std::nullopt;
+  const auto region = ReadRegion(*stored_, tensor, WholeBox(info.shape));
+  return region.ok() && region->IsStored(0)
+             ? std::optional(ToDouble(info.dtype, region->NumberAt(0)))
+             : std::nullopt;
+}
+
+std::optional<TensorId> Model::FindGlobalStep() const {
+  for (size_t i = 0; i < meanings_.size(); ++i) {
+    if (meanings_[i].role == Role::kCounter &&
+        LastPart(ShortKey(stored_->tensors()[i].key)) == "global_step")
+      return TensorAt(i);
+  }
+  return std::nullopt;
+}
+
+// They come first, so a table's place in the list is its variable's too.
+void Model::AddTables() {
+  for (const KeyedTable& table : tables_) {
+    Meaning shared{.name = table.name};
+    if (table.slot_of)
+      shared.DecideSlot(std::nullopt, table.slot, table.optimizer,
+                        "it is a table named after another");
+    const bool is_embedding = KindOf(stored_->tensor(table.values[0]).dtype) == DTypeKind::kFloat;
+    shared.Decide(is_embedding ? Role::kWeight : Role::kOther,
+                  "its tensors are named as those of a keyed table");
+    for (const TensorId member : table.members) {
+      meanings_[IndexOf(member)] = shared;
+      variable_of_[IndexOf(member)] = static_cast<VariableId>(variables_.size());
+    }
+    Variable& added = variables_.emplace_back(
+        Variable{.tensors = {table.members.begin(), table.members.end()}, .table = &table});
+    if (table.slot_of) added.slot_of = static_cast<VariableId>(*table.slot_of);
+  }
+}
+
+void Model::AddPlainVariables() {
+  const bool has_copies = std::ranges::any_of(stored_->tensors(), IsSessionCopy);
+  std::multimap<std::tuple<std::string_view, Shape, std::optional<uint32_t>>, VariableId> originals;
+  std::map<std::pair<TensorId, std::string_view>, VariableId> pieced_slots;
+
+  const auto find_home = [&](TensorId id, VariableId next) {
+    const TensorInfo& tensor = stored_->tensor(id);
+    const Meaning& what = meaning(id);
+    if (what.slot_of && HasGaps(tensor)) {
+      // A variable scope gives each partition of a slot a key of its own.
+      const auto [place, is_new] = pieced_slots.try_emplace({*what.slot_of, what.slot}, next);
+      if (!is_new && CanOverlay(*stored_, variable(place->second), tensor)) return place->second;
+    } else if (has_copies && tensor.slices.size() == 1) {
+      const std::tuple identity(std::string_view(what.name), tensor.shape,
+                                stored_->StoredCrc({id, 0}));
+      if (!IsSessionCopy(tensor)) {
+        originals.emplace(identity, next);
+      } else if (auto original = originals.extract(identity)) {
+        variables_[IndexOf(original.mapped())].has_copies = true;
+        return original.mapped();
+      }
+    }
+    return next;
+  };
+  for (const bool copies : {false, true}) {
+    for (size_t i = 0; i < meanings_.size(); ++i) {
+      if (variable_of_[i] != kNone || IsSessionCopy(stored_->tensors()[i]) != copies) continue;
+      variable_of_[i] = find_home(TensorAt(i), static_cast<VariableId>(variables_.size()));
+      if (IndexOf(variable_of_[i]) == variables_.size()) variables_.emplace_back();
+      variables_[IndexOf(variable_of_[i])].tensors.push_back(TensorAt(i));
+    }
+  }
+}
+
+void Model::LinkSlots() {
+  for (Variable& slot : variables_) {
+    if (const auto weight = meaning(slot.tensors.front()).slot_of)
+      slot.slot_of = VariableOf(*weight);
+  }
+  // A slot of a slot, or of itself, stands alone: links are one step deep.
+  std::vector<bool> is_slot;
+  for (const Variable& each : variables_) is_slot.push_back(each.slot_of.has_value());
+  for (size_t i = 0; i < variables_.size(); ++i) {
+    std::optional<VariableId>& weight = variables_[i].slot_of;
+    if (weight && is_slot[IndexOf(*weight)]) weight.reset();
+    if (weight) variables_[IndexOf(*weight)].slots.push_back(static_cast<VariableId>(i));
+  }
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include <absl/functional/function_ref.h>
+
+#include "core/tensor/checkpoint.h"
+
+namespace ckptscope {
+
+// What optimizers call their slots.
+
+constexpr std::string_view kAverageSlot = "ema";
+
+struct SlotKind {
+  std::string_view optimizer;
+  std::string_view name;
+};
+
+// "Adam_3" is {"Adam", 3}, and "Adam" is {"Adam", 0}.
+struct NumberedName {
+  std::string_view stem;
+  int number = 0;
+};
+NumberedName WithoutNumber(std::string_view name);
+
+// From a TF1 suffix such as "Adam_1". `exists` says whether the same weight has another suffix.
+std::optional<SlotKind> SlotOfSuffix(std::string_view suffix,
+                                     absl::FunctionRef<bool(const std::string&)> exists);
+
+// From the part of a training op's name after "Apply", and the slot's place among its inputs.
+std::optional<SlotKind> SlotOfOp(std::string_view op, int position);
+
+// The usual spelling of an optimizer's name, if it is one: "adam_1" gives "Adam".
+std::optional<std::string_view> KnownOptimizer(std::string_view name);
+
+// Those that are sums of squares, and so never negative.
+bool IsSecondMoment(std::string_view slot);
+
+struct NamedSlot {
+  TensorId weight;
+  SlotKind slot;
+};
+// By its key and shape alone.
+std::optional<NamedSlot> FindSlotByName(const Checkpoint& checkpoint, TensorId tensor);
+
+}  // namespace ckptscope
