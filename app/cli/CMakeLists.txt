@@ -1,8 +1,9 @@
 # A library, so that the tests can run the commands without starting a process.
 ckptscope_library(cli
-  SOURCES cat_command.cpp command_line.cpp console.cpp json_writer.cpp ls_command.cpp
-          open_input.cpp progress_line.cpp stats_command.cpp text_table.cpp
-  PUBLIC ckptscope_analysis
+  SOURCES cat_command.cpp check_command.cpp command_line.cpp console.cpp export_command.cpp
+          json_writer.cpp ls_command.cpp open_input.cpp progress_line.cpp rows_command.cpp
+          stats_command.cpp text_table.cpp
+  PUBLIC ckptscope_export ckptscope_findings
   PRIVATE CLI11::CLI11
   REUSE_PCH base)
 set_source_files_properties(command_line.cpp PROPERTIES

@@ -9,6 +9,7 @@
 #include "app/cli/open_input.h"
 #include "app/cli/progress_line.h"
 #include "core/analysis/scan.h"
+#include "core/base/text.h"
 #include "core/tensor/region.h"
 #include "core/tensor/slice_notation.h"
 
@@ -25,16 +26,10 @@ struct Options {
 // Visits the selected elements in order, holding only a few at a time.
 absl::Status ForEachElement(const Checkpoint& checkpoint, TensorId tensor, const Box& box,
                             absl::FunctionRef<void(const Region&, int64_t)> visit) {
-  const int64_t batch = IsNumeric(checkpoint.tensor(tensor).dtype) ? 64 << 10 : 1 << 10;
-  const int64_t count = ElementCount(box);
-  for (int64_t first = 0; first < count; first += batch) {
-    for (Box& part : BoxesOfRun(ShapeOf(box), {first, std::min(batch, count - first)})) {
-      for (size_t axis = 0; axis < part.size(); ++axis) part[axis].start += box[axis].start;
-      CKPT_ASSIGN_OR_RETURN(const Region region, ReadRegion(checkpoint, tensor, part));
-      for (int64_t i = 0; i < region.count; ++i) visit(region, i);
-    }
-  }
-  return absl::OkStatus();
+  return ForEachRegion(checkpoint, tensor, box, {}, [&](const Region& region, int64_t) {
+    for (int64_t i = 0; i < region.count; ++i) visit(region, i);
+    return true;
+  });
 }
 
 // A line for each row, and a blank one between matrices. A vector takes a line an element.
@@ -79,11 +74,13 @@ absl::Status PrintJson(const Checkpoint& checkpoint, TensorId tensor, const Sele
   JsonWriter json(console);
   json.BeginObject().Key("key").String(info.key).Key("dtype").String(DTypeName(info.dtype));
   json.Key("shape").Integers(selection.shape).Key("values").BeginArray();
-  CKPT_RETURN_IF_ERROR(
+  absl::Status read =
       ForEachElement(checkpoint, tensor, selection.box,
-                     [&](const Region& region, int64_t i) { WriteElement(region, i, json); }));
-  json.EndArray().EndObject();
-  return absl::OkStatus();
+                     [&](const Region& region, int64_t i) { WriteElement(region, i, json); });
+  json.EndArray();
+  if (!read.ok()) json.Key("error").String(MessageOf(read));
+  json.EndObject();
+  return read;
 }
 
 Outcome Run(const Options& options, Console& console) {
@@ -92,12 +89,22 @@ Outcome Run(const Options& options, Console& console) {
   if (!checkpoint.is_listing_complete()) input.ReportProblems(console);
   CKPT_ASSIGN_OR_RETURN(const TensorId tensor, input.Find(options.key));
   const TensorInfo& info = checkpoint.tensor(tensor);
+  if (const KeyedTable* table = input.model->variable(input.model->VariableOf(tensor)).table;
+      table != nullptr && table->name == options.key) {
+    return absl::InvalidArgumentError(fmt::format(
+        "{} is a keyed table; use \"ckpt rows\" or \"ckpt export\", or name one of its keys",
+        Quoted(options.key)));
+  }
+  if (KindOf(info.dtype) == DTypeKind::kOpaque && info.problem.ok())
+    return ReadRegion(checkpoint, tensor, {}).status();
   CKPT_ASSIGN_OR_RETURN(const Selection selection,
                         ParseSelection(options.slice.value_or("..."), info.shape));
 
   absl::Status damage =
       (options.json ? PrintJson : PrintText)(checkpoint, tensor, selection, console);
   if (!damage.ok() && !FaultOf(damage)) return damage;
+  if (ElementCount(selection.box) == 0)
+    console.Report(FormatBox(selection.box) + " holds no values");
   // A checksum covers a whole tensor, which is too much to read for a glance at a large one.
   constexpr int64_t kAlwaysVerified = 256 << 20;
   if (damage.ok() && (info.bytes <= kAlwaysVerified || selection.box == WholeBox(info.shape))) {

@@ -44,11 +44,14 @@ inline Option PathOption(std::string& path) {
 inline Option JsonOption(bool& json) { return {"--json", "", "Print one JSON object", &json}; }
 
 inline Option MatchOption(std::optional<std::string>& match) {
-  return {"--match", "REGEX", "Only the tensors whose key holds a match", &match};
+  return {"--match", "REGEX", "Only the tensors whose key or variable name holds a match", &match};
 }
 
 Command LsCommand();
 Command StatsCommand();
 Command CatCommand();
+Command RowsCommand();
+Command CheckCommand();
+Command ExportCommand();
 
 }  // namespace ckptscope::cli

@@ -50,7 +50,8 @@ Exit Finish(const Outcome& outcome, Console& console) {
 
 Exit RunCommandLine(std::vector<std::string> arguments, Console& console) {
   constexpr int kMostThreads = 1024;
-  const std::vector<Command> commands = {LsCommand(), StatsCommand(), CatCommand()};
+  const std::vector<Command> commands = {LsCommand(),   StatsCommand(), CatCommand(),
+                                         RowsCommand(), CheckCommand(), ExportCommand()};
   int threads = 0;
 
   CLI::App parser("Look into TensorFlow checkpoints without TensorFlow.", "ckpt");
@@ -89,7 +90,7 @@ Exit RunCommandLine(std::vector<std::string> arguments, Console& console) {
     return Exit::kFailed;
   }
   if (threads < 0 || threads > kMostThreads) {
-    console.Report(fmt::format("--threads takes 1 to {}", kMostThreads));
+    console.Report(fmt::format("--threads takes 1 to {}, or 0 for every core", kMostThreads));
     return Exit::kFailed;
   }
   if (threads > 0) SetThreadCount(threads);

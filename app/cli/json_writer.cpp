@@ -17,25 +17,12 @@ JsonWriter& JsonWriter::Key(std::string_view name) {
   return *this;
 }
 
-JsonWriter& JsonWriter::String(std::string_view bytes) {
-  StartValue();
-  pending_ += '"';
-  const std::string text = ValidUtf8(bytes);
-  for (size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<unsigned char>(text[at]);
-    // JSON allows DEL and U+0080 to U+009F as they are, but a terminal would obey them.
-    const bool is_high_control = byte == 0xC2 && static_cast<unsigned char>(text[at + 1]) < 0xA0;
-    if (is_high_control) byte = static_cast<unsigned char>(text[++at]);
-    if (is_high_control || byte < 0x20 || byte == 0x7F) {
-      pending_ += fmt::format("\\u{:04x}", byte);
-      continue;
-    }
-    if (byte == '"' || byte == '\\') pending_ += '\\';
-    pending_ += text[at];
-  }
-  pending_ += '"';
-  return *this;
+JsonWriter& JsonWriter::EscapedKey(std::string_view bytes) {
+  const std::string quoted = JsonQuoted(bytes);
+  return Key(std::string_view(quoted).substr(1, quoted.size() - 2));
 }
+
+JsonWriter& JsonWriter::String(std::string_view bytes) { return Literal(JsonQuoted(bytes)); }
 
 JsonWriter& JsonWriter::Number(double value) {
   if (!std::isfinite(value)) return Null();

@@ -21,6 +21,7 @@ class JsonWriter {
   JsonWriter& EndArray() { return Close(']'); }
   // `name` needs no escaping.
   JsonWriter& Key(std::string_view name);
+  JsonWriter& EscapedKey(std::string_view bytes);
 
   // Bytes that are not UTF-8 become the four characters \xNN.
   JsonWriter& String(std::string_view bytes);

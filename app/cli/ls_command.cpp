@@ -9,6 +9,7 @@
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/variables/name_tree.h"
+#include "core/variables/summary.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -19,6 +20,42 @@ struct Options {
   bool json = false;
 };
 
+void WriteMeaning(const Model& model, TensorId id, JsonWriter& json) {
+  const Meaning& meaning = model.meaning(id);
+  if (!meaning.name.empty()) json.Key("name").String(meaning.name);
+  json.Key("role").String(RoleName(meaning.role));
+  if (meaning.slot_of) json.Key("slot_of").String(model.stored().tensor(*meaning.slot_of).key);
+  if (!meaning.slot.empty()) json.Key("slot").String(meaning.slot);
+  if (meaning.trainable) json.Key("trainable").Bool(*meaning.trainable);
+  if (!meaning.fetch.empty()) json.Key("fetch").String(meaning.fetch);
+}
+
+// Those with a selected tensor. Slots are not listed apart.
+std::vector<const Variable*> TablesAmong(const Model& model, std::span<const TensorId> tensors) {
+  std::vector<const Variable*> tables;
+  for (const TensorId id : tensors) {
+    const Variable& variable = model.variable(model.VariableOf(id));
+    if (variable.table != nullptr && !variable.slot_of &&
+        std::ranges::count(tables, &variable) == 0)
+      tables.push_back(&variable);
+  }
+  return tables;
+}
+
+void WriteTable(const Model& model, const Variable& variable, JsonWriter& json) {
+  const KeyedTable& table = *variable.table;
+  json.BeginObject()
+      .Key("name")
+      .String(table.name)
+      .Key("rows")
+      .Integer(table.rows)
+      .Key("dim")
+      .Integer(table.dim);
+  json.Key("partitions").Integer(std::ssize(table.keys)).Key("slots").BeginArray();
+  for (const VariableId slot : variable.slots) json.String(model.meaning(slot).slot);
+  json.EndArray().EndObject();
+}
+
 void PrintJson(const Input& input, std::span<const TensorId> tensors, Console& console) {
   JsonWriter json(console);
   json.BeginObject().Key("prefix").String(input.prefix()).Key("tensors").BeginArray();
@@ -28,10 +65,14 @@ void PrintJson(const Input& input, std::span<const TensorId> tensors, Console& c
     json.Key("dtype").String(DTypeName(tensor.dtype));
     json.Key("shape").Integers(tensor.shape);
     json.Key("bytes").Integer(tensor.bytes);
+    WriteMeaning(*input.model, id, json);
     if (tensor.slices.size() > 1) json.Key("slices").Integer(std::ssize(tensor.slices));
     if (!tensor.problem.ok()) json.Key("error").String(MessageOf(tensor.problem));
     json.EndObject();
   }
+  json.EndArray().Key("tables").BeginArray();
+  for (const Variable* table : TablesAmong(*input.model, tensors))
+    WriteTable(*input.model, *table, json);
   json.EndArray().EndObject();
 }
 
@@ -39,25 +80,45 @@ std::string NoteOn(const TensorInfo& tensor) {
   if (!tensor.problem.ok()) return ShortCauseOf(tensor.problem);
   const int64_t stored = tensor.StoredElementCount();
   if (const int64_t all = ElementCount(tensor.shape); stored < all) {
-    return FormatShare(stored, all) + " stored";
+    return stored == 0 ? "no values" : FormatShare(stored, all) + " stored";
   }
   return tensor.slices.size() > 1 ? Counted(std::ssize(tensor.slices), "slice") : "";
 }
 
+std::string RoleOf(const Meaning& meaning) {
+  if (meaning.role == Role::kSlot) return "slot " + meaning.slot;
+  if (meaning.role == Role::kWeight && meaning.trainable)
+    return *meaning.trainable ? "trainable" : "frozen";
+  return RoleTitle(meaning.role);
+}
+
 void PrintTable(const Input& input, std::span<const TensorId> tensors, Console& console) {
   using enum TextTable::Align;
-  TextTable table({{"KEY"}, {"DTYPE"}, {"SHAPE"}, {"SIZE", kRight}, {""}});
+  const Model& model = *input.model;
+  TextTable table({{"KEY"}, {"DTYPE"}, {"SHAPE"}, {"SIZE", kRight}, {"ROLE"}, {""}});
   Totals totals;
   for (const TensorId id : tensors) {
-    const TensorInfo& tensor = input.checkpoint->tensor(id);
+    const TensorInfo& tensor = model.stored().tensor(id);
+    const Meaning& meaning = model.meaning(id);
+    const bool has_other_name = !meaning.name.empty() && !tensor.key.starts_with(meaning.name) &&
+                                model.variable(model.VariableOf(id)).table == nullptr;
     table.AddRow({tensor.key, DTypeName(tensor.dtype), FormatShape(tensor.shape),
-                  FormatBytes(tensor.bytes), NoteOn(tensor)});
+                  FormatBytes(tensor.bytes), RoleOf(meaning),
+                  (has_other_name ? meaning.name + "  " : "") + NoteOn(tensor)});
     totals.Add(Totals::Of(tensor));
   }
   table.Print(console);
-  console.Print(fmt::format("\n{}: {}, {}, {}\n", Printable(input.prefix()),
+  console.Print("\n");
+  for (const Variable* variable : TablesAmong(model, tensors)) {
+    const KeyedTable& keyed = *variable->table;
+    console.Print(fmt::format("{}: {}, {} of {}, {}, {}\n", Printable(keyed.name),
+                              keyed.LayoutTitle(), Counted(keyed.rows, "row"), keyed.dim,
+                              Counted(std::ssize(keyed.keys), "partition"),
+                              Counted(std::ssize(variable->slots), "slot")));
+  }
+  console.Print(fmt::format("{}: {}, {}, {}\n{}\n", Printable(input.prefix()),
                             Counted(totals.tensors, "tensor"), Counted(totals.parameters, "number"),
-                            FormatBytes(totals.bytes)));
+                            FormatBytes(totals.bytes), Printable(Summary::Of(model).Sentence())));
 }
 
 Outcome Run(const Options& options, Console& console) {
@@ -76,7 +137,7 @@ Outcome Run(const Options& options, Console& console) {
 Command LsCommand() {
   const auto options = std::make_shared<Options>();
   return {.name = "ls",
-          .summary = "List the tensors with their types and shapes",
+          .summary = "List the tensors with their types, shapes and roles",
           .details = R"(Reads no values, so it is quick and works without the data files.
 
 Examples:

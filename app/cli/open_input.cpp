@@ -45,7 +45,7 @@ absl::StatusOr<std::vector<TensorId>> Input::Select(const std::optional<std::str
   std::vector<TensorId> selected;
   for (size_t i = 0; i < checkpoint->tensors().size(); ++i) {
     CKPT_ASSIGN_OR_RETURN(const bool matches,
-                          pattern ? pattern->Search(checkpoint->tensors()[i].key) : true);
+                          pattern ? model->Matches(TensorAt(i), *pattern) : true);
     if (matches) selected.push_back(TensorAt(i));
   }
   if (regex && selected.empty()) {
@@ -61,6 +61,14 @@ absl::StatusOr<TensorId> Input::Find(const std::string& key) const {
   for (const std::string& spelling : {key, key + "/.ATTRIBUTES/VARIABLE_VALUE"}) {
     if (const std::optional<TensorId> found = checkpoint->Find(spelling)) return *found;
   }
+  std::vector<TensorId> named;
+  for (const Variable& variable : model->variables()) {
+    const TensorId first =
+        variable.table != nullptr ? variable.table->values.front() : variable.tensors.front();
+    if (model->meaning(first).name == key) named.push_back(first);
+  }
+  if (named.size() == 1) return named.front();
+
   const auto part = Pattern::Literal(key, Pattern::Case::kIgnored);
   std::vector<std::string> close;
   for (size_t i = 0; i < checkpoint->tensors().size(); ++i) {
@@ -68,14 +76,16 @@ absl::StatusOr<TensorId> Input::Find(const std::string& key) const {
     if (Printable(candidate) == key || ValidUtf8(candidate) == key || candidate + ":0" == key) {
       return TensorAt(i);
     }
-    if (part.ok() && part->Search(candidate).value_or(false)) close.push_back(Quoted(candidate));
+    if (part.ok() && model->Matches(TensorAt(i), *part).value_or(false))
+      close.push_back(Quoted(candidate));
   }
   return absl::NotFoundError(fmt::format(
-      "{} has no tensor {}; {}", prefix(), Quoted(key),
+      "{} has {} tensor {}; {}", prefix(), named.empty() ? "no" : "more than one", Quoted(key),
       close.empty() ? "\"ckpt ls\" lists the keys" : "close are " + ListSome(std::move(close))));
 }
 
 void Input::ReportProblems(Console& console) const {
+  for (const absl::Status& problem : model->graph_problems()) console.Report(MessageOf(problem));
   const auto problems = checkpoint->problems();
   for (const absl::Status& problem : problems.first(std::min(problems.size(), kMostListed))) {
     console.Report(MessageOf(problem));
@@ -98,8 +108,8 @@ absl::StatusOr<Input> OpenInput(const std::string& path, Console& console) {
     console.Report(fmt::format("{} holds several checkpoints ({}); using {}", path,
                                ListChoices(location), location.NameOf(save)));
   }
-  CKPT_ASSIGN_OR_RETURN(auto checkpoint, OpenSave(save));
-  return Input{save, std::move(checkpoint)};
+  CKPT_ASSIGN_OR_RETURN(const auto model, Model::Open(save));
+  return Input{model, &model->stored()};
 }
 
 }  // namespace ckptscope::cli

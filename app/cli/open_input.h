@@ -6,20 +6,22 @@
 #include <vector>
 
 #include "app/cli/console.h"
-#include "core/formats/save.h"
+#include "core/variables/model.h"
 
 namespace ckptscope::cli {
 
 struct Input {
-  Save save;
-  std::shared_ptr<const Checkpoint> checkpoint;
+  std::shared_ptr<const Model> model;
+  const Checkpoint* checkpoint;  // The model's stored tensors.
 
-  std::string prefix() const { return save.prefix; }
+  std::string prefix() const { return model->save().prefix; }
 
-  // Those whose key holds a match of `regex`, or all, in natural order. Matching none is an error.
+  // Those whose key or name holds a match of `regex`, or all, in natural order. Matching none is an
+  // error.
   absl::StatusOr<std::vector<TensorId>> Select(const std::optional<std::string>& regex) const;
 
-  // By its key, also as `ls` prints it. The error suggests keys that are close.
+  // By its key, also as `ls` prints it, or by a name that only one variable has.
+  // The error suggests keys that are close.
   absl::StatusOr<TensorId> Find(const std::string& key) const;
 
   // Says on stderr what is wrong with the files.

@@ -118,7 +118,10 @@ Outcome Run(const Options& options, Console& console) {
   const auto report = [&](TensorId id, const Result& result) {
     const TensorInfo& tensor = input.checkpoint->tensor(id);
     if (!result.ok()) ++unreadable;
-    if (result.ok() && !IsNumeric(tensor.dtype)) return;
+    if (result.ok() && !IsNumeric(tensor.dtype)) {
+      if (!options.json) table.AddRow({tensor.key, DTypeName(tensor.dtype) + ", so no figures"});
+      return;
+    }
     if (options.json) {
       WriteJson(tensor, result, json);
     } else {
@@ -149,7 +152,7 @@ Command StatsCommand() {
           .summary = "Compute each tensor's statistics and verify its checksum",
           .details = R"(MIN to P99 are over the finite values; STD is that of the population. A
 quantile is within 1% of P99 - P1 of the true one. Strings and variants are
-verified, and listed only if they are damaged.
+verified, and are in the JSON only if they are damaged.
 
 Examples:
   ckpt stats runs/baseline

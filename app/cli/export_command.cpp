@@ -1,0 +1,101 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "app/cli/command.h"
+#include "app/cli/json_writer.h"
+#include "app/cli/open_input.h"
+#include "app/cli/progress_line.h"
+#include "core/base/text.h"
+#include "core/export/export.h"
+
+namespace ckptscope::cli {
+namespace {
+
+struct Options {
+  std::string path;
+  std::string output;
+  std::optional<std::string> match;
+  bool trainable = false;
+  bool names = false;
+  bool json = false;
+};
+
+// Of a weight that is stored twice, one copy is enough.
+absl::Status KeepTrainable(const Input& input, std::vector<TensorId>& tensors) {
+  const Model& model = *input.model;
+  const auto is_trainable = [&](TensorId id) { return model.meaning(id).trainable == true; };
+  const bool is_recorded = std::ranges::any_of(
+      tensors, [&](TensorId id) { return model.meaning(id).trainable.has_value(); });
+  std::vector<bool> is_taken(model.variables().size());
+  std::erase_if(tensors, [&](TensorId id) {
+    const size_t variable = IndexOf(model.VariableOf(id));
+    if (!is_trainable(id) || (model.variables()[variable].has_copies && is_taken[variable]))
+      return true;
+    is_taken[variable] = true;
+    return false;
+  });
+  if (!tensors.empty()) return absl::OkStatus();
+  return absl::NotFoundError(fmt::format(
+      fmt::runtime(is_recorded
+                       ? "none of those tensors of {} is trainable"
+                       : "the files of {} do not record what is trainable; choose with --match"),
+      input.prefix()));
+}
+
+Outcome Run(const Options& options, Console& console) {
+  CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(options.path, console));
+  const bool is_complete = input.checkpoint->is_listing_complete();
+  if (!is_complete || !input.model->graph_problems().empty()) input.ReportProblems(console);
+  ExportRequest request{.uses_own_names = options.names, .path = options.output};
+  CKPT_ASSIGN_OR_RETURN(request.tensors, input.Select(options.match));
+  if (options.trainable) CKPT_RETURN_IF_ERROR(KeepTrainable(input, request.tensors));
+  CKPT_ASSIGN_OR_RETURN(const ExportReport report,
+                        Export(*input.model, request, ProgressLine(console, "Exporting").work()));
+
+  for (const std::string& note : report.notes) console.Report(note);
+  for (const std::string& what : report.left_out) console.Report("left out " + what);
+  if (options.json) {
+    JsonWriter json(console);
+    json.BeginObject()
+        .Key("file")
+        .String(options.output)
+        .Key("arrays")
+        .Integer(report.arrays)
+        .Key("left_out")
+        .Integer(std::ssize(report.left_out))
+        .EndObject();
+  } else {
+    console.Print(fmt::format("Wrote {} to {}\n", Counted(report.arrays, "array"),
+                              Printable(options.output)));
+  }
+  return report.left_out.empty() && is_complete ? Exit::kDone : Exit::kDoneWithProblems;
+}
+
+}  // namespace
+
+Command ExportCommand() {
+  const auto options = std::make_shared<Options>();
+  return {
+      .name = "export",
+      .summary = "Write tensors to .safetensors, .npz, .npy or .csv",
+      .details = R"(A keyed table goes out joined across its partitions, with its ids. A dtype that
+the format lacks is widened without loss, or else left out, which makes the exit
+status 1. A damaged tensor refuses the export.
+
+Examples:
+  ckpt export saved_model --trainable --names -o weights.safetensors
+  ckpt export runs/baseline --match 'embedding$' -o embedding.csv)",
+      .options = {PathOption(options->path),
+                  {"-o,--output", "FILE", "The file to write; its suffix gives the format",
+                   &options->output},
+                  MatchOption(options->match),
+                  {"--trainable", "", "Only what the files record as trainable",
+                   &options->trainable},
+                  {"--names", "", "Name the arrays after the variables, not by key",
+                   &options->names},
+                  JsonOption(options->json)},
+      .run = [options](Console& console) { return Run(*options, console); }};
+}
+
+}  // namespace ckptscope::cli
