@@ -82,7 +82,14 @@ absl::StatusOr<Options> parseOptions() {
   return options;
 }
 
-int run(const Options& options) {
+// Qt's copy of an argument has lost any bytes that are not UTF-8.
+std::filesystem::path originalOf(const QString& argument, std::span<char*> arguments) {
+  const auto found = std::ranges::find(
+      arguments, argument, [](const char* bytes) { return QString::fromLocal8Bit(bytes); });
+  return found != arguments.end() ? *found : toPath(argument);
+}
+
+int run(const Options& options, std::span<char*> arguments) {
   // A screenshot neither depends on the user's settings nor changes them.
   std::optional<QTemporaryDir> scratch;
   QSettings settings = options.screenshot ? QSettings(scratch.emplace().filePath(u"settings"_qs),
@@ -104,7 +111,7 @@ int run(const Options& options) {
   if (options.select)
     QObject::connect(&session, &Session::documentChanged, &window, selectOnce,
                      Qt::SingleShotConnection);
-  if (options.path) session.open(toPath(*options.path));
+  if (options.path) session.open(originalOf(*options.path, arguments));
   window.show();
   if (!options.screenshot) return QApplication::exec();
 
@@ -130,5 +137,5 @@ int main(int argc, char** argv) {
   QCoreApplication::setApplicationName(u"ckptscope"_qs);
   QCoreApplication::setApplicationVersion(QStringLiteral(CKPTSCOPE_VERSION));
   const auto options = parseOptions();
-  return options.ok() ? run(*options) : fail(errorText(options.status()));
+  return options.ok() ? run(*options, {argv, argv + argc}) : fail(errorText(options.status()));
 }

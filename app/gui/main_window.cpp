@@ -7,6 +7,7 @@
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QMimeData>
+#include <QScreen>
 #include <QStackedWidget>
 #include <QStatusBar>
 #include <QToolBar>
@@ -14,8 +15,11 @@
 
 #include "app/gui/preferences.h"
 #include "app/gui/save_picker.h"
+#include "widgets/browse/exporter.h"
+#include "widgets/browse/findings_dock.h"
 #include "widgets/browse/tensor_view.h"
 #include "widgets/common/activity_indicator.h"
+#include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
@@ -53,6 +57,8 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
       m_browse(new BrowsePage(session)),
       m_savePicker(new SavePicker(session)),
       m_activity(new ActivityIndicator(session)),
+      m_findings(new FindingsDock(session)),
+      m_exporter(new Exporter(session, m_browse->treePane(), this)),
       m_toolBar(addToolBar(tr("Run"))) {
   m_messages->setObjectName(u"messages"_qs);
   m_toolBar->setMovable(false);
@@ -64,6 +70,9 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   createViewMenu();
   createHelpMenu();
   m_toolBar->addWidget(m_savePicker);
+  m_toolBar->addAction(m_findings->summaryAction());
+  addDockWidget(Qt::BottomDockWidgetArea, m_findings);
+  m_findings->hide();
   statusBar()->addPermanentWidget(m_activity);
   statusBar()->setSizeGripEnabled(false);
 
@@ -81,6 +90,7 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   connectSession();
   for (const Figure* figure : findChildren<Figure*>())
     connect(figure, &Figure::exportFailed, this, &MainWindow::showError);
+  orderTabsByLayout(centralWidget());
   restoreLayout();
   showDocument();
 }
@@ -132,6 +142,9 @@ void MainWindow::createFileMenu() {
                                     &Session::reload);
   reload->setToolTip(tr("Read this save again and look for new ones (F5)"));
   menu->addSeparator();
+  m_documentActions << m_exporter->actions();
+  menu->addActions(m_exporter->actions());
+  m_browse->treePane().tree().addActions(m_exporter->actions());
   m_documentActions << reload
                     << menu->addAction(themedIcon("export"), tr("&Export Plot…"),
                                        Qt::CTRL | Qt::SHIFT | Qt::Key_E, this,
@@ -159,7 +172,10 @@ void MainWindow::createEditMenu() {
 void MainWindow::createViewMenu() {
   const TreePane::Actions& tree = m_browse->treePane().commands();
   QMenu* menu = menuBar()->addMenu(tr("&View"));
-  menu->addActions({tree.flat, tree.expandAll, tree.collapseAll, m_browse->overviewAction()});
+  menu->addAction(m_findings->summaryAction());
+  m_documentActions << m_findings->summaryAction();
+  menu->addActions(
+      {tree.keys, tree.flat, tree.expandAll, tree.collapseAll, m_browse->overviewAction()});
   menu->addMenu(tr("&Columns"))->addActions(m_browse->treePane().tree().columns().actions());
   menu->addSeparator();
   TensorPanel* panel = &m_browse->tensorPanel();
@@ -213,6 +229,8 @@ void MainWindow::fillRecentMenu(QMenu& menu) {
 }
 
 void MainWindow::connectSession() {
+  connect(m_findings, &FindingsDock::chosen, m_browse, &BrowsePage::showFinding);
+  connect(m_exporter, &Exporter::finished, m_messages, &MessageBar::showMessage);
   connect(m_start, &StartPage::pathChosen, this, &MainWindow::open);
   connect(m_choice, &ChoicePage::chosen, &m_session, &Session::openSave);
   connect(m_choice, &ChoicePage::declined, this, &MainWindow::showCurrentPage);
@@ -245,9 +263,10 @@ void MainWindow::showCurrentPage() {
   const bool isOpen = m_session.document() != nullptr;
   QWidget* page = isOpen ? static_cast<QWidget*>(m_browse) : m_start;
   m_toolBar->setVisible(isOpen);
+  if (!isOpen) m_findings->hide();
   if (m_pages->currentWidget() == page) return;
   m_pages->setCurrentWidget(page);
-  page->setFocus();
+  (isOpen ? &m_browse->treePane().tree() : page)->setFocus();
 }
 
 void MainWindow::showDocument() {
@@ -295,7 +314,11 @@ void MainWindow::exportPlot() {
 
 void MainWindow::restoreLayout() {
   m_settings.beginGroup(u"layout"_qs);
-  if (!restoreGeometry(m_settings.value(u"geometry"_qs).toByteArray())) resize(kFirstSize);
+  if (!restoreGeometry(m_settings.value(u"geometry"_qs).toByteArray())) {
+    // A screenshot has no real screen to fit.
+    const bool isOffscreen = QGuiApplication::platformName() == u"offscreen";
+    resize(isOffscreen ? kFirstSize : kFirstSize.boundedTo(screen()->availableSize()));
+  }
   m_browse->restoreLayout(m_settings);
   m_settings.endGroup();
 }

@@ -11,6 +11,8 @@ namespace ckptscope::ui {
 
 class ActivityIndicator;
 class ChoicePage;
+class Exporter;
+class FindingsDock;
 class MessageBar;
 class SavePicker;
 class StartPage;
@@ -56,6 +58,8 @@ class MainWindow : public QMainWindow {
   BrowsePage* m_browse;
   SavePicker* m_savePicker;
   ActivityIndicator* m_activity;
+  FindingsDock* m_findings;
+  Exporter* m_exporter;
   QToolBar* m_toolBar;
   QList<QAction*> m_openActions;
   QList<QAction*> m_documentActions;  // Enabled while something is open.

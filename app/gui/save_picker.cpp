@@ -38,9 +38,12 @@ SavePicker::SavePicker(Session& session, QWidget* parent)
   layout->addWidget(makeButton(m_next));
 
   connect(m_saves, &QComboBox::activated, this, &SavePicker::choose);
-  connect(m_previous, &QAction::triggered, this, [this] { choose(m_saves->currentIndex() - 1); });
-  connect(m_next, &QAction::triggered, this, [this] { choose(m_saves->currentIndex() + 1); });
-  connect(&session, &Session::documentChanged, this, &SavePicker::showLocation);
+  connect(m_previous, &QAction::triggered, this, [this] { choose(m_lastTried - 1); });
+  connect(m_next, &QAction::triggered, this, [this] { choose(m_lastTried + 1); });
+  connect(&session, &Session::documentChanged, this, [this] {
+    m_lastTried = static_cast<int>(m_session.location().chosen.value_or(0));
+    showLocation();
+  });
   // It must not go on naming a save that did not open.
   connect(&session, &Session::openFailed, this, &SavePicker::showLocation);
   connect(&session, &Session::openInterrupted, this, &SavePicker::showLocation);
@@ -57,6 +60,7 @@ void SavePicker::showLocation() {
 }
 
 void SavePicker::choose(int save) {
+  m_lastTried = save;
   m_saves->setCurrentIndex(save);
   showPosition();
   m_session.openSave(m_session.location(), save);
@@ -64,8 +68,8 @@ void SavePicker::choose(int save) {
 
 void SavePicker::showPosition() {
   m_position->setText(tr("%1 of %2").arg(m_saves->currentIndex() + 1).arg(m_saves->count()));
-  m_previous->setEnabled(m_saves->currentIndex() > 0);
-  m_next->setEnabled(m_saves->currentIndex() + 1 < m_saves->count());
+  m_previous->setEnabled(m_lastTried > 0);
+  m_next->setEnabled(m_lastTried + 1 < m_saves->count());
 }
 
 }  // namespace ckptscope::ui

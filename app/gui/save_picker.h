@@ -32,6 +32,7 @@ class SavePicker : public QWidget {
   QLabel* m_position;
   QAction* m_previous;
   QAction* m_next;
+  int m_lastTried = 0;  // Stepping goes on from a save that failed, or it could never be passed.
 };
 
 }  // namespace ckptscope::ui

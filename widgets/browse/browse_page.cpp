@@ -42,7 +42,6 @@ BrowsePage::BrowsePage(Session& session, QWidget* parent)
   addWidget(right);
   setChildrenCollapsible(false);
   setHandleWidth(fontMetrics().height());
-  setFocusProxy(m_treePane);
 
   connect(&m_treePane->tree(), &VariableTree::nodeSelected, this, &BrowsePage::showNode);
   connect(m_scopePanel, &ScopePanel::nodeChosen, m_treePane, &TreePane::reveal);
@@ -55,11 +54,18 @@ BrowsePage::BrowsePage(Session& session, QWidget* parent)
 bool BrowsePage::select(const std::string& name) {
   const DocumentPtr& document = m_session.document();
   if (!document) return false;
-  const std::optional<TensorId> tensor = document->checkpoint->Find(name);
+  const std::optional<TensorId> stored = document->model->stored().Find(name);
   const std::optional<NodeId> node =
-      tensor ? document->tree.Find(*tensor) : document->tree.Find(name);
+      stored ? document->nodeOfStored(*stored) : document->tree.Find(name);
   if (node) m_treePane->reveal(*node);
   return node.has_value();
+}
+
+void BrowsePage::showFinding(const Finding& finding) {
+  if (!finding.tensor) return;
+  m_treePane->reveal(m_session.document()->nodeOfStored(*finding.tensor).value_or(NameTree::kRoot));
+  if (!finding.ids.empty()) m_tensorPanel->showRow(finding.ids.front());
+  if (finding.first_cell) m_tensorPanel->showCell(*finding.first_cell);
 }
 
 void BrowsePage::restoreLayout(const QSettings& settings) {

@@ -24,6 +24,9 @@ class BrowsePage : public QSplitter {
   // By a tensor's key, or the path of a tensor or scope. False if there is none.
   bool select(const std::string& name);
 
+  // Goes to its first cell or id.
+  void showFinding(const Finding& finding);
+
   void restoreLayout(const QSettings& settings);
   void saveLayout(QSettings& settings) const;
 

@@ -1,30 +1,25 @@
 #pragma once
 
-#include "widgets/browse/tensor_view.h"
-#include "widgets/plots/histogram_plot.h"
+#include "widgets/browse/histogram_view.h"
+#include "widgets/session/session.h"
 
 class QComboBox;
 
 namespace ckptscope::ui {
 
-class DistributionView : public TensorView {
+class DistributionView : public HistogramView {
   Q_OBJECT
 
  public:
-  explicit DistributionView(JobRunner& runner);
+  explicit DistributionView(Session& session);
 
-  bool suits(const TensorInfo& tensor) const override;
+  bool suits(const TensorRef& tensor) const override { return IsNumeric(tensor.info().dtype); }
 
  protected:
-  void load() override;
+  FindSubject subject() override;
 
  private:
-  HistogramRequest request() const;
-  void showWhole(Histogram histogram);
-  void refine();
-  void describe();
-
-  HistogramPlot* m_plot;
+  const StatisticsStore& m_statistics;
   QComboBox* m_axis;
 };
 

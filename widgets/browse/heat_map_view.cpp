@@ -28,12 +28,13 @@ HeatMapView::HeatMapView(JobRunner& runner)
   controls().addWidget(mode);
   controls().addWidget(m_legend);
   setPlot(m_plot);
+  m_plot->setLegend(m_legend);
   connect(mode, &QComboBox::currentIndexChanged, this,
           [this](int index) { m_plot->setMode(static_cast<ColorMap::Mode>(index)); });
   connect(m_plot, &Plot::viewChanged, this, &HeatMapView::refine);
 }
 
-bool HeatMapView::suits(const TensorInfo& tensor) const { return IsNumeric(tensor.dtype); }
+bool HeatMapView::suits(const TensorRef& tensor) const { return IsNumeric(tensor.info().dtype); }
 
 void HeatMapView::load() {
   m_legend->setEntries({});

@@ -27,12 +27,13 @@ NormsView::NormsView(JobRunner& runner)
   controls().addWidget(m_axis);
   controls().addWidget(m_legend);
   setPlot(m_plot);
+  m_plot->setLegend(m_legend);
   connect(m_axis, &QComboBox::currentIndexChanged, this, &NormsView::load);
   connect(m_plot, &Plot::viewChanged, this, &NormsView::refine);
 }
 
-bool NormsView::suits(const TensorInfo& tensor) const {
-  return IsNumeric(tensor.dtype) && tensor.shape.size() > 1;
+bool NormsView::suits(const TensorRef& tensor) const {
+  return IsNumeric(tensor.info().dtype) && tensor.info().shape.size() > 1;
 }
 
 void NormsView::load() {
@@ -66,6 +67,8 @@ void NormsView::describe() {
   const char* noun = norms.axis == MatrixAxis::kRows ? "row" : "column";
   QStringList parts;
   if (all.non_finite > 0) parts << tr("%1 not finite").arg(countedText(all.non_finite, noun));
+  if (const int64_t absent = norms.lines.whole().length - all.finite - all.non_finite; absent > 0)
+    parts << tr("%1 not stored").arg(countedText(absent, noun));
   if (all.zero > 0) parts << tr("%1 all zero").arg(countedText(all.zero, noun));
   if (all.max > 0)
     parts << tr("largest %1, at %2 %3")

@@ -7,6 +7,7 @@
 #include <QWheelEvent>
 
 #include "core/base/numbers.h"
+#include "widgets/browse/model_summary.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
 #include "widgets/common/text.h"
@@ -57,6 +58,7 @@ ScopePanel::ScopePanel(Session& session, QWidget* parent)
       m_session(session),
       m_totals(makeCaption()),
       m_verdict(makeLabel()),
+      m_summary(new ModelSummary),
       m_treemap(new Treemap),
       m_spread(new SpreadPlot),
       m_scrollBar(new QScrollBar(Qt::Vertical)) {
@@ -65,8 +67,9 @@ ScopePanel::ScopePanel(Session& session, QWidget* parent)
   m_spread->setAccessibleName(tr("Spread"));
   m_sizesSection =
       makeSection(tr("Sizes"), tr("area is bytes; click to open"), m_treemap, m_treemap);
-  m_spreadSection = makeSection(tr("Spread"), tr("box p25–p75, line p1–p99, dots min and max"),
-                                m_spread, new ScrolledBox(m_spread, m_scrollBar));
+  m_spreadSection =
+      makeSection(tr("Spread"), tr("without slots; box p25–p75, line p1–p99, dots min and max"),
+                  m_spread, new ScrolledBox(m_spread, m_scrollBar));
   auto* splitter = new QSplitter(Qt::Vertical);
   splitter->setChildrenCollapsible(false);
   splitter->addWidget(m_sizesSection);
@@ -78,7 +81,9 @@ ScopePanel::ScopePanel(Session& session, QWidget* parent)
     letShrink(label);
     layout->addWidget(label);
   }
+  layout->addWidget(m_summary);
   layout->addWidget(splitter, 1);
+  layout->addStretch();
 
   connect(m_treemap, &Treemap::nodeClicked, this, &ScopePanel::nodeChosen);
   connect(m_spread, &SpreadPlot::rowActivated, this,
@@ -113,17 +118,19 @@ void ScopePanel::setScope(DocumentPtr document, NodeId scope) {
   const bool isRoot = scope == NameTree::kRoot;
   const QString share =
       displayText(FormatShare(totals.bytes, tree.node(NameTree::kRoot).totals.bytes));
-  m_totals->setText(QStringList{countedText(totals.tensors, "tensor"),
-                                countedText(totals.parameters, "parameter"),
-                                bytesText(totals.bytes),
-                                isRoot ? displayText(m_document->checkpoint->format())
-                                       : tr("%1 of the checkpoint").arg(share)}
-                        .join(u" · "_qs));
+  m_totals->setText(
+      QStringList{countedText(totals.tensors, m_document->view ? "variable" : "tensor"),
+                  countedText(totals.parameters, "parameter"), bytesText(totals.bytes),
+                  isRoot ? displayText(m_document->checkpoint->format())
+                         : tr("%1 of the checkpoint").arg(share)}
+          .join(u" · "_qs));
   m_totals->setToolTip(tr("Parameters are all the numbers stored, an optimizer's included"));
   const QString name =
       displayText(isRoot ? m_session.save()->prefix.filename().native() : tree.PathOf(scope));
   m_treemap->setTitle(tr("%1 – Sizes").arg(name));
   m_spread->setTitle(tr("%1 – Spread").arg(name));
+  m_summary->setVisible(isRoot);
+  if (isRoot) m_summary->setDocument(*m_document);
   m_sizesSection->setVisible(totals.bytes > 0);
   listSpreads();
   showVerdict();
@@ -137,9 +144,9 @@ void ScopePanel::listSpreads() {
     if (!tensor) continue;
     const TensorInfo& info = m_document->checkpoint->tensor(*tensor);
     if (KindOf(info.dtype) != DTypeKind::kFloat || info.StoredElementCount() < 2) continue;
-    if (info.problem.ok()) m_spreadRows.emplace_back(node, *tensor);
-    // What lies under a weight is its optimizer's state, on quite another scale.
-    node = tree.node(node).end - 1;
+    // An optimizer's state is on quite another scale.
+    if (info.problem.ok() && m_document->meaningOf(*tensor).role != Role::kSlot)
+      m_spreadRows.emplace_back(node, *tensor);
   }
   const size_t prefix = m_scope == NameTree::kRoot ? 0 : tree.PathOf(m_scope).size() + 1;
   m_spreadSection->setVisible(!m_spreadRows.empty());
@@ -180,6 +187,9 @@ void ScopePanel::showVerdict() {
     }
   }
   QStringList sentences;
+  if (!m_document->checkpoint->is_listing_complete())
+    sentences << tr("Part of the index is lost, so tensors may be missing here.");
+  if (m_document->model->save().is_graph_only) sentences << tr("There are no values to look at.");
   if (unreadable > 0) sentences << tr("%1 cannot be read.").arg(countedText(unreadable, "tensor"));
   if (nonFinite > 0)
     sentences << tr("NaN or infinity is in %1.").arg(countedText(nonFinite, "tensor"));

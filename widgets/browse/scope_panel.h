@@ -12,6 +12,7 @@ class QScrollBar;
 
 namespace ckptscope::ui {
 
+class ModelSummary;
 class SpreadPlot;
 class Treemap;
 
@@ -40,6 +41,7 @@ class ScopePanel : public QWidget {
   std::vector<std::pair<NodeId, TensorId>> m_spreadRows;
   QLabel* m_totals;
   QLabel* m_verdict;
+  ModelSummary* m_summary;
   Treemap* m_treemap;
   SpreadPlot* m_spread;
   QScrollBar* m_scrollBar;

@@ -9,7 +9,13 @@
 #include "widgets/browse/element_text.h"
 #include "widgets/browse/figures_grid.h"
 #include "widgets/browse/heat_map_view.h"
+#include "widgets/browse/meaning_line.h"
 #include "widgets/browse/norms_view.h"
+#include "widgets/browse/optimizer_view.h"
+#include "widgets/browse/row_map_view.h"
+#include "widgets/browse/rows_view.h"
+#include "widgets/browse/storage_view.h"
+#include "widgets/browse/usage_view.h"
 #include "widgets/browse/values_view.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/message_bar.h"
@@ -50,13 +56,15 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
     : QWidget(parent),
       m_session(session),
       m_facts(makeCaption()),
+      m_meaning(new MeaningLine),
       m_trouble(new MessageBar),
       m_figures(new FiguresGrid),
       m_body(new QStackedWidget),
       m_tabs(new QTabWidget),
       m_element(new ElementText(session.runner())),
       m_nothing(makeCaption()),
-      m_values(new ValuesView(session.runner())) {
+      m_values(new ValuesView(session.runner())),
+      m_rows(new RowsView(session)) {
   m_facts->setObjectName(u"facts"_qs);
   m_trouble->setDismissible(false);
   m_nothing->setAlignment(Qt::AlignCenter);
@@ -65,8 +73,16 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
     letShrink(label);
   }
   auto* heatMap = new HeatMapView(session.runner());
-  m_views = {new DistributionView(session.runner()), heatMap, new NormsView(session.runner()),
-             m_values};
+  auto* rowMap = new RowMapView(session.runner(), m_rows->labelFiles());
+  m_views = {new DistributionView(session),
+             heatMap,
+             new NormsView(session.runner()),
+             m_values,
+             new OptimizerView(session.runner()),
+             m_rows,
+             rowMap,
+             new UsageView(session.runner()),
+             new StorageView(session.runner())};
   for (TensorView* view : m_views) m_tabs->addTab(view, view->title());
   m_body->addWidget(m_nothing);
   m_body->addWidget(m_element);
@@ -74,7 +90,11 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
 
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->setSpacing(fontMetrics().height() * 2 / 3);
-  layout->addWidget(m_facts);
+  auto* lines = makeFlush<QVBoxLayout>();
+  lines->setSpacing(2);
+  lines->addWidget(m_facts);
+  lines->addWidget(m_meaning);
+  layout->addLayout(lines);
   layout->addWidget(m_trouble);
   layout->addWidget(m_figures);
   layout->addWidget(m_body, 1);
@@ -82,10 +102,9 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
   connect(m_tabs, &QTabWidget::currentChanged, this, [this](int tab) {
     if (!m_changingTabs) m_preferredTab = tab;
   });
-  connect(&heatMap->plot(), &HeatMapPlot::elementActivated, this, [this](const Index& index) {
-    m_tabs->setCurrentWidget(m_values);
-    m_values->goTo(index);
-  });
+  connect(&heatMap->plot(), &HeatMapPlot::elementActivated, this, &TensorPanel::showCell);
+  connect(rowMap, &RowMapView::idActivated, this, &TensorPanel::showRow);
+  connect(m_rows, &RowsView::labelsChosen, this, [this, rowMap] { rowMap->setTensor(m_tensor); });
   connect(&session.statistics(), &StatisticsStore::arrived, this,
           [this](const std::vector<TensorId>& tensors) {
             if (m_tensor && std::ranges::count(tensors, m_tensor.id) > 0) showStatistics();
@@ -100,13 +119,15 @@ void TensorPanel::setTensor(const TensorRef& tensor) {
   }
   m_session.statistics().setSelected(tensor.id);
   m_facts->setText(factsOf(tensor.info()));
+  m_meaning->setTensor(tensor);
   showStatistics();
   chooseBody();
 }
 
 void TensorPanel::showView(size_t number) {
-  if (m_tabs->isTabVisible(static_cast<int>(number)))
-    m_tabs->setCurrentIndex(static_cast<int>(number));
+  if (!m_tabs->isVisible() || !m_tabs->isTabVisible(static_cast<int>(number))) return;
+  m_tabs->setCurrentIndex(static_cast<int>(number));
+  m_views[number]->focusContent();
 }
 
 void TensorPanel::askForIndex() {
@@ -115,12 +136,24 @@ void TensorPanel::askForIndex() {
   m_values->focusGoTo();
 }
 
+void TensorPanel::showCell(const Index& index) {
+  if (m_body->currentWidget() != m_tabs) return;
+  m_tabs->setCurrentWidget(m_values);
+  m_values->goTo(index);
+}
+
+void TensorPanel::showRow(const std::string& id) {
+  if (m_body->currentWidget() != m_tabs || !m_rows->suits(m_tensor)) return;
+  m_tabs->setCurrentWidget(m_rows);
+  m_rows->lookUp(id);
+}
+
 void TensorPanel::chooseBody() {
   const TensorInfo& info = m_tensor.info();
   m_nothing->setText(whyNothingToShow(info));
   const bool hasViews = m_nothing->text().isEmpty() && ElementCount(info.shape) > 1;
   for (TensorView* view : m_views)
-    view->setTensor(hasViews && view->suits(info) ? m_tensor : TensorRef{});
+    view->setTensor(hasViews && view->suits(m_tensor) ? m_tensor : TensorRef{});
   if (hasViews) {
     showTabs();
   } else if (m_nothing->text().isEmpty()) {
@@ -133,7 +166,7 @@ void TensorPanel::chooseBody() {
 
 void TensorPanel::showTabs() {
   const QScopedValueRollback changing(m_changingTabs, true);
-  const auto suits = [&](const TensorView* view) { return view->suits(m_tensor.info()); };
+  const auto suits = [&](const TensorView* view) { return view->suits(m_tensor); };
   for (int tab = 0; tab < m_tabs->count(); ++tab) m_tabs->setTabVisible(tab, suits(m_views[tab]));
   m_tabs->setCurrentWidget(suits(m_views[m_preferredTab]) ? m_views[m_preferredTab]
                                                           : *std::ranges::find_if(m_views, suits));

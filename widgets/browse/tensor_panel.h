@@ -14,7 +14,9 @@ namespace ckptscope::ui {
 
 class ElementText;
 class FiguresGrid;
+class MeaningLine;
 class MessageBar;
+class RowsView;
 class TensorView;
 class ValuesView;
 
@@ -31,6 +33,8 @@ class TensorPanel : public QWidget {
   void showView(size_t number);
   const std::vector<TensorView*>& views() const { return m_views; }
   void askForIndex();
+  void showCell(const Index& index);
+  void showRow(const std::string& id);
 
  private:
   void chooseBody();
@@ -40,6 +44,7 @@ class TensorPanel : public QWidget {
   Session& m_session;
   TensorRef m_tensor;
   QLabel* m_facts;
+  MeaningLine* m_meaning;
   MessageBar* m_trouble;
   FiguresGrid* m_figures;
   QStackedWidget* m_body;
@@ -47,6 +52,7 @@ class TensorPanel : public QWidget {
   ElementText* m_element;
   QLabel* m_nothing;
   ValuesView* m_values;
+  RowsView* m_rows;
   std::vector<TensorView*> m_views;
   int m_preferredTab = 0;
   bool m_changingTabs = false;

@@ -33,6 +33,10 @@ void TensorView::setTensor(TensorRef tensor) {
   }
 }
 
+void TensorView::focusContent() {
+  if (m_plot != nullptr) m_plot->setFocus();
+}
+
 void TensorView::setContent(QWidget* content) {
   m_pane = new ResultPane(content, m_job);
   connect(m_pane, &ResultPane::retryRequested, this, [this] { load(); });

@@ -21,8 +21,9 @@ class TensorView : public QWidget {
 
  public:
   const QString& title() const { return m_title; }
-  virtual bool suits(const TensorInfo& tensor) const = 0;
+  virtual bool suits(const TensorRef& tensor) const = 0;
   void setTensor(TensorRef tensor);
+  void focusContent();
 
  protected:
   TensorView(JobRunner& runner, QString title);
@@ -33,6 +34,7 @@ class TensorView : public QWidget {
   QHBoxLayout& controls() const { return *m_controls; }
   void setCaption(const QString& text);
   void showText(const QString& text) { m_pane->showText(text); }
+  void showContent() { m_pane->showContent(); }
   const TensorRef& tensor() const { return m_tensor; }
 
   // Starts on a new tensor, or again after the controls have changed.

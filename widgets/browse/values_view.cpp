@@ -6,6 +6,7 @@
 #include <QLineEdit>
 #include <QScopedValueRollback>
 #include <QToolButton>
+#include <QToolTip>
 
 #include "core/tensor/slice_notation.h"
 #include "widgets/browse/element_text.h"
@@ -57,9 +58,13 @@ ValuesView::ValuesView(JobRunner& runner)
   connect(m_goTo, &QLineEdit::returnPressed, this, &ValuesView::goToTyped);
 }
 
-bool ValuesView::suits(const TensorInfo& /*tensor*/) const { return true; }
+bool ValuesView::suits(const TensorRef& /*tensor*/) const { return true; }
 
 void ValuesView::goTo(const Index& index) {
+  // It may come from a plot of the tensor that was selected before.
+  Box cell;
+  for (const int64_t position : index) cell.push_back({position, 1});
+  if (!tensor() || !FitsIn(cell, tensor().info().shape)) return;
   ensureLoading();
   Plane plane = m_axes->plane();
   plane.held = index;
@@ -119,7 +124,13 @@ void ValuesView::fetch() {
 void ValuesView::goToTyped() {
   const absl::StatusOr<Index> index =
       ParseIndex(m_goTo->text().toStdString(), tensor().info().shape);
-  index.ok() ? goTo(*index) : setCaption(errorText(index.status()));
+  if (index.ok()) {
+    goTo(*index);
+  } else {
+    setCaption(errorText(index.status()));
+    QToolTip::showText(m_goTo->mapToGlobal(QPoint(0, m_goTo->height() / 2)),
+                       toolTipOf({errorText(index.status())}), m_goTo);
+  }
 }
 
 void ValuesView::describeCurrent() {
@@ -152,6 +163,13 @@ void ValuesView::copySelection() {
         CKPT_ASSIGN_OR_RETURN(const PlanePart part,
                               PlanePart::Read(from.checkpoint(), from.id, plane, rows, columns,
                                               kMostStringBytes / count));
+        if (std::ranges::any_of(part.region().strings, [](const StringValue& value) {
+              return std::ssize(value.head) < value.size;
+            })) {
+          return absl::ResourceExhaustedError(
+              tr("Not copied: these strings are too long. Select fewer, or export them.")
+                  .toStdString());
+        }
         return QString::fromStdString(part.ToText());
       },
       [this, count](const absl::StatusOr<QString>& text) {

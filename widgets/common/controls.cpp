@@ -2,9 +2,35 @@
 
 #include <QAction>
 #include <QComboBox>
+#include <QSplitter>
+#include <QTabBar>
+#include <QTabWidget>
 #include <QToolButton>
 
 namespace ckptscope::ui {
+
+namespace {
+
+// Of a layout or a container, in reading order.
+QObjectList partsOf(QObject* object) {
+  QObjectList parts;
+  if (const auto* layout = qobject_cast<QLayout*>(object)) {
+    for (int i = 0; i < layout->count(); ++i) {
+      QLayoutItem* item = layout->itemAt(i);
+      parts << (item->widget() != nullptr ? static_cast<QObject*>(item->widget()) : item->layout());
+    }
+  } else if (const auto* splitter = qobject_cast<QSplitter*>(object)) {
+    for (int i = 0; i < splitter->count(); ++i) parts << splitter->widget(i);
+  } else if (const auto* tabs = qobject_cast<QTabWidget*>(object)) {
+    parts << tabs->tabBar();
+    for (int i = 0; i < tabs->count(); ++i) parts << tabs->widget(i);
+  } else if (const auto* widget = qobject_cast<QWidget*>(object)) {
+    parts << widget->layout();
+  }
+  return parts;
+}
+
+}  // namespace
 
 QToolButton* makeButton(QAction* action) {
   auto* button = new QToolButton;
@@ -34,6 +60,21 @@ QVBoxLayout* makeCentredColumn(QWidget* page, int widest) {
   layout->setColumnStretch(1, 100);
   layout->setColumnStretch(2, 1);
   return makeFlush<QVBoxLayout>(column);
+}
+
+void orderTabsByLayout(QWidget* root) {
+  QWidget* previous = nullptr;
+  for (QObjectList waiting = {root}; !waiting.isEmpty();) {
+    QObject* next = waiting.takeFirst();
+    auto* widget = qobject_cast<QWidget*>(next);
+    if (widget != nullptr && (widget->focusPolicy() & Qt::TabFocus) != 0 &&
+        widget->focusProxy() == nullptr) {
+      if (previous != nullptr) QWidget::setTabOrder(previous, widget);
+      previous = widget;
+    } else {
+      waiting = partsOf(next) + waiting;
+    }
+  }
 }
 
 void letShrink(QWidget* widget) {

@@ -27,6 +27,9 @@ Layout* makeFlush(QWidget* parent = nullptr) {
 // Fills `page` with a column in its middle, and returns the column's layout.
 QVBoxLayout* makeCentredColumn(QWidget* page, int widest);
 
+// Makes Tab go through the widgets as their layouts have them, whatever order they were made in.
+void orderTabsByLayout(QWidget* root);
+
 // Lets a label be cut off, or wrap, rather than force its pane wider.
 void letShrink(QWidget* widget);
 

@@ -37,7 +37,8 @@ void MessageBar::showMessage(Kind kind, const QString& text) {
   m_kind = kind;
   m_label->setText(text);
   show();
-  update();
+  // Its first showing is at a default size, which would leave paint behind.
+  parentWidget()->update();
 }
 
 void MessageBar::clear() {

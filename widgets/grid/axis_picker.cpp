@@ -12,7 +12,7 @@ AxisPicker::AxisPicker(QWidget* parent)
     : QWidget(parent),
       m_rows(makeChoice(tr("Row axis"), {}, tr("The axis that runs down"))),
       m_columns(makeChoice(tr("Column axis"), {}, tr("The axis that runs across"))),
-      m_positionLayout(makeFlush<QHBoxLayout>()) {
+      m_positionLayout(makeFlush<QGridLayout>()) {
   auto* layout = makeFlush<QHBoxLayout>(this);
   layout->addWidget(new QLabel(tr("Down")));
   layout->addWidget(m_rows);
@@ -41,11 +41,16 @@ void AxisPicker::setPlane(const Plane& plane) {
   }
 
   while (m_positions.size() < rank) m_positions.push_back(makePositionBox(m_positions.size()));
+  constexpr int kPerRow = 3;
+  int shown = 0;
   for (size_t axis = 0; axis < m_positions.size(); ++axis) {
     QDoubleSpinBox& box = *m_positions[axis];
     const QSignalBlocker notByUser(box);
     box.setVisible(axis < rank && axis != plane.row_axis && axis != plane.column_axis);
-    if (axis >= rank) continue;
+    m_positionLayout->removeWidget(&box);
+    if (box.isHidden()) continue;
+    m_positionLayout->addWidget(&box, shown / kPerRow, shown % kPerRow);
+    ++shown;
     box.setRange(0, static_cast<double>(plane.shape[axis] - 1));
     box.setValue(static_cast<double>(plane.held[axis]));
   }
@@ -59,12 +64,12 @@ void AxisPicker::choose(std::optional<size_t>& axis, std::optional<size_t>& othe
 }
 
 QDoubleSpinBox* AxisPicker::makePositionBox(size_t axis) {
-  auto* box = new QDoubleSpinBox;
+  auto* box = new QDoubleSpinBox(this);
   box->setDecimals(0);
   box->setPrefix(tr("axis %1 at ").arg(axis));
   box->setAccessibleName(tr("Position on axis %1").arg(axis));
   box->setToolTip(tr("Where this axis is held"));
-  m_positionLayout->addWidget(box);
+
   connect(box, &QDoubleSpinBox::valueChanged, this, [this, axis](double position) {
     m_plane.held[axis] = std::min(static_cast<int64_t>(position), m_plane.shape[axis] - 1);
     Q_EMIT planeChanged();

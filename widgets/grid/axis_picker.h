@@ -8,7 +8,7 @@
 
 class QComboBox;
 class QDoubleSpinBox;
-class QHBoxLayout;
+class QGridLayout;
 
 namespace ckptscope::ui {
 
@@ -34,7 +34,7 @@ class AxisPicker : public QWidget {
   Plane m_plane;
   QComboBox* m_rows;
   QComboBox* m_columns;
-  QHBoxLayout* m_positionLayout;
+  QGridLayout* m_positionLayout;
   std::vector<QDoubleSpinBox*> m_positions;  // A QSpinBox stops at 2^31.
 };
 

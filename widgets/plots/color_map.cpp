@@ -74,6 +74,9 @@ QRgb ColorMap::colorOf(std::optional<double> value) const {
 }
 
 Axis ColorMap::axis() const {
+  if (m_range.high == kLargest)
+    return {.label = QCoreApplication::translate("ColorMap", "Value (the scale stops short)"),
+            .limits = m_range};
   return {.label = m_mode == Mode::Signed ? QCoreApplication::translate("ColorMap", "Value")
                                           : QCoreApplication::translate("ColorMap", "Magnitude"),
           .limits = m_range,

@@ -46,10 +46,12 @@ void Figure::askAndExport() {
     Q_EMIT exportFailed(errorText(written));
 }
 
-QSize Figure::exportSize() const { return size() + QSize(0, 2 * fontMetrics().height()); }
+QSize Figure::exportSize() const {
+  return size() + QSize(0, (m_legend != nullptr ? 4 : 2) * fontMetrics().height());
+}
 
 void Figure::paintWithTitle(QPainter& painter) {
-  const QRect heading(0, 0, width(), exportSize().height() - height());
+  const QRect heading(0, 0, width(), 2 * fontMetrics().height());
   painter.fillRect(QRect({}, exportSize()), palette().base());
   painter.setFont(font());
   painter.setPen(palette().color(QPalette::Text));
@@ -57,6 +59,8 @@ void Figure::paintWithTitle(QPainter& painter) {
                    fontMetrics().elidedText(m_title, Qt::ElideMiddle, width() - 16));
   painter.translate(0, heading.height());
   paintFigure(painter);
+  if (m_legend != nullptr)
+    painter.drawPixmap((width() - m_legend->width()) / 2, height(), m_legend->grab());
 }
 
 QImage Figure::toImage() {

@@ -16,6 +16,9 @@ class Figure : public QWidget {
   // What the picture is of; it heads the export and suggests the file's name.
   void setTitle(const QString& title) { m_title = title; }
 
+  // A widget that lies beside it on screen, and belongs in an export.
+  void setLegend(QWidget* legend) { m_legend = legend; }
+
   QAction* exportAction() const { return m_export; }
 
   // The format follows the suffix. An existing file is replaced only by a whole one.
@@ -36,6 +39,7 @@ class Figure : public QWidget {
   bool writePdf(QIODevice& device);
 
   QString m_title;
+  QWidget* m_legend = nullptr;
   QAction* m_export;
 };
 

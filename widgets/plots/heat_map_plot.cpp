@@ -92,8 +92,10 @@ QStringList HeatMapPlot::describe(QPointF point) const {
   const Extent rows = shown.rows.Part(row.start);
   const Extent columns = shown.columns.Part(column.start);
   if (shown.IsExact()) {
-    return {u"%1 = %2"_qs.arg(
-        displayText(FormatShape(IndexOfCell(m_shape, rows.start, columns.start))), text)};
+    const bool isRounded = IsInteger(m_dtype) && std::abs(value.value_or(0)) >= 0x1p53;
+    return {
+        (isRounded ? u"%1 ≈ %2"_qs : u"%1 = %2"_qs)
+            .arg(displayText(FormatShape(IndexOfCell(m_shape, rows.start, columns.start))), text)};
   }
   return {tr("Rows %1, columns %2").arg(extentText(rows), extentText(columns)),
           tr("Most extreme: %1").arg(text)};

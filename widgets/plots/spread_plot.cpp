@@ -166,6 +166,9 @@ void SpreadPlot::drawRow(QPainter& painter, int row) const {
   if (!result->ok()) trouble = displayText(ShortCauseOf(result->status()));
   if (result->ok() && (*result)->non_finite() > 0)
     trouble = tr("%1 NaN or Inf").arg(countText((*result)->non_finite()));
+  if (trouble.isEmpty()) return;
+  painter.fillRect(painter.boundingRect(band.adjusted(6, 0, 0, 0), Qt::AlignVCenter, trouble),
+                   palette().base());
   painter.setPen(colors.error);
   painter.drawText(band.adjusted(6, 0, 0, 0), Qt::AlignVCenter, trouble);
 }

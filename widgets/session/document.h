@@ -1,15 +1,33 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <vector>
 
-#include "core/variables/name_tree.h"
+#include "core/variables/summary.h"
+#include "core/variables/variable_view.h"
 
 namespace ckptscope::ui {
 
-// An open save. It never changes, so jobs share it freely.
+// An open save as the window shows it: by variable, or by stored key. It never changes, so jobs
+// share it freely. Its TensorIds are those of `checkpoint`, unless they are called stored.
 struct Document {
+  std::shared_ptr<const Model> model;
+  std::optional<VariableView> view;  // None if it shows keys.
   std::shared_ptr<const Checkpoint> checkpoint;
   NameTree tree;
+  Summary summary;
+
+  static std::shared_ptr<const Document> make(std::shared_ptr<const Model> model, bool showsKeys);
+
+  VariableId variableOf(TensorId tensor) const;
+  const Meaning& meaningOf(TensorId tensor) const;
+  // All the stored tensors behind it, ids and copies included.
+  std::vector<TensorId> storedTensorsOf(TensorId tensor) const;
+  // The stored tensor that has the very same values, if there is one.
+  std::optional<TensorId> storedTwinOf(TensorId tensor) const;
+  // Where a stored tensor appears.
+  std::optional<NodeId> nodeOfStored(TensorId stored) const;
 };
 
 using DocumentPtr = std::shared_ptr<const Document>;
@@ -22,6 +40,8 @@ struct TensorRef {
   explicit operator bool() const { return document != nullptr; }
   const Checkpoint& checkpoint() const { return *document->checkpoint; }
   const TensorInfo& info() const { return checkpoint().tensor(id); }
+  const Model& model() const { return *document->model; }
+  VariableId variable() const { return document->variableOf(id); }
 };
 
 }  // namespace ckptscope::ui

@@ -27,7 +27,11 @@ struct Session::Attempt {
   DocumentPtr document;  // Null with no error if the user has to choose.
 };
 
-Session::Session() : m_openJob(m_runner, tr("Opening")), m_statistics(m_runner) {
+Session::Session()
+    : m_openJob(m_runner, tr("Opening")),
+      m_viewJob(m_runner),
+      m_statistics(m_runner),
+      m_findings(m_runner, m_statistics) {
   connect(&m_openJob, &Job::interrupted, this, &Session::openInterrupted);
 }
 
@@ -36,31 +40,30 @@ const Save* Session::save() const {
 }
 
 void Session::open(const std::filesystem::path& path) {
-  Q_EMIT opening();
   m_openJob.start(
-      [path](const Work&) -> Attempt {
+      [path, keys = m_showsKeys](const Work&) -> Attempt {
         auto location = Locate(tidied(path));
         if (!location.ok()) return {.error = location.status()};
         if (location->is_ambiguous) return {.location = *std::move(location)};
-        return tryOpening(*std::move(location));
+        return tryOpening(*std::move(location), keys);
       },
       [this](Attempt attempt) { accept(std::move(attempt)); });
 }
 
 void Session::openSave(Location location, size_t save) {
-  Q_EMIT opening();
   location.chosen = save;
   location.note.clear();
-  m_openJob.start([location = std::move(location)](const Work&) { return tryOpening(location); },
+  m_openJob.start([location = std::move(location),
+                   keys = m_showsKeys](const Work&) { return tryOpening(location, keys); },
                   [this](Attempt attempt) { accept(std::move(attempt)); });
 }
 
 void Session::reload() {
   const Save* current = save();
   if (current == nullptr) return;
-  Q_EMIT opening();
+
   m_openJob.start(
-      [old = *current, folder = m_location.folder](const Work&) -> Attempt {
+      [old = *current, folder = m_location.folder, keys = m_showsKeys](const Work&) -> Attempt {
         auto location = Locate(folder / "");
         if (!location.ok()) return {.error = location.status()};
         // A training job may have deleted the save meanwhile; then its latest is the best there is.
@@ -73,7 +76,7 @@ void Session::reload() {
         } else {
           location->note = old.prefix.string() + " is gone";
         }
-        return tryOpening(*std::move(location));
+        return tryOpening(*std::move(location), keys);
       },
       [this](Attempt attempt) { accept(std::move(attempt)); });
 }
@@ -83,13 +86,25 @@ void Session::close() {
   setDocument({}, nullptr);
 }
 
-Session::Attempt Session::tryOpening(Location location) {
+void Session::setShowsKeys(bool showsKeys) {
+  m_showsKeys = showsKeys;
+  matchView();
+}
+
+void Session::matchView() {
+  m_viewJob.stop();
+  if (!m_document || m_document->view.has_value() != m_showsKeys) return;
+  m_viewJob.start([model = m_document->model,
+                   keys = m_showsKeys](const Work&) { return Document::make(model, keys); },
+                  [this](DocumentPtr document) { setDocument(m_location, std::move(document)); });
+}
+
+Session::Attempt Session::tryOpening(Location location, bool showsKeys) {
   if (!location.chosen) return {.location = std::move(location)};
-  const auto checkpoint = OpenSave(location.saves[*location.chosen]);
-  if (!checkpoint.ok()) return {.location = std::move(location), .error = checkpoint.status()};
-  return {.location = std::move(location),
-          .document = std::make_shared<const Document>(
-              Document{*checkpoint, NameTree::OfKeys(**checkpoint)})};
+  if (location.is_ambiguous) location.KeepChosenRun();
+  const auto model = Model::Open(location.saves[*location.chosen]);
+  if (!model.ok()) return {.location = std::move(location), .error = model.status()};
+  return {.location = std::move(location), .document = Document::make(*model, showsKeys)};
 }
 
 void Session::accept(Attempt attempt) {
@@ -107,6 +122,8 @@ void Session::setDocument(Location location, DocumentPtr document) {
   m_location = std::move(location);
   m_document = std::move(document);
   m_statistics.setDocument(m_document);
+  m_findings.setModel(m_document ? m_document->model : nullptr);
+  matchView();
   Q_EMIT documentChanged();
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/formats/locate.h"
 #include "widgets/session/document.h"
+#include "widgets/session/findings_store.h"
 #include "widgets/session/job.h"
 #include "widgets/session/statistics_store.h"
 
@@ -22,6 +23,8 @@ class Session : public QObject {
   JobRunner& runner() { return m_runner; }
   StatisticsStore& statistics() { return m_statistics; }
 
+  FindingsStore& findings() { return m_findings; }
+
   // Null if nothing is open.
   const DocumentPtr& document() const { return m_document; }
   // The run that the document is the chosen save of.
@@ -36,8 +39,11 @@ class Session : public QObject {
   void reload();
   void close();
 
+  // Stored keys rather than variables. It replaces the document.
+  void setShowsKeys(bool showsKeys);
+
  Q_SIGNALS:
-  void opening();
+
   void documentChanged();
   // `location` has the other saves of the run, if it was only one of them that failed.
   void openFailed(const QString& message, const std::optional<ckptscope::Location>& location);
@@ -47,13 +53,17 @@ class Session : public QObject {
  private:
   struct Attempt;
 
-  static Attempt tryOpening(Location location);
+  static Attempt tryOpening(Location location, bool showsKeys);
+  void matchView();
   void accept(Attempt attempt);
   void setDocument(Location location, DocumentPtr document);
 
   JobRunner m_runner;
   Job m_openJob;
+  Job m_viewJob;
   StatisticsStore m_statistics;
+  FindingsStore m_findings;
+  bool m_showsKeys = false;
   Location m_location;
   DocumentPtr m_document;
 };

@@ -23,6 +23,8 @@ StatisticsStore::StatisticsStore(JobRunner& runner)
 
 void StatisticsStore::setDocument(DocumentPtr document) {
   for (Lane* lane : lanes()) release(*lane);
+  const bool isSameSave = document && m_document && document->model == m_document->model;
+  const auto carried = isSameSave ? byStoredTensor() : decltype(m_results)();
   m_document = std::move(document);
   const size_t count = m_document ? m_document->checkpoint->tensors().size() : 0;
   m_results.assign(count, nullptr);
@@ -30,9 +32,23 @@ void StatisticsStore::setDocument(DocumentPtr document) {
   m_visible.clear();
   m_finished = 0;
   m_finishedBytes = 0;
-  m_paused = false;
+  m_paused = m_paused && isSameSave;
+  for (size_t i = 0; isSameSave && i < count; ++i) {
+    const std::optional<TensorId> stored = m_document->storedTwinOf(TensorAt(i));
+    if (stored && carried[IndexOf(*stored)]) keep(TensorAt(i), carried[IndexOf(*stored)]);
+  }
   // Later, so that views can first say what they show.
   QMetaObject::invokeMethod(this, &StatisticsStore::schedule, Qt::QueuedConnection);
+}
+
+std::vector<std::shared_ptr<const StatisticsStore::Result>> StatisticsStore::byStoredTensor()
+    const {
+  std::vector<std::shared_ptr<const Result>> known(m_document->model->stored().tensors().size());
+  for (size_t i = 0; i < m_results.size(); ++i) {
+    if (const std::optional<TensorId> stored = m_document->storedTwinOf(TensorAt(i)))
+      known[IndexOf(*stored)] = m_results[i];
+  }
+  return known;
 }
 
 void StatisticsStore::setSelected(TensorId tensor) {
@@ -112,14 +128,18 @@ void StatisticsStore::run(Lane& lane, std::vector<TensorId> batch) {
       [this, &lane](Results results) {
         const std::vector<TensorId> done = std::exchange(lane.batch, {});
         for (size_t i = 0; i < done.size(); ++i) {
-          m_results[IndexOf(done[i])] = std::move(results[i]);
-          m_finishedBytes += static_cast<double>(bytesOf(done[i]));
+          keep(done[i], std::move(results[i]));
         }
-        m_finished += done.size();
         schedule();
         Q_EMIT arrived(done);
         if (isComplete()) Q_EMIT stateChanged();
       });
+}
+
+void StatisticsStore::keep(TensorId tensor, std::shared_ptr<const Result> result) {
+  m_results[IndexOf(tensor)] = std::move(result);
+  m_finishedBytes += static_cast<double>(bytesOf(tensor));
+  ++m_finished;
 }
 
 void StatisticsStore::release(Lane& lane) {

@@ -22,10 +22,14 @@ class StatisticsStore : public QObject {
 
   explicit StatisticsStore(JobRunner& runner);
 
+  // Results carry over to another view of the same save.
   void setDocument(DocumentPtr document);
 
   // Null until it has been computed.
   const Result* find(TensorId tensor) const { return m_results[IndexOf(tensor)].get(); }
+
+  // Those that are known, by the stored tensor that they are of.
+  std::vector<std::shared_ptr<const Result>> byStoredTensor() const;
 
   // The selected tensor is computed even while paused.
   void setSelected(TensorId tensor);
@@ -55,6 +59,7 @@ class StatisticsStore : public QObject {
   std::vector<TensorId> nextVisible(int64_t largest) const;
   std::vector<TensorId> nextInTree();
   void run(Lane& lane, std::vector<TensorId> batch);
+  void keep(TensorId tensor, std::shared_ptr<const Result> result);
   void release(Lane& lane);
   void pause();
   double fraction();

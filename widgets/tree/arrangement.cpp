@@ -6,14 +6,21 @@
 namespace ckptscope::ui {
 namespace {
 
+// The filter may match the name in the tree, a key or the variable's own name.
 absl::StatusOr<bool> matches(const Document& document, NodeId id,
-                             const std::optional<Pattern>& filter) {
+                             const ArrangementRequest& request) {
   const std::optional<TensorId> tensor = document.tree.node(id).tensor;
-  if (!tensor || !filter) return tensor.has_value();
-  const std::string path = document.tree.PathOf(id);
-  const std::string& key = document.checkpoint->tensor(*tensor).key;
-  CKPT_ASSIGN_OR_RETURN(const bool inPath, filter->Search(path));
-  return inPath || path == key ? inPath : filter->Search(key);
+  if (!tensor) return false;
+  const Meaning& meaning = document.meaningOf(*tensor);
+  if ((request.role && meaning.role != request.role) ||
+      (request.onlyTrainable && meaning.trainable != true))
+    return false;
+  if (!request.filter) return true;
+  for (const TensorId stored : document.storedTensorsOf(*tensor)) {
+    CKPT_ASSIGN_OR_RETURN(const bool found, document.model->Matches(stored, *request.filter));
+    if (found) return true;
+  }
+  return request.filter->Search(document.tree.PathOf(id));
 }
 
 void sort(std::vector<NodeId>& nodes, const ArrangementRequest& request) {
@@ -35,7 +42,7 @@ absl::StatusOr<Arrangement> Arrangement::make(const Document& document,
   const NameTree& tree = document.tree;
   Arrangement result;
   result.m_flat = request.flat;
-  result.m_filtered = request.filter.has_value();
+  result.m_filtered = request.filter || request.role || request.onlyTrainable;
   std::vector<Place>& places = result.m_places;
   places.resize(tree.size());
 
@@ -43,7 +50,7 @@ absl::StatusOr<Arrangement> Arrangement::make(const Document& document,
   for (NodeId id = tree.size() - 1; id != NameTree::kRoot; --id) {
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
     Place& place = places[id];
-    CKPT_ASSIGN_OR_RETURN(place.isMatch, matches(document, id, request.filter));
+    CKPT_ASSIGN_OR_RETURN(place.isMatch, matches(document, id, request));
     if (!place.isMatch && place.childCount == 0) continue;
     result.m_matchCount += place.isMatch ? 1 : 0;
     place.parent = request.flat ? NameTree::kRoot : tree.node(id).parent;

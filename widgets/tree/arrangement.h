@@ -12,6 +12,8 @@ namespace ckptscope::ui {
 
 struct ArrangementRequest {
   std::optional<Pattern> filter;
+  std::optional<Role> role;
+  bool onlyTrainable = false;
   bool flat = false;
   bool descending = false;
   // To sort by, one for each node; NaN goes last either way. Without them, the order is natural.

@@ -33,7 +33,7 @@ QString nameText(const RowFacts& row, Precision /*precision*/) {
 
 QString shapeOrCount(const RowFacts& row, Precision /*precision*/) {
   return row.tensor != nullptr ? shapeText(row.tensor->shape)
-                               : countedText(row.node.totals.tensors, "tensor");
+                               : countedText(row.node.totals.tensors, "item");
 }
 double shapeKey(const RowFacts& row) {
   return static_cast<double>(row.tensor != nullptr ? ElementCount(row.tensor->shape)
@@ -49,7 +49,10 @@ double typeKey(const RowFacts& row) {
 
 QString sizeText(const RowFacts& row, Precision precision) {
   const int64_t bytes = shownTotals(row).bytes;
-  return precision == Precision::kExact ? countedText(bytes, "byte") : bytesText(bytes);
+  if (precision == Precision::kRounded) return bytesText(bytes);
+  if (bytes == row.node.totals.bytes) return countedText(bytes, "byte");
+  return tr("%1; %2 with what lies under it")
+      .arg(countedText(bytes, "byte"), bytesText(row.node.totals.bytes));
 }
 double sizeKey(const RowFacts& row) { return static_cast<double>(shownTotals(row).bytes); }
 
@@ -67,7 +70,9 @@ QString spreadText(const RowFacts& row, Precision precision) {
   if (figures == nullptr)
     return hasNumbers(row) && row.statistics->count > 0 ? tr("not finite") : QString();
   const QString min = displayText(row.statistics->FormatMin(row.tensor->dtype, precision));
-  if (figures->min == figures->max) return row.statistics->count > 1 ? tr("all %1").arg(min) : min;
+  const std::optional<IntegerRange>& integers = row.statistics->integers;
+  if (integers ? integers->min == integers->max : figures->min == figures->max)
+    return row.statistics->count > 1 ? tr("all %1").arg(min) : min;
   if (precision == Precision::kRounded) return {};
   return tr("%1 to %2")
       .arg(min, displayText(row.statistics->FormatMax(row.tensor->dtype, precision)));
@@ -114,7 +119,22 @@ double nonFiniteKey(const RowFacts& row) {
   return hasNumbers(row) ? static_cast<double>(row.statistics->non_finite()) : NAN;
 }
 
+QString roleCell(const RowFacts& row, Precision /*precision*/) {
+  return row.meaning != nullptr ? roleText(*row.meaning) : QString();
+}
+double roleKey(const RowFacts& row) {
+  return row.meaning != nullptr ? static_cast<double>(row.meaning->role) : NAN;
+}
+
 }  // namespace
+
+QString roleText(const Meaning& meaning) {
+  if (meaning.role == Role::kSlot)
+    return displayText(meaning.optimizer + " slot " + meaning.slot).trimmed();
+  if (meaning.role != Role::kWeight || !meaning.trainable)
+    return displayText(RoleTitle(meaning.role));
+  return *meaning.trainable ? tr("trainable weight") : tr("frozen weight");
+}
 
 std::span<const ColumnSpec> columnSpecs() {
   // clang-format off
@@ -124,9 +144,9 @@ std::span<const ColumnSpec> columnSpecs() {
     {"name", tr("Variable"), tr("Right-click to choose the columns"),
      22, true, false, false, nameText, nullptr},
     {"shape", tr("Shape"), tr("The size of each axis; for a scope, how many tensors it has"),
-     11, true, false, false, shapeOrCount, shapeKey},
+     13, true, false, false, shapeOrCount, shapeKey},
     {"type", tr("Type"), tr("TensorFlow's dtype"),
-     7, true, false, false, typeText, typeKey},
+     8, true, false, false, typeText, typeKey},
     {"size", tr("Size"), tr("Bytes stored; the bar is the share of the whole checkpoint"),
      9, true, true, false, sizeText, sizeKey},
     {"parameters", tr("Params"), tr("Numbers stored"),
@@ -147,6 +167,8 @@ std::span<const ColumnSpec> columnSpecs() {
      7, false, true, true, zerosText, zerosKey},
     {"non_finite", tr("NaN/Inf"), tr("Values that are NaN or infinite"),
      9, false, true, true, nonFiniteText, nonFiniteKey},
+    {"role", tr("Role"), tr("What it is to the model; hover over its name for the evidence"),
+     15, false, false, false, roleCell, roleKey},
   };
   // clang-format on
   return kSpecs;

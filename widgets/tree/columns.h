@@ -6,6 +6,7 @@
 #include <QString>
 
 #include "core/analysis/statistics.h"
+#include "core/variables/meaning.h"
 #include "core/variables/name_tree.h"
 
 namespace ckptscope::ui {
@@ -23,7 +24,8 @@ enum class Column : std::uint8_t {
   Max,
   L2,
   Zeros,
-  NonFinite
+  NonFinite,
+  Role
 };
 
 // What is known of one row of the tree.
@@ -31,6 +33,7 @@ struct RowFacts {
   const NameTree::Node& node;
   const TensorInfo* tensor;      // Null for a mere scope.
   const Statistics* statistics;  // Null until computed, or if unreadable.
+  const Meaning* meaning = nullptr;
 };
 
 // A column is defined here and nowhere else.
@@ -45,6 +48,9 @@ struct ColumnSpec {
   QString (*text)(const RowFacts&, Precision);
   double (*sortKey)(const RowFacts&);  // NaN if the row has none.
 };
+
+// "trainable weight", "Adam slot m".
+QString roleText(const Meaning& meaning);
 
 // In the order of Column.
 std::span<const ColumnSpec> columnSpecs();

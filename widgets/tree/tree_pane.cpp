@@ -2,6 +2,7 @@
 
 #include <QAction>
 #include <QClipboard>
+#include <QComboBox>
 #include <QGuiApplication>
 #include <QLabel>
 #include <QSettings>
@@ -15,11 +16,26 @@
 
 namespace ckptscope::ui {
 
+namespace {
+
+// As a program knows it: not the tree's own spelling of slots and repeated names.
+std::string nameOf(const Document& document, TensorId tensor) {
+  if (!document.view) return document.checkpoint->tensor(tensor).key;
+  const std::string& own = document.meaningOf(tensor).name;
+  return own.empty() ? document.model->SubjectOf(document.variableOf(tensor)) : own;
+}
+
+}  // namespace
+
 TreePane::TreePane(Session& session, QWidget* parent)
     : QWidget(parent),
       m_session(session),
       m_tree(new VariableTree(session)),
       m_filter(new FilterEdit(m_tree)),
+      m_role(makeChoice(tr("Role"),
+                        {tr("All roles"), tr("Trainable"), tr("Weights"), tr("Moving statistics"),
+                         tr("Slots"), tr("Moving averages"), tr("Counters"), tr("Other")},
+                        tr("Show only one kind of variable"))),
       m_matchCount(makeCaption()),
       m_filterError(new MessageBar) {
   createActions();
@@ -27,18 +43,24 @@ TreePane::TreePane(Session& session, QWidget* parent)
   m_filterError->setDismissible(false);
   auto* controls = makeFlush<QHBoxLayout>();
   controls->addWidget(m_filter, 1);
-  controls->addWidget(m_matchCount);
-  controls->addWidget(makeButton(m_actions.flat));
-  controls->addWidget(makeButton(m_actions.expandAll));
-  controls->addWidget(makeButton(m_actions.collapseAll));
+  controls->addWidget(m_role);
+  auto* views = makeFlush<QHBoxLayout>();
+  views->addWidget(m_matchCount, 1);
+  for (QAction* action :
+       {m_actions.keys, m_actions.flat, m_actions.expandAll, m_actions.collapseAll}) {
+    QToolButton* button = makeButton(action);
+    if (action->isCheckable()) button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    views->addWidget(button);
+  }
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->addLayout(controls);
   layout->addWidget(m_filterError);
   layout->addWidget(m_tree, 1);
-  setFocusProxy(m_tree);
+  layout->addLayout(views);
 
   const VariableModel* model = &m_tree->variables();
   connect(m_filter, &FilterEdit::patternChanged, this, &TreePane::applyFilter);
+  connect(m_role, &QComboBox::currentIndexChanged, this, &TreePane::applyRole);
   connect(model, &QAbstractItemModel::modelReset, this, &TreePane::showMatchCount);
   connect(model, &VariableModel::filterFailed, this, [this](const QString& message) {
     m_filterError->showMessage(MessageBar::Kind::Error, message);
@@ -49,9 +71,23 @@ TreePane::TreePane(Session& session, QWidget* parent)
 
 void TreePane::reveal(NodeId node) {
   const Arrangement& arrangement = m_tree->variables().arrangement();
-  if (node != NameTree::kRoot && arrangement.isFiltered() && !arrangement.contains(node))
+  if (node != NameTree::kRoot && arrangement.isFiltered() && !arrangement.contains(node)) {
     m_filter->clear();
+    m_role->setCurrentIndex(0);
+  }
   m_tree->selectNode(node);
+}
+
+std::vector<TensorId> TreePane::matchesIn(NodeId scope) const {
+  const Document& document = *m_session.document();
+  const Arrangement& arrangement = m_tree->variables().arrangement();
+  std::vector<TensorId> stored;
+  for (NodeId node = scope; node < document.tree.node(scope).end; ++node) {
+    if (!arrangement.contains(node) || !arrangement.isMatch(node)) continue;
+    std::ranges::copy(document.storedTensorsOf(document.tree.node(node).tensor.value()),
+                      std::back_inserter(stored));
+  }
+  return stored;
 }
 
 void TreePane::restoreLayout(const QSettings& settings) {
@@ -90,6 +126,11 @@ void TreePane::createActions() {
     m_actions.expandAll->setDisabled(flat);
     m_actions.collapseAll->setDisabled(flat);
   });
+  m_actions.keys = add("key", tr("Stored &Keys"), Qt::CTRL | Qt::Key_K, [] {});
+  m_actions.keys->setCheckable(true);
+  m_actions.keys->setToolTip(
+      tr("Show the tensors as they are stored, rather than the variables (Ctrl+K)"));
+  connect(m_actions.keys, &QAction::toggled, &m_session, &Session::setShowsKeys);
   m_actions.copyName->setEnabled(false);
   m_tree->addActions(
       {m_actions.copyName, m_actions.expandAll, m_actions.collapseAll, m_actions.flat});
@@ -106,6 +147,13 @@ void TreePane::applyFilter() {
   }
 }
 
+void TreePane::applyRole() {
+  // After "all" and "trainable", the roles in their order.
+  const int choice = m_role->currentIndex();
+  m_tree->variables().setRoleFilter(
+      choice > 1 ? std::optional(static_cast<Role>(choice - 2)) : std::nullopt, choice == 1);
+}
+
 void TreePane::showMatchCount() {
   const Arrangement& arrangement = m_tree->variables().arrangement();
   const DocumentPtr& document = m_session.document();
@@ -113,15 +161,22 @@ void TreePane::showMatchCount() {
   m_matchCount->setText(
       arrangement.isFiltered()
           ? tr("%1 of %2").arg(countText(arrangement.matchCount()), countText(all))
-          : countedText(all, "tensor"));
+          : countedText(all, document && document->view ? "variable" : "tensor"));
+  const auto isRecorded = [&](const Variable& variable) {
+    return document->model->meaning(variable.tensors.front()).trainable.has_value();
+  };
+  if (document && m_role->currentIndex() == 1 &&
+      std::ranges::none_of(document->model->variables(), isRecorded)) {
+    m_matchCount->setText(tr("Trainability is not recorded"));
+  }
 }
 
 void TreePane::copyName() {
   const Document& document = *m_session.document();
   const NodeId node = m_tree->selectedNode();
   const std::optional<TensorId> tensor = document.tree.node(node).tensor;
-  QGuiApplication::clipboard()->setText(clipboardText(
-      tensor ? document.checkpoint->tensor(*tensor).key : document.tree.PathOf(node)));
+  QGuiApplication::clipboard()->setText(
+      clipboardText(tensor ? nameOf(document, *tensor) : document.tree.PathOf(node)));
 }
 
 void TreePane::jump() {

@@ -5,6 +5,7 @@
 #include "widgets/common/filter_edit.h"
 #include "widgets/tree/variable_tree.h"
 
+class QComboBox;
 class QLabel;
 
 namespace ckptscope::ui {
@@ -21,6 +22,7 @@ class TreePane : public QWidget {
     QAction* jump;
     QAction* copyName;
     QAction* flat;
+    QAction* keys;
     QAction* expandAll;
     QAction* collapseAll;
   };
@@ -33,12 +35,16 @@ class TreePane : public QWidget {
   // Selects it, and clears the filter if that hides it.
   void reveal(NodeId node);
 
+  // The stored tensors behind the rows that pass the filters, at `scope` or below it.
+  std::vector<TensorId> matchesIn(NodeId scope) const;
+
   void restoreLayout(const QSettings& settings);
   void saveLayout(QSettings& settings) const;
 
  private:
   void createActions();
   void applyFilter();
+  void applyRole();
   void showMatchCount();
   void copyName();
   void jump();
@@ -46,6 +52,7 @@ class TreePane : public QWidget {
   Session& m_session;
   VariableTree* m_tree;
   FilterEdit* m_filter;
+  QComboBox* m_role;
   QLabel* m_matchCount;
   MessageBar* m_filterError;
   Actions m_actions{};

@@ -22,6 +22,7 @@ VariableModel::VariableModel(Session& session, QObject* parent)
   const StatisticsStore& store = session.statistics();
   connect(&session, &Session::documentChanged, this, &VariableModel::takeDocument);
   connect(&store, &StatisticsStore::arrived, this, &VariableModel::noteResults);
+  connect(&session.findings(), &FindingsStore::changed, this, &VariableModel::noteFindings);
   // Rows do not move while figures are still arriving.
   connect(&store, &StatisticsStore::stateChanged, this, [this] {
     if (columnSpecs()[m_sortColumn].needsStatistics) arrange();
@@ -31,6 +32,12 @@ VariableModel::VariableModel(Session& session, QObject* parent)
 
 void VariableModel::setFilter(std::optional<Pattern> filter) {
   m_request.filter = std::move(filter);
+  arrange();
+}
+
+void VariableModel::setRoleFilter(std::optional<Role> role, bool onlyTrainable) {
+  m_request.role = role;
+  m_request.onlyTrainable = onlyTrainable;
   arrange();
 }
 
@@ -54,6 +61,7 @@ RowFacts VariableModel::factsOf(NodeId node) const {
   RowFacts facts{m_document->tree.node(node), nullptr, nullptr};
   if (const std::optional<TensorId> tensor = facts.node.tensor) {
     facts.tensor = &m_document->checkpoint->tensor(*tensor);
+    facts.meaning = &m_document->meaningOf(*tensor);
     const auto* result = m_session.statistics().find(*tensor);
     if (result != nullptr && result->ok()) facts.statistics = &**result;
   }
@@ -117,6 +125,12 @@ void VariableModel::takeDocument() {
   m_document = m_session.document();
   m_arrangement = {};
   m_marks.assign(m_document ? m_document->tree.size() : 0, Mark::None);
+  std::vector<TensorId> known;
+  for (size_t i = 0; m_document && i < m_document->checkpoint->tensors().size(); ++i) {
+    if (m_session.statistics().find(TensorAt(i)) != nullptr) known.push_back(TensorAt(i));
+  }
+  noteResults(known);
+  noteFindings();
   endResetModel();
   arrange();
 }
@@ -149,13 +163,22 @@ void VariableModel::noteResults(const std::vector<TensorId>& tensors) {
     if (!node) continue;
     const StatisticsStore::Result& result = *m_session.statistics().find(tensor);
     if (!result.ok()) raiseMark(*node, Mark::Unreadable);
-    if (result.ok() && result->non_finite() > 0) raiseMark(*node, Mark::NonFinite);
+    if (result.ok() && result->non_finite() > 0) raiseMark(*node, Mark::Trouble);
     if (m_arrangement.contains(*node)) parents.insert(m_arrangement.parentOf(*node));
   }
   for (const NodeId parent : parents) {
     const auto siblings = m_arrangement.childrenOf(parent);
     Q_EMIT dataChanged(indexOf(siblings.front(), static_cast<int>(Column::Spread)),
                        indexOf(siblings.back(), columnCount({}) - 1), {Qt::DisplayRole});
+  }
+}
+
+void VariableModel::noteFindings() {
+  const auto& findings = m_session.findings().findings();
+  if (!findings) return;
+  for (const Finding& finding : *findings) {
+    if (!finding.tensor || finding.severity == Severity::kNote) continue;
+    raiseMark(m_document->nodeOfStored(*finding.tensor).value_or(NameTree::kRoot), Mark::Trouble);
   }
 }
 
@@ -190,18 +213,33 @@ QString VariableModel::toolTip(NodeId node, Column column) const {
     const QString exact = columnSpecs()[static_cast<size_t>(column)].text(facts, Precision::kExact);
     return exact.isEmpty() ? exact : toolTipOf({exact});
   }
-  QStringList lines = {
-      displayName(facts.tensor != nullptr ? facts.tensor->key : m_document->tree.PathOf(node))};
+  QStringList lines = {displayName(m_document->tree.PathOf(node))};
+  if (facts.node.tensor) lines << describe(*facts.node.tensor);
   if (!error.ok()) {
     lines << errorText(error);
-  } else if (facts.statistics != nullptr && facts.statistics->non_finite() > 0) {
-    lines << tr("%1 NaN, %2 infinite")
-                 .arg(countText(facts.statistics->nan), countText(facts.statistics->inf));
-  } else if (m_marks[node] != Mark::None) {
+  } else if (m_marks[node] != Mark::None && m_document->tree.HasChildren(node)) {
     lines << (m_marks[node] == Mark::Unreadable ? tr("Something in it cannot be read")
-                                                : tr("Something in it is NaN or infinite"));
+                                                : tr("Something in it has a finding"));
   }
   return toolTipOf(lines);
+}
+
+QStringList VariableModel::describe(TensorId tensor) const {
+  const Meaning& meaning = m_document->meaningOf(tensor);
+  const std::vector<TensorId> stored = m_document->storedTensorsOf(tensor);
+  const std::string& key = m_document->model->stored().tensor(stored.front()).key;
+  QStringList lines = {u"%1: %2"_qs.arg(roleText(meaning), QString::fromUtf8(meaning.evidence))};
+  lines << (stored.size() > 1 ? tr("Stored in %1").arg(countedText(std::ssize(stored), "tensor"))
+                              : tr("Key: %1").arg(displayText(key)));
+  if (!meaning.name.empty() && meaning.name != key)
+    lines << tr("Name: %1").arg(displayText(meaning.name));
+  if (const auto& findings = m_session.findings().findings()) {
+    for (const Finding& finding : *findings) {
+      if (finding.tensor && std::ranges::count(stored, *finding.tensor) > 0)
+        lines << displayText(finding.message);
+    }
+  }
+  return lines;
 }
 
 QVariant VariableModel::icon(NodeId node) const {

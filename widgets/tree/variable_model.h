@@ -17,6 +17,7 @@ class VariableModel : public QAbstractItemModel {
 
   // These take effect, with a reset of the model, once a job has arranged the rows.
   void setFilter(std::optional<Pattern> filter);
+  void setRoleFilter(std::optional<Role> role, bool onlyTrainable);
   void setFlat(bool flat);
   void sort(int column, Qt::SortOrder order) override;
 
@@ -40,15 +41,17 @@ class VariableModel : public QAbstractItemModel {
 
  private:
   // The worst that has been found in a node or below it.
-  enum class Mark : std::uint8_t { None, NonFinite, Unreadable };
+  enum class Mark : std::uint8_t { None, Trouble, Unreadable };
 
   void takeDocument();
   void arrange();
   void noteResults(const std::vector<TensorId>& tensors);
+  void noteFindings();
   void raiseMark(NodeId node, Mark mark);
   absl::Status errorOf(NodeId node) const;
   QString text(NodeId node, Column column) const;
   QString toolTip(NodeId node, Column column) const;
+  QStringList describe(TensorId tensor) const;
   QVariant icon(NodeId node) const;
 
   Session& m_session;

@@ -12,6 +12,19 @@
 
 namespace ckptscope::ui {
 
+namespace {
+
+NodeId counterpartOf(NodeId node, const Document& before, const Document& after) {
+  const std::optional<TensorId> tensor = before.tree.node(node).tensor;
+  const bool isSameSave = before.model == after.model && tensor;
+  return (isSameSave ? after.nodeOfStored(before.storedTwinOf(*tensor).value_or(
+                           before.storedTensorsOf(*tensor).front()))
+                     : after.tree.Find(before.tree.PathOf(node)))
+      .value_or(NameTree::kRoot);
+}
+
+}  // namespace
+
 VariableTree::VariableTree(Session& session, QWidget* parent)
     : QTreeView(parent),
       m_session(session),
@@ -79,8 +92,7 @@ void VariableTree::paintEvent(QPaintEvent* event) {
   if (!m_model->arrangement().isFiltered() || m_model->rowCount({}) > 0) return;
   QPainter painter(viewport());
   painter.setPen(palette().color(QPalette::PlaceholderText));
-  painter.drawText(viewport()->rect(), Qt::AlignCenter,
-                   tr("No name matches. Esc clears the filter."));
+  painter.drawText(viewport()->rect(), Qt::AlignCenter, tr("Nothing matches the filters above."));
 }
 
 void VariableTree::takeDocument() {
@@ -100,7 +112,7 @@ void VariableTree::takeDocument() {
     }
     if (std::ranges::count(m_expanded, true) == 0) expandAtFirst();
     if (wasSelected != NameTree::kRoot)
-      m_selected = tree.Find(before->tree.PathOf(wasSelected)).value_or(NameTree::kRoot);
+      m_selected = counterpartOf(wasSelected, *before, *m_document);
   }
   Q_EMIT nodeSelected(m_selected);
 }
@@ -130,7 +142,7 @@ void VariableTree::expandAtFirst() {
   for (std::deque<NodeId> waiting(top.begin(), top.end()); !waiting.empty() && rows < kRows;
        waiting.pop_front()) {
     const std::vector<NodeId> children = tree.ChildrenOf(waiting.front());
-    if (tree.node(waiting.front()).tensor || rows + children.size() > kRows) continue;
+    if (tree.node(waiting.front()).tensor || (rows > 1 && rows + children.size() > kRows)) continue;
     m_expanded[waiting.front()] = true;
     rows += children.size();
     waiting.insert(waiting.end(), children.begin(), children.end());

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "widgets/common/message_bar.h"
+#include "widgets/tree/tree_pane.h"
+
+namespace ckptscope::ui {
+
+// The commands that write what the tree shows to a file of arrays.
+class Exporter : public QObject {
+  Q_OBJECT
+
+ public:
+  Exporter(Session& session, TreePane& tree, QObject* parent);
+
+  const QList<QAction*>& actions() const { return m_actions; }
+
+ Q_SIGNALS:
+  void finished(ckptscope::ui::MessageBar::Kind kind, const QString& message);
+
+ private:
+  void exportNode(NodeId node);
+
+  Session& m_session;
+  TreePane& m_tree;
+  QList<QAction*> m_actions;
+  Job m_job;
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,129 @@
+#include "widgets/browse/findings_dock.h"
+
+#include <QAction>
+#include <QLabel>
+
+#include "widgets/common/controls.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
+#include "widgets/common/text_table.h"
+
+namespace ckptscope::ui {
+namespace {
+
+constexpr size_t kMostListed = 1000;
+
+QIcon iconOf(Severity severity) {
+  if (severity == Severity::kNote) return themedIcon("note", Tint::Accent);
+  return severity == Severity::kError ? themedIcon("error", Tint::Error)
+                                      : themedIcon("warning", Tint::Warning);
+}
+
+QString whereOf(const Finding& finding, const Document& document) {
+  const std::optional<NodeId> node =
+      finding.tensor ? document.nodeOfStored(*finding.tensor) : std::nullopt;
+  return displayText(node ? document.tree.PathOf(*node) : LastPart(finding.subject));
+}
+
+}  // namespace
+
+FindingsDock::FindingsDock(Session& session, QWidget* parent)
+    : QDockWidget(tr("Findings"), parent),
+      m_session(session),
+      m_summary(new QAction(tr("F&indings"), this)),
+      m_list(new TextTable(tr("Findings"))),
+      m_explanation(makeLabel()) {
+  setObjectName(u"findings"_qs);
+  setFeatures(DockWidgetClosable);
+  m_summary->setCheckable(true);
+  m_summary->setShortcut(Qt::CTRL | Qt::Key_I);
+  m_summary->setToolTip(tr("Show what is wrong with this checkpoint (Ctrl+I)"));
+  m_explanation->setObjectName(u"explanation"_qs);
+  m_explanation->setWordWrap(true);
+  m_explanation->setAlignment(Qt::AlignTop);
+  m_explanation->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+  m_list->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
+  m_list->setMinimumHeight(8 * fontMetrics().height());
+  setWidget(new QWidget);
+  auto* layout = new QHBoxLayout(widget());
+  layout->setContentsMargins(8, 0, 8, 0);
+  layout->addWidget(m_list, 2);
+  layout->addWidget(m_explanation, 1);
+
+  connect(m_summary, &QAction::triggered, this, [this](bool shown) {
+    setVisible(shown);
+    if (!shown) return;
+    m_list->setFocus();
+    m_session.findings().checkIfReady();
+    showFindings();
+  });
+  connect(toggleViewAction(), &QAction::toggled, m_summary, &QAction::setChecked);
+  connect(&session, &Session::documentChanged, this, &FindingsDock::showFindings);
+  connect(&session.findings(), &FindingsStore::changed, this, &FindingsDock::showFindings);
+  connect(&session.statistics(), &StatisticsStore::stateChanged, this, &FindingsDock::showFindings);
+  connect(m_list, &QTreeWidget::currentItemChanged, this, [this](QTreeWidgetItem* item) {
+    if (item != nullptr) explain(m_list->indexOfTopLevelItem(item));
+  });
+  connect(m_list, &TextTable::rowChosen, this,
+          [this](int row) { Q_EMIT chosen(m_session.findings().findings()->at(row)); });
+}
+
+void FindingsDock::showFindings() {
+  m_list->setColumns({tr("Severity"), tr("Where"), tr("What")}, 3);
+  showSummary();
+  const auto& findings = m_session.findings().findings();
+  if (!findings) return;
+  for (const Finding& finding :
+       std::span(*findings).first(std::min(findings->size(), kMostListed))) {
+    QTreeWidgetItem* item =
+        m_list->addRow({displayText(SeverityName(finding.severity)),
+                        whereOf(finding, *m_session.document()), displayText(finding.message)});
+    item->setIcon(0, iconOf(finding.severity));
+  }
+  m_list->fitColumns();
+  m_list->setColumnWidth(0, 14 * fontMetrics().averageCharWidth());
+}
+
+void FindingsDock::showSummary() {
+  const auto& findings = m_session.findings().findings();
+  const auto say = [&](const QIcon& icon, const QString& brief, const QString& whole) {
+    m_summary->setIcon(icon);
+    m_summary->setIconText(brief);
+    m_explanation->setText(whole);
+  };
+  if (m_session.statistics().isPaused() && !findings) {
+    say(themedIcon("note"), tr("Not checked"),
+        tr("The check waits for the scan. Resume it in the status bar."));
+  } else if (m_session.findings().isStopped()) {
+    say(themedIcon("note"), tr("Not checked"),
+        tr("The check was cancelled. Close and open this list to start it again."));
+  } else if (!findings) {
+    say(themedIcon("note"), tr("Checking…"), tr("Findings come once everything has been read."));
+  } else if (findings->empty()) {
+    say(themedIcon("sound", Tint::Accent), tr("No findings"),
+        tr("Nothing is wrong with the files, the values, the tables or the optimizer's state."));
+  } else {
+    const QString rest =
+        findings->size() > kMostListed
+            ? tr(" The first %1 are listed; “ckpt check” prints all.").arg(countText(kMostListed))
+            : QString();
+    say(iconOf(findings->front().severity), countedText(std::ssize(*findings), "finding"),
+        tr("Click a finding to go to it and to read what it means.") + rest);
+  }
+}
+
+void FindingsDock::explain(int row) {
+  constexpr size_t kIdsShown = 5;
+  const auto& findings = m_session.findings().findings();
+  if (!findings || row >= std::ssize(*findings)) return;
+  const Finding& finding = (*findings)[row];
+  QStringList ids;
+  for (const std::string& id :
+       std::span(finding.ids).first(std::min(finding.ids.size(), kIdsShown)))
+    ids << displayText(id);
+  m_explanation->setText(
+      displayText(finding.advice) +
+      (ids.isEmpty() ? QString() : tr("\n\nFirst ids: %1").arg(ids.join(u", "_qs))));
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,91 @@
+#include "widgets/browse/meaning_line.h"
+
+#include <QAction>
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QToolButton>
+
+#include "core/variables/fetch_snippet.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/elided_label.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
+#include "widgets/tree/columns.h"
+
+namespace ckptscope::ui {
+namespace {
+
+QString sentenceOf(const TensorRef& tensor) {
+  const Model& model = tensor.model();
+  const Meaning& meaning = tensor.document->meaningOf(tensor.id);
+  const Variable& variable = model.variable(tensor.variable());
+  QStringList parts = {roleText(meaning)};
+  if (variable.slot_of)
+    parts.front() += MeaningLine::tr(" of %1").arg(displayText(model.NameOf(*variable.slot_of)));
+  if (meaning.role == Role::kWeight && !meaning.trainable)
+    parts << MeaningLine::tr("trainability unknown");
+  if (variable.table != nullptr) {
+    parts << MeaningLine::tr("%1 in %2")
+                 .arg(QString::fromUtf8(variable.table->LayoutTitle()),
+                      countedText(std::ssize(variable.table->keys), "partition"));
+  }
+  if (variable.has_copies) parts << MeaningLine::tr("stored twice");
+  QStringList slots;
+  for (const VariableId slot : variable.slots) slots << displayText(model.meaning(slot).slot);
+  if (!slots.isEmpty()) parts << MeaningLine::tr("slots %1").arg(slots.join(u", "_qs));
+  if (!tensor.document->view && !meaning.name.empty() && meaning.name != tensor.info().key)
+    parts << MeaningLine::tr("named %1").arg(displayText(meaning.name));
+  return parts.join(u" · "_qs);
+}
+
+}  // namespace
+
+MeaningLine::MeaningLine(QWidget* parent)
+    : QWidget(parent),
+      m_meaning(makeLabel()),
+      m_fetchRow(new QWidget),
+      m_fetch(new ElidedLabel),
+      m_copyJava(new QAction(themedIcon("copy"), tr("Java"), this)) {
+  m_meaning->setObjectName(u"meaning"_qs);
+  m_meaning->setWordWrap(true);
+  letShrink(m_meaning);
+  m_fetch->setObjectName(u"fetch"_qs);
+  auto* copyNode = new QAction(themedIcon("copy"), tr("Node"), this);
+  copyNode->setToolTip(
+      tr("Copy the node that gives the values. Fetching a resource variable itself gives only a "
+         "handle."));
+  connect(copyNode, &QAction::triggered, this,
+          [this] { QGuiApplication::clipboard()->setText(m_node); });
+  connect(m_copyJava, &QAction::triggered, this,
+          [this] { QGuiApplication::clipboard()->setText(m_snippet); });
+
+  auto* row = makeFlush<QHBoxLayout>(m_fetchRow);
+  row->addWidget(makeCaption(tr("Fetch")));
+  row->addWidget(m_fetch, 1);
+  for (QAction* action : {copyNode, m_copyJava}) {
+    QToolButton* button = makeButton(action);
+    button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    row->addWidget(button);
+  }
+  auto* layout = makeFlush<QVBoxLayout>(this);
+  layout->setSpacing(0);
+  layout->addWidget(m_meaning);
+  layout->addWidget(m_fetchRow);
+}
+
+void MeaningLine::setTensor(const TensorRef& tensor) {
+  const Model& model = tensor.model();
+  const Meaning& meaning = tensor.document->meaningOf(tensor.id);
+  m_meaning->setText(sentenceOf(tensor));
+  m_meaning->setToolTip(toolTipOf({tr("Why: %1").arg(QString::fromUtf8(meaning.evidence))}));
+  const std::string node = tensor.document->view ? model.FetchOf(tensor.variable()) : meaning.fetch;
+  m_node = clipboardText(node);
+  m_snippet = QString::fromStdString(JavaSnippet(model, tensor.variable()));
+  m_fetch->setText(displayText(node));
+  // Only a SavedModel is loaded by clients that fetch.
+  m_fetchRow->setVisible(!m_snippet.isEmpty());
+  m_copyJava->setToolTip(
+      toolTipOf(QStringList{tr("Copy this:")} + m_snippet.trimmed().split(u'\n')));
+}
+
+}  // namespace ckptscope::ui

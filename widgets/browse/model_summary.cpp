@@ -1,0 +1,102 @@
+#include "widgets/browse/model_summary.h"
+
+#include <numeric>
+
+#include <QHeaderView>
+#include <QLabel>
+#include <QPainter>
+
+#include "widgets/common/controls.h"
+#include "widgets/common/text.h"
+#include "widgets/common/text_table.h"
+#include "widgets/common/theme.h"
+
+namespace ckptscope::ui {
+
+// One bar, divided in proportion.
+class RoleBar : public QWidget {
+ public:
+  RoleBar() { setFixedHeight(fontMetrics().height() + 6); }
+
+  void setBytes(const std::array<int64_t, kRoleCount>& bytes) {
+    m_bytes = bytes;
+    update();
+  }
+
+ protected:
+  void paintEvent(QPaintEvent* /*event*/) override {
+    QPainter painter(this);
+    const double all = std::accumulate(m_bytes.begin(), m_bytes.end(), 0.0);
+    double left = 0;
+    for (size_t role = 0; role < kRoleCount && all > 0; ++role) {
+      const QRectF part(left, 0, width() * static_cast<double>(m_bytes.at(role)) / all, height());
+      const QColor color = Colors(palette()).category(role);
+      const QString title = displayText(RoleTitle(static_cast<Role>(role)));
+      painter.fillRect(part, color);
+      painter.setPen(inkOn(color));
+      if (fontMetrics().horizontalAdvance(title) + 8 < part.width())
+        painter.drawText(part, Qt::AlignCenter, title);
+      left = part.right();
+    }
+  }
+
+ private:
+  std::array<int64_t, kRoleCount> m_bytes{};
+};
+
+ModelSummary::ModelSummary(QWidget* parent)
+    : QWidget(parent),
+      m_sentence(makeLabel()),
+      m_bar(new RoleBar),
+      m_shares(makeCaption()),
+      m_signatures(new TextTable(tr("Signatures"))) {
+  m_sentence->setObjectName(u"optimizer"_qs);
+  m_shares->setObjectName(u"roles"_qs);
+  for (QLabel* label : {m_sentence, m_shares}) {
+    label->setWordWrap(true);
+    letShrink(label);
+  }
+  auto* layout = makeFlush<QVBoxLayout>(this);
+  for (QWidget* part : std::initializer_list<QWidget*>{m_sentence, m_bar, m_shares, m_signatures})
+    layout->addWidget(part);
+}
+
+void ModelSummary::setDocument(const Document& document) {
+  const Summary& summary = document.summary;
+  m_sentence->setText(displayText(summary.Sentence()));
+  QStringList shares;
+  for (size_t role = 0; role < kRoleCount; ++role) {
+    const int64_t bytes = summary.bytes_by_role.at(role);
+    if (bytes > 0)
+      shares << displayText(RoleTitle(static_cast<Role>(role))) + u' ' + bytesText(bytes);
+  }
+  m_shares->setText(shares.join(u" · "_qs));
+  m_bar->setBytes(summary.bytes_by_role);
+  m_bar->setVisible(!shares.isEmpty());
+  const std::optional<Graph>& graph = document.model->graph();
+  showSignatures(graph ? graph->signatures : std::vector<Signature>());
+}
+
+void ModelSummary::showSignatures(const std::vector<Signature>& signatures) {
+  m_signatures->setColumns({tr("Signature"), tr("Port"), tr("Type"), tr("Tensor")}, 4);
+  for (const Signature& signature : signatures) {
+    for (const auto& [direction, ports] :
+         {std::pair(tr("in"), &signature.inputs), {tr("out"), &signature.outputs}}) {
+      for (const SignaturePort& port : *ports) {
+        const QString shape = port.shape
+                                  ? displayText(FormatShape(*port.shape)).replace(u"-1"_qs, u"?"_qs)
+                                  : tr("of any shape");
+        m_signatures->addRow(
+            {displayText(signature.name), direction + u": "_qs + displayText(port.name),
+             displayText(DTypeName(port.dtype)) + u' ' + shape, displayText(port.tensor)});
+      }
+    }
+  }
+  const int rows = m_signatures->topLevelItemCount();
+  m_signatures->setVisible(rows > 0);
+  m_signatures->setFixedHeight(m_signatures->header()->sizeHint().height() +
+                               (std::min(rows, 4) * m_signatures->sizeHintForRow(0)) + 4);
+  m_signatures->fitColumns();
+}
+
+}  // namespace ckptscope::ui

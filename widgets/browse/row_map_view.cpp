@@ -1,0 +1,46 @@
+#include "widgets/browse/row_map_view.h"
+
+#include "widgets/plots/scatter_plot.h"
+
+namespace ckptscope::ui {
+
+RowMapView::RowMapView(JobRunner& runner, const LabelFiles& labelFiles)
+    : TensorView(runner, tr("PCA")), m_labelFiles(labelFiles), m_plot(new ScatterPlot) {
+  setPlot(m_plot);
+  connect(m_plot, &ScatterPlot::idActivated, this, &RowMapView::idActivated);
+}
+
+bool RowMapView::suits(const TensorRef& tensor) const {
+  return Rows::Suits(tensor.model(), tensor.variable());
+}
+
+void RowMapView::load() {
+  struct Found {
+    Projection projection;
+    LoadedLabels labels;
+    int64_t rows = 0;
+  };
+  loadWith(
+      [files = m_labelFiles](const TensorRef& from, const Work& work) -> absl::StatusOr<Found> {
+        const Rows rows(from.model(), from.variable());
+        CKPT_ASSIGN_OR_RETURN(Projection projection, ProjectRows(rows, work));
+        if (projection.points.empty())
+          return absl::NotFoundError(tr("No row is finite.").toStdString());
+        return Found{std::move(projection), files.load(from, rows.count()), rows.count()};
+      },
+      [this](Found found) {
+        const int64_t drawn = std::ssize(found.projection.points);
+        const QString all = countedText(found.rows, "row");
+        if (found.projection.is_sample) {
+          setCaption(tr("A sample: %1 of %2, at even steps.").arg(countText(drawn), all));
+        } else {
+          setCaption(
+              drawn == found.rows
+                  ? tr("All %1.").arg(all)
+                  : tr("%1 of %2; the others are huge or not finite.").arg(countText(drawn), all));
+        }
+        m_plot->setProjection(std::move(found.projection), found.labels.labels);
+      });
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "core/analysis/projection.h"
+#include "widgets/plots/plot.h"
+
+namespace ckptscope::ui {
+
+// Rows as points, with as many of their labels as there is room for.
+class ScatterPlot : public Plot {
+  Q_OBJECT
+
+ public:
+  using Plot::Plot;
+
+  // `labels` may be null.
+  void setProjection(Projection projection, std::shared_ptr<const Labels> labels);
+  const Projection& projection() const { return m_projection; }
+
+  QStringList describe(QPointF point) const override;
+
+ Q_SIGNALS:
+  void idActivated(const std::string& id);
+
+ protected:
+  void drawData(QPainter& painter) const override;
+  void activate(QPointF point) override;
+
+ private:
+  const Projection::Point* pointNear(QPointF point) const;
+  QString labelOf(const Projection::Point& point) const;
+
+  Projection m_projection;
+  std::shared_ptr<const Labels> m_labels;
+};
+
+}  // namespace ckptscope::ui

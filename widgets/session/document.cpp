@@ -1,0 +1,40 @@
+#include "widgets/session/document.h"
+
+namespace ckptscope::ui {
+
+DocumentPtr Document::make(std::shared_ptr<const Model> model, bool showsKeys) {
+  std::optional<VariableView> view;
+  if (!showsKeys) view.emplace(*model);
+  auto checkpoint = view ? view->checkpoint() : model->shared_stored();
+  NameTree tree = view ? view->MakeTree(*model) : NameTree::OfKeys(*checkpoint);
+  Summary summary = Summary::Of(*model);
+  return std::make_shared<const Document>(Document{std::move(model), std::move(view),
+                                                   std::move(checkpoint), std::move(tree),
+                                                   std::move(summary)});
+}
+
+VariableId Document::variableOf(TensorId tensor) const {
+  return view ? view->VariableAt(tensor) : model->VariableOf(tensor);
+}
+
+const Meaning& Document::meaningOf(TensorId tensor) const {
+  return view ? model->meaning(view->VariableAt(tensor)) : model->meaning(tensor);
+}
+
+std::vector<TensorId> Document::storedTensorsOf(TensorId tensor) const {
+  if (!view) return {tensor};
+  const auto& tensors = model->variable(view->VariableAt(tensor)).tensors;
+  return {tensors.begin(), tensors.end()};
+}
+
+std::optional<TensorId> Document::storedTwinOf(TensorId tensor) const {
+  if (!view) return tensor;
+  const std::vector<TensorId> parts = model->ValuesOf(view->VariableAt(tensor), {}).parts;
+  return parts.size() == 1 ? std::optional(parts.front()) : std::nullopt;
+}
+
+std::optional<NodeId> Document::nodeOfStored(TensorId stored) const {
+  return tree.Find(view ? view->TensorOf(model->VariableOf(stored)) : stored);
+}
+
+}  // namespace ckptscope::ui
