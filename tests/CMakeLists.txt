@@ -24,16 +24,19 @@ function(ckptscope_test name)
 endfunction()
 
 ckptscope_test(core_tests
-  SOURCES app/cli_test.cpp core/base_test.cpp core/damage_test.cpp core/formats_test.cpp
-          core/kernels_test.cpp core/locate_test.cpp core/name_tree_test.cpp core/plots_test.cpp
-          core/statistics_test.cpp core/tensor_test.cpp
-  LIBRARIES ckptscope_cli GTest::gtest_main PkgConfig::Highway nlohmann_json::nlohmann_json)
+  SOURCES app/cli_test.cpp core/base_test.cpp core/damage_test.cpp core/export_test.cpp
+          core/findings_test.cpp core/formats_test.cpp core/kernels_test.cpp core/locate_test.cpp
+          core/name_tree_test.cpp core/plots_test.cpp core/rows_test.cpp core/statistics_test.cpp
+          core/tensor_test.cpp core/variables_test.cpp
+  LIBRARIES ckptscope_cli GTest::gtest_main PkgConfig::Highway PkgConfig::Zip
+            nlohmann_json::nlohmann_json)
 
 if(CKPTSCOPE_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
   ckptscope_test(window_tests
     SOURCES app/window_test.cpp support/window_driver.cpp support/window_main.cpp
-            widgets/detail_test.cpp widgets/session_test.cpp widgets/tree_test.cpp
+            widgets/detail_test.cpp widgets/meaning_test.cpp widgets/session_test.cpp
+            widgets/tree_test.cpp
     LIBRARIES ckptscope_window Qt6::Test
     HEADERS <QApplication> <QLabel> <QMainWindow> <QTest> <QTreeView>)
   add_dependencies(window_tests ckptscope)

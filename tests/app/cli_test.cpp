@@ -118,6 +118,50 @@ TEST(Cli, CatNeverElides) {
   EXPECT_EQ(Ckpt({"cat", prefix, "w"}).out.size(), 4 * 70'001);
 }
 
+TEST(Cli, CatEndsItsJsonWhenAFileIsMissing) {
+  const TempFolder folder;
+  const std::string prefix = BundleBuilder().AddFloats("a", {}, {1}).Write(folder / "m");
+  fs::remove(prefix + ".data-00000-of-00001");
+  const Result result = Ckpt({"cat", prefix, "a", "--json"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(json::parse(result.out).at("error").get<std::string>(), HasSubstr("is missing"));
+}
+
+TEST(Cli, ExportsTheTrainableWeightsOfASavedModelOnce) {
+  const TempFolder folder;
+  const std::string model = Fixture("tf219_lstm_export");
+  const json weight =
+      TensorIn(Ckpt({"ls", model, "--json"}), "variables/1/.ATTRIBUTES/VARIABLE_VALUE");
+  EXPECT_EQ(weight.at("name"), "two_block_lstm/kernel");
+  EXPECT_EQ(weight.at("fetch"), "Variable_17/Read/ReadVariableOp");
+  const Result result =
+      Ckpt({"export", model, "--trainable", "--names", "-o", folder / "w.safetensors", "--json"});
+  EXPECT_EQ(json::parse(result.out).at("arrays"), 12);
+  EXPECT_THAT(ReadBytes(folder / "w.safetensors"), HasSubstr("two_block_lstm/kernel (3)"));
+  EXPECT_THAT(
+      Ckpt({"export", Fixture("tf1_stale_state"), "--trainable", "-o", folder / "x.npz"}).err,
+      HasSubstr("do not record"));
+}
+
+TEST(Cli, LooksUpAnIdAndChecksATable) {
+  const std::string run = Fixture("keyed/broken_slots");
+  const json table = json::parse(Ckpt({"ls", run, "--json"}).out).at("tables").at(0);
+  EXPECT_EQ(table.at("slots"), json({"m", "v"}));
+  const json row = json::parse(Ckpt({"rows", run, table.at("name"), "--id", "729148473969219",
+                                     "--neighbours", "2", "--json"})
+                                   .out)
+                       .at("rows")
+                       .at(0);
+  EXPECT_EQ(row.at("slots").at("m"), nullptr);
+  EXPECT_EQ(row.at("slots").at("v").size(), 16);
+  EXPECT_EQ(row.at("neighbours").size(), 2);
+  EXPECT_EQ(Ckpt({"rows", run, table.at("name"), "--id", "-5"}).status, 1);
+  const Result check = Ckpt({"check", run});
+  EXPECT_EQ(check.status, 1);
+  EXPECT_THAT(check.out, HasSubstr("4 ids in the slot v but not in the weights"));
+  EXPECT_EQ(Ckpt({"check", SamplePath("baseline")}).status, 0);
+}
+
 TEST(Cli, UsageErrorsGiveStatusTwo) {
   for (const std::vector<std::string>& arguments :
        {std::vector<std::string>{}, {"list"}, {"ls"}, {"ls", "x", "--what"}, {"ls", "absent"}}) {

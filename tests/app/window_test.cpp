@@ -23,7 +23,7 @@ using Window = WindowDriver;
 
 TEST_F(Window, OpensASampleAndThenOffersItAsRecent) {
   clickLink("Samples", 0);
-  EXPECT_THAT(textOf("totals"), HasSubstr("36 tensors · 28,674 parameters · 115 kB"));
+  EXPECT_THAT(textOf("totals"), HasSubstr("36 variables · 28,674 parameters · 115 kB"));
   EXPECT_THAT(textOf("verdict"), HasSubstr("No checksum fails"));
   press(Qt::Key_Left, Qt::AltModifier);
   restart();
@@ -80,6 +80,7 @@ TEST_F(Window, OffersUnrelatedCheckpoints) {
   EXPECT_EQ(shown<QListWidget>("Checkpoints").count(), 2);
   clickLink("Checkpoints", 0);
   EXPECT_THAT(rows(), ElementsAre("a-2"));
+  EXPECT_EQ(shown<QComboBox>("Save").count(), 2);
 }
 
 TEST_F(Window, OffersTheOtherSavesWhenTheLatestIsBroken) {
@@ -89,6 +90,27 @@ TEST_F(Window, OffersTheOtherSavesWhenTheLatestIsBroken) {
   EXPECT_THAT(visibleText(), HasSubstr("model.ckpt-400.index does not end as"));
   clickLink("Checkpoints", 2);
   EXPECT_EQ(row("global_step", ui::Column::Spread).data(), u"300"_qs);
+}
+
+TEST_F(Window, StepsPastABrokenSave) {
+  const fs::path run = folder.CopyOf(SamplePath("baseline"));
+  fs::resize_file(run / "model.ckpt-300.index", 100);
+  open(run);
+  press(Qt::Key_Left, Qt::AltModifier);
+  EXPECT_EQ(shown<QComboBox>("Save").currentText(), u"model.ckpt-400"_qs);
+  press(Qt::Key_Left, Qt::AltModifier);
+  EXPECT_EQ(shown<QComboBox>("Save").currentText(), u"model.ckpt-200"_qs);
+}
+
+TEST_F(Window, TabLeadsFromTheTreeToThePlot) {
+  open(SamplePath("baseline"));
+  jumpTo("embedding");
+  std::vector<std::string> visited;
+  for (int i = 0; i < 14; ++i) {
+    press(Qt::Key_Tab);
+    visited.push_back(window->focusWidget()->accessibleName().toStdString());
+  }
+  EXPECT_THAT(visited, testing::IsSupersetOf({"Value axis", "Distribution"}));
 }
 
 TEST_F(Window, ShowsErrorsInlineAndKeepsWhatIsOpen) {

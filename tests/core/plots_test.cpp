@@ -71,6 +71,15 @@ TEST_F(PlotData, HeatMapHidesNoOutlierInAnyShape) {
   }
 }
 
+TEST_F(PlotData, HeatMapShowsLowOutliersOfPositiveData) {
+  std::vector<float> values(10'000, 1);
+  values[0] = 0;
+  values[1] = 1.1F;
+  EXPECT_EQ(Must(ComputeHeatMap(*Floats({100, 100}, values), {}, {{0, 100}, {0, 100}}, 5, 5))
+                .cells.front(),
+            0);
+}
+
 TEST_F(PlotData, HeatMapOfASmallWindowIsExactAndShowsGaps) {
   const auto checkpoint = Open(BundleBuilder()
                                    .AddSlice("t", {3, 3}, {{0, 2}, {0, 3}}, {0, 1, 2, 3, 0, -5})

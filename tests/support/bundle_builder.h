@@ -31,6 +31,13 @@ class BundleBuilder {
                             const std::vector<std::string>& values);
   BundleBuilder& AddSlice(const std::string& key, const Shape& shape, const Box& box,
                           const std::vector<float>& values, int shard = 0);
+  // One partition in DeepRec's layout, without its optional tensors.
+  BundleBuilder& AddTable(const std::string& stem, const std::vector<int64_t>& ids, int64_t dim,
+                          const std::vector<float>& values, const std::vector<int64_t>& versions) {
+    Add(stem + "-keys", DType::kInt64, {std::ssize(ids)}, BytesOf(ids));
+    Add(stem + "-versions", DType::kInt64, {std::ssize(ids)}, BytesOf(versions));
+    return AddFloats(stem + "-values", {std::ssize(ids), dim}, values);
+  }
   // A tensor of zeros that takes no room on disk, with a checksum that is wrong. Add it last.
   BundleBuilder& AddSparse(const std::string& key, DType dtype, const Shape& shape);
 

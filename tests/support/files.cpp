@@ -58,6 +58,11 @@ absl::StatusOr<std::shared_ptr<const Checkpoint>> TryOpen(const fs::path& path) 
 
 std::shared_ptr<const Checkpoint> Open(const fs::path& path) { return Must(TryOpen(path)); }
 
+std::shared_ptr<const Model> OpenModel(const fs::path& path) {
+  const Location location = Must(Locate(path));
+  return Must(Model::Open(location.saves.at(location.chosen.value())));
+}
+
 TensorId IdOf(const Checkpoint& checkpoint, const std::string& key) {
   const std::optional<TensorId> id = checkpoint.Find(key);
   if (!id) throw std::runtime_error("no tensor " + key);

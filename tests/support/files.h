@@ -6,7 +6,7 @@
 
 #include <gmock/gmock.h>
 
-#include "core/tensor/checkpoint.h"
+#include "core/variables/model.h"
 
 namespace ckptscope::test {
 
@@ -43,6 +43,7 @@ T Must(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 std::shared_ptr<const Checkpoint> Open(const fs::path& path);
+std::shared_ptr<const Model> OpenModel(const fs::path& path);
 TensorId IdOf(const Checkpoint& checkpoint, const std::string& key);
 
 absl::StatusOr<std::shared_ptr<const Checkpoint>> TryOpen(const fs::path& path);

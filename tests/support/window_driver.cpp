@@ -4,10 +4,12 @@
 #include <QAbstractItemModelTester>
 #include <QApplication>
 #include <QComboBox>
-#include <QLabel>
+#include <QDialog>
+#include <QLineEdit>
 #include <QListWidget>
 #include <QMenu>
 #include <QTabBar>
+#include <QTimer>
 
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
@@ -69,6 +71,11 @@ std::string WindowDriver::visibleText() const {
 }
 
 void WindowDriver::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {
+  // With no window manager, nothing hands the focus back after a dialog, and shortcuts need it.
+  if (QApplication::activePopupWidget() == nullptr && !window->isActiveWindow()) {
+    window->activateWindow();
+    EXPECT_TRUE(QTest::qWaitForWindowActive(window.get()));
+  }
   QTest::keyClick(&focused(), key, modifiers);
   settle();
 }
@@ -127,12 +134,19 @@ void WindowDriver::chooseOption(const char* comboName, int steps) {
   settle();
 }
 
+void WindowDriver::answerFileDialog(const fs::path& path) {
+  QTimer::singleShot(0, [path] {
+    auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
+    ASSERT_NE(dialog, nullptr);
+    dialog->findChild<QLineEdit*>()->setText(ui::fromPath(path));
+    dialog->accept();
+  });
+}
+
 void WindowDriver::jumpTo(const char* name) {
   press(Qt::Key_P, Qt::ControlModifier);
   type(name);
   press(Qt::Key_Return);
-  window->activateWindow();
-  EXPECT_TRUE(QTest::qWaitForWindowActive(window.get()));
 }
 
 std::vector<std::string> WindowDriver::rows(ui::Column column) const {

@@ -48,6 +48,8 @@ class WindowDriver : public testing::Test {
   // By its text without mnemonic marks.
   void chooseMenuItem(const char* text);
   void chooseOption(const char* comboName, int steps);
+  // For the file dialog that the next step opens.
+  static void answerFileDialog(const fs::path& path);
   // With Ctrl+P.
   void jumpTo(const char* name);
 

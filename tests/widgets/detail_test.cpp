@@ -3,10 +3,8 @@
 
 #include <QClipboard>
 #include <QDoubleSpinBox>
-#include <QFileDialog>
 #include <QPlainTextEdit>
 #include <QScrollBar>
-#include <QTimer>
 
 #include "tests/support/bundle_builder.h"
 #include "tests/support/window_driver.h"
@@ -53,12 +51,7 @@ class Detail : public WindowDriver {
   }
 
   void exportPlotTo(const fs::path& path) {
-    QTimer::singleShot(0, [&] {
-      auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
-      ASSERT_NE(dialog, nullptr);
-      dialog->findChild<QLineEdit*>()->setText(ui::fromPath(path));
-      static_cast<QDialog*>(dialog)->accept();
-    });
+    answerFileDialog(path);
     chooseMenuItem("Export Plot…");
   }
 };
@@ -190,7 +183,8 @@ TEST_F(Detail, EveryViewCopesWithEveryDType) {
   open(Fixture("tf219_dtypes"));
   for (const TensorInfo& info : session.document()->checkpoint->tensors()) {
     ASSERT_TRUE(window->browsePage().select(info.key));
-    for (const Qt::Key view : {Qt::Key_1, Qt::Key_2, Qt::Key_3, Qt::Key_4})
+    for (const Qt::Key view :
+         {Qt::Key_1, Qt::Key_2, Qt::Key_3, Qt::Key_4, Qt::Key_6, Qt::Key_7, Qt::Key_9})
       press(view, Qt::AltModifier);
     EXPECT_EQ(textOf("title"), info.key);
   }
@@ -204,7 +198,7 @@ TEST_F(Detail, OverviewLeadsToWhatIsClicked) {
   click(treemap, tile.topLeft().toPoint() + QPoint(9, 5));
   EXPECT_EQ(textOf("title"), "encoder/dense_1");
   EXPECT_THAT(textOf("totals"),
-              HasSubstr("6 tensors · 7,056 parameters · 28.2 kB · 24.6% of the checkpoint"));
+              HasSubstr("6 variables · 7,056 parameters · 28.2 kB · 24.6% of the checkpoint"));
 
   auto& spread = shown<ui::SpreadPlot>();
   EXPECT_EQ(spread.rowsInView().length, 2);

@@ -41,7 +41,7 @@ TEST_F(Tree, ShowsNamesInNaturalOrderWithTotalsAndStatistics) {
   EXPECT_THAT(rows(),
               ElementsAre("layer_2", "bias", "kernel", "layer_10", "bias", "kernel", "step"));
   EXPECT_THAT(rows(Column::Shape),
-              ElementsAre("3 tensors", "2", "2×2", "2 tensors", "2", "1×2", "scalar"));
+              ElementsAre("3 items", "2", "2×2", "2 items", "2", "1×2", "scalar"));
   EXPECT_THAT(rows(Column::Size), ElementsAre("40 B", "8 B", "16 B", "16 B", "8 B", "8 B", "1 B"));
   EXPECT_THAT(rows(Column::Std), ElementsAre("", "2", "3", "", "4", "1", ""));
   press(Qt::Key_BracketRight, Qt::ControlModifier);
@@ -57,7 +57,7 @@ TEST_F(Tree, SortsByAColumnAsTreeAndFlat) {
   clickHeader(Column::Std);
   clickHeader(Column::Std);
   EXPECT_THAT(rows(), ElementsAre("layer_10/bias", "layer_2/kernel", "layer_2/bias",
-                                  "layer_10/kernel", "layer_2/kernel/Adam", "step"));
+                                  "layer_10/kernel", "layer_2/kernel/m", "step"));
 }
 
 TEST_F(Tree, FiltersByTextWhileTypingAndEscClears) {
@@ -65,7 +65,7 @@ TEST_F(Tree, FiltersByTextWhileTypingAndEscClears) {
   press(Qt::Key_F, Qt::ControlModifier);
   type("2/KERN");
   ASSERT_TRUE(waitFor([&] { return textOf("matchCount") == "2 of 6"; }));
-  EXPECT_THAT(rows(), ElementsAre("layer_2", "kernel", "Adam"));
+  EXPECT_THAT(rows(), ElementsAre("layer_2", "kernel", "m"));
   press(Qt::Key_Escape);
   EXPECT_EQ(rows().size(), 7);
   EXPECT_TRUE(tree().selectionModel()->isSelected(row("step")));
@@ -89,9 +89,9 @@ TEST_F(Tree, ArrowKeysLeadFromTheFilterToTheRows) {
 
 TEST_F(Tree, JumpRevealsWhatIsFilteredOutOrFolded) {
   filterBy("step");
-  jumpTo("adam");
-  EXPECT_EQ(textOf("title"), "layer_2/kernel/Adam");
-  EXPECT_THAT(rows(), Contains("Adam"));
+  jumpTo("kernel/m");
+  EXPECT_EQ(textOf("title"), "layer_2/kernel/m");
+  EXPECT_THAT(rows(), Contains("m"));
   press(Qt::Key_Up, Qt::AltModifier);
   EXPECT_EQ(textOf("title"), "layer_2/kernel");
   press(Qt::Key_Escape);
@@ -103,7 +103,7 @@ TEST_F(Tree, OddNamesStayTextAndCopyWhole) {
   EXPECT_THAT(rows(), testing::IsSupersetOf({"<b>&amp;", R"(line\nbreak)"}));
   QTextDocument toolTip;
   toolTip.setHtml(row("<b>&amp;").data(Qt::ToolTipRole).toString());
-  EXPECT_EQ(toolTip.toPlainText(), u"<b>&amp;"_qs);
+  EXPECT_EQ(toolTip.toPlainText().section(u'\n', 0, 0), u"<b>&amp;"_qs);
   jumpTo("line");
   press(Qt::Key_C, Qt::ControlModifier);
   EXPECT_EQ(QGuiApplication::clipboard()->text(), u"line\nbreak"_qs);
