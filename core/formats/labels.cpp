@@ -52,19 +52,44 @@ bool IsLabelTitle(const std::string& cell) {
   return std::ranges::count(kTitles, absl::AsciiStrToLower(absl::StripAsciiWhitespace(cell))) > 0;
 }
 
-// A tab always separates. The others may be part of a label, and count only if every line has them.
+// Outside a CSV file, a comma may be part of a label, and separates only if a number follows it.
 char FindSeparator(std::span<const absl::string_view> sample, bool is_csv) {
-  const auto has = [](char separator) {
-    return [=](absl::string_view line) { return absl::StrContains(line, separator); };
+  const auto in_most = [&](auto test) {
+    return 2 * std::ranges::count_if(sample, test) > std::ssize(sample);
   };
-  if (sample.size() < 2 || std::ranges::any_of(sample, has('\t'))) return '\t';
-  for (const char separator : {';', ','}) {
-    const bool ends_in_number = std::ranges::all_of(sample.subspan(1), [&](absl::string_view line) {
-      return IsNumber(line.substr(line.rfind(separator) + 1));
+  for (const char separator : {'\t', ';', ','}) {
+    const bool separates = in_most([&](absl::string_view line) {
+      const size_t last = line.rfind(separator);
+      return last != absl::string_view::npos &&
+             (separator == '\t' || is_csv || IsNumber(line.substr(last + 1)));
     });
-    if (std::ranges::all_of(sample, has(separator)) && (is_csv || ends_in_number)) return separator;
+    if (separates) return separator;
   }
   return '\t';
+}
+
+// White space can be a label, so such lines go only if the count is too high with them.
+void DropBlankLines(Lines& lines, int64_t rows) {
+  const auto is_blank = [](absl::string_view line) {
+    return line.find_first_not_of(" \t\x1A") == absl::string_view::npos;
+  };
+  while (!lines.empty() &&
+         (lines.back().empty() || (std::ssize(lines) > rows && is_blank(lines.back()))))
+    lines.pop_back();
+  if (std::ssize(lines) > rows &&
+      std::ssize(lines) - std::ranges::count_if(lines, is_blank) == rows)
+    std::erase_if(lines, is_blank);
+}
+
+using Cells = std::vector<std::string>;
+
+// A title or comments may stand above the header. They count as such if just the labels follow it.
+size_t CountLinesAboveHeader(const std::vector<Cells>& sample, int64_t surplus) {
+  constexpr int64_t kMostAbove = 8;
+  const int64_t above = surplus - 1;
+  const bool fits = above > 0 && above <= kMostAbove && above < std::ssize(sample) &&
+                    std::ranges::any_of(sample[above], IsLabelTitle);
+  return fits ? above : 0;
 }
 
 // The one with such a title, or else the first that is not all numbers.
@@ -85,7 +110,11 @@ size_t FindLabelColumn(const std::vector<std::vector<std::string>>& sample, bool
 }  // namespace
 
 std::optional<int64_t> Labels::Find(const std::string& label) const {
-  const auto found = std::ranges::find(items, label);
+  auto found = std::ranges::find(items, label);
+  if (found == items.end()) {
+    found = std::ranges::find_if(
+        items, [&](const std::string& item) { return absl::StripAsciiWhitespace(item) == label; });
+  }
   return found != items.end() ? std::optional(found - items.begin()) : std::nullopt;
 }
 
@@ -97,21 +126,25 @@ absl::StatusOr<Labels> ReadLabels(const fs::path& path, int64_t rows) {
         fmt::format("{} is not text; save the labels as UTF-8, one on each line", path.string()));
   }
   Lines lines = absl::StrSplit(text, '\n');
-  const auto is_blank = [](absl::string_view line) {
-    return line.find_first_not_of("\t\x1A") == absl::string_view::npos;
-  };
-  while (!lines.empty() && is_blank(lines.back())) lines.pop_back();
+  DropBlankLines(lines, rows);
   if (lines.empty())
     return absl::InvalidArgumentError(fmt::format("{} holds no labels", path.string()));
 
   const bool is_csv = absl::AsciiStrToLower(path.extension().string()) == ".csv";
   const auto sampled = std::span(lines).first(std::min(lines.size(), kLinesSampled));
   const char separator = FindSeparator(sampled, is_csv);
-  const auto split = [&](absl::string_view line) {
-    return SplitLine(line, separator, is_csv || separator != '\t');
-  };
+  const bool has_quotes =
+      is_csv || separator != '\t' || std::ranges::all_of(sampled, [](absl::string_view line) {
+        return line.size() > 1 && line.front() == '"';
+      });
+  const auto split = [&](absl::string_view line) { return SplitLine(line, separator, has_quotes); };
   std::vector<std::vector<std::string>> sample;
   std::ranges::transform(sampled, std::back_inserter(sample), split);
+
+  const auto above =
+      static_cast<ptrdiff_t>(CountLinesAboveHeader(sample, std::ssize(lines) - rows));
+  lines.erase(lines.begin(), lines.begin() + above);
+  sample.erase(sample.begin(), sample.begin() + above);
 
   Labels labels{.path = path};
   const bool looks_like_header = std::ranges::any_of(sample.front(), IsLabelTitle);

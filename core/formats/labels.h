@@ -17,6 +17,7 @@ struct Labels {
   std::string note;  // What a person should know, such as that there are more labels than rows.
 
   std::string Of(int64_t row) const { return row < std::ssize(items) ? items[row] : ""; }
+  // Failing an exact match, white space around a label is overlooked.
   std::optional<int64_t> Find(const std::string& label) const;
 };
 

@@ -138,12 +138,16 @@ TEST(Labels, AreTheSameHoweverTheFileWasSaved) {
            {"a.txt", "Token\nthe\né \nword"},
            {"a.tsv", "the\t90\né \t8\nword\t1\n"},
            {"a.tsv", "index\tword\tcount\n0\tthe\t90\n1\té \t8\n2\tword\t1\n\t\t\n"},
+           {"a.txt", "the\né \nword\n  \n"},
+           {"a.tsv", "\"the\"\t\"9\"\n\"é \"\t\"8\"\n\"word\"\t\"1\"\n"},
+           {"a.csv", "sep=,\n# Exported today\nword,count\nthe,9\né ,8\nword,1\n"},
            {"a.csv", "id;label\n0;\"the\"\n1;\"é \"\n2;word\n"},
        }) {
     WriteBytes(folder / name, text);
     const Labels labels = Must(ReadLabels(folder / name, 3));
     EXPECT_THAT(labels.items, ElementsAre("the", "é ", "word")) << text;
     EXPECT_EQ(labels.note, "") << text;
+    EXPECT_EQ(labels.Find("é"), 1) << text;
   }
 }
 
@@ -153,6 +157,7 @@ TEST(Labels, KeepPunctuationAndSayWhenTheCountDiffers) {
   EXPECT_THAT(Must(ReadLabels(folder / "v.txt", 5)).items,
               ElementsAre(",", "\"", " ", "1,000", "\xC2\x85"));
   EXPECT_THAT(Must(ReadLabels(folder / "v.txt", 9)).note, HasSubstr("5 labels for 9 rows"));
+  WriteBytes(folder / "v.txt", "a\nb\nc\nd\ne\n");
   EXPECT_THAT(Must(ReadLabels(folder / "v.txt", 4)).note, HasSubstr("taken for a header"));
 }
 

@@ -150,7 +150,7 @@ void RowsView::showPage(RowPage page) {
   const auto columnOf = [&](RowOrder order) {
     return static_cast<int>(std::ranges::find(m_orders, order) - m_orders.begin());
   };
-  m_list->setColumns(titles << QString(), columnOf(RowOrder::kNorm));
+  m_list->setColumns(titles, columnOf(RowOrder::kNorm));
   for (const RowSummary& row : m_page.rows) {
     QStringList cells;
     for (const RowOrder order : m_orders) cells << cellOf(row, order, m_labels.labels.get());

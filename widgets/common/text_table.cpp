@@ -25,6 +25,7 @@ TextTable::TextTable(const QString& name, QWidget* parent) : QTreeWidget(parent)
   setTextElideMode(Qt::ElideMiddle);
   setMinimumSize(6 * fontMetrics().height(), 4 * fontMetrics().height());
   header()->setSectionsMovable(false);
+  header()->setStretchLastSection(false);
   addAction(themedIcon("copy"), tr("Copy Rows"), this, &TextTable::copyRows);
   setContextMenuPolicy(Qt::ActionsContextMenu);
   connect(this, &QTreeView::clicked, this,
