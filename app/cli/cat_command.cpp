@@ -92,7 +92,7 @@ Outcome Run(const Options& options, Console& console) {
   if (const KeyedTable* table = input.model->variable(input.model->VariableOf(tensor)).table;
       table != nullptr && table->name == options.key) {
     return absl::InvalidArgumentError(fmt::format(
-        "{} is a keyed table; use \"ckpt rows\" or \"ckpt export\", or name one of its keys",
+        R"({} is a keyed table; use "ckpt rows" or "ckpt export", or name one of its keys)",
         Quoted(options.key)));
   }
   if (KindOf(info.dtype) == DTypeKind::kOpaque && info.problem.ok())

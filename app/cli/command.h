@@ -47,6 +47,10 @@ inline Option MatchOption(std::optional<std::string>& match) {
   return {"--match", "REGEX", "Only the tensors whose key or variable name holds a match", &match};
 }
 
+inline Option TrainableOption(bool& trainable) {
+  return {"--trainable", "", "Only what the files record as trainable", &trainable};
+}
+
 Command LsCommand();
 Command StatsCommand();
 Command CatCommand();

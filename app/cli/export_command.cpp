@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include <fmt/format.h>
 
@@ -21,35 +20,13 @@ struct Options {
   bool json = false;
 };
 
-// Of a weight that is stored twice, one copy is enough.
-absl::Status KeepTrainable(const Input& input, std::vector<TensorId>& tensors) {
-  const Model& model = *input.model;
-  const auto is_trainable = [&](TensorId id) { return model.meaning(id).trainable == true; };
-  const bool is_recorded = std::ranges::any_of(
-      tensors, [&](TensorId id) { return model.meaning(id).trainable.has_value(); });
-  std::vector<bool> is_taken(model.variables().size());
-  std::erase_if(tensors, [&](TensorId id) {
-    const size_t variable = IndexOf(model.VariableOf(id));
-    if (!is_trainable(id) || (model.variables()[variable].has_copies && is_taken[variable]))
-      return true;
-    is_taken[variable] = true;
-    return false;
-  });
-  if (!tensors.empty()) return absl::OkStatus();
-  return absl::NotFoundError(fmt::format(
-      fmt::runtime(is_recorded
-                       ? "none of those tensors of {} is trainable"
-                       : "the files of {} do not record what is trainable; choose with --match"),
-      input.prefix()));
-}
-
 Outcome Run(const Options& options, Console& console) {
   CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(options.path, console));
   const bool is_complete = input.checkpoint->is_listing_complete();
   if (!is_complete || !input.model->graph_problems().empty()) input.ReportProblems(console);
   ExportRequest request{.uses_own_names = options.names, .path = options.output};
   CKPT_ASSIGN_OR_RETURN(request.tensors, input.Select(options.match));
-  if (options.trainable) CKPT_RETURN_IF_ERROR(KeepTrainable(input, request.tensors));
+  if (options.trainable) CKPT_RETURN_IF_ERROR(input.KeepTrainable(request.tensors));
   CKPT_ASSIGN_OR_RETURN(const ExportReport report,
                         Export(*input.model, request, ProgressLine(console, "Exporting").work()));
 
@@ -90,8 +67,7 @@ Examples:
                   {"-o,--output", "FILE", "The file to write; its suffix gives the format",
                    &options->output},
                   MatchOption(options->match),
-                  {"--trainable", "", "Only what the files record as trainable",
-                   &options->trainable},
+                  TrainableOption(options->trainable),
                   {"--names", "", "Name the arrays after the variables, not by key",
                    &options->names},
                   JsonOption(options->json)},

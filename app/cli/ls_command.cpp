@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -8,6 +9,7 @@
 #include "app/cli/text_table.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
+#include "core/variables/fetch_snippet.h"
 #include "core/variables/name_tree.h"
 #include "core/variables/summary.h"
 
@@ -17,6 +19,8 @@ namespace {
 struct Options {
   std::string path;
   std::optional<std::string> match;
+  bool trainable = false;
+  bool java = false;
   bool json = false;
 };
 
@@ -121,11 +125,30 @@ void PrintTable(const Input& input, std::span<const TensorId> tensors, Console& 
                             FormatBytes(totals.bytes), Printable(Summary::Of(model).Sentence())));
 }
 
+absl::Status PrintJava(const Input& input, std::span<const TensorId> tensors, Console& console) {
+  std::set<VariableId> printed;
+  for (const TensorId id : tensors) {
+    const std::string snippet = JavaSnippet(*input.model, input.model->VariableOf(id));
+    if (!snippet.empty() && printed.insert(input.model->VariableOf(id)).second)
+      console.Print(snippet);
+  }
+  if (!printed.empty()) return absl::OkStatus();
+  return absl::NotFoundError(fmt::format(
+      "no SavedModel's graph gives a node to fetch for those tensors of {}", input.prefix()));
+}
+
 Outcome Run(const Options& options, Console& console) {
+  if (options.java && options.json)
+    return absl::InvalidArgumentError("give --java or --json, not both");
   CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(options.path, console));
   input.ReportProblems(console);
-  CKPT_ASSIGN_OR_RETURN(const std::vector<TensorId> tensors, input.Select(options.match));
-  (options.json ? PrintJson : PrintTable)(input, tensors, console);
+  CKPT_ASSIGN_OR_RETURN(std::vector<TensorId> tensors, input.Select(options.match));
+  if (options.trainable) CKPT_RETURN_IF_ERROR(input.KeepTrainable(tensors));
+  if (options.java) {
+    CKPT_RETURN_IF_ERROR(PrintJava(input, tensors, console));
+  } else {
+    (options.json ? PrintJson : PrintTable)(input, tensors, console);
+  }
   const bool is_index_sound =
       input.checkpoint->is_listing_complete() &&
       std::ranges::count(input.checkpoint->problems(), Fault::kDamagedIndex, FaultOf) == 0;
@@ -142,8 +165,13 @@ Command LsCommand() {
 
 Examples:
   ckpt ls runs/baseline
-  ckpt ls runs/baseline/model.ckpt-200 --match 'kernel$' --json)",
-          .options = {PathOption(options->path), MatchOption(options->match),
+  ckpt ls runs/baseline/model.ckpt-200 --match 'kernel$' --json
+  ckpt ls saved_model --trainable --java)",
+          .options = {PathOption(options->path),
+                      MatchOption(options->match),
+                      TrainableOption(options->trainable),
+                      {"--java", "", "Print Java that fetches each variable of a SavedModel",
+                       &options->java},
                       JsonOption(options->json)},
           .run = [options](Console& console) { return Run(*options, console); }};
 }

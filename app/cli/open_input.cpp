@@ -76,12 +76,34 @@ absl::StatusOr<TensorId> Input::Find(const std::string& key) const {
     if (Printable(candidate) == key || ValidUtf8(candidate) == key || candidate + ":0" == key) {
       return TensorAt(i);
     }
-    if (part.ok() && model->Matches(TensorAt(i), *part).value_or(false))
-      close.push_back(Quoted(candidate));
+    if (!part.ok() || !model->Matches(TensorAt(i), *part).value_or(false)) continue;
+    const VariableId variable = model->VariableOf(TensorAt(i));
+    if (model->variable(variable).tensors.front() == TensorAt(i))
+      close.push_back(Quoted(model->SubjectOf(variable)));
   }
   return absl::NotFoundError(fmt::format(
       "{} has {} tensor {}; {}", prefix(), named.empty() ? "no" : "more than one", Quoted(key),
       close.empty() ? "\"ckpt ls\" lists the keys" : "close are " + ListSome(std::move(close))));
+}
+
+absl::Status Input::KeepTrainable(std::vector<TensorId>& tensors) const {
+  const auto is_trainable = [&](TensorId id) { return model->meaning(id).trainable == true; };
+  const bool is_recorded = std::ranges::any_of(
+      tensors, [&](TensorId id) { return model->meaning(id).trainable.has_value(); });
+  std::vector<bool> is_taken(model->variables().size());
+  std::erase_if(tensors, [&](TensorId id) {
+    const size_t variable = IndexOf(model->VariableOf(id));
+    if (!is_trainable(id) || (model->variables()[variable].has_copies && is_taken[variable]))
+      return true;
+    is_taken[variable] = true;
+    return false;
+  });
+  if (!tensors.empty()) return absl::OkStatus();
+  return absl::NotFoundError(fmt::format(
+      fmt::runtime(is_recorded
+                       ? "none of those tensors of {} is trainable"
+                       : "the files of {} do not record what is trainable; choose with --match"),
+      prefix()));
 }
 
 void Input::ReportProblems(Console& console) const {

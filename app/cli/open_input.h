@@ -20,6 +20,9 @@ struct Input {
   // error.
   absl::StatusOr<std::vector<TensorId>> Select(const std::optional<std::string>& regex) const;
 
+  // Of a weight that is stored twice, one copy is kept. Keeping none is an error.
+  absl::Status KeepTrainable(std::vector<TensorId>& tensors) const;
+
   // By its key, also as `ls` prints it, or by a name that only one variable has.
   // The error suggests keys that are close.
   absl::StatusOr<TensorId> Find(const std::string& key) const;

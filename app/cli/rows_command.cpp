@@ -77,6 +77,11 @@ void WriteJson(const RowDetail& row, const Labels* labels, JsonWriter& json) {
     json.Key("values");
     write_values(row.values);
   }
+  if (!row.earlier_rows.empty()) {
+    json.Key("earlier_rows").BeginArray();
+    std::ranges::for_each(row.earlier_rows, write_values);
+    json.EndArray();
+  }
   json.Key("slots").BeginObject();
   for (const SlotRow& slot : row.slots) {
     json.EscapedKey(slot.slot);
@@ -106,6 +111,7 @@ void PrintText(const RowDetail& row, const Labels* labels, Console& console) {
     heading += fmt::format("  frequency {}", *row.summary->frequency);
   print_line(row.IsAnywhere() ? heading : heading + "  not found");
   if (row.summary) print_values("values", row.values);
+  for (const std::vector<double>& earlier : row.earlier_rows) print_values("earlier", earlier);
   for (const SlotRow& slot : row.slots) {
     if (slot.values) print_values(slot.slot, *slot.values);
   }
@@ -181,7 +187,7 @@ a file is given. An id that has no weights makes the exit status 1.
 
 Examples:
   ckpt rows runs/baseline encoder/embedding --id garlic --neighbours 5
-  ckpt rows runs/stage2 item_embedding --sort frequency --limit 20 --json)",
+  ckpt rows runs/stage2 items/embedding --sort frequency --limit 20 --json)",
       .options = {PathOption(options->path),
                   {"VARIABLE", "", "A table's name, or a matrix's key or name", &options->variable},
                   {"--id", "ID", "An id or a label; may be repeated", &options->ids},

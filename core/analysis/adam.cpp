@@ -141,15 +141,18 @@ std::optional<AdamSlots> FindAdamSlots(const Model& model, VariableId variable) 
   return AdamSlots{*m, *v};
 }
 
-AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots) {
+AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots,
+                              std::optional<double> known_beta2) {
   if (model.meaning(slots.m).optimizer.starts_with("BERT"))
     return {.epsilon = 1e-6};  // It corrects no bias.
   const auto scalar = [&](std::initializer_list<std::string_view> names) {
     return ScalarNear(model, model.SubjectOf(slots.m), names);
   };
   AdamSettings settings{.beta1 = Tidy(scalar({"beta_1"}).value_or(0.9)),
-                        .beta2 = Tidy(scalar({"beta_2"}).value_or(0.999))};
-  if (const std::optional<double> iterations = scalar({"iter", "_iterations", "iterations"})) {
+                        .beta2 = known_beta2.value_or(Tidy(scalar({"beta_2"}).value_or(0.999)))};
+  const bool is_tf1 = LastPart(model.SubjectOf(slots.m)).starts_with("Adam");
+  if (const std::optional<double> iterations = scalar({"iter", "_iterations", "iterations"});
+      iterations && !is_tf1) {
     settings.epsilon = 1e-7;
     settings.steps = *iterations;
   } else if (const double power = scalar({"beta2_power"}).value_or(0); power > 1e-30 && power < 1) {

@@ -27,7 +27,9 @@ struct AdamSlots {
 std::optional<AdamSlots> FindAdamSlots(const Model& model, VariableId variable);
 
 // What the checkpoint records, and for the rest the defaults of the optimizer that wrote it.
-AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots);
+// TF1 records the steps only as a power of β₂, so they depend on `known_beta2`.
+AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots,
+                              std::optional<double> known_beta2 = {});
 
 // A checkpoint whose one tensor is the effective step, computed as it is read. It has the shape and
 // row order of m. A table's v is joined by id; the step is NaN for an id that v lacks.

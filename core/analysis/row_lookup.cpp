@@ -28,7 +28,8 @@ std::string RowDetail::Mismatch() const {
   for (const SlotRow& slot : slots) {
     if (slot.values.has_value() != summary.has_value()) differing.push_back(slot.slot);
   }
-  if (differing.empty()) return "";
+  if (differing.empty())
+    return earlier_rows.empty() ? "" : "This id has more than one row; a restore keeps the last.";
   return summary
              ? fmt::format("This id has weights, but no row in {}.", fmt::join(differing, " or "))
              : fmt::format("This id has a row in {}, but no weights.",
@@ -40,7 +41,14 @@ absl::StatusOr<RowDetail> LookUpRow(const Model& model, VariableId variable,
                                     size_t neighbours, const Work& work) {
   const Rows rows(model, variable);
   RowDetail detail{.id = query, .dtype = rows.InfoOf(Rows::Column::kValues).dtype};
-  CKPT_ASSIGN_OR_RETURN(std::optional<int64_t> row, rows.Find(query, work));
+  CKPT_ASSIGN_OR_RETURN(const std::vector<int64_t> found, rows.FindAll(query, work));
+  std::optional<int64_t> row;
+  for (const int64_t later : found) {
+    if (const std::optional<int64_t> earlier = std::exchange(row, later)) {
+      CKPT_ASSIGN_OR_RETURN(RowBlock block, rows.Read({*earlier, 1}));
+      detail.earlier_rows.push_back(std::move(block.values));
+    }
+  }
   if (!row && labels != nullptr) row = labels->Find(query);
   if (row) {
     CKPT_ASSIGN_OR_RETURN(detail.summary, SummarizeRow(rows, *row));

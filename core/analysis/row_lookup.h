@@ -20,11 +20,12 @@ struct RowDetail {
   DType dtype = DType::kInvalid;
   std::optional<RowSummary> summary;  // None if only the slots, or nothing, have the id.
   std::vector<double> values;
-  std::vector<SlotRow> slots;  // Joined by id, never by row number.
+  std::vector<std::vector<double>> earlier_rows;  // With the same id.
+  std::vector<SlotRow> slots;                     // Joined by id, never by row number.
   std::vector<Neighbour> neighbours;
 
   bool IsAnywhere() const;
-  // Says where the weights and the slots disagree about the id; empty if they agree.
+  // Says if the id has several rows, or the weights and the slots disagree about it.
   std::string Mismatch() const;
 };
 

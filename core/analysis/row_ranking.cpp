@@ -44,6 +44,17 @@ absl::StatusOr<Ranks> First(const Rows& rows, bool reads_values, const RowPageRe
   return best;
 }
 
+absl::Status RankByIntegers(const Rows& rows, RowOrder order, Extent run, Ranks& ranks) {
+  Column column = order == RowOrder::kVersion ? Column::kVersions : Column::kFreqs;
+  if (order == RowOrder::kId) column = Column::kIds;
+  CKPT_ASSIGN_OR_RETURN(const std::vector<int64_t> numbers, rows.IntegersOf(column, run));
+  const bool is_unsigned = rows.InfoOf(column).dtype == DType::kUInt64;
+  for (int64_t i = 0; i < run.length; ++i)
+    ranks[i].number =
+        is_unsigned ? static_cast<long double>(static_cast<uint64_t>(numbers[i])) : numbers[i];
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Ranks> RankRun(const Rows& rows, const RowPageRequest& request, Extent run) {
   Ranks ranks(run.length);
   for (int64_t i = 0; i < run.length; ++i) ranks[i].row = run.start + i;
@@ -59,13 +70,7 @@ absl::StatusOr<Ranks> RankRun(const Rows& rows, const RowPageRequest& request, E
     CKPT_ASSIGN_OR_RETURN(std::vector<std::string> ids, rows.IdsOf(run));
     for (int64_t i = 0; i < run.length; ++i) ranks[i].text = std::move(ids[i]);
   } else {
-    Column column = request.order == RowOrder::kVersion ? Column::kVersions : Column::kFreqs;
-    if (request.order == RowOrder::kId) column = Column::kIds;
-    CKPT_ASSIGN_OR_RETURN(const std::vector<int64_t> numbers, rows.IntegersOf(column, run));
-    const bool is_unsigned = rows.InfoOf(column).dtype == DType::kUInt64;
-    for (int64_t i = 0; i < run.length; ++i)
-      ranks[i].number =
-          is_unsigned ? static_cast<long double>(static_cast<uint64_t>(numbers[i])) : numbers[i];
+    CKPT_RETURN_IF_ERROR(RankByIntegers(rows, request.order, run, ranks));
   }
   return ranks;
 }

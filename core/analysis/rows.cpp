@@ -97,6 +97,13 @@ absl::StatusOr<std::string> Rows::IdOf(int64_t row) const {
 }
 
 absl::StatusOr<std::optional<int64_t>> Rows::Find(const std::string& id, const Work& work) const {
+  CKPT_ASSIGN_OR_RETURN(const std::vector<int64_t> found, FindAll(id, work));
+  return found.empty() ? std::nullopt : std::optional(found.back());
+}
+
+absl::StatusOr<std::vector<int64_t>> Rows::FindAll(const std::string& id, const Work& work) const {
+  constexpr ptrdiff_t kMostKept = 4;
+  std::vector<int64_t> found;
   auto wanted = static_cast<int64_t>(std::hash<std::string>()(id));
   if (!has_text_ids()) {
     const auto parse = [&](auto number) {
@@ -105,17 +112,19 @@ absl::StatusOr<std::optional<int64_t>> Rows::Find(const std::string& id, const W
       return error == std::errc() && end == id.data() + id.size();
     };
     const bool is_unsigned = is_keyed() && InfoOf(Column::kIds).dtype == DType::kUInt64;
-    if (!(is_unsigned ? parse(uint64_t{}) : parse(int64_t{}))) return std::nullopt;
+    if (!(is_unsigned ? parse(uint64_t{}) : parse(int64_t{}))) return found;
   }
-  if (!is_keyed()) return Extent{0, count_}.Contains(wanted) ? std::optional(wanted) : std::nullopt;
+  if (!is_keyed()) return Extent{0, count_}.Contains(wanted) ? std::vector{wanted} : found;
 
-  std::optional<int64_t> found;
   CKPT_RETURN_IF_ERROR(ForEachRun(false, work, [&](Extent rows) -> absl::StatusOr<MergeStep> {
     CKPT_ASSIGN_OR_RETURN(const std::vector<int64_t> ids, IntegersOf(Column::kIds, rows));
-    int64_t after = rows.length;
-    while (after > 0 && ids[after - 1] != wanted) --after;
-    return [&found, after, rows] {
-      if (after > 0) found = rows.start + after - 1;
+    std::vector<int64_t> here;
+    for (int64_t i = 0; i < rows.length; ++i) {
+      if (ids[i] == wanted) here.push_back(rows.start + i);
+    }
+    return [&found, here = std::move(here)] {
+      found.insert(found.end(), here.begin(), here.end());
+      if (std::ssize(found) > kMostKept) found.erase(found.begin(), found.end() - kMostKept);
     };
   }));
   return found;

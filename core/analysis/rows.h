@@ -59,6 +59,8 @@ class Rows {
 
   // Of two rows with one id, the later counts, as in a restore.
   absl::StatusOr<std::optional<int64_t>> Find(const std::string& id, const Work& work = {}) const;
+  // In order; of very many, only the last few.
+  absl::StatusOr<std::vector<int64_t>> FindAll(const std::string& id, const Work& work = {}) const;
 
   // Runs `body` on runs of rows, on every core, and the steps that it returns in order. With
   // `reads_values`, the runs are short enough for Read.

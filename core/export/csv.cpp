@@ -11,8 +11,8 @@ namespace {
 
 // An apostrophe keeps a spreadsheet from running text as a formula.
 std::string TextCell(std::string_view bytes) {
-  const std::string text = Printable(bytes);
-  const size_t first = text.find_first_not_of(' ');
+  const std::string text = ValidUtf8(bytes);
+  const size_t first = text.find_first_not_of(" \t\r\n");
   const bool is_formula = first != std::string::npos &&
                           std::string_view("=+-@'").find(text[first]) != std::string_view::npos;
   return fmt::format("\"{}{}\"", is_formula ? "'" : "",
@@ -83,12 +83,10 @@ absl::Status WriteLines(const Array& array, bool is_long, NewFile& file, const W
   return status;
 }
 
-absl::Status Write(std::span<const Array> all, const std::filesystem::path& path,
+absl::Status Write(std::span<const Array> arrays, const std::filesystem::path& path,
                    const Work& work) {
   constexpr int64_t kMostColumns = 1 << 20;
-  std::vector<Array> arrays;
-  std::ranges::copy_if(all, std::back_inserter(arrays),
-                       [](const Array& array) { return !array.is_side_column; });
+
   const bool is_long = arrays.size() != 1 || ColumnsOf(arrays[0].info().shape) > kMostColumns;
   std::string header = "name,row,column,value";
   if (!is_long) {
@@ -109,7 +107,7 @@ ArrayFormat CsvFormat() {
           [](DType dtype) {
             return KindOf(dtype) != DTypeKind::kOpaque ? std::optional(dtype) : std::nullopt;
           },
-          [](const std::string& name) { return name; }, Write};
+          [](const std::string& name) { return name; }, Write, /*takes_ids_inline=*/true};
 }
 
 }  // namespace ckptscope

@@ -1,6 +1,7 @@
 #include "core/export/export.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -24,8 +25,10 @@ absl::StatusOr<ArrayFormat> FormatOf(const std::filesystem::path& path) {
       fmt::format("{} must end in .safetensors, .npz, .npy or .csv", path.string()));
 }
 
-// The values come first.
-std::vector<Array> ArraysOfTable(const Rows& rows, const std::string& name) {
+// The values come first. What else the table stores goes under its key, but for the offsets of its
+// buckets, which mean nothing once partitions are joined.
+std::vector<Array> ArraysOfTable(const Model& model, VariableId variable, const std::string& name) {
+  const Rows rows(model, variable);
   using enum Rows::Column;
   std::vector<Array> arrays;
   for (const auto& [column, suffix] : {std::pair(kValues, "-values"),
@@ -39,6 +42,20 @@ std::vector<Array> ArraysOfTable(const Rows& rows, const std::string& name) {
                         .ids = rows.TensorOf(kIds),
                         .is_side_column = column != kValues});
     }
+  }
+  const KeyedTable& table = *model.variable(variable).table;
+  for (const TensorId member : table.members) {
+    const TensorInfo& info = model.stored().tensor(member);
+    const auto has_it = [&](const std::vector<TensorId>* column) {
+      return std::ranges::count(*column, member) > 0;
+    };
+    const bool is_joined = std::ranges::any_of(
+        std::array{&table.keys, &table.values, &table.versions, &table.freqs}, has_it);
+    if (is_joined || ElementCount(info.shape) == 0 || info.key.ends_with("_offset")) continue;
+    arrays.push_back({.name = info.key,
+                      .checkpoint = model.shared_stored(),
+                      .tensor = member,
+                      .is_side_column = true});
   }
   return arrays;
 }
@@ -65,7 +82,7 @@ std::vector<std::vector<Array>> Gather(const Model& model, const ExportRequest& 
       const std::string& name = request.uses_own_names ? view.PathOf(id) : model.SubjectOf(id);
       groups.push_back(
           variable.table != nullptr
-              ? ArraysOfTable(Rows(model, id), name)
+              ? ArraysOfTable(model, id, name)
               : std::vector<Array>{
                     {.name = name, .checkpoint = view.checkpoint(), .tensor = view.TensorOf(id)}});
     }
@@ -78,8 +95,9 @@ std::string WhyLeftOut(const std::vector<Array>& group, const ArrayFormat& forma
   for (const Array& array : group) {
     const TensorInfo& info = array.info();
     if (!format.dtype_for(info.dtype))
-      return fmt::format("{}: {} has no {}", Quoted(array.name), format.suffix,
-                         DTypeName(info.dtype));
+      return fmt::format("{}: {} has no {}{}", Quoted(array.name), format.suffix,
+                         DTypeName(info.dtype),
+                         KindOf(info.dtype) == DTypeKind::kOpaque ? "" : ", but .npz has");
     if (info.problem.ok() && info.StoredElementCount() < ElementCount(info.shape))
       return Quoted(array.name) + ": not all of its values are stored";
   }
@@ -98,6 +116,13 @@ std::vector<Array> Prepare(const Model& model, const ExportRequest& request,
     if (std::string why = WhyLeftOut(group, format); !why.empty()) {
       report.left_out.push_back(std::move(why));
       continue;
+    }
+    if (format.takes_ids_inline) {
+      if (group.size() > 2)
+        report.notes.push_back(
+            Quoted(group.front().name) +
+            " is written with its ids only; .npz takes the table's other columns too");
+      std::erase_if(group, [](const Array& array) { return array.is_side_column; });
     }
     for (Array& array : group) {
       array.written_as = format.dtype_for(array.info().dtype).value();
@@ -139,8 +164,11 @@ absl::StatusOr<ExportReport> Export(const Model& model, const ExportRequest& req
                                           : "cannot export " + report.left_out.front());
   }
   for (const Array& array : arrays) work.Expect(2 * array.info().bytes);
-  for (const Array& array : arrays)
+  for (const Array& array : arrays) {
     CKPT_RETURN_IF_ERROR(VerifyTensor(*array.checkpoint, array.tensor, work));
+    if (array.ids && format.takes_ids_inline)
+      CKPT_RETURN_IF_ERROR(VerifyTensor(*array.checkpoint, *array.ids, {.stop = work.stop}));
+  }
   CKPT_RETURN_IF_ERROR(format.write(arrays, request.path, work));
   report.arrays = std::ssize(arrays);
   return report;

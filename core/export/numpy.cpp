@@ -27,7 +27,7 @@ std::string ArchiveName(const std::string& name) {
   std::vector<std::string> parts =
       absl::StrSplit(absl::StrReplaceAll(Printable(name), {{"\\", "%5C"}}), '/');
   for (std::string& part : parts) {
-    if (part.empty() || part == "." || part == "..") part = "_" + part;
+    if (part.empty() || part == "." || part == "..") part.insert(part.begin(), '_');
   }
   if (parts[0].size() > 1 && parts[0][1] == ':') parts[0] = "_" + parts[0];  // A drive, on Windows.
   return absl::StrJoin(parts, "/");

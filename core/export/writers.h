@@ -32,6 +32,8 @@ struct ArrayFormat {
   std::string (*name_for)(const std::string& name);
   absl::Status (*write)(std::span<const Array> arrays, const std::filesystem::path& path,
                         const Work& work);
+  // A table is then one array, with an id in front of each row.
+  bool takes_ids_inline = false;
 };
 
 ArrayFormat SafetensorsFormat();

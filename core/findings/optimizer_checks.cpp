@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/findings/checks.h"
+#include "core/variables/slot_names.h"
 #include "core/variables/summary.h"
 
 namespace ckptscope {
@@ -35,6 +36,8 @@ std::optional<bool> AreMomentsTrained(const Inspection& inspection) {
   bool has_any = false;
   for (size_t i = 0; i < model.variables().size(); ++i) {
     const auto id = static_cast<VariableId>(i);
+    // While gradients are being summed, steps pass without an update.
+    if (model.meaning(id).slot == kGradientSumSlot) return std::nullopt;
     if (model.meaning(id).slot != "v") continue;
     for (const TensorId tensor : model.ValuesOf(id, "").parts) {
       const Statistics* statistics = inspection.StatisticsOf(tensor);

@@ -57,12 +57,20 @@ char FindSeparator(std::span<const absl::string_view> sample, bool is_csv) {
   const auto in_most = [&](auto test) {
     return 2 * std::ranges::count_if(sample, test) > std::ssize(sample);
   };
-  for (const char separator : {'\t', ';', ','}) {
+  for (const char separator : {'\t', ';', ',', ' '}) {
     const bool separates = in_most([&](absl::string_view line) {
       const size_t last = line.rfind(separator);
       return last != absl::string_view::npos &&
-             (separator == '\t' || is_csv || IsNumber(line.substr(last + 1)));
+             (separator == '\t' || (is_csv && separator != ' ') || IsNumber(line.substr(last + 1)));
     });
+    // A space is part of labels such as "class 7", which all start alike.
+    const auto start_of = [](absl::string_view line) { return line.substr(0, line.find(' ')); };
+    const auto has_one_space = [](absl::string_view line) {
+      return std::ranges::count(line, ' ') == 1;
+    };
+    if (separator == ' ' && (!std::ranges::all_of(sample, has_one_space) ||
+                             start_of(sample[sample.size() / 2]) == start_of(sample.back())))
+      break;
     if (separates) return separator;
   }
   return '\t';
@@ -90,6 +98,24 @@ size_t CountLinesAboveHeader(const std::vector<Cells>& sample, int64_t surplus) 
   const bool fits = above > 0 && above <= kMostAbove && above < std::ssize(sample) &&
                     std::ranges::any_of(sample[above], IsLabelTitle);
   return fits ? above : 0;
+}
+
+// Such as <unk> or [PAD]. One of them explains a vocabulary that is a line longer than the matrix.
+bool IsSpecialToken(absl::string_view line) {
+  return line.size() > 2 && ((line.front() == '<' && line.back() == '>') ||
+                             (line.front() == '[' && line.back() == ']'));
+}
+
+bool HasTextAboveNumbers(const std::vector<Cells>& sample) {
+  for (size_t column = 0; sample.size() > 2 && sample[0].size() > 1 && column < sample[0].size();
+       ++column) {
+    const auto is_number = [&](const Cells& cells) {
+      return column < cells.size() && IsNumber(cells[column]);
+    };
+    if (!is_number(sample[0]) && std::all_of(sample.begin() + 1, sample.end(), is_number))
+      return true;
+  }
+  return false;
 }
 
 // The one with such a title, or else the first that is not all numbers.
@@ -133,10 +159,10 @@ absl::StatusOr<Labels> ReadLabels(const fs::path& path, int64_t rows) {
   const bool is_csv = absl::AsciiStrToLower(path.extension().string()) == ".csv";
   const auto sampled = std::span(lines).first(std::min(lines.size(), kLinesSampled));
   const char separator = FindSeparator(sampled, is_csv);
-  const bool has_quotes =
-      is_csv || separator != '\t' || std::ranges::all_of(sampled, [](absl::string_view line) {
-        return line.size() > 1 && line.front() == '"';
-      });
+  const bool has_quotes = is_csv || separator == ',' || separator == ';' ||
+                          std::ranges::all_of(sampled, [](absl::string_view line) {
+                            return line.size() > 1 && line.front() == '"';
+                          });
   const auto split = [&](absl::string_view line) { return SplitLine(line, separator, has_quotes); };
   std::vector<std::vector<std::string>> sample;
   std::ranges::transform(sampled, std::back_inserter(sample), split);
@@ -148,8 +174,10 @@ absl::StatusOr<Labels> ReadLabels(const fs::path& path, int64_t rows) {
 
   Labels labels{.path = path};
   const bool looks_like_header = std::ranges::any_of(sample.front(), IsLabelTitle);
-  const bool is_one_over = std::ssize(lines) == rows + 1;
-  const bool has_header = is_one_over || (looks_like_header && std::ssize(lines) != rows);
+  const bool is_one_over = std::ssize(lines) == rows + 1 && !IsSpecialToken(lines.front()) &&
+                           !IsSpecialToken(lines.back());
+  const bool has_header = is_one_over || HasTextAboveNumbers(sample) ||
+                          (looks_like_header && std::ssize(lines) != rows);
   const size_t column = FindLabelColumn(sample, has_header);
   for (const absl::string_view line : std::span(lines).subspan(has_header ? 1 : 0)) {
     std::vector<std::string> cells = split(line);
@@ -161,6 +189,10 @@ absl::StatusOr<Labels> ReadLabels(const fs::path& path, int64_t rows) {
     labels.note = fmt::format("{} has {} for {}; they are matched from the top", name,
                               Counted(std::ssize(labels.items), "label"), Counted(rows, "row"));
     labels.items.resize(std::min(std::ssize(labels.items), rows));
+  } else if (looks_like_header && !has_header) {
+    labels.note = fmt::format(
+        "{} has as many lines as there are rows, so its first is taken for a label, not a header",
+        name);
   } else if (has_header && !looks_like_header && sample.front().size() == 1) {
     labels.note = fmt::format("{} has one line too many; its first, {}, is taken for a header",
                               name, Quoted(sample.front().front()));

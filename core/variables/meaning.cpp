@@ -19,6 +19,13 @@ bool IsCounterName(std::string_view part) {
                                             "beta2_power", "_u_product", "num_updates", "epoch"});
 }
 
+bool IsAmongMetrics(std::string_view key) {
+  const size_t at = key.find("metrics/");
+  return at == 0 ||
+         (at != std::string_view::npos &&
+          (key[at - 1] == '/' || key.substr(0, at).ends_with("/_") || key.substr(0, at) == "_"));
+}
+
 void ApplyGraph(const Checkpoint& checkpoint, const Graph& graph, std::vector<Meaning>& meanings) {
   for (const auto& [key, variable] : graph.variables) {
     const std::optional<TensorId> id = checkpoint.Find(key);
@@ -69,8 +76,7 @@ void DecideByNameAndType(const TensorInfo& tensor, Meaning& meaning) {
                "renorm_mean", "renorm_stddev"})) {
     meaning.Decide(Role::kMovingStatistic, "by its name");
   }
-  if (tensor.key.find("metrics/") != std::string::npos)
-    meaning.Decide(Role::kOther, "it lies among the metrics");
+  if (IsAmongMetrics(tensor.key)) meaning.Decide(Role::kOther, "it lies among the metrics");
   if (is_real && !tensor.shape.empty())
     meaning.Decide(Role::kWeight, "it is a floating-point array, and nothing says otherwise");
   meaning.Decide(Role::kOther, "it is not a floating-point array, and nothing says more");

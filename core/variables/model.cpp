@@ -179,6 +179,7 @@ void Model::LinkSlots() {
   }
   // A slot of a slot, or of itself, stands alone: links are one step deep.
   std::vector<bool> is_slot;
+  is_slot.reserve(variables_.size());
   for (const Variable& each : variables_) is_slot.push_back(each.slot_of.has_value());
   for (size_t i = 0; i < variables_.size(); ++i) {
     std::optional<VariableId>& weight = variables_[i].slot_of;

@@ -36,6 +36,7 @@ constexpr auto kSlotLists = std::to_array<SlotList>({
     {"_r", {"Adafactor", "vr"}},
     {"_c", {"Adafactor", "vc"}},
     {"_v", {"Adafactor", "v"}},
+    {"_accumulated_gradients", {"", kGradientSumSlot}},
     {"_model_variables_moving_average", {"", kAverageSlot}},
 });
 
@@ -114,6 +115,13 @@ class ObjectReader {
       std::string_view name = tensor ? std::string_view(MeaningOf(*tensor).name) : "";
       if (name.starts_with("training/")) name.remove_prefix(name.find('/') + 1);
       if (const auto known = KnownOptimizer(name.substr(0, name.find('/')))) return known;
+    }
+    // The user has renamed it. RMSprop shares two lists' names with Adam, but has a third.
+    if (Child(optimizer, "_average_gradients")) return "RMSProp";
+    for (const SlotList& list : kSlotLists) {
+      if (Child(optimizer, list.edge) && !list.slot.optimizer.empty() &&
+          list.edge != "_accumulators")
+        return list.slot.optimizer;
     }
     return std::nullopt;
   }

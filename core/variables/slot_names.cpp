@@ -122,8 +122,10 @@ std::optional<SlotKind> SlotOfOp(std::string_view op, int position) {
 
 std::optional<std::string_view> KnownOptimizer(std::string_view name) {
   const auto lower = [](char letter) { return letter | 0x20; };
+  std::string letters(WithoutNumber(name).stem);
+  std::erase(letters, '_');  // Keras 3 writes "rm_sprop" and "adam_w".
   for (const std::string_view known : kOptimizers) {
-    if (std::ranges::equal(known, WithoutNumber(name).stem, {}, lower, lower)) return known;
+    if (std::ranges::equal(known, letters, {}, lower, lower)) return known;
   }
   return std::nullopt;
 }

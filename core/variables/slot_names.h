@@ -12,6 +12,7 @@ namespace ckptscope {
 // What optimizers call their slots.
 
 constexpr std::string_view kAverageSlot = "ema";
+constexpr std::string_view kGradientSumSlot = "accumulated_gradient";
 
 struct SlotKind {
   std::string_view optimizer;

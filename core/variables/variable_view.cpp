@@ -10,6 +10,15 @@
 namespace ckptscope {
 namespace {
 
+// Keras 3 calls every layer's kernel "model/kernel". Where the key tells the layer, it goes
+// between.
+std::string WithLayerOfKey(std::string_view name, std::string_view key) {
+  const std::string_view own = LastPart(name);
+  if (name == key || !LastPart(key).ends_with(own)) return std::string(name);
+  return fmt::format("{}{}{}", name.substr(0, name.size() - own.size()),
+                     key.substr(0, key.size() - LastPart(key).size()), own);
+}
+
 std::vector<std::string> UniquePaths(const Model& model, std::vector<VariableId> order) {
   // Weights before slots, and repeats numbered in the order in which the program made them.
   std::ranges::sort(order, [&](VariableId a, VariableId b) {
@@ -18,11 +27,18 @@ std::vector<std::string> UniquePaths(const Model& model, std::vector<VariableId>
     return a_is_slot != b_is_slot ? b_is_slot : NaturalLess(model.SubjectOf(a), model.SubjectOf(b));
   });
   std::vector<std::string> paths(order.size());
+  absl::flat_hash_map<std::string_view, int> bearers;
+  for (const VariableId id : order) ++bearers[model.NameOf(id)];
+  const auto name_of = [&](VariableId id) {
+    const std::string_view name = model.NameOf(id);
+    return bearers[name] > 1 ? WithLayerOfKey(name, ShortKey(model.SubjectOf(id)))
+                             : std::string(name);
+  };
   absl::flat_hash_map<std::string, int> uses;
   for (const VariableId id : order) {
     const std::optional<VariableId> weight = model.variable(id).slot_of;
-    const std::string wanted = weight ? paths[IndexOf(*weight)] + "/" + model.meaning(id).slot
-                                      : std::string(model.NameOf(id));
+    const std::string wanted =
+        weight ? paths[IndexOf(*weight)] + "/" + model.meaning(id).slot : name_of(id);
     std::string path = wanted;
     while (!uses.try_emplace(path, 1).second) path = fmt::format("{} ({})", wanted, ++uses[wanted]);
     paths[IndexOf(id)] = std::move(path);

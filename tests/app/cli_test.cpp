@@ -134,6 +134,8 @@ TEST(Cli, ExportsTheTrainableWeightsOfASavedModelOnce) {
       TensorIn(Ckpt({"ls", model, "--json"}), "variables/1/.ATTRIBUTES/VARIABLE_VALUE");
   EXPECT_EQ(weight.at("name"), "two_block_lstm/kernel");
   EXPECT_EQ(weight.at("fetch"), "Variable_17/Read/ReadVariableOp");
+  EXPECT_THAT(Ckpt({"ls", model, "--trainable", "--match", "^variables/1/", "--java"}).out,
+              HasSubstr(R"(.fetch("two_block_lstm/kernel_)"));
   const Result result =
       Ckpt({"export", model, "--trainable", "--names", "-o", folder / "w.safetensors", "--json"});
   EXPECT_EQ(json::parse(result.out).at("arrays"), 12);

@@ -77,14 +77,16 @@ TEST_F(Exporting, NpzNamesStayInsideAndTablesKeepTheirIds) {
       .AddFloats("_/root", {}, {3})
       .AddStrings("s", {2}, {"a", "bcd"});
   builder.AddTable("t/part_0", {5}, 1, {0.5}, {1}).AddTable("t/part_1", {6}, 1, {0.25}, {2});
-  Must(ExportAll(builder, "out.npz"));
+  Must(ExportAll(builder.Add("t/part_1-keys_filtered", DType::kInt64, {1}, BytesOf<int64_t>({8})),
+                 "out.npz"));
   const auto members = Unzip("out.npz");
   EXPECT_THAT(members.at("_../_../etc/x.npy"), EndsWith(BytesOf<float>({1})));
   EXPECT_THAT(members.at("_/root_.npy"), EndsWith(BytesOf<float>({3})));
   EXPECT_THAT(members.at("s.npy"), EndsWith(std::string("a\0\0bcd", 6)));
   EXPECT_THAT(members.at("t-keys.npy"), EndsWith(BytesOf<int64_t>({5, 6})));
   EXPECT_THAT(members.at("t-values.npy"), EndsWith(BytesOf<float>({0.5, 0.25})));
-  EXPECT_EQ(members.size(), 7);
+  EXPECT_THAT(members.at("t/part_1-keys_filtered.npy"), EndsWith(BytesOf<int64_t>({8})));
+  EXPECT_EQ(members.size(), 8);
 }
 
 TEST_F(Exporting, CsvHasIdsAndNoFormulas) {
@@ -95,7 +97,7 @@ TEST_F(Exporting, CsvHasIdsAndNoFormulas) {
       ExportAll(BundleBuilder().AddFloats("=cmd()", {}, {-1}).AddStrings("s", {1}, {" @x,\"y\"\n"}),
                 "many.csv"));
   EXPECT_EQ(ReadBytes(folder / "many.csv"),
-            "name,row,column,value\n\"'=cmd()\",0,0,-1\n\"s\",0,0,\"' @x,\"\"y\"\"\\n\"\n");
+            "name,row,column,value\n\"'=cmd()\",0,0,-1\n\"s\",0,0,\"' @x,\"\"y\"\"\n\"\n");
 }
 
 TEST_F(Exporting, AFailureLeavesTheOldFileAndNothingElse) {

@@ -95,12 +95,26 @@ TEST(Adam, ReadsItsStepCountFromEachKindOfCounter) {
         *model, FindAdamSlots(*model, model->VariableOf(IdOf(model->stored(), key))).value());
   };
   EXPECT_EQ(settings_of(SamplePath("baseline"), "head/kernel").steps, 400);
+  const auto run = OpenModel(SamplePath("baseline"));
+  const AdamSlots slots =
+      FindAdamSlots(*run, run->VariableOf(IdOf(run->stored(), "head/kernel"))).value();
+  EXPECT_EQ(ReadAdamSettings(*run, slots, 0.99).steps, 39);
   const AdamSettings keras = settings_of(
       Fixture("tf215_mirrored"), "model/layer_with_weights-0/bias/.ATTRIBUTES/VARIABLE_VALUE");
   EXPECT_EQ(keras.epsilon, 1e-7);
   EXPECT_EQ(std::to_string(std::lround(keras.steps)),
             ValuesOf(*Open(Fixture("tf215_mirrored")),
                      "model/optimizer/iter/.ATTRIBUTES/VARIABLE_VALUE")[0]);
+}
+
+TEST(Rows, ARepeatedIdShowsAllItsRows) {
+  const TempFolder folder;
+  const auto model = OpenModel(
+      BundleBuilder().AddTable("t", {4, 5, 4}, 1, {1, 2, 3}, {0, 0, 0}).Write(folder / "m"));
+  const RowDetail row = Must(LookUpRow(*model, {}, "4", nullptr, 0));
+  EXPECT_THAT(row.values, ElementsAre(3));
+  EXPECT_THAT(row.earlier_rows, ElementsAre(ElementsAre(1)));
+  EXPECT_THAT(row.Mismatch(), HasSubstr("more than one row"));
 }
 
 TEST(Rows, TextIdsAreFound) {
@@ -159,6 +173,16 @@ TEST(Labels, KeepPunctuationAndSayWhenTheCountDiffers) {
   EXPECT_THAT(Must(ReadLabels(folder / "v.txt", 9)).note, HasSubstr("5 labels for 9 rows"));
   WriteBytes(folder / "v.txt", "a\nb\nc\nd\ne\n");
   EXPECT_THAT(Must(ReadLabels(folder / "v.txt", 4)).note, HasSubstr("taken for a header"));
+  const auto read = [&](const std::string& text) {
+    WriteBytes(folder / "v.txt", text);
+    return Must(ReadLabels(folder / "v.txt", 3));
+  };
+  EXPECT_THAT(read("a\nb\nc\n<unk>\n").items, ElementsAre("a", "b", "c"));
+  EXPECT_THAT(read("item\tn\na\t2\nb\t1\n").items, ElementsAre("a", "b"));
+  EXPECT_THAT(read("a 30\nb 20\nc 10\n").items, ElementsAre("a", "b", "c"));
+  EXPECT_THAT(read("class 0\nclass 1\nclass 2\n").items,
+              ElementsAre("class 0", "class 1", "class 2"));
+  EXPECT_THAT(read("word\na\nb\n").note, HasSubstr("not a header"));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "core/findings/findings.h"
 #include "core/variables/fetch_snippet.h"
 #include "core/variables/summary.h"
 #include "core/variables/variable_view.h"
@@ -90,6 +91,30 @@ TEST(Variables, Keras3WeightsUnderTheOptimizerAreWeights) {
               IsSupersetOf({"stem/kernel", "stem/kernel/m", "norm/moving_mean", "step"}));
   EXPECT_THAT(Summary::Of(*model).Sentence(),
               HasSubstr("Partial state of Adam, for 10 of 12 weights."));
+}
+
+TEST(Variables, EachKeras3OptimizerIsToldApart) {
+  for (const auto& [save, optimizer, slots] :
+       std::vector<std::tuple<std::string, std::string, std::vector<std::string>>>{
+           {"adamw", "AdamW", {"m", "v"}},
+           {"adafactor", "Adafactor", {"vr", "vc", "v"}},
+           {"accumulating", "Adam", {"m", "v", "accumulated_gradient"}},
+           {"renamed_rmsprop", "RMSProp", {"rms", "momentum"}},
+           {"rmsprop", "RMSProp", {"rms"}},
+           {"sgd", "SGD", {"momentum"}}}) {
+    const auto model = OpenModel(Fixture("tf219_optimizers") / save);
+    EXPECT_THAT(Summary::Of(*model).Sentence(),
+                HasSubstr("Full state of " + optimizer + ", for 2 weights"));
+    for (const std::string& slot : slots)
+      EXPECT_THAT(PathsOf(*model), testing::Contains("biometrics/kernel/" + slot)) << save;
+    EXPECT_THAT(Must(CheckModel(*model)), testing::IsEmpty()) << save;
+  }
+}
+
+TEST(Variables, RepeatedNamesTakeTheirLayerFromTheKey) {
+  EXPECT_THAT(PathsOf(*OpenModel(Fixture("tf219_lstm_saved_model"))),
+              IsSupersetOf({"two_block_lstm/block1/lstm/cell/kernel", "two_block_lstm/head/kernel",
+                            "two_block_lstm/input_scale"}));
 }
 
 TEST(Variables, PiecesOfASlotAreOneVariable) {

@@ -120,6 +120,9 @@ TEST_F(Meanings, AFindingLeadsToItsCellOrId) {
   EXPECT_THAT(textOf("explanation"), HasSubstr("Go back to the last finite save"));
 
   open(Fixture("keyed/broken_slots"));
+  const int height = shown<ui::TextTable>("Findings").height();
+  clickRow("Findings", 3);
+  EXPECT_EQ(shown<ui::TextTable>("Findings").height(), height);
   clickRow("Findings", 0);
   EXPECT_THAT(textOf("rowHeading"), HasSubstr("Id 1695167199300665149"));
   EXPECT_EQ(column("Vector", 1).front(), "NaN");

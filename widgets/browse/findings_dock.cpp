@@ -2,6 +2,7 @@
 
 #include <QAction>
 #include <QLabel>
+#include <QMainWindow>
 
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
@@ -53,6 +54,9 @@ FindingsDock::FindingsDock(Session& session, QWidget* parent)
   connect(m_summary, &QAction::triggered, this, [this](bool shown) {
     setVisible(shown);
     if (!shown) return;
+    // Once set, the height no longer follows what the panes would like.
+    if (auto* window = qobject_cast<QMainWindow*>(parentWidget()))
+      window->resizeDocks({this}, {11 * fontMetrics().height()}, Qt::Vertical);
     m_list->setFocus();
     m_session.findings().checkIfReady();
     showFindings();

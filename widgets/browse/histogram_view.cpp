@@ -34,18 +34,15 @@ void HistogramView::load() {
 }
 
 absl::StatusOr<Histogram> HistogramView::count(const Subject& subject, const Work& work) {
-  const auto mirrored = [&](Interval range) {
-    return Interval{*subject.subtractedFrom - range.high, *subject.subtractedFrom - range.low};
-  };
   HistogramRequest request = subject.request;
   const double bins = 2 * std::sqrt(static_cast<double>(
                               subject.checkpoint->tensor(subject.tensor).StoredElementCount()));
   request.bins = static_cast<int>(std::clamp(bins, 15.0, 121.0));
-  if (subject.subtractedFrom && request.range) request.range = mirrored(*request.range);
+
   CKPT_ASSIGN_OR_RETURN(Histogram histogram,
                         ComputeHistogram(*subject.checkpoint, subject.tensor, request, work));
   if (subject.subtractedFrom) {
-    histogram.range = mirrored(histogram.range);
+    histogram.range = subject.mirrored(histogram.range);
     std::ranges::reverse(histogram.counts);
   }
   return histogram;
@@ -72,7 +69,7 @@ void HistogramView::refine() {
     describe();
   };
   Subject detail = m_subject;
-  detail.request.range = m_plot->view(Qt::Horizontal);
+  detail.request.range = detail.mirrored(m_plot->view(Qt::Horizontal));
   stopRefining();
   m_plot->isZoomed()
       ? refineWith([detail](const TensorRef&, const Work& work) { return count(detail, work); },

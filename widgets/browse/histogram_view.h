@@ -19,6 +19,12 @@ class HistogramView : public TensorView {
     std::optional<double> subtractedFrom;  // Shows this less each value.
     QString label;
     QString remark;
+
+    // From stored values to those shown, and back.
+    Interval mirrored(Interval range) const {
+      return subtractedFrom ? Interval{*subtractedFrom - range.high, *subtractedFrom - range.low}
+                            : range;
+    }
   };
   using FindSubject = std::function<absl::StatusOr<Subject>(const TensorRef&, const Work&)>;
 

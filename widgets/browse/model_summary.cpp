@@ -30,7 +30,9 @@ class RoleBar : public QWidget {
     double left = 0;
     for (size_t role = 0; role < kRoleCount && all > 0; ++role) {
       const QRectF part(left, 0, width() * static_cast<double>(m_bytes.at(role)) / all, height());
-      const QColor color = Colors(palette()).category(role);
+      // Shades, since hues mean scopes in the treemap below.
+      const QColor color = mix(palette().color(QPalette::Base), palette().color(QPalette::Text),
+                               std::array{0.6, 0.42, 0.24, 0.42, 0.6, 0.12}.at(role));
       const QString title = displayText(RoleTitle(static_cast<Role>(role)));
       painter.fillRect(part, color);
       painter.setPen(inkOn(color));

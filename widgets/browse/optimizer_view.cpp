@@ -71,8 +71,9 @@ void OptimizerView::load() {
   if (m_typedFor.lock() != tensor().document->model) m_typed = {};
   m_typedFor = tensor().document->model;
   loadWith(
-      [](const TensorRef& from, const Work&) -> absl::StatusOr<AdamSettings> {
-        return ReadAdamSettings(from.model(), FindAdamSlots(from.model(), from.variable()).value());
+      [beta2 = m_typed[1]](const TensorRef& from, const Work&) -> absl::StatusOr<AdamSettings> {
+        return ReadAdamSettings(from.model(), FindAdamSlots(from.model(), from.variable()).value(),
+                                beta2);
       },
       [this](const AdamSettings& settings) {
         m_settings = settings;
@@ -110,7 +111,7 @@ void OptimizerView::takeTyped(size_t field) {
   const bool isValid = isNumber && value >= 0 && value < kFields.at(field).limit;
   if (isValid) m_typed.at(field) = value;
   showSettings();
-  isValid ? HistogramView::load()
+  isValid ? load()
           : setCaption(tr("%1 must be a number from 0 to below %2.")
                            .arg(tr(kFields.at(field).title), roundedText(kFields.at(field).limit)));
 }

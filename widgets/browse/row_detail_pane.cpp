@@ -98,6 +98,10 @@ void RowDetailPane::showVector() {
   constexpr size_t kMostShown = 4096;
   QStringList titles = {u"#"_qs, tr("Value")};
   std::vector<std::span<const double>> columns = {m_row.values};
+  for (const std::vector<double>& earlier : m_row.earlier_rows) {
+    titles << tr("Earlier row");
+    columns.emplace_back(earlier);
+  }
   for (const SlotRow& slot : m_row.slots) {
     titles << displayText(slot.slot);
     columns.push_back(slot.values ? std::span(*slot.values) : std::span<const double>());

@@ -29,7 +29,7 @@ void StorageView::load() {
   constexpr int kMostRows = 2000;
   const Model& model = tensor().model();
   const Variable& variable = model.variable(tensor().variable());
-  m_parts->setColumns({tr("Key"), tr("Part"), tr("Size")}, 2);
+  m_parts->setColumns({tr("Key"), tr("Shape or slice"), tr("Size")}, 2);
   int64_t parts = 0;
   for (const TensorId id : variable.tensors) {
     const TensorInfo& info = model.stored().tensor(id);

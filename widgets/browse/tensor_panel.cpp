@@ -118,7 +118,12 @@ void TensorPanel::setTensor(const TensorRef& tensor) {
     return;
   }
   m_session.statistics().setSelected(tensor.id);
-  m_facts->setText(factsOf(tensor.info()));
+  QString facts = factsOf(tensor.info());
+  if (const int64_t all = tensor.model().BytesOf(tensor.variable());
+      tensor.document->view && all > tensor.info().bytes) {
+    facts += tr(" · %1 with all that is stored for it").arg(bytesText(all));
+  }
+  m_facts->setText(facts);
   m_meaning->setTensor(tensor);
   showStatistics();
   chooseBody();

@@ -3,6 +3,7 @@
 #include <QComboBox>
 
 #include "core/analysis/rows.h"
+#include "core/analysis/statistics.h"
 #include "widgets/common/controls.h"
 
 namespace ckptscope::ui {
@@ -23,7 +24,7 @@ bool UsageView::suits(const TensorRef& tensor) const {
 
 HistogramView::FindSubject UsageView::subject() {
   return [isAge = m_measure->currentIndex() == 0](const TensorRef& from,
-                                                  const Work&) -> absl::StatusOr<Subject> {
+                                                  const Work& work) -> absl::StatusOr<Subject> {
     const Rows rows(from.model(), from.variable());
     const std::optional<TensorId> column =
         rows.TensorOf(isAge ? Rows::Column::kVersions : Rows::Column::kFreqs);
@@ -36,14 +37,20 @@ HistogramView::FindSubject UsageView::subject() {
 
     const std::optional<TensorId> counter = from.model().FindGlobalStep();
     const std::optional<double> step = counter ? from.model().ReadScalar(*counter) : std::nullopt;
-    return Subject{
+    Subject found{
         .checkpoint = rows.columns(),
         .tensor = *column,
         .subtractedFrom = step,
-        .label = step ? tr("Steps since the last update") : tr("Step of the last update"),
-        .remark = step ? tr("At step %1; an age of %2 means that it is not known")
-                             .arg(exactText(*step), exactText(*step + 1))
-                       : tr("There is no global step to count ages from")};
+        .label = step ? tr("Steps since the last update") : tr("Step of the last update")};
+    // A version of -1 means "not known", and is no age.
+    CKPT_ASSIGN_OR_RETURN(const Statistics versions,
+                          ComputeStatistics(*rows.columns(), *column, work));
+    if (!versions.figures || versions.figures->max < 0)
+      return absl::NotFoundError(tr("No row's last update is known.").toStdString());
+    found.request.range = Interval{std::max(0.0, versions.figures->min), versions.figures->max};
+    if (versions.figures->min < 0)
+      found.remark = tr("Rows whose last update is not known are out of view");
+    return found;
   };
 }
 
