@@ -70,7 +70,7 @@ void BrowsePage::showFinding(const Finding& finding) {
 
 void BrowsePage::restoreLayout(const QSettings& settings) {
   m_treePane->restoreLayout(settings);
-  if (!restoreState(settings.value(u"browse/splitter"_qs).toByteArray())) setSizes({4800, 5200});
+  if (!restoreState(settings.value(u"browse/splitter"_qs).toByteArray())) setSizes({4950, 5050});
 }
 
 void BrowsePage::saveLayout(QSettings& settings) const {

@@ -190,8 +190,7 @@ void TensorPanel::showStatistics() {
   } else if (statistics != nullptr && statistics->non_finite() > 0 && statistics->count > 1) {
     m_trouble->showMessage(
         MessageBar::Kind::Warning,
-        tr("NaN or infinite: %1 of %2. The figures leave them out; the heat map shows where they "
-           "are.")
+        tr("NaN or infinite: %1 of %2. The figures leave them out.")
             .arg(countText(statistics->non_finite()), countedText(statistics->count, "value")));
   } else {
     m_trouble->clear();

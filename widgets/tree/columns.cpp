@@ -142,7 +142,7 @@ std::span<const ColumnSpec> columnSpecs() {
     // id, title, tooltip,
     // width, shown at first, number, needs statistics, text, sort key
     {"name", tr("Variable"), tr("Right-click to choose the columns"),
-     22, true, false, false, nameText, nullptr},
+     18, true, false, false, nameText, nullptr},
     {"shape", tr("Shape"), tr("The size of each axis; for a scope, how many tensors it has"),
      13, true, false, false, shapeOrCount, shapeKey},
     {"type", tr("Type"), tr("TensorFlow's dtype"),
