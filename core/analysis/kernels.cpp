@@ -1,8 +1,10 @@
 #include "core/analysis/kernels.h"
 
 #include <algorithm>
+#include <array>
 #include <cfloat>
 #include <cmath>
+#include <cstring>
 
 #include <hwy/contrib/sort/vqsort.h>
 
@@ -125,7 +127,12 @@ size_t WholeVectors(size_t count) { return count - (count % hn::Lanes(Wide())); 
 Moments FloatKernel(const float* values, size_t count, float pivot, float* offsets) {
   const size_t whole = WholeVectors(count);
   Moments moments = FloatLoop(Wide(), values, whole, pivot, offsets);
-  moments.Merge(FloatLoop(Single(), values + whole, count - whole, pivot, offsets + whole));
+  if (whole == count) return moments;
+  // Unlike a vector, a single float must be loaded from an aligned address.
+  std::array<float, hn::MaxLanes(Wide())> rest{};
+  std::memcpy(rest.data(), static_cast<const void*>(values + whole),
+              (count - whole) * sizeof(float));
+  moments.Merge(FloatLoop(Single(), rest.data(), count - whole, pivot, offsets + whole));
   return moments;
 }
 

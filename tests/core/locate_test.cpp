@@ -20,7 +20,7 @@ TEST(Locate, TakesAnyFileOfASave) {
     EXPECT_EQ(ChosenAt(SamplePath("baseline/model.ckpt-200") += suffix), "model.ckpt-200")
         << suffix;
   }
-  for (const char* suffix : {"", "-00001-of-00003", "-?\?\?\?\?-of-00003"}) {
+  for (const char* suffix : {"", "-00001-of-00003", R"(-?????-of-00003)"}) {
     EXPECT_EQ(Must(Locate(Fixture("v1_sharded/model.ckpt-40") += suffix)).saves.at(0).tables.size(),
               3);
   }
