@@ -73,9 +73,11 @@ class StepCheckpoint final : public Checkpoint {
     CKPT_RETURN_IF_ERROR(ReadMatchingV(first, v));
     const double m_correction = Correction(settings_.beta1, settings_.steps);
     const double v_correction = Correction(settings_.beta2, settings_.steps);
-    const AdamSettings uncorrected{.epsilon = settings_.epsilon};
-    for (size_t i = 0; i < steps.size(); ++i)
-      steps[i] = uncorrected.StepOf(steps[i] / m_correction, v[i] / v_correction);
+
+    for (size_t i = 0; i < steps.size(); ++i) {
+      if (steps[i] == 0 && v[i] == 0) continue;  // No step, even if ε is zero.
+      steps[i] = steps[i] / m_correction / (std::sqrt(v[i] / v_correction) + settings_.epsilon);
+    }
     std::ranges::copy(std::as_bytes(std::span(steps)), out.begin());
     return absl::OkStatus();
   }
@@ -127,11 +129,6 @@ std::optional<double> ScalarNear(const Model& model, std::string_view slot_key,
 double Tidy(double value) { return std::round(value * 1e6) / 1e6; }
 
 }  // namespace
-
-double AdamSettings::StepOf(double m, double v) const {
-  if (m == 0 && v == 0) return 0;
-  return m / Correction(beta1, steps) / (std::sqrt(v / Correction(beta2, steps)) + epsilon);
-}
 
 std::optional<AdamSlots> FindAdamSlots(const Model& model, VariableId variable) {
   const VariableId weight = model.variable(variable).slot_of.value_or(variable);

@@ -13,9 +13,6 @@ struct AdamSettings {
   double beta2 = 0.999;
   double epsilon = 1e-8;
   double steps = 0;  // For the bias correction; 0 makes none.
-
-  // m̂ / (√v̂ + ε): the next update, in units of the learning rate.
-  double StepOf(double m, double v) const;
 };
 
 struct AdamSlots {
@@ -31,8 +28,9 @@ std::optional<AdamSlots> FindAdamSlots(const Model& model, VariableId variable);
 AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots,
                               std::optional<double> known_beta2 = {});
 
-// A checkpoint whose one tensor is the effective step, computed as it is read. It has the shape and
-// row order of m. A table's v is joined by id; the step is NaN for an id that v lacks.
+// A checkpoint whose one tensor is m̂ / (√v̂ + ε), an update in learning rates, computed as it is
+// read. It has the shape and row order of m. A table's v is joined by id; the step is NaN for an id
+// that v lacks.
 absl::StatusOr<std::shared_ptr<const Checkpoint>> EffectiveStep(const Model& model,
                                                                 const AdamSlots& slots,
                                                                 const AdamSettings& settings,

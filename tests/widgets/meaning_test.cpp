@@ -163,7 +163,8 @@ TEST_F(Meanings, LabelsComeFromTheProjectorOrAChosenFile) {
   EXPECT_THAT(visibleText(), HasSubstr("short.txt has 2 labels for 174 rows"));
 
   clickTab("PCA");
-  EXPECT_EQ(textOf("caption"), "All 174 rows.");
+  EXPECT_EQ(textOf("caption"),
+            "All 174 rows. short.txt has 2 labels for 174 rows; they are matched from the top");
   auto& plot = shown<ui::ScatterPlot>();
   const Projection::Point& point = plot.projection().points.at(1);
   EXPECT_THAT(plot.describe({point.x, point.y}).front().toStdString(), HasSubstr("second"));

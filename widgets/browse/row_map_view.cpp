@@ -31,14 +31,12 @@ void RowMapView::load() {
       [this](Found found) {
         const int64_t drawn = std::ssize(found.projection.points);
         const QString all = countedText(found.rows, "row");
-        if (found.projection.is_sample) {
-          setCaption(tr("A sample: %1 of %2, at even steps.").arg(countText(drawn), all));
-        } else {
-          setCaption(
-              drawn == found.rows
-                  ? tr("All %1.").arg(all)
-                  : tr("%1 of %2; the others are huge or not finite.").arg(countText(drawn), all));
-        }
+        QString extent =
+            tr("%1 of %2; the others are huge or not finite.").arg(countText(drawn), all);
+        if (drawn == found.rows) extent = tr("All %1.").arg(all);
+        if (found.projection.is_sample)
+          extent = tr("A sample: %1 of %2, at even steps.").arg(countText(drawn), all);
+        setCaption((extent + u' ' + found.labels.note).trimmed());
         m_plot->setProjection(std::move(found.projection), found.labels.labels);
       });
 }
