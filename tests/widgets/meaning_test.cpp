@@ -140,7 +140,8 @@ TEST_F(Meanings, TheOptimizerViewFollowsItsSettings) {
   enter("ε", "1");
   EXPECT_LT(plot.histogram().range.high, 0.05);
   enter("β₁", "1.5");
-  EXPECT_THAT(textOf("caption"), HasSubstr("must be a number"));
+  EXPECT_THAT(visibleText(), HasSubstr("β₁ must be a number from 0 to below 1."));
+  EXPECT_EQ(shown<QLineEdit>("β₁").text(), u"0.9"_qs);
   chooseOption("Quantity", 2);
   EXPECT_EQ(plot.histogram().axis, HistogramAxis::kLogMagnitude);
 }

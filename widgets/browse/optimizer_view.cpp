@@ -7,6 +7,7 @@
 #include "core/analysis/norms.h"
 #include "core/base/numbers.h"
 #include "widgets/common/controls.h"
+#include "widgets/common/message_bar.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -47,7 +48,8 @@ OptimizerView::OptimizerView(JobRunner& runner)
     : HistogramView(runner, tr("Optimizer")),
       m_quantity(
           makeChoice(tr("Quantity"), {tr("Effective step"), tr("m"), tr("v")},
-                     tr("The effective step is m̂ / (√v̂ + ε): an update, in learning rates"))) {
+                     tr("The effective step is m̂ / (√v̂ + ε): an update, in learning rates"))),
+      m_refusal(new MessageBar) {
   controls().addWidget(m_quantity);
   addPlot();
   auto* fields = makeFlush<QHBoxLayout>();
@@ -59,7 +61,9 @@ OptimizerView::OptimizerView(JobRunner& runner)
     fields->addWidget(edit);
     connect(edit, &QLineEdit::editingFinished, this, [this, i] { takeTyped(i); });
   }
-  static_cast<QVBoxLayout*>(layout())->insertLayout(1, fields);
+  auto* column = static_cast<QVBoxLayout*>(layout());
+  column->insertLayout(1, fields);
+  column->insertWidget(2, m_refusal);
   connect(m_quantity, &QComboBox::currentIndexChanged, this, [this] { HistogramView::load(); });
 }
 
@@ -68,6 +72,7 @@ bool OptimizerView::suits(const TensorRef& tensor) const {
 }
 
 void OptimizerView::load() {
+  m_refusal->clear();
   if (m_typedFor.lock() != tensor().document->model) m_typed = {};
   m_typedFor = tensor().document->model;
   loadWith(
@@ -112,8 +117,10 @@ void OptimizerView::takeTyped(size_t field) {
   if (isValid) m_typed.at(field) = value;
   showSettings();
   isValid ? load()
-          : setCaption(tr("%1 must be a number from 0 to below %2.")
-                           .arg(tr(kFields.at(field).title), roundedText(kFields.at(field).limit)));
+          : m_refusal->showMessage(
+                MessageBar::Kind::Error,
+                tr("%1 must be a number from 0 to below %2.")
+                    .arg(tr(kFields.at(field).title), roundedText(kFields.at(field).limit)));
 }
 
 void OptimizerView::showSettings() {

@@ -10,6 +10,8 @@ class QLineEdit;
 
 namespace ckptscope::ui {
 
+class MessageBar;
+
 // Adam's moments for a weight, and the step that they make.
 class OptimizerView : public HistogramView {
   Q_OBJECT
@@ -28,6 +30,7 @@ class OptimizerView : public HistogramView {
   void showSettings();
 
   QComboBox* m_quantity;
+  MessageBar* m_refusal;
   std::array<QLineEdit*, 4> m_fields{};
   AdamSettings m_settings;
   // What the user has typed stands until another save is opened.
