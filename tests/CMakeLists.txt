@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(leveldb REQUIRED)
 find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 

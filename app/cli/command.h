@@ -29,7 +29,7 @@ struct Option {
 // Commands describe themselves in these terms, so that only one file compiles the slow headers of
 // the option parser. `run` owns what the options point to.
 struct Command {
-  std::string name;
+  std::string name;  // One word, or two.
   std::string summary;
   std::string details;
   std::vector<Option> options;
@@ -57,5 +57,8 @@ Command CatCommand();
 Command RowsCommand();
 Command CheckCommand();
 Command ExportCommand();
+Command WarmStartExplainCommand();
+Command WarmStartExportCommand();
+Command WarmStartAuditCommand();
 
 }  // namespace ckptscope::cli

@@ -17,7 +17,7 @@ constexpr const char* kFooter =
 
 Exit status:
   0  done
-  1  done, but something is damaged or could not be read
+  1  done, but something is damaged, in conflict or could not be read
   2  could not do it; the cause is on stderr)";
 
 void Declare(CLI::App& parser, const Option& option) {
@@ -39,6 +39,17 @@ void Declare(CLI::App& parser, const Option& option) {
       option.target);
 }
 
+// The parser takes a name of two words as one argument. The first word alone lists the commands.
+void JoinCommandWords(const std::vector<Command>& commands, std::vector<std::string>& arguments) {
+  if (arguments.empty() || std::ranges::none_of(commands, [&](const Command& command) {
+        return command.name.starts_with(arguments.front() + " ");
+      }))
+    return;
+  if (arguments.size() > 1 && !arguments[1].starts_with('-'))
+    arguments[1].insert(0, arguments.front() + " ");
+  arguments.erase(arguments.begin());
+}
+
 Exit Finish(const Outcome& outcome, Console& console) {
   const bool is_written = console.Flush();
   if (!outcome.ok()) console.Report(MessageOf(outcome.status()));
@@ -50,8 +61,15 @@ Exit Finish(const Outcome& outcome, Console& console) {
 
 Exit RunCommandLine(std::vector<std::string> arguments, Console& console) {
   constexpr int kMostThreads = 1024;
-  const std::vector<Command> commands = {LsCommand(),   StatsCommand(), CatCommand(),
-                                         RowsCommand(), CheckCommand(), ExportCommand()};
+  const std::vector<Command> commands = {LsCommand(),
+                                         StatsCommand(),
+                                         CatCommand(),
+                                         RowsCommand(),
+                                         CheckCommand(),
+                                         ExportCommand(),
+                                         WarmStartExplainCommand(),
+                                         WarmStartExportCommand(),
+                                         WarmStartAuditCommand()};
   int threads = 0;
 
   CLI::App parser("Look into TensorFlow checkpoints without TensorFlow.", "ckpt");
@@ -59,12 +77,15 @@ Exit RunCommandLine(std::vector<std::string> arguments, Console& console) {
   parser.require_subcommand(0, 1)->footer(kFooter);
   parser.get_formatter()->label("SUBCOMMAND", "COMMAND");
   for (const Command& command : commands) {
-    CLI::App* subparser = parser.add_subcommand(command.name, command.summary);
+    // Only this overload admits a space in the name.
+    CLI::App* subparser =
+        parser.add_subcommand(std::make_shared<CLI::App>(command.summary, command.name));
     subparser->group("Commands")->footer(command.details);
     for (const Option& option : command.options) Declare(*subparser, option);
     Declare(*subparser, {"--threads", "N", "Use N threads rather than every core", &threads});
   }
 
+  JoinCommandWords(commands, arguments);
   const auto chosen =
       std::ranges::find(commands, arguments.empty() ? "" : arguments.front(), &Command::name);
   if (chosen == commands.end() && !arguments.empty() && !arguments.front().starts_with('-')) {

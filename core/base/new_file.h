@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "core/base/status.h"
@@ -20,13 +21,23 @@ class NewFile {
   NewFile& operator=(const NewFile&) = delete;
   ~NewFile();
 
+  const std::filesystem::path& path() const { return path_; }
+
+  // Short pieces are gathered, so their errors may come later.
   absl::Status Append(std::string_view bytes);
+  // Puts all of it on the disk. Commit does so too, but then has little left that could fail.
+  absl::Status Sync();
   absl::Status Commit();
 
  private:
+  absl::Status Write(std::string_view bytes);
+
   std::filesystem::path path_;
   std::string temporary_;  // Empty once committed.
   int descriptor_;
+  std::string pending_;
 };
+
+absl::Status WriteWholeFile(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace ckptscope

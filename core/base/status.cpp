@@ -9,6 +9,7 @@ namespace ckptscope {
 namespace {
 
 constexpr const char* kFaultPayload = "ckptscope/fault";
+constexpr const char* kPositionPayload = "ckptscope/position";
 constexpr std::array<std::string_view, 5> kFaultNames = {"checksum", "truncated", "missing_shard",
                                                          "lfs_pointer", "damaged_index"};
 
@@ -27,6 +28,17 @@ std::optional<Fault> FaultOf(const absl::Status& status) {
 }
 
 std::string_view FaultName(Fault fault) { return kFaultNames.at(static_cast<size_t>(fault)); }
+
+absl::Status ErrorAt(size_t position, const std::string& message) {
+  absl::Status status = absl::InvalidArgumentError(message);
+  status.SetPayload(kPositionPayload, absl::Cord(std::to_string(position)));
+  return status;
+}
+
+std::optional<size_t> ErrorPositionOf(const absl::Status& status) {
+  const auto payload = status.GetPayload(kPositionPayload);
+  return payload ? std::optional(std::stoul(std::string(*payload))) : std::nullopt;
+}
 
 std::string MessageOf(const absl::Status& status) { return std::string(status.message()); }
 

@@ -27,6 +27,10 @@ std::optional<Fault> FaultOf(const absl::Status& status);
 // The name that scripts see, such as "missing_shard".
 std::string_view FaultName(Fault fault);
 
+// For text that a person typed, and is wrong at a byte that an editor can mark.
+absl::Status ErrorAt(size_t position, const std::string& message);
+std::optional<size_t> ErrorPositionOf(const absl::Status& status);
+
 std::string MessageOf(const absl::Status& status);
 
 // The cause in two or three words, for a table cell: "file missing".

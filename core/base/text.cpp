@@ -37,18 +37,6 @@ Character FirstCharacter(std::string_view bytes) {
   return {.code = code, .size = size, .valid = true};
 }
 
-void AppendUtf8(char32_t code, std::string& out) {
-  if (code < 0x80) {
-    out += static_cast<char>(code);
-    return;
-  }
-  int tail = 1;
-  if (code >= 0x800) ++tail;
-  if (code >= 0x10000) ++tail;
-  out += static_cast<char>((0xFF80 >> tail) | (code >> (6 * tail)));
-  while (tail-- > 0) out += static_cast<char>(0x80 | ((code >> (6 * tail)) & 0x3F));
-}
-
 bool IsControl(char32_t c) { return c < 0x20 || (c >= 0x7F && c < 0xA0); }
 
 // Characters that take no room of their own, but break lines or reorder their neighbours.
@@ -150,6 +138,18 @@ std::u32string CodePointsOf(std::string_view bytes) {
   return codes;
 }
 
+void AppendUtf8(char32_t code, std::string& out) {
+  if (code < 0x80) {
+    out += static_cast<char>(code);
+    return;
+  }
+  int tail = 1;
+  if (code >= 0x800) ++tail;
+  if (code >= 0x10000) ++tail;
+  out += static_cast<char>((0xFF80 >> tail) | (code >> (6 * tail)));
+  while (tail-- > 0) out += static_cast<char>(0x80 | ((code >> (6 * tail)) & 0x3F));
+}
+
 std::string JsonQuoted(std::string_view bytes) {
   std::string json = "\"";
   const std::string text = ValidUtf8(bytes);
@@ -193,14 +193,14 @@ int DisplayWidth(std::string_view text) {
   return width;
 }
 
+std::string DecodeTextFile(std::string_view bytes) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
+    return FromUtf16(bytes.substr(2), bytes[0] == '\xFE');
+  return std::string(bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+}
+
 std::string NormalizeTextFile(std::string_view bytes) {
-  std::string text;
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    text = FromUtf16(bytes.substr(2), bytes[0] == '\xFE');
-  } else {
-    text = bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-  }
-  return absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
+  return absl::StrReplaceAll(DecodeTextFile(bytes), {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 bool NaturalLess(std::string_view a, std::string_view b) {

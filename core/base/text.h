@@ -19,6 +19,8 @@ std::string ValidUtf8(std::string_view bytes);
 // A byte that is not UTF-8 stands for itself.
 std::u32string CodePointsOf(std::string_view bytes);
 
+void AppendUtf8(char32_t code, std::string& out);
+
 // ValidUtf8, as a JSON string with its quotes.
 std::string JsonQuoted(std::string_view bytes);
 
@@ -28,8 +30,9 @@ bool IsText(std::string_view bytes);
 // The terminal columns that printable text takes.
 int DisplayWidth(std::string_view text);
 
-// A text file as UTF-8 with \n line ends, however it was saved: with a byte-order mark, as UTF-16,
-// or with CRLF or CR.
+// A text file as UTF-8, also if it was saved with a byte-order mark or as UTF-16.
+std::string DecodeTextFile(std::string_view bytes);
+// The same, with \n for every kind of line end.
 std::string NormalizeTextFile(std::string_view bytes);
 
 // The order people expect: layer_2 before layer_10, case ignored, a scope's members together.

@@ -17,6 +17,7 @@ class Bundle final : public Checkpoint {
   Bundle(BundleIndex index, BundleShards shards)
       : Checkpoint(std::move(index.listing)),
         stored_(std::move(index.stored)),
+        original_entries_(std::move(index.original_entries)),
         big_endian_(index.big_endian),
         shards_(std::move(shards)) {}
 
@@ -42,6 +43,23 @@ class Bundle final : public Checkpoint {
     if (dtype != DType::kVariant) return absl::OkStatus();
     const auto crc = CrcOfVariants(*file, StoredAt(slice).range, CountOf(slice));
     return crc.ok() ? CheckCrc(slice, *crc) : Naming(slice, crc.status());
+  }
+
+  absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const override {
+    constexpr int64_t kPiece = 256 << 10;
+    CKPT_ASSIGN_OR_RETURN(const File* file, FileOf(slice));
+    const ByteRange range = StoredAt(slice).range;
+    for (int64_t at = range.offset; at < range.end(); at += kPiece) {
+      CKPT_ASSIGN_OR_RETURN(const std::string piece,
+                            file->ReadString({at, std::min(kPiece, range.end() - at)}));
+      CKPT_RETURN_IF_ERROR(sink(piece));
+    }
+    return absl::OkStatus();
+  }
+
+  const OriginalEntries* OriginalEntriesOf(TensorId id) const override {
+    const auto found = original_entries_.find(id);
+    return found != original_entries_.end() ? &found->second : nullptr;
   }
 
  private:
@@ -88,6 +106,7 @@ class Bundle final : public Checkpoint {
   }
 
   std::vector<absl::InlinedVector<StoredSlice, 1>> stored_;
+  absl::flat_hash_map<TensorId, OriginalEntries> original_entries_;
   bool big_endian_;
   BundleShards shards_;
   Memo<absl::StatusOr<StoredStrings>> strings_;

@@ -89,6 +89,10 @@ class IndexReader {
     const std::optional<Shape> shape = DecodeShape(entry_.shape());
     if (!shape) return "has an impossible shape";
     info.shape = *shape;
+    const TensorId id = TensorAt(index_.stored.size() - 1);
+    if (!entry_.slices().empty() ||
+        !wire::BundleEntry::GetReflection()->GetUnknownFields(entry_).empty())
+      index_.original_entries[id].tensor = value_;
     if (entry_.slices().empty()) return AddSlice(WholeBox(info.shape), entry_, info, stored);
 
     wire::BundleEntry part;
@@ -99,6 +103,7 @@ class IndexReader {
       if (found == slice_entries_.end() || !part.ParseFromString(found->second)) {
         return "names a slice that the index lacks";
       }
+      index_.original_entries[id].slices.push_back(found->second);
       if (std::string fault = AddSlice(*box, part, info, stored); !fault.empty()) return fault;
     }
     return AnyOverlap(info.slices) ? "has slices that overlap" : "";

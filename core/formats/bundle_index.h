@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "core/formats/table.h"
 #include "core/tensor/checkpoint.h"
 
@@ -21,6 +23,7 @@ struct BundleIndex {
   Listing listing;
   // For each tensor, one for each of its slices.
   std::vector<absl::InlinedVector<StoredSlice, 1>> stored;
+  absl::flat_hash_map<TensorId, OriginalEntries> original_entries;
   std::optional<int32_t> shard_count;  // Unknown if the header is lost.
   bool big_endian = false;
 };

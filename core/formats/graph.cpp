@@ -2,151 +2,15 @@
 
 #include <algorithm>
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "core/formats/graph_variables.h"
 #include "core/formats/message_file.h"
-#include "core/formats/restore_wiring.h"
 
 namespace ckptscope {
 namespace {
 
 namespace fs = std::filesystem;
-
-DType DTypeOf(wire::GraphType type) {
-  return static_cast<DType>(type % 100);
-}  // References add 100.
-
-std::optional<Shape> ShapeOf(const wire::GraphShape& shape) {
-  if (shape.unknown_rank()) return std::nullopt;
-  Shape sizes;
-  for (const auto& axis : shape.dim()) sizes.push_back(axis.size());
-  return sizes;
-}
-
-Shape FullShapeOf(const std::string& slice) {
-  Shape shape;
-  for (const absl::string_view word : absl::StrSplit(slice, ' ')) {
-    if (int64_t size = 0; absl::SimpleAtoi(word, &size)) shape.push_back(size);
-  }
-  return shape;
-}
-
-// Turns what a graph says about nodes into what it says about keys.
-class VariableCollector {
- public:
-  explicit VariableCollector(const wire::MetaGraph& meta) : meta_(meta) {
-    for (const wire::Node& node : meta.graph_def().node()) by_name_[node.name()] = &node;
-  }
-
-  std::map<std::string, GraphVariable> Collect() && {
-    for (const Wire& wire : TraceRestore(meta_.graph_def(), meta_.saver_def().restore_op_name())) {
-      Add(wire.node, wire.key,
-          wire.slice.empty() ? std::nullopt : std::optional(FullShapeOf(wire.slice)));
-    }
-    if (variables_.empty()) AddUnderOwnNames();
-    ForEachCollected("variables", [](GraphVariable& variable, const wire::CollectedVariable& item) {
-      variable.trainable = false;
-      if (item.has_save_slice_info_def()) variable.name = item.save_slice_info_def().full_name();
-    });
-    ForEachCollected("trainable_variables",
-                     [](GraphVariable& variable, const auto&) { variable.trainable = true; });
-    ForEachCollected("global_step",
-                     [](GraphVariable& variable, const auto&) { variable.is_global_step = true; });
-    for (const wire::Node& node : meta_.graph_def().node()) {
-      NotePlacement(node);
-      NoteTrainingOp(node);
-    }
-    return std::move(variables_);
-  }
-
- private:
-  void Add(const std::string& node_name, const std::string& key,
-           const std::optional<Shape>& full_shape) {
-    const auto found = by_name_.find(node_name);
-    if (found == by_name_.end()) return;
-    const wire::Node& node = *found->second;
-    const bool is_resource = node.op() == "VarHandleOp";
-    if (!is_resource && node.op() != "VariableV2" && node.op() != "Variable") return;
-    if (!key_of_node_.try_emplace(node.name(), key).second) return;  // A second Saver.
-
-    const auto [place, is_new] = variables_.try_emplace(key);
-    GraphVariable& variable = place->second;
-    const std::string fetch = is_resource ? node_name + "/Read/ReadVariableOp" : node_name;
-    variable.fetch = is_new && by_name_.contains(fetch) ? fetch : "";
-    variable.name = full_shape ? key : node_name;
-    variable.dtype = DTypeOf(AttributeOf(node, "dtype").type());
-    variable.shape =
-        full_shape.value_or(ShapeOf(AttributeOf(node, "shape").shape()).value_or(Shape{-1}));
-  }
-
-  // With no Saver in the graph, these are the keys that a new one would use.
-  void AddUnderOwnNames() {
-    for (const wire::CollectedVariable& item : Collected("variables")) {
-      if (!item.has_save_slice_info_def()) continue;
-      const auto& whole = item.save_slice_info_def();
-      Add(std::string(NodeOfInput(item.variable_name())), whole.full_name(),
-          Shape(whole.full_shape().begin(), whole.full_shape().end()));
-    }
-    for (const wire::Node& node : meta_.graph_def().node())
-      Add(node.name(), node.name(), std::nullopt);
-  }
-
-  std::vector<wire::CollectedVariable> Collected(std::string_view name) const {
-    std::vector<wire::CollectedVariable> items;
-    for (const wire::Collection& collection : meta_.collection_def()) {
-      if (collection.key() != name) continue;
-      for (const std::string& bytes : collection.value().bytes_list().value()) {
-        if (!items.emplace_back().ParseFromString(bytes)) items.pop_back();
-      }
-    }
-    return items;
-  }
-
-  void ForEachCollected(std::string_view name, auto visit) {
-    for (const wire::CollectedVariable& item : Collected(name)) {
-      if (const std::string* key = KeyOf(item.variable_name())) visit(variables_[*key], item);
-    }
-  }
-
-  const std::string* KeyOf(std::string_view input) const {
-    const auto found = key_of_node_.find(NodeOfInput(input));
-    return found != key_of_node_.end() ? &found->second : nullptr;
-  }
-
-  void NotePlacement(const wire::Node& node) {
-    constexpr std::string_view kMark = "loc:@";
-    const std::string* key = KeyOf(node.name());
-    if (key == nullptr) return;
-    for (const std::string_view place : AttributeOf(node, "_class").list().s()) {
-      const std::string* other =
-          place.starts_with(kMark) ? KeyOf(place.substr(kMark.size())) : nullptr;
-      if (other != nullptr && *other != *key) variables_[*key].placed_with = *other;
-    }
-  }
-
-  // Such an op takes the weight, then its slots, then other things.
-  void NoteTrainingOp(const wire::Node& node) {
-    constexpr std::string_view kMark = "Apply";
-    const size_t mark = node.op().find(kMark);
-    const std::string* weight =
-        mark != std::string::npos && node.input_size() > 0 ? KeyOf(node.input(0)) : nullptr;
-    if (weight == nullptr) return;
-    for (int input = 1; input < node.input_size() && KeyOf(node.input(input)) != nullptr; ++input) {
-      GraphVariable& slot = variables_[*KeyOf(node.input(input))];
-      slot.applied_by = node.op().substr(mark + kMark.size());
-      slot.applied_position = input - 1;
-      slot.applied_to = *weight;
-    }
-  }
-
-  const wire::MetaGraph& meta_;
-  absl::flat_hash_map<std::string_view, const wire::Node*> by_name_;
-  absl::flat_hash_map<std::string_view, std::string> key_of_node_;
-  std::map<std::string, GraphVariable> variables_;
-};
 
 std::vector<SignaturePort> PortsOf(
     const google::protobuf::RepeatedPtrField<wire::Signature::Port>& ports) {
@@ -227,8 +91,8 @@ absl::StatusOr<Graph> ReadGraph(const fs::path& path) {
   CKPT_ASSIGN_OR_RETURN(const wire::MetaGraph meta, ReadMetaGraph(path));
   Graph graph{.path = path,
               .is_saved_model = IsSavedModel(path),
-              .tags = {meta.meta_info_def().tags().begin(), meta.meta_info_def().tags().end()},
-              .variables = VariableCollector(meta).Collect()};
+              .tags = {meta.meta_info_def().tags().begin(), meta.meta_info_def().tags().end()}};
+  CollectVariables(meta, graph);
   for (int number = 0; number < meta.object_graph_def().nodes_size(); ++number) {
     const auto& object = meta.object_graph_def().nodes(number);
     if (object.has_variable())

@@ -11,6 +11,14 @@
 
 namespace ckptscope {
 
+// A variable as a TF1 program holds it: the whole, or one partition.
+struct VariableNode {
+  std::string name;
+  std::optional<Box> part;
+  bool is_resource = false;
+  bool is_in_store = false;  // It seems to have come from get_variable.
+};
+
 // What a graph says about the variable that is saved under a key.
 struct GraphVariable {
   std::string name;
@@ -18,6 +26,8 @@ struct GraphVariable {
   Shape shape;
   std::optional<bool> trainable;
   std::string fetch;  // The node whose output is its value; none if it has several nodes.
+  std::vector<VariableNode> nodes;
+  std::optional<double> initial_value;  // If every element starts as this.
   bool is_global_step = false;
   std::string placed_with;  // The key of the variable whose device it follows, as slots do.
   // If a training op such as ApplyAdam takes it as a slot: that op's optimizer, the slot's place
@@ -52,6 +62,7 @@ struct Graph {
   std::vector<std::string> tags;
   std::map<std::string, GraphVariable> variables;  // By key.
   std::map<size_t, SavedObject> objects;           // By their number in the object graph.
+  std::vector<std::string> unsaved_variables;  // The global variables that its Saver leaves out.
   std::vector<Signature> signatures;
 };
 

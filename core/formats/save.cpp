@@ -25,7 +25,8 @@ size_t StartOfNumber(std::string_view text) { return text.find_last_not_of(kDigi
 
 bool IsLeftover(std::string_view name) {
   // From an interrupted save, or from copying on macOS.
-  return name.find(".tempstate") != std::string_view::npos || name.starts_with("._");
+  return name.find(".tempstate") != std::string_view::npos || name.ends_with(".partial") ||
+         name.starts_with("._");
 }
 
 bool IsTable(const fs::path& path) {

@@ -1,4 +1,5 @@
 ckptscope_library(tensor
-  SOURCES checkpoint.cpp dtype.cpp elements.cpp joined.cpp plane.cpp region.cpp shape.cpp slice_notation.cpp
+  SOURCES assembled.cpp checkpoint.cpp dtype.cpp elements.cpp joined.cpp plane.cpp region.cpp
+          shape.cpp slice_notation.cpp
   PUBLIC ckptscope_base
   REUSE_PCH base)

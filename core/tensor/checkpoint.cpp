@@ -46,6 +46,10 @@ absl::StatusOr<std::vector<StringValue>> Checkpoint::ReadStrings(SliceRef slice,
   return DoReadStrings(slice, elements, max_bytes);
 }
 
+absl::Status Checkpoint::ReadOpaque(SliceRef slice, ByteSink /*sink*/) const {
+  return WrongType(tensor(slice.tensor), "plain bytes");
+}
+
 absl::Status Checkpoint::CheckRange(SliceRef slice, Extent elements) const {
   const TensorInfo& info = tensor(slice.tensor);
   if (slice.slice < info.slices.size() &&

@@ -8,8 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
+
 #include "core/base/crc32c.h"
 #include "core/base/status.h"
+#include "core/base/work.h"
 #include "core/tensor/dtype.h"
 #include "core/tensor/shape.h"
 
@@ -47,6 +50,14 @@ struct StringValue {
   std::string head;
   int64_t size = 0;
 };
+
+// A tensor's entries in a V2 index, as stored, for a writer to repeat what we do not understand.
+struct OriginalEntries {
+  std::string tensor;
+  std::vector<std::string> slices;
+};
+
+using ByteSink = absl::FunctionRef<absl::Status(std::string_view)>;
 
 // What is known of a checkpoint without reading any values.
 struct Listing {
@@ -96,6 +107,17 @@ class Checkpoint {
 
   // Verifies a slice that is not numeric, as far as its encoding is known.
   virtual absl::Status VerifyEncoded(SliceRef slice) const = 0;
+
+  // A computed tensor has no checksum of its own; this verifies those that it is computed from.
+  virtual absl::Status VerifyInputs(TensorId /*tensor*/, const Work& /*work*/) const {
+    return absl::OkStatus();
+  }
+
+  // The stored bytes of a slice that is neither numbers nor strings, a piece at a time.
+  virtual absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const;
+
+  // Null if they say no more than its TensorInfo.
+  virtual const OriginalEntries* OriginalEntriesOf(TensorId /*tensor*/) const { return nullptr; }
 
  protected:
   explicit Checkpoint(Listing listing) : listing_(std::move(listing)) {}

@@ -50,39 +50,68 @@ struct SmallFloat {
     const uint32_t significand = exponent == 0 ? mantissa : mantissa | (1U << mantissa_bits);
     return sign * std::ldexp(significand, std::max(exponent, 1) - bias - mantissa_bits);
   }
+
+  uint32_t Encode(double value) const {
+    const uint32_t sign_bit = 1U << (exponent_bits + mantissa_bits);
+    const uint32_t sign = std::signbit(value) ? sign_bit : 0;
+    const uint32_t infinity = ((1U << exponent_bits) - 1) << mantissa_bits;
+    // The codes of magnitudes count up with them, so a carry out of the mantissa is right.
+    double magnitude = kInfinity;
+    if (std::isfinite(value)) {
+      const int exponent = std::max(value == 0 ? INT32_MIN : std::ilogb(value), 1 - bias);
+      magnitude = std::nearbyint(std::ldexp(std::abs(value), mantissa_bits - exponent)) +
+                  ((exponent + bias - 1) << mantissa_bits);
+    }
+    const auto at_most = [&](uint32_t code) {
+      return static_cast<uint32_t>(std::min<double>(magnitude, code));
+    };
+    if (specials == Specials::kAllOnesIsNaN) return sign | at_most(sign_bit - 1);
+    if (specials == Specials::kNegativeZeroIsNaN)
+      return magnitude == 0 ? 0 : sign | at_most(sign_bit);
+    return sign | at_most(infinity) | (std::isnan(value) ? 1U << (mantissa_bits - 1) : 0);
+  }
 };
 
 template <SmallFloat Format>
-const float* ValuesOf() {
-  static const std::vector<float> kValues = [] {
-    std::vector<float> values(size_t{2} << (Format.exponent_bits + Format.mantissa_bits));
-    for (uint32_t code = 0; code < values.size(); ++code) {
-      values[code] = static_cast<float>(Format.Decode(code));
-    }
-    return values;
-  }();
-  return kValues.data();
-}
+struct SmallFloatType {
+  static constexpr SmallFloat kFormat = Format;
 
-// The value of each code of a float of one or two bytes.
-const float* SmallFloatValues(DType dtype) {
+  // Of each code.
+  static const float* Values() {
+    static const std::vector<float> kValues = [] {
+      std::vector<float> values(size_t{2} << (Format.exponent_bits + Format.mantissa_bits));
+      for (uint32_t code = 0; code < values.size(); ++code) {
+        values[code] = static_cast<float>(Format.Decode(code));
+      }
+      return values;
+    }();
+    return kValues.data();
+  }
+};
+
+// Calls `use` with the SmallFloatType of a float of one or two bytes.
+auto WithSmallFloat(DType dtype, auto use) {
   using enum SmallFloat::Specials;
   switch (dtype) {
     case DType::kFloat16:
-      return ValuesOf<SmallFloat{5, 10, 15, kIeee}>();
+      return use(SmallFloatType<SmallFloat{5, 10, 15, kIeee}>());
     case DType::kBFloat16:
-      return ValuesOf<SmallFloat{8, 7, 127, kIeee}>();
+      return use(SmallFloatType<SmallFloat{8, 7, 127, kIeee}>());
     case DType::kFloat8E5M2:
-      return ValuesOf<SmallFloat{5, 2, 15, kIeee}>();
+      return use(SmallFloatType<SmallFloat{5, 2, 15, kIeee}>());
     case DType::kFloat8E4M3Fn:
-      return ValuesOf<SmallFloat{4, 3, 7, kAllOnesIsNaN}>();
+      return use(SmallFloatType<SmallFloat{4, 3, 7, kAllOnesIsNaN}>());
     case DType::kFloat8E4M3Fnuz:
-      return ValuesOf<SmallFloat{4, 3, 8, kNegativeZeroIsNaN}>();
+      return use(SmallFloatType<SmallFloat{4, 3, 8, kNegativeZeroIsNaN}>());
     case DType::kFloat8E4M3B11Fnuz:
-      return ValuesOf<SmallFloat{4, 3, 11, kNegativeZeroIsNaN}>();
+      return use(SmallFloatType<SmallFloat{4, 3, 11, kNegativeZeroIsNaN}>());
     default:
-      return ValuesOf<SmallFloat{5, 2, 16, kNegativeZeroIsNaN}>();
+      return use(SmallFloatType<SmallFloat{5, 2, 16, kNegativeZeroIsNaN}>());
   }
+}
+
+const float* SmallFloatValues(DType dtype) {
+  return WithSmallFloat(dtype, [](auto type) { return type.Values(); });
 }
 
 // Calls `use` with a function that reads one element of an integer dtype.
@@ -144,6 +173,35 @@ double ToDouble(DType dtype, const std::byte* element) {
 
 absl::int128 ToInteger(DType dtype, const std::byte* element) {
   return WithIntegerReader(dtype, [&](auto read) { return absl::int128(read(element)); });
+}
+
+void FromDoubles(DType dtype, std::span<const double> values, std::span<std::byte> out) {
+  const size_t width = WidthOf(dtype);
+  // Little-endian numbers are narrowed by taking their first bytes.
+  const auto convert = [&](auto encode) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      const auto code = encode(values[i]);
+      std::memcpy(&out[i * width], &code, std::min(width, sizeof code));
+    }
+  };
+  if (IsInteger(dtype)) {
+    for (size_t i = 0; i < values.size(); ++i)
+      FromInteger(dtype, absl::int128(values[i]), &out[i * width]);
+  } else if (dtype == DType::kFloat32 || dtype == DType::kComplex64) {
+    convert([](double value) { return std::array{static_cast<float>(value), 0.0F}; });
+  } else if (dtype == DType::kFloat64 || dtype == DType::kComplex128) {
+    convert([](double value) { return std::array{value, 0.0}; });
+  } else {
+    const SmallFloat format = WithSmallFloat(dtype, [](auto type) { return type.kFormat; });
+    convert([&](double value) { return format.Encode(value); });
+  }
+}
+
+bool FromInteger(DType dtype, absl::int128 value, std::byte* element) {
+  const bool is_nibble = dtype == DType::kInt4 || dtype == DType::kUInt4;
+  const uint64_t bits = absl::Int128Low64(value) & (is_nibble ? 15 : UINT64_MAX);
+  std::memcpy(element, &bits, WidthOf(dtype));
+  return ToInteger(dtype, element) == value;
 }
 
 std::string FormatInteger(absl::int128 value) {

@@ -18,8 +18,14 @@ namespace ckptscope {
 void ToDoubles(DType dtype, std::span<const std::byte> elements, std::span<double> out);
 double ToDouble(DType dtype, const std::byte* element);
 
+// The reverse. Floats round to the nearest, ties to even, and overflow to infinity, or to NaN if
+// they have none. Integers must fit. A complex number gets no imaginary part.
+void FromDoubles(DType dtype, std::span<const double> values, std::span<std::byte> out);
+
 // Exact, for any dtype that IsInteger.
 absl::int128 ToInteger(DType dtype, const std::byte* element);
+// False if it does not fit.
+bool FromInteger(DType dtype, absl::int128 value, std::byte* element);
 std::string FormatInteger(absl::int128 value);
 
 // The dtype of each half of a complex number.

@@ -22,6 +22,9 @@ class JoinedCheckpoint final : public Checkpoint {
   std::optional<uint32_t> StoredCrc(SliceRef slice) const override {
     return base_->StoredCrc(SourceOf(slice));
   }
+  absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const override {
+    return base_->ReadOpaque(SourceOf(slice), sink);
+  }
 
  private:
   absl::Status DoReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,

@@ -1,0 +1,86 @@
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+#include "app/cli/json_writer.h"
+#include "app/cli/progress_line.h"
+#include "app/cli/text_table.h"
+#include "app/cli/warm_start_inputs.h"
+#include "core/base/numbers.h"
+#include "core/warmstart/audit.h"
+
+namespace ckptscope::cli {
+namespace {
+
+struct Options {
+  WarmStartOptions shared;
+  std::optional<std::string> close_below;
+};
+
+void PrintJson(const Audit& audit, Console& console) {
+  JsonWriter json(console);
+  json.BeginObject().Key("variables").BeginArray();
+  for (const AuditEntry& entry : audit.entries) {
+    json.BeginObject().Key("key").String(entry.key.empty() ? entry.source_key : entry.key);
+    if (!entry.source_key.empty()) json.Key("source_key").String(entry.source_key);
+    json.Key("role").String(RoleName(entry.role)).Key("status").String(VerdictName(entry.verdict));
+    if (entry.relative_l2) json.Key("relative_l2").Number(*entry.relative_l2);
+    if (!entry.detail.empty()) json.Key("detail").String(entry.detail);
+    if (entry.was_planned)
+      json.Key("planned").Bool(*entry.was_planned).Key("surprise").Bool(entry.is_surprise);
+    json.EndObject();
+  }
+  json.EndArray().EndObject();
+}
+
+void PrintText(const Audit& audit, Console& console) {
+  TextTable table(
+      {{"VARIABLE"}, {"ROLE"}, {"STATUS"}, {"RELATIVE L2", TextTable::Align::kRight}, {""}});
+  for (const AuditEntry& entry : audit.entries) {
+    const char* surprise = entry.was_planned == true ? "planned to load! " : "planned fresh! ";
+    table.AddRow({entry.key.empty() ? entry.source_key : entry.key, RoleTitle(entry.role),
+                  std::string(VerdictName(entry.verdict)),
+                  entry.relative_l2 ? FormatRounded(*entry.relative_l2) : "",
+                  (entry.is_surprise ? surprise : "") + entry.detail});
+  }
+  table.Print(console);
+  console.Print(fmt::format("\n{}\n", audit.Summary()));
+}
+
+Outcome Run(const Options& options, Console& console) {
+  AuditOptions how{.holds_to_plan = options.shared.HasSelection()};
+  if (options.close_below &&
+      !(absl::SimpleAtod(*options.close_below, &how.close_below) && how.close_below >= 0))
+    return absl::InvalidArgumentError("--close takes a number that is not negative");
+  if (!options.shared.target)
+    return absl::InvalidArgumentError("--target must name the new run's first save");
+  CKPT_ASSIGN_OR_RETURN(const Mapping mapping,
+                        ResolveOptions(options.shared, std::nullopt, console));
+  CKPT_RETURN_IF_ERROR(mapping.target().CheckHasValues());
+  for (const RuleOutcome& outcome : mapping.outcomes) CKPT_RETURN_IF_ERROR(outcome.status);
+  CKPT_ASSIGN_OR_RETURN(const Audit audit,
+                        AuditWarmStart(mapping, how, ProgressLine(console, "Comparing").work()));
+  (options.shared.json ? PrintJson : PrintText)(audit, console);
+  return audit.Surprises() + audit.Count(Verdict::kUnreadable) > 0 ? Exit::kDoneWithProblems
+                                                                   : Exit::kDone;
+}
+
+}  // namespace
+
+Command WarmStartAuditCommand() {
+  const auto options = std::make_shared<Options>();
+  return {
+      .name = "warm-start audit",
+      .summary = "Say what a new run's first save took from the source",
+      .details = R"(Each variable is exact, close (trained on since), different or absent. Given a
+selection, those that go against it are marked and make the exit status 1.
+
+Examples:
+  ckpt warm-start audit --source runs/base --target runs/new/model.ckpt-0
+  ckpt warm-start audit --plan stage2.json --target runs/new/model.ckpt-100)",
+      .options = options->shared.Declare(
+          {{"--close", "X", "The relative L2 below which values are close (0.5)",
+            &options->close_below}}),
+      .run = [options](Console& console) { return Run(*options, console); }};
+}
+
+}  // namespace ckptscope::cli

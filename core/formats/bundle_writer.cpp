@@ -1,0 +1,221 @@
+#include "core/formats/bundle_writer.h"
+
+#include <algorithm>
+#include <map>
+
+#include <bundle.pb.h>
+#include <fmt/format.h>
+#include <leveldb/env.h>
+#include <leveldb/table_builder.h>
+
+#include "core/base/text.h"
+#include "core/formats/wire_shapes.h"
+
+namespace ckptscope {
+namespace {
+
+constexpr int64_t kChunkBytes = 256 << 10;
+constexpr int64_t kStringsAtOnce = 1024;
+
+std::span<const std::byte> BytesOf(std::string_view text) { return std::as_bytes(std::span(text)); }
+
+template <typename Number>
+std::string_view AsText(const Number& number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+// Lets LevelDB write to a NewFile, whose errors say more than its own could.
+class TableSink final : public leveldb::WritableFile {
+ public:
+  explicit TableSink(NewFile& file) : file_(file) {}
+
+  const absl::Status& status() const { return status_; }
+
+  leveldb::Status Append(const leveldb::Slice& bytes) override {
+    if (status_.ok()) status_ = file_.Append({bytes.data(), bytes.size()});
+    return {};
+  }
+  leveldb::Status Close() override { return {}; }
+  leveldb::Status Flush() override { return {}; }
+  leveldb::Status Sync() override { return {}; }
+
+ private:
+  NewFile& file_;
+  absl::Status status_;
+};
+
+// Starts from what the tensor's own file said, so that fields we do not know are kept.
+wire::BundleEntry EntryOf(const std::string& original, DType dtype, const Shape& shape) {
+  wire::BundleEntry entry;
+  if (entry.ParseFromString(original) && entry.has_shape()) return entry;
+  entry.set_dtype(static_cast<int32_t>(dtype));
+  wire::Shape& axes = *entry.mutable_shape();
+  for (const int64_t size : shape) axes.add_axes()->set_size(size);
+  return entry;
+}
+
+void AddSlice(const Box& box, wire::BundleEntry& entry) {
+  wire::Slice& slice = *entry.add_slices();
+  for (const Extent& extent : box) {
+    wire::Slice::Extent& added = *slice.add_extents();
+    added.set_start(extent.start);
+    added.set_length(extent.length);
+  }
+}
+
+class BundleWriter {
+ public:
+  BundleWriter(const Checkpoint& checkpoint, NewFile& data, const Work& work)
+      : checkpoint_(checkpoint), data_(data), work_(work), buffer_(kChunkBytes, '\0') {}
+
+  absl::Status AddTensor(TensorId id) {
+    const TensorInfo& info = checkpoint_.tensor(id);
+    CKPT_RETURN_IF_ERROR(checkpoint_.VerifyInputs(id, work_));
+    const OriginalEntries* known = checkpoint_.OriginalEntriesOf(id);
+    OriginalEntries original = known != nullptr ? *known : OriginalEntries{};
+    original.slices.resize(info.slices.size());
+
+    wire::BundleEntry whole = EntryOf(original.tensor, info.dtype, info.shape);
+    if (whole.slices().empty() && info.slices.size() == 1 &&
+        info.slices[0] == WholeBox(info.shape)) {
+      return AddData({id, 0}, info.key, whole);
+    }
+    for (size_t i = 0; i < info.slices.size(); ++i) {
+      if (std::cmp_equal(whole.slices_size(), i)) AddSlice(info.slices[i], whole);
+      wire::BundleEntry part = EntryOf(original.slices[i], info.dtype, ShapeOf(info.slices[i]));
+      CKPT_RETURN_IF_ERROR(
+          AddData({id, i}, SliceKey(info.key, whole.slices(static_cast<int>(i))), part));
+    }
+    whole.clear_shard();
+    entries_[info.key] = whole.SerializeAsString();
+    return absl::OkStatus();
+  }
+
+  absl::Status WriteIndex(NewFile& index) const {
+    wire::BundleHeader header;
+    header.set_shard_count(1);
+    header.mutable_version()->set_producer(1);
+    // As TensorFlow sets them.
+    leveldb::Options options;
+    options.block_size = 256 << 10;
+    options.compression = leveldb::kNoCompression;
+    TableSink sink(index);
+    leveldb::TableBuilder table(options, &sink);
+    table.Add("", header.SerializeAsString());
+    for (const auto& [key, entry] : entries_) table.Add(key, entry);
+    table.Finish();
+    return sink.status();
+  }
+
+ private:
+  // These return the checksum for the index.
+  absl::StatusOr<uint32_t> CopySlice(SliceRef slice) {
+    const TensorInfo& info = checkpoint_.tensor(slice.tensor);
+    const int64_t count = ElementCount(info.slices[slice.slice]);
+    if (IsNumeric(info.dtype)) return CopyNumbers(slice, count, WidthOf(info.dtype));
+    if (info.dtype == DType::kString) return CopyStrings(slice, count);
+    CKPT_RETURN_IF_ERROR(checkpoint_.VerifyEncoded(slice));
+    CKPT_RETURN_IF_ERROR(
+        checkpoint_.ReadOpaque(slice, [this](std::string_view bytes) { return Append(bytes); }));
+    return checkpoint_.StoredCrc(slice).value_or(0);
+  }
+
+  absl::StatusOr<uint32_t> CopyNumbers(SliceRef slice, int64_t count, int64_t width) {
+    // They differ for a big-endian file, or a computed tensor.
+    Crc32c read;
+    Crc32c written;
+    for (int64_t first = 0; first < count; first += kChunkBytes / width) {
+      const auto chunk = std::span(buffer_).first(std::min(kChunkBytes, (count - first) * width));
+      CKPT_RETURN_IF_ERROR(
+          checkpoint_.ReadElements(slice, first, std::as_writable_bytes(chunk), &read));
+      CKPT_RETURN_IF_ERROR(Append({chunk.data(), chunk.size()}, written));
+    }
+    CKPT_RETURN_IF_ERROR(checkpoint_.CheckCrc(slice, read));
+    return written.Masked();
+  }
+
+  // All the lengths, their checksum, then all the bytes.
+  absl::StatusOr<uint32_t> CopyStrings(SliceRef slice, int64_t count) {
+    Crc32c crc;
+    CKPT_RETURN_IF_ERROR(ForEachString(slice, count, 0, [&](const StringValue& value) {
+      auto length = static_cast<uint64_t>(value.size);
+      crc.Add(BytesOf(AsText(length).substr(0, length > UINT32_MAX ? 8 : 4)));
+      std::string varint;
+      for (; length >= 0x80; length >>= 7) varint += static_cast<char>(length | 0x80);
+      return Append(varint + static_cast<char>(length));
+    }));
+    const uint32_t of_lengths = crc.Masked();
+    CKPT_RETURN_IF_ERROR(Append(AsText(of_lengths), crc));
+    CKPT_RETURN_IF_ERROR(ForEachString(slice, count, INT64_MAX, [&](const StringValue& value) {
+      return Append(value.head, crc);
+    }));
+    return crc.Masked();
+  }
+
+  absl::Status ForEachString(SliceRef slice, int64_t count, int64_t max_bytes,
+                             absl::FunctionRef<absl::Status(const StringValue&)> visit) const {
+    for (int64_t first = 0; first < count; first += kStringsAtOnce) {
+      CKPT_ASSIGN_OR_RETURN(
+          const std::vector<StringValue> values,
+          checkpoint_.ReadStrings(slice, {first, std::min(kStringsAtOnce, count - first)},
+                                  max_bytes));
+      for (const StringValue& value : values) CKPT_RETURN_IF_ERROR(visit(value));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddData(SliceRef slice, const std::string& key, wire::BundleEntry& entry) {
+    const int64_t offset = size_;
+    CKPT_ASSIGN_OR_RETURN(const uint32_t crc, CopySlice(slice));
+    entry.clear_shard();
+    entry.set_offset(offset);
+    entry.set_size(size_ - offset);
+    entry.set_masked_crc(crc);
+    entries_[key] = entry.SerializeAsString();
+    return absl::OkStatus();
+  }
+
+  absl::Status Append(std::string_view bytes, Crc32c& crc) {
+    crc.Add(BytesOf(bytes));
+    return Append(bytes);
+  }
+
+  absl::Status Append(std::string_view bytes) {
+    CKPT_RETURN_IF_ERROR(work_.CheckNotCancelled());
+    size_ += std::ssize(bytes);
+    work_.Advance(std::ssize(bytes));
+    return data_.Append(bytes);
+  }
+
+  const Checkpoint& checkpoint_;
+  NewFile& data_;
+  const Work& work_;
+  std::string buffer_;
+  int64_t size_ = 0;
+  std::map<std::string, std::string> entries_;
+};
+
+absl::Status CheckWritable(const TensorInfo& info) {
+  CKPT_RETURN_IF_ERROR(info.problem);
+  if (info.key.empty() || IsSliceKey(info.key))
+    return absl::InvalidArgumentError(Quoted(info.key) + " cannot be a key");
+  if (info.slices.empty())
+    return absl::InvalidArgumentError(Quoted(info.key) + " has no values to write");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status WriteBundle(const Checkpoint& checkpoint, NewFile& data, NewFile& index,
+                         const Work& work) {
+  for (const TensorInfo& info : checkpoint.tensors()) {
+    CKPT_RETURN_IF_ERROR(CheckWritable(info));
+    work.Expect(info.bytes);
+  }
+  BundleWriter writer(checkpoint, data, work);
+  for (size_t i = 0; i < checkpoint.tensors().size(); ++i)
+    CKPT_RETURN_IF_ERROR(writer.AddTensor(TensorAt(i)));
+  return writer.WriteIndex(index);
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,59 @@
+#include "core/tensor/assembled.h"
+
+namespace ckptscope {
+namespace {
+
+class AssembledCheckpoint final : public Checkpoint {
+ public:
+  AssembledCheckpoint(Listing listing, std::vector<TensorHandle> parts)
+      : Checkpoint(std::move(listing)), parts_(std::move(parts)) {}
+
+  absl::Status CheckCrc(SliceRef slice, const Crc32c& crc) const override {
+    return HomeOf(slice.tensor).CheckCrc(AtHome(slice), crc);
+  }
+  absl::Status VerifyEncoded(SliceRef slice) const override {
+    return HomeOf(slice.tensor).VerifyEncoded(AtHome(slice));
+  }
+  absl::Status VerifyInputs(TensorId id, const Work& work) const override {
+    return HomeOf(id).VerifyInputs(parts_[IndexOf(id)].id, work);
+  }
+  std::optional<uint32_t> StoredCrc(SliceRef slice) const override {
+    return HomeOf(slice.tensor).StoredCrc(AtHome(slice));
+  }
+  absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const override {
+    return HomeOf(slice.tensor).ReadOpaque(AtHome(slice), sink);
+  }
+  const OriginalEntries* OriginalEntriesOf(TensorId id) const override {
+    return HomeOf(id).OriginalEntriesOf(parts_[IndexOf(id)].id);
+  }
+
+ private:
+  absl::Status DoReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
+                              Crc32c* crc) const override {
+    return HomeOf(slice.tensor).ReadElements(AtHome(slice), first, out, crc);
+  }
+  absl::StatusOr<std::vector<StringValue>> DoReadStrings(SliceRef slice, Extent elements,
+                                                         int64_t max_bytes) const override {
+    return HomeOf(slice.tensor).ReadStrings(AtHome(slice), elements, max_bytes);
+  }
+
+  const Checkpoint& HomeOf(TensorId id) const { return *parts_[IndexOf(id)].checkpoint; }
+  SliceRef AtHome(SliceRef slice) const { return {parts_[IndexOf(slice.tensor)].id, slice.slice}; }
+
+  std::vector<TensorHandle> parts_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Checkpoint> Assemble(const TensorsByKey& tensors) {
+  Listing listing{.format = "not saved yet"};
+  std::vector<TensorHandle> parts;
+  parts.reserve(tensors.size());
+  for (const auto& [key, tensor] : tensors) {
+    listing.tensors.emplace_back(tensor.info()).key = key;
+    parts.push_back(tensor);
+  }
+  return std::make_shared<const AssembledCheckpoint>(std::move(listing), std::move(parts));
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/tensor/checkpoint.h"
+
+namespace ckptscope {
+
+// A tensor, and the checkpoint that it keeps alive.
+struct TensorHandle {
+  std::shared_ptr<const Checkpoint> checkpoint;
+  TensorId id{};
+
+  explicit operator bool() const { return checkpoint != nullptr; }
+  const TensorInfo& info() const { return checkpoint->tensor(id); }
+};
+
+using TensorsByKey = std::map<std::string, TensorHandle>;
+
+// Tensors from anywhere as one checkpoint, under new keys. It copies no values.
+std::shared_ptr<const Checkpoint> Assemble(const TensorsByKey& tensors);
+
+}  // namespace ckptscope

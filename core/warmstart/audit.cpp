@@ -1,0 +1,168 @@
+#include "core/warmstart/audit.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "core/analysis/difference.h"
+#include "core/base/numbers.h"
+#include "core/base/text.h"
+#include "core/warmstart/exports.h"
+
+namespace ckptscope {
+namespace {
+
+absl::StatusOr<Difference> CompareKeyed(const Mapping& mapping, size_t item, const Work& work,
+                                        std::string& detail) {
+  CKPT_ASSIGN_OR_RETURN(
+      const TableDifference tables,
+      CompareTables(Rows(mapping.SourceOf(item).model(), mapping.OriginOf(item).variable),
+                    Rows(mapping.target().model(), mapping.target()[item].variable), work));
+  detail = fmt::format("{} of {} kept, {} new", FormatCount(tables.common),
+                       Counted(tables.common + tables.only_a, "id"), FormatCount(tables.only_b));
+  // A table that has lost all its rows is as far from the source as one of zeros.
+  if (tables.common == 0 && tables.only_a > 0)
+    return Difference{.is_identical = false, .squares_of_a = 1, .squares_of_change = 1};
+  return tables.of_common;
+}
+
+void Compare(const Mapping& mapping, size_t number, double close_below, const Work& work,
+             AuditEntry& entry) {
+  const Item& item = mapping.target()[number];
+  const Item& origin = mapping.OriginOf(number);
+  const Load& load = mapping.loads[number];
+  const bool is_adapted = load.IsLoaded() && load.IsAdapted();
+  entry.source_key = origin.key;
+  entry.verdict = Verdict::kDifferent;
+  if (!is_adapted && !item.HasShapeOf(origin)) {
+    entry.detail = fmt::format("{} against the source's {}", FormatShape(item.shape),
+                               FormatShape(origin.shape));
+    return;
+  }
+  // Where the source gives nothing, the run's own values stand on both sides.
+  const TensorHandle own = mapping.target().ValuesOf(number);
+  const absl::StatusOr<Difference> difference =
+      item.table != nullptr
+          ? CompareKeyed(mapping, number, work, entry.detail)
+          : CompareTensors(is_adapted ? LoadedValues(mapping, number, own)
+                                      : mapping.SourceOf(number).ValuesOf(*load.origin),
+                           own, work);
+  if (!difference.ok()) {
+    entry.verdict = Verdict::kUnreadable;
+    entry.detail = MessageOf(difference.status());
+    return;
+  }
+  if (IsNumeric(item.dtype) && IsNumeric(origin.dtype))
+    entry.relative_l2 = difference->RelativeL2();
+  if (difference->non_finite_changes > 0) {
+    entry.detail = Counted(difference->non_finite_changes, "value") + " not finite on one side";
+  } else if (difference->is_identical) {
+    entry.verdict = Verdict::kExact;
+  } else if (entry.relative_l2 && *entry.relative_l2 < close_below) {
+    entry.verdict = Verdict::kClose;
+  }
+  // Zeros are equal whether or not they were loaded.
+  if (difference->is_identical && entry.relative_l2 && difference->squares_of_a == 0)
+    entry.detail = "all zeros in both";
+}
+
+// Training moves slots and counters far at once, and leaves a scale near 1 close to its start, so
+// only clear cases count.
+bool IsSurprise(const Item& item, const AuditEntry& entry, bool has_trained) {
+  if (entry.was_planned == true) {
+    const bool may_move = has_trained && (item.role != Role::kWeight || item.shape.size() < 2);
+    return entry.verdict == Verdict::kAbsent || (entry.verdict == Verdict::kDifferent && !may_move);
+  }
+  if (item.role == Role::kOther || entry.detail == "all zeros in both") return false;
+  return entry.verdict == Verdict::kExact ||
+         (entry.verdict == Verdict::kClose && item.role == Role::kWeight && item.shape.size() >= 2);
+}
+
+void AddUnpaired(const Mapping& mapping, Audit& audit) {
+  for (size_t number = 0; number < mapping.inputs.sources.size(); ++number) {
+    const Side& source = *mapping.inputs.sources[number];
+    std::vector<bool> is_paired(source.size());
+    for (const Load& load : mapping.loads) {
+      if (load.origin && load.source == number) is_paired[*load.origin] = true;
+    }
+    for (size_t i = 0; i < source.size(); ++i) {
+      if (is_paired[i]) continue;
+      audit.entries.push_back({.path = source[i].path,
+                               .source_key = source[i].key,
+                               .role = source[i].role,
+                               .detail = "only in the source"});
+    }
+  }
+}
+
+}  // namespace
+
+std::string_view VerdictName(Verdict verdict) {
+  constexpr std::array<std::string_view, kVerdictCount> kNames = {"exact", "close", "different",
+                                                                  "absent", "unreadable"};
+  return kNames.at(static_cast<size_t>(verdict));
+}
+
+int64_t Audit::Count(Verdict verdict) const {
+  return std::ranges::count(entries, verdict, &AuditEntry::verdict);
+}
+
+int64_t Audit::Surprises() const {
+  return std::ranges::count_if(entries, &AuditEntry::is_surprise);
+}
+
+std::string Audit::Summary() const {
+  const auto weights = [&](Verdict verdict) {
+    return std::ranges::count_if(entries, [&](const AuditEntry& entry) {
+      return entry.role == Role::kWeight && !entry.key.empty() && entry.verdict == verdict;
+    });
+  };
+  const int64_t others = weights(Verdict::kDifferent) + weights(Verdict::kAbsent);
+  std::string text = fmt::format("Of {}, {} copied exactly, {} close and {} not from the source.",
+                                 Counted(weights(Verdict::kExact) + weights(Verdict::kClose) +
+                                             weights(Verdict::kUnreadable) + others,
+                                         "weight"),
+                                 FormatCount(weights(Verdict::kExact)),
+                                 FormatCount(weights(Verdict::kClose)), FormatCount(others));
+  if (Count(Verdict::kUnreadable) > 0)
+    text += fmt::format(" {} could not be read.", Counted(Count(Verdict::kUnreadable), "variable"));
+  if (std::ranges::none_of(entries,
+                           [](const AuditEntry& entry) { return entry.was_planned.has_value(); }))
+    return text;
+  return text + (Surprises() == 0
+                     ? " That is as planned."
+                     : fmt::format(" {} went against the plan.", Counted(Surprises(), "variable")));
+}
+
+absl::StatusOr<Audit> AuditWarmStart(const Mapping& mapping, const AuditOptions& options,
+                                     const Work& work) {
+  const Side& target = mapping.target();
+  for (const Item& item : target.items())
+    work.Expect(ElementCount(item.shape) * WidthOf(item.dtype));
+  Audit audit;
+  for (size_t i = 0; i < target.size(); ++i) {
+    AuditEntry& entry = audit.entries.emplace_back(
+        AuditEntry{.path = target[i].path, .key = target[i].key, .role = target[i].role});
+    if (options.holds_to_plan) entry.was_planned = mapping.loads[i].is_selected;
+    if (!mapping.loads[i].origin) {
+      entry.detail = "not in the source";
+    } else if (KindOf(target[i].dtype) == DTypeKind::kOpaque) {
+      entry.detail = "its type cannot be compared";
+    } else {
+      Compare(mapping, i, options.close_below, work, entry);
+    }
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+  }
+  const bool has_trained = std::ranges::any_of(audit.entries, [](const AuditEntry& entry) {
+    return entry.role == Role::kWeight && entry.was_planned == true &&
+           entry.verdict == Verdict::kClose;
+  });
+  for (size_t i = 0; i < target.size() && options.holds_to_plan; ++i)
+    audit.entries[i].is_surprise = IsSurprise(target[i], audit.entries[i], has_trained);
+  AddUnpaired(mapping, audit);
+  std::ranges::stable_sort(audit.entries, {}, &AuditEntry::role);
+  return audit;
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,205 @@
+// The target, with the selected values taken from the sources.
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/base/numbers.h"
+#include "core/base/text.h"
+#include "core/edit/object_graph.h"
+#include "core/edit/table_tensors.h"
+#include "core/variables/initial_values.h"
+#include "core/warmstart/forms.h"
+#include "core/warmstart/notice_parts.h"
+
+namespace ckptscope {
+namespace {
+
+// The same on every machine, so that a plan always gives the same file.
+uint64_t SeedOf(std::string_view name) {
+  Crc32c crc;
+  crc.Add(std::as_bytes(std::span(name)));
+  return crc.value();
+}
+
+bool NeedsFreshValues(const Mapping& mapping, size_t item) {
+  const Load& load = mapping.loads[item];
+  return mapping.target()[item].role != Role::kSlot &&
+         (!load.parts.empty() ||
+          ((load.vocabulary || load.overlaps) && load.fill.kind == Fill::Kind::kInitializer));
+}
+
+class Merger {
+ public:
+  Merger(const Mapping& mapping, const Work& work)
+      : mapping_(mapping),
+        target_(mapping.target()),
+        work_(work),
+        has_values_(mapping.inputs.HasFreshValues()),
+        new_step_(mapping.NewStep()) {}
+
+  absl::StatusOr<Draft> Merge() && {
+    // A weight's path sorts before those of its slots.
+    for (size_t i = 0; i < target_.size(); ++i) {
+      CKPT_RETURN_IF_ERROR(work_.CheckNotCancelled());
+      if (target_[i].table != nullptr) {
+        CKPT_RETURN_IF_ERROR(AddKeyed(i));
+      } else {
+        AddDense(i);
+      }
+    }
+    CKPT_RETURN_IF_ERROR(AddObjectGraph(target_.model().shared_stored(), tensors_));
+    return Draft{.checkpoint = Assemble(tensors_), .notes = Notes()};
+  }
+
+ private:
+  void AddDense(size_t item) {
+    const TensorHandle values = mapping_.loads[item].IsLoaded() ? Loaded(item) : Fresh(item);
+    if (!values) {
+      left_out_.push_back(item);
+      return;
+    }
+    tensors_[target_[item].key] = values;
+    const Variable& variable = target_.model().variable(target_[item].variable);
+    if (!variable.has_copies) return;
+    for (const TensorId copy : variable.tensors) tensors_[target_.Stored(copy).info().key] = values;
+  }
+
+  TensorHandle Loaded(size_t item) {
+    const Load& load = mapping_.loads[item];
+    const TensorInfo layout = target_.LayoutOf(item);
+    if (!IsNumeric(layout.dtype)) return mapping_.SourceOf(item).ValuesOf(load.origin.value());
+    if (!load.vocabulary && !load.overlaps && load.parts.empty())
+      return LoadedValues(mapping_, item, Constant(layout, 0));
+    TensorHandle rest = Constant(layout, target_[item].role == Role::kSlot ? Initial(item) : 0);
+    if (load.fill.kind == Fill::Kind::kInitializer) rest = target_.ValuesOf(item);
+    if (load.fill.kind == Fill::Kind::kRandom)
+      rest = RandomNormal(layout, load.fill.deviation,
+                          SeedOf(target_[target_[item].weight.value_or(item)].path));
+    const TensorHandle values = LoadedValues(mapping_, item, rest);
+    if (load.parts.empty()) return values;
+    std::vector<Box> parts;
+    parts.reserve(load.parts.size());
+    for (const size_t part : load.parts)
+      parts.push_back(target_.GraphNamesOf(item)[part].part.value_or(WholeBox(layout.shape)));
+    return Overlaid(has_values_ ? target_.ValuesOf(item) : rest, values, std::move(parts));
+  }
+
+  // Null if there is nothing to give it.
+  TensorHandle Fresh(size_t number) {
+    if (has_values_) return target_.ValuesOf(number);
+    const Item& item = target_[number];
+    const TensorInfo layout = target_.LayoutOf(number);
+    const auto weight = item.weight ? tensors_.find(target_[*item.weight].key) : tensors_.end();
+    const bool has_lost_weight = item.weight && weight == tensors_.end();
+    if (!IsNumeric(item.dtype) || !layout.problem.ok()) return {};
+    // An average starts as its weight does.
+    if (item.role == Role::kMovingAverage && item.weight) {
+      const bool fits = !has_lost_weight && weight->second.info().shape == item.shape;
+      return fits ? Resliced(Cast(weight->second, item.dtype), layout) : TensorHandle{};
+    }
+    // In an object graph, a slot hangs from its weight.
+    if ((item.role != Role::kSlot && item.role != Role::kCounter) ||
+        (has_lost_weight && target_.is_object_based()))
+      return {};
+    return Constant(layout, Initial(number));
+  }
+
+  absl::Status AddKeyed(size_t number) {
+    const Item& item = target_[number];
+    const std::vector<std::string> stems = StemsOf(target_.model().stored(), *item.table);
+    TableTensors table;
+    if (mapping_.loads[number].IsLoaded()) {
+      const Side& source = mapping_.SourceOf(number);
+      table = TensorsOf(source.model().shared_stored(), *mapping_.OriginOf(number).table);
+    } else if (item.weight && loaded_tables_.contains(*item.weight)) {
+      table = FreshSlotOf(loaded_tables_.at(*item.weight), item.dtype, item.shape, Initial(number));
+    } else if (has_values_) {
+      table = TensorsOf(target_.model().shared_stored(), *item.table);
+    } else {
+      left_out_.push_back(number);
+      return absl::OkStatus();
+    }
+    if (table.size() != stems.size()) {
+      CKPT_ASSIGN_OR_RETURN(table, Repartitioned(table, item.table->layout, stems.size(), work_));
+    }
+    if (mapping_.loads[number].IsLoaded()) {
+      const int64_t shift =
+          new_step_ - mapping_.StepOfSource(mapping_.loads[number].source).value_or(new_step_);
+      ShiftVersions(table, shift);
+      if (shift != 0 && !mapping_.OriginOf(number).table->versions.empty()) has_shifted_ = true;
+      loaded_tables_[number] = table;
+    }
+    AddTable(table, stems, tensors_);
+    return absl::OkStatus();
+  }
+
+  double Initial(size_t item) {
+    const InitialValue initial = InitialValueOf(target_, item);
+    if (initial.is_assumed) assumed_.push_back(item);
+    return initial.value;
+  }
+
+  std::vector<std::string> Notes() const {
+    std::vector<std::string> notes;
+    if (!left_out_.empty()) {
+      notes.push_back(
+          fmt::format("Left out, since there are no fresh values to give: {}. A restore must not "
+                      "ask for them; name a "
+                      "freshly initialised checkpoint as the target to get a whole one.",
+                      ListItems(target_, left_out_)));
+    }
+    if (!assumed_.empty())
+      notes.push_back(fmt::format("TensorFlow's defaults are assumed for the initial values of {}.",
+                                  ListItems(target_, assumed_)));
+    if (has_shifted_)
+      notes.push_back(
+          fmt::format("The tables' versions move with the step to {}, so that rows keep their age.",
+                      FormatCount(new_step_)));
+    if (has_values_ && new_step_ > 0 && mapping_.StepOfSource(0) != new_step_)
+      notes.push_back(fmt::format(
+          "The target is at step {}, so what stays fresh keeps values that it has trained.",
+          FormatCount(new_step_)));
+    return notes;
+  }
+
+  const Mapping& mapping_;
+  const Side& target_;
+  const Work& work_;
+  bool has_values_;
+  int64_t new_step_;
+  TensorsByKey tensors_;
+  std::map<size_t, TableTensors> loaded_tables_;
+  std::vector<size_t> left_out_;
+  std::vector<size_t> assumed_;
+  bool has_shifted_ = false;
+};
+
+}  // namespace
+
+TensorHandle LoadedValues(const Mapping& mapping, size_t item, const TensorHandle& rest) {
+  const Load& load = mapping.loads[item];
+  const TensorHandle values =
+      Cast(mapping.SourceOf(item).ValuesOf(load.origin.value()), rest.info().dtype);
+  if (load.vocabulary) return Rearranged(rest, values, load.axis, load.vocabulary->moves);
+  if (!load.overlaps) return Resliced(values, rest.info());
+  const std::optional<Box> common =
+      Intersect(WholeBox(values.info().shape), WholeBox(rest.info().shape));
+  return common ? Overlaid(rest, values, {*common}) : rest;
+}
+
+std::string ObstacleForCheckpoint(const Mapping& mapping) {
+  if (mapping.inputs.HasFreshValues()) return {};
+  for (const size_t item : mapping.LoadedItems()) {
+    if (NeedsFreshValues(mapping, item))
+      return fmt::format("needs a target with initial values to fill the rest of {}",
+                         Quoted(mapping.target()[item].path));
+  }
+  return {};
+}
+
+absl::StatusOr<Draft> DraftCheckpoint(const Mapping& mapping, const Work& work) {
+  return Merger(mapping, work).Merge();
+}
+
+}  // namespace ckptscope

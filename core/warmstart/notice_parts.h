@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "core/warmstart/notices.h"
+
+namespace ckptscope {
+
+// The parts of NoticesOf.
+
+void AddOptimizerNotices(const Mapping& mapping, std::vector<Notice>& notices);
+absl::Status AddTableNotices(const Mapping& mapping, const Work& work,
+                             std::vector<Notice>& notices);
+
+Remedy SetOptimizer(Plan::Carry carry);
+Remedy SetStep(Plan::Carry carry);
+
+// "a, b and 5 more".
+std::string ListItems(const Inventory& side, std::span<const size_t> items);
+
+}  // namespace ckptscope

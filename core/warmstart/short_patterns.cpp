@@ -1,0 +1,217 @@
+#include "core/warmstart/short_patterns.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "core/base/python_regex.h"
+
+namespace ckptscope {
+namespace {
+
+constexpr std::string_view kAnyPart = R"((/part_\d+)?)";
+constexpr size_t kMostExceptions = 4;
+// A pattern with no scope would also take whatever the program has that the files do not show.
+constexpr size_t kTooManyForScopes = 8;
+
+// A variable of the program: a graph name, or all those that differ only in their partition.
+struct Entry {
+  std::string name;  // Without its partition mark and ":0".
+  std::string exact;
+  std::vector<std::string> graph_names;
+  bool is_wanted = false;
+  bool is_slot = false;
+};
+
+using Entries = std::span<const Entry>;
+
+// Where "/part_N" stands as a whole part of `name`.
+std::optional<Extent> FindPartMark(std::string_view name) {
+  constexpr std::string_view kMark = "/part_";
+  for (size_t at = name.rfind(kMark); at != std::string_view::npos;
+       at = at == 0 ? std::string_view::npos : name.rfind(kMark, at - 1)) {
+    const size_t end =
+        std::min(name.find_first_not_of("0123456789", at + kMark.size()), name.size());
+    if (end > at + kMark.size() && (end == name.size() || name[end] == '/' || name[end] == ':'))
+      return Extent{static_cast<int64_t>(at), static_cast<int64_t>(end - at)};
+  }
+  return std::nullopt;
+}
+
+Entry EntryOf(std::string_view graph_name, std::optional<Extent> mark) {
+  const std::string_view name =
+      graph_name.substr(0, graph_name.size() - (graph_name.ends_with(":0") ? 2 : 0));
+  if (!mark) return {std::string(name), EscapeRegex(name)};
+  const std::string_view front = name.substr(0, mark->start);
+  const std::string_view back = name.substr(mark->end());
+  return {fmt::format("{}{}", front, back),
+          fmt::format("{}{}{}", EscapeRegex(front), kAnyPart, EscapeRegex(back))};
+}
+
+Entry EntryOf(const Side& target, size_t number) {
+  const Item& item = target[number];
+  const GraphName& first = target.GraphNamesOf(number).front();
+  const bool is_whole = item.table != nullptr ||
+                        (first.part && target.GraphNamesOf(number).size() > 1) ||
+                        (first.part && *first.part == WholeBox(item.shape));
+  std::optional<Extent> mark = is_whole ? FindPartMark(first.name) : std::nullopt;
+  // A variable with one partition, as Estimators make, is stored just as one with none.
+  const std::string& weight = target.DefaultKeyOf(item.weight.value_or(number));
+  if (!mark && !target.knows_graph_names() && !item.shape.empty() && first.name.starts_with(weight))
+    mark = Extent{std::ssize(weight), 0};
+  return EntryOf(first.name, mark);
+}
+
+// In the order of their names, with a scope's members together.
+std::vector<Entry> EntriesOf(const Mapping& mapping, std::span<const size_t> wanted) {
+  const Side& target = mapping.target();
+  std::vector<Entry> entries;
+  for (size_t i = 0; i < target.size(); ++i) {
+    const auto names = target.GraphNamesOf(i);
+    const std::vector<size_t>& parts = mapping.loads[i].parts;
+    const bool is_wanted = std::ranges::binary_search(wanted, i);
+    for (size_t part = 0; part < names.size(); ++part) {
+      if (part == 0 || !parts.empty()) {
+        entries.push_back(parts.empty() ? EntryOf(target, i)
+                                        : EntryOf(names[part].name, std::nullopt));
+        entries.back().is_wanted =
+            is_wanted && (parts.empty() || std::ranges::binary_search(parts, part));
+        entries.back().is_slot = target[i].weight.has_value();
+      }
+      // DeepRec counts its tables among the global variables.
+      entries.back().graph_names.push_back(names[part].name +
+                                           (target[i].table != nullptr ? ":0" : ""));
+    }
+  }
+  for (const std::string& name : target.unsaved_names())
+    entries.emplace_back(EntryOf(name, std::nullopt)).graph_names = {name};
+  const auto slash_first = [](char c) { return c == '/' ? -1 : static_cast<unsigned char>(c); };
+  std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
+    return std::ranges::lexicographical_compare(a.name, b.name, {}, slash_first, slash_first);
+  });
+  return entries;
+}
+
+struct Scope {
+  std::string_view name;  // Empty at the top.
+  Entries entries;
+
+  // A variable's own scope holds its slots.
+  bool IsVariable() const { return entries.front().name == name; }
+  std::string Prefix() const {
+    if (name.empty()) return {};
+    return EscapeRegex(name) + (IsVariable() ? "[:/]" : "/");
+  }
+
+  std::vector<Scope> Children() const {
+    std::vector<Scope> children;
+    for (Entries rest = entries; !rest.empty();) {
+      const std::string_view first = rest.front().name;
+      const std::string_view child = first.substr(0, first.find('/', name.size() + 1));
+      const size_t count =
+          child == name ? 1 : std::ranges::find_if_not(rest, [&](const Entry& entry) {
+                                return IsInScope(entry.name, child);
+                              }) - rest.begin();
+      if (child != name) children.push_back({child, rest.first(count)});
+      rest = rest.subspan(count);
+    }
+    return children;
+  }
+};
+
+bool WantsAny(Entries entries) { return std::ranges::any_of(entries, &Entry::is_wanted); }
+
+bool SelectsExactly(const std::string& expression, Entries entries, const Entry* only = nullptr) {
+  const absl::StatusOr<Pattern> pattern = Pattern::PythonMatch(expression);
+  return pattern.ok() && std::ranges::all_of(entries, [&](const Entry& entry) {
+           return std::ranges::all_of(entry.graph_names, [&](const std::string& name) {
+             const bool is_wanted = only != nullptr ? &entry == only : entry.is_wanted;
+             return pattern->Search(name).value_or(!is_wanted) == is_wanted;
+           });
+         });
+}
+
+// The last parts, such as "Adam_1", that only unwanted slots have.
+std::set<std::string_view> UnwantedEndings(Entries entries) {
+  std::set<std::string_view> endings;
+  for (const Entry& entry : entries) {
+    if (entry.is_slot && !entry.is_wanted) endings.insert(LastPart(entry.name));
+  }
+  for (const Entry& entry : entries) {
+    if (entry.is_wanted) endings.erase(LastPart(entry.name));
+  }
+  return endings;
+}
+
+// The widest scopes within `top` that hold nothing wanted. None if there are too many.
+std::optional<std::vector<std::string>> ExceptionsIn(const Scope& top,
+                                                     const std::set<std::string_view>& endings) {
+  std::vector<std::string> exceptions;
+  std::vector<Scope> waiting = top.Children();
+  for (size_t next = 0; next < waiting.size(); ++next) {
+    const Scope scope = waiting[next];
+    if (std::ranges::all_of(scope.entries, [&](const Entry& entry) {
+          return entry.is_wanted || endings.contains(LastPart(entry.name));
+        }))
+      continue;
+    if (WantsAny(scope.entries)) {
+      std::ranges::copy(scope.Children(), std::back_inserter(waiting));
+      continue;
+    }
+    exceptions.push_back(
+        scope.Prefix().substr(top.name.empty() ? 0 : EscapeRegex(top.name).size() + 1));
+    if (exceptions.size() > kMostExceptions) return std::nullopt;
+  }
+  return exceptions;
+}
+
+std::optional<std::string> PatternOf(const Scope& scope) {
+  const std::set<std::string_view> endings = UnwantedEndings(scope.entries);
+  const auto exceptions = ExceptionsIn(scope, endings);
+  if (!exceptions || endings.size() > 2 * kMostExceptions) return std::nullopt;
+  std::string pattern = scope.Prefix();
+  if (!exceptions->empty()) pattern += fmt::format("(?!{})", fmt::join(*exceptions, "|"));
+  if (!endings.empty()) {
+    std::vector<std::string> escaped(endings.size());
+    std::ranges::transform(endings, escaped.begin(), EscapeRegex);
+    pattern += fmt::format("(?!.*/({}):0$)", fmt::join(escaped, "|"));
+  }
+  if (pattern.empty()) pattern = ".*";
+  return SelectsExactly(pattern, scope.entries) ? std::optional(pattern) : std::nullopt;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it.
+std::vector<std::string> PatternsOf(const Scope& scope, int depth) {
+  constexpr int kDeepest = 64;
+  std::vector<std::string> patterns;
+  if (!WantsAny(scope.entries)) return patterns;
+  for (const Entry& entry : scope.entries) {
+    if (!entry.is_wanted || (entry.name != scope.name && depth < kDeepest)) continue;
+    if (SelectsExactly(entry.exact + ":0$", scope.entries, &entry)) {
+      patterns.push_back(entry.exact + ":0$");
+    } else {
+      for (const std::string& name : entry.graph_names) patterns.push_back(EscapeRegex(name) + "$");
+    }
+  }
+  if (depth == kDeepest) return patterns;
+  for (const Scope& child : scope.Children())
+    std::ranges::move(PatternsOf(child, depth + 1), std::back_inserter(patterns));
+  if (patterns.size() < (scope.name.empty() ? kTooManyForScopes : 2)) return patterns;
+  const std::optional<std::string> whole = PatternOf(scope);
+  return whole ? std::vector{*whole} : patterns;
+}
+
+}  // namespace
+
+std::vector<std::string> ShortPatterns(const Mapping& mapping, std::span<const size_t> items) {
+  const std::vector<Entry> entries = EntriesOf(mapping, items);
+  return entries.empty() ? std::vector<std::string>() : PatternsOf({"", entries}, 0);
+}
+
+std::string TablePattern(const Side& target, size_t table) {
+  return EntryOf(target, table).exact + "(:0)?$";
+}
+
+}  // namespace ckptscope
