@@ -3,7 +3,8 @@ ckptscope_library(widgets
   SOURCES
     session/document.cpp session/findings_store.cpp session/job.cpp session/session.cpp
     session/statistics_store.cpp
-    common/activity_indicator.cpp common/controls.cpp common/elided_label.cpp
+    common/activity_indicator.cpp common/checkpoint_button.cpp common/controls.cpp
+    common/elided_label.cpp
     common/file_dialogs.cpp common/filter_edit.cpp common/icons.cpp common/message_bar.cpp
     common/result_pane.cpp common/text.cpp common/text_table.cpp common/theme.cpp
     plots/axis.cpp plots/color_map.cpp plots/figure.cpp plots/heat_map_plot.cpp
@@ -20,7 +21,13 @@ ckptscope_library(widgets
     browse/rows_view.cpp browse/scope_panel.cpp browse/storage_view.cpp browse/tensor_panel.cpp
     browse/tensor_view.cpp browse/usage_view.cpp browse/values_view.cpp
     start/choice_page.cpp start/link_list.cpp start/samples.cpp start/start_page.cpp
-  PUBLIC ckptscope_export ckptscope_findings Qt6::Widgets Qt6::PrintSupport
+    warmstart/audit_panel.cpp warmstart/code_edit.cpp warmstart/export_panel.cpp
+    warmstart/fill_dialog.cpp warmstart/notice_list.cpp warmstart/paste_panel.cpp
+    warmstart/pattern_box.cpp warmstart/plan_commands.cpp warmstart/plan_document.cpp
+    warmstart/plan_summary.cpp warmstart/plan_tree.cpp warmstart/plan_tree_model.cpp
+    warmstart/preview.cpp warmstart/rename_dialog.cpp warmstart/rules_panel.cpp
+    warmstart/side_pane.cpp warmstart/vocabulary_dialog.cpp warmstart/warm_start_page.cpp
+  PUBLIC ckptscope_export ckptscope_warmstart Qt6::Widgets Qt6::PrintSupport
          QCustomPlotQt6::QCustomPlotQt6)
 set_target_properties(ckptscope_widgets PROPERTIES AUTOMOC ON)
 target_compile_definitions(ckptscope_widgets PUBLIC QT_NO_KEYWORDS QT_NO_CAST_FROM_ASCII)

@@ -11,6 +11,7 @@
 #include "app/gui/preferences.h"
 #include "app/gui/screenshot.h"
 #include "widgets/common/text.h"
+#include "widgets/warmstart/warm_start_page.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -19,6 +20,9 @@ constexpr int kFailed = 2;
 
 struct Options {
   std::optional<QString> path;
+  std::optional<QString> with;
+  std::optional<QString> plan;
+  MainWindow::Page page = MainWindow::Page::Browse;
   std::optional<QString> select;
   std::optional<QString> screenshot;
   std::optional<Theme> theme;
@@ -44,8 +48,10 @@ bool needsNoDisplay(std::span<char*> arguments) {
 
 absl::StatusOr<Options> parseOptions() {
   const auto tr = [](const char* text) { return QCoreApplication::translate("main", text); };
-  const QCommandLineOption page(u"page"_qs, tr("The page to start on: browse."), u"PAGE"_qs,
-                                u"browse"_qs);
+  const QCommandLineOption page(u"page"_qs, tr("The page to start on: browse or warm-start."),
+                                u"PAGE"_qs);
+  const QCommandLineOption with(u"with"_qs, tr("The target of a warm start."), u"PATH"_qs);
+  const QCommandLineOption plan(u"plan"_qs, tr("Open a warm-start plan."), u"FILE"_qs);
   const QCommandLineOption select(u"select"_qs, tr("Select a tensor or a scope."), u"KEY"_qs);
   const QCommandLineOption theme(u"theme"_qs, tr("For this run only: system, light or dark."),
                                  u"THEME"_qs);
@@ -59,7 +65,7 @@ absl::StatusOr<Options> parseOptions() {
       u"[PATH]"_qs);
   const QCommandLineOption help = parser.addHelpOption();
   const QCommandLineOption version = parser.addVersionOption();
-  parser.addOptions({page, select, theme, screenshot});
+  parser.addOptions({page, with, plan, select, theme, screenshot});
 
   const auto refuse = [&](const QString& why) {
     return absl::InvalidArgumentError((why + tr(" See \"ckptscope --help\".")).toStdString());
@@ -69,14 +75,20 @@ absl::StatusOr<Options> parseOptions() {
   if (parser.isSet(version)) parser.showVersion();
   const QStringList paths = parser.positionalArguments();
   if (paths.size() > 1) return refuse(tr("Give one PATH."));
-  if (parser.value(page) != u"browse")
+  if (parser.isSet(page) && parser.value(page) != u"browse" && parser.value(page) != u"warm-start")
     return refuse(tr("There is no page \"%1\".").arg(parser.value(page)));
-  if (parser.isSet(select) && paths.isEmpty()) return refuse(tr("--select needs a PATH."));
+  if ((parser.isSet(select) || parser.isSet(with)) && paths.isEmpty())
+    return refuse(tr("--select and --with need a PATH."));
+  if (parser.isSet(with) && parser.isSet(plan)) return refuse(tr("A plan names its own target."));
 
   Options options{.theme = themeNamed(parser.value(theme))};
   if (parser.isSet(theme) && !options.theme)
     return refuse(tr("There is no theme \"%1\".").arg(parser.value(theme)));
   if (!paths.isEmpty()) options.path = paths.front();
+  if (parser.isSet(page) ? parser.value(page) == u"warm-start" : parser.isSet(with))
+    options.page = MainWindow::Page::WarmStart;
+  if (parser.isSet(with)) options.with = parser.value(with);
+  if (parser.isSet(plan)) options.plan = parser.value(plan);
   if (parser.isSet(select)) options.select = parser.value(select);
   if (parser.isSet(screenshot)) options.screenshot = parser.value(screenshot);
   return options;
@@ -100,10 +112,16 @@ int run(const Options& options, std::span<char*> arguments) {
   MainWindow window(session, settings);
 
   QString error;
-  QObject::connect(&session, &Session::openFailed, &window,
-                   [&](const QString& message) { error = message; });
+  PlanDocument& plan = window.warmStartPage().document();
+  const auto keepError = [&](const QString& message) { error = message; };
+  QObject::connect(&session, &Session::openFailed, &window, keepError);
+  QObject::connect(&plan, &PlanDocument::failed, &window, keepError);
   const auto selectOnce = [&, key = options.select.value_or(QString())] {
-    if (window.browsePage().select(key.toStdString())) return;
+    if (window.browsePage().select(key.toStdString())) {
+      window.warmStartPage().select(
+          session.document()->tree.PathOf(window.browsePage().treePane().tree().selectedNode()));
+      return;
+    }
     error = MainWindow::tr("%1 has no tensor or scope \"%2\"")
                 .arg(options.path.value_or(QString()), key);
     window.showError(error);
@@ -111,6 +129,9 @@ int run(const Options& options, std::span<char*> arguments) {
   if (options.select)
     QObject::connect(&session, &Session::documentChanged, &window, selectOnce,
                      Qt::SingleShotConnection);
+  window.showPage(options.page);
+  if (options.with) plan.startOver(std::filesystem::absolute(originalOf(*options.with, arguments)));
+  if (options.plan) plan.open(std::filesystem::absolute(originalOf(*options.plan, arguments)));
   if (options.path) session.open(originalOf(*options.path, arguments));
   window.show();
   if (!options.screenshot) return QApplication::exec();

@@ -27,6 +27,7 @@
 #include "widgets/start/choice_page.h"
 #include "widgets/start/samples.h"
 #include "widgets/start/start_page.h"
+#include "widgets/warmstart/warm_start_page.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -55,6 +56,7 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
       m_pages(new QStackedWidget),
       m_choice(new ChoicePage),
       m_browse(new BrowsePage(session)),
+      m_warmStart(new WarmStartPage(session)),
       m_savePicker(new SavePicker(session)),
       m_activity(new ActivityIndicator(session)),
       m_findings(new FindingsDock(session)),
@@ -65,6 +67,7 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   m_toolBar->setIconSize(QSize(1, 1) * (fontMetrics().height() + 1));
   m_toolBar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
   m_toolBar->toggleViewAction()->setVisible(false);
+  createPageActions();
   createFileMenu();
   createEditMenu();
   createViewMenu();
@@ -77,7 +80,7 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   statusBar()->setSizeGripEnabled(false);
 
   m_start = new StartPage(m_openActions);
-  for (QWidget* page : std::initializer_list<QWidget*>{m_start, m_choice, m_browse})
+  for (QWidget* page : std::initializer_list<QWidget*>{m_start, m_choice, m_browse, m_warmStart})
     m_pages->addWidget(page);
   setCentralWidget(new QWidget);
   auto* layout = new QVBoxLayout(centralWidget());
@@ -88,6 +91,7 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   setWindowIcon(QIcon(u":/icons/ckptscope.svg"_qs));
 
   connectSession();
+  connectWarmStart();
   for (const Figure* figure : findChildren<Figure*>())
     connect(figure, &Figure::exportFailed, this, &MainWindow::showError);
   orderTabsByLayout(centralWidget());
@@ -95,14 +99,32 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   showDocument();
 }
 
+void MainWindow::showPage(Page page) {
+  const Page before = std::exchange(m_page, page);
+  const DocumentPtr& document = m_session.document();
+  const NodeId browsed = m_browse->treePane().tree().selectedNode();
+  showCurrentPage();
+  if (!document || page == before) return;
+  if (page == Page::WarmStart) {
+    m_warmStart->select(document->tree.PathOf(browsed));
+  } else if (const std::string path = m_warmStart->selectedPath(); !path.empty()) {
+    m_browse->select(path);
+  }
+}
+
 void MainWindow::showError(const QString& message) {
   m_messages->showMessage(MessageBar::Kind::Error, message);
 }
 
-void MainWindow::closeEvent(QCloseEvent* /*event*/) {
+void MainWindow::closeEvent(QCloseEvent* event) {
+  if (!m_warmStart->commands().mayDiscard()) {
+    event->ignore();
+    return;
+  }
   m_settings.beginGroup(u"layout"_qs);
   m_settings.setValue(u"geometry"_qs, saveGeometry());
   m_browse->saveLayout(m_settings);
+  m_warmStart->saveLayout(m_settings);
   m_settings.endGroup();
 }
 
@@ -117,6 +139,22 @@ void MainWindow::dropEvent(QDropEvent* event) {
   event->setDropAction(Qt::CopyAction);
   event->accept();
   open(droppedPath(*event->mimeData()));
+}
+
+void MainWindow::createPageActions() {
+  auto* group = new QActionGroup(this);
+  for (const auto& [title, page, key] : {std::tuple(tr("&Browse"), Page::Browse, Qt::Key_1),
+                                         {tr("&Warm Start"), Page::WarmStart, Qt::Key_4}}) {
+    QAction* action = group->addAction(title);
+    action->setCheckable(true);
+    action->setShortcut(Qt::CTRL | key);
+    action->setToolTip(u"%1 (%2)"_qs.arg(action->iconText(),
+                                         action->shortcut().toString(QKeySequence::NativeText)));
+    connect(action, &QAction::triggered, this, [this, chosen = page] { showPage(chosen); });
+  }
+  m_pageSwitches = group->actions();
+  m_toolBar->addActions(m_pageSwitches);
+  m_toolBar->addSeparator();
 }
 
 void MainWindow::createFileMenu() {
@@ -138,20 +176,28 @@ void MainWindow::createFileMenu() {
 
   menu->addSeparator();
   menu->addActions({m_savePicker->previousAction(), m_savePicker->nextAction()});
-  QAction* reload = menu->addAction(themedIcon("reload"), tr("Re&load"), Qt::Key_F5, &m_session,
-                                    &Session::reload);
+  QAction* reload = menu->addAction(themedIcon("reload"), tr("Re&load"), Qt::Key_F5, this, [this] {
+    m_session.reload();
+    m_warmStart->document().reload();
+  });
   reload->setToolTip(tr("Read this save again and look for new ones (F5)"));
   menu->addSeparator();
   m_documentActions << m_exporter->actions();
   menu->addActions(m_exporter->actions());
   m_browse->treePane().tree().addActions(m_exporter->actions());
-  m_documentActions << reload
-                    << menu->addAction(themedIcon("export"), tr("&Export Plot…"),
-                                       Qt::CTRL | Qt::SHIFT | Qt::Key_E, this,
-                                       &MainWindow::exportPlot);
+  QAction* plot = menu->addAction(themedIcon("export"), tr("&Export Plot…"),
+                                  Qt::CTRL | Qt::SHIFT | Qt::Key_E, this, &MainWindow::exportPlot);
+  m_documentActions << reload << plot;
+  m_pageActions[Page::Browse] << m_exporter->actions() << plot;
   menu->addSeparator();
-  m_documentActions << menu->addAction(tr("&Close"), Qt::CTRL | Qt::Key_W, &m_session,
-                                       &Session::close);
+  const PlanCommands& plan = m_warmStart->commands();
+  menu->addActions({plan.startOver, plan.open, plan.save, plan.saveAs});
+  m_pageActions[Page::WarmStart] << plan.startOver << plan.save << plan.saveAs;
+  menu->addSeparator();
+  m_documentActions << menu->addAction(tr("&Close"), Qt::CTRL | Qt::Key_W, this, [this] {
+    m_page = Page::Browse;
+    m_session.close();
+  });
   menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
   m_toolBar->addActions({folder, reload});
 }
@@ -165,6 +211,9 @@ void MainWindow::createEditMenu() {
   m_documentActions << tree.find << tree.jump
                     << menu->addAction(tr("&Go to Element…"), Qt::CTRL | Qt::Key_G,
                                        &m_browse->tensorPanel(), &TensorPanel::askForIndex);
+  m_pageActions[Page::Browse] << menu->actions();
+  menu->addActions(m_warmStart->editActions());
+  m_pageActions[Page::WarmStart] << m_warmStart->editActions();
   menu->addSeparator();
   menu->addAction(m_activity->cancelAction());
 }
@@ -172,8 +221,11 @@ void MainWindow::createEditMenu() {
 void MainWindow::createViewMenu() {
   const TreePane::Actions& tree = m_browse->treePane().commands();
   QMenu* menu = menuBar()->addMenu(tr("&View"));
+  menu->addActions(m_pageSwitches);
+  menu->addSeparator();
   menu->addAction(m_findings->summaryAction());
-  m_documentActions << m_findings->summaryAction();
+  m_documentActions << m_pageSwitches << m_findings->summaryAction();
+  const qsizetype firstOfBrowse = menu->actions().size();
   menu->addActions(
       {tree.keys, tree.flat, tree.expandAll, tree.collapseAll, m_browse->overviewAction()});
   menu->addMenu(tr("&Columns"))->addActions(m_browse->treePane().tree().columns().actions());
@@ -184,6 +236,7 @@ void MainWindow::createViewMenu() {
                                          QKeySequence(tr("Alt+%1").arg(i + 1)), panel,
                                          [panel, i] { panel->showView(i); });
   }
+  m_pageActions[Page::Browse] << menu->actions().sliced(firstOfBrowse);
   menu->addSeparator();
   QMenu* themes = menu->addMenu(tr("&Theme"));
   auto* group = new QActionGroup(themes);
@@ -229,7 +282,10 @@ void MainWindow::fillRecentMenu(QMenu& menu) {
 }
 
 void MainWindow::connectSession() {
-  connect(m_findings, &FindingsDock::chosen, m_browse, &BrowsePage::showFinding);
+  connect(m_findings, &FindingsDock::chosen, this, [this](const Finding& finding) {
+    showPage(Page::Browse);
+    m_browse->showFinding(finding);
+  });
   connect(m_exporter, &Exporter::finished, m_messages, &MessageBar::showMessage);
   connect(m_start, &StartPage::pathChosen, this, &MainWindow::open);
   connect(m_choice, &ChoicePage::chosen, &m_session, &Session::openSave);
@@ -249,6 +305,15 @@ void MainWindow::connectSession() {
       });
 }
 
+void MainWindow::connectWarmStart() {
+  connect(m_warmStart, &WarmStartPage::message, m_messages, &MessageBar::showMessage);
+  connect(&m_warmStart->document(), &PlanDocument::opened, this, [this] {
+    m_messages->clear();
+    showPage(Page::WarmStart);
+    if (!m_session.document()) m_session.open(m_warmStart->document().plan().sources.front());
+  });
+}
+
 void MainWindow::open(const QString& path) { m_session.open(toPath(path)); }
 
 void MainWindow::askAndOpen(bool folder) {
@@ -262,11 +327,17 @@ void MainWindow::askAndOpen(bool folder) {
 void MainWindow::showCurrentPage() {
   const bool isOpen = m_session.document() != nullptr;
   QWidget* page = isOpen ? static_cast<QWidget*>(m_browse) : m_start;
+  // A plan is shown even if its source is gone, so that another can be chosen.
+  if (m_page == Page::WarmStart) page = m_warmStart;
+  m_pageSwitches[static_cast<int>(m_page)]->setChecked(true);
+  for (const auto& [owner, actions] : m_pageActions) {
+    for (QAction* action : actions) action->setVisible(owner == m_page);
+  }
   m_toolBar->setVisible(isOpen);
   if (!isOpen) m_findings->hide();
   if (m_pages->currentWidget() == page) return;
   m_pages->setCurrentWidget(page);
-  (isOpen ? &m_browse->treePane().tree() : page)->setFocus();
+  (page == m_browse ? &m_browse->treePane().tree() : page)->setFocus();
 }
 
 void MainWindow::showDocument() {
@@ -290,6 +361,7 @@ void MainWindow::showDocument() {
     }
   }
   m_start->setRecent(recentPaths(m_settings));
+  m_session.setRecentPaths(recentPaths(m_settings));
   showCurrentPage();
 }
 
@@ -320,6 +392,7 @@ void MainWindow::restoreLayout() {
     resize(isOffscreen ? kFirstSize : kFirstSize.boundedTo(screen()->availableSize()));
   }
   m_browse->restoreLayout(m_settings);
+  m_warmStart->restoreLayout(m_settings);
   m_settings.endGroup();
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include <QMainWindow>
 
 #include "widgets/browse/browse_page.h"
@@ -16,15 +18,21 @@ class FindingsDock;
 class MessageBar;
 class SavePicker;
 class StartPage;
+class WarmStartPage;
 
 // Wires the pages, menus and messages to a session. Both arguments must outlive it.
 class MainWindow : public QMainWindow {
   Q_OBJECT
 
  public:
+  enum class Page : std::uint8_t { Browse, WarmStart };
+
   MainWindow(Session& session, QSettings& settings);
 
   BrowsePage& browsePage() const { return *m_browse; }
+  WarmStartPage& warmStartPage() const { return *m_warmStart; }
+  // The selected variable goes along.
+  void showPage(Page page);
   void showError(const QString& message);
 
  protected:
@@ -33,12 +41,14 @@ class MainWindow : public QMainWindow {
   void dropEvent(QDropEvent* event) override;
 
  private:
+  void createPageActions();
   void createFileMenu();
   void createEditMenu();
   void createViewMenu();
   void createHelpMenu();
   void fillRecentMenu(QMenu& menu);
   void connectSession();
+  void connectWarmStart();
 
   void open(const QString& path);
   void askAndOpen(bool folder);
@@ -56,11 +66,15 @@ class MainWindow : public QMainWindow {
   StartPage* m_start = nullptr;
   ChoicePage* m_choice;
   BrowsePage* m_browse;
+  WarmStartPage* m_warmStart;
   SavePicker* m_savePicker;
   ActivityIndicator* m_activity;
   FindingsDock* m_findings;
   Exporter* m_exporter;
   QToolBar* m_toolBar;
+  Page m_page = Page::Browse;
+  QList<QAction*> m_pageSwitches;                 // In the order of Page.
+  std::map<Page, QList<QAction*>> m_pageActions;  // Offered only on that page.
   QList<QAction*> m_openActions;
   QList<QAction*> m_documentActions;  // Enabled while something is open.
 };

@@ -21,6 +21,9 @@ struct Save {
   // There are no values, and `tables` names a graph.
   bool is_graph_only = false;
 
+  // A path from which Locate finds it again.
+  const std::filesystem::path& Path() const { return is_graph_only ? tables.front() : prefix; }
+
   // The number at the end of the prefix. It is often, but not always, the training step.
   std::optional<uint64_t> Number() const;
   // The prefix without that number; the saves of one run share it.

@@ -98,6 +98,12 @@ void Judge(const Side& source, const Side& target, size_t item, Load& load) {
     std::tie(load.conflict, load.why) = *std::move(verdict);
 }
 
+absl::Status CheckVocabularyFits(const Item& origin, const Item& item,
+                                 const VocabularyPtr& vocabulary, size_t axis) {
+  const Verdict verdict = CheckVocabulary(origin, item, {.vocabulary = vocabulary, .axis = axis});
+  return verdict ? absl::FailedPreconditionError(verdict->second) : absl::OkStatus();
+}
+
 std::string_view ConflictName(Conflict conflict) {
   constexpr auto kNames =
       std::to_array<std::string_view>({"", "missing", "shape", "dtype", "vocab", "unreadable"});

@@ -9,6 +9,9 @@ namespace ckptscope {
 // Sets the conflict of a selected item, and drops the adaptations that it has no need of.
 void Judge(const Side& source, const Side& target, size_t item, Load& load);
 
+absl::Status CheckVocabularyFits(const Item& origin, const Item& item,
+                                 const VocabularyPtr& vocabulary, size_t axis);
+
 // For scripts and tables: "missing".
 std::string_view ConflictName(Conflict conflict);
 

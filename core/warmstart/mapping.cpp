@@ -21,6 +21,24 @@ std::optional<int64_t> StepOf(const Side& side) {
                                           : std::nullopt;
 }
 
+// By their own names or their partners'. Followers never match.
+absl::StatusOr<std::vector<size_t>> Matching(const Side& target, std::string_view expression,
+                                             const Work& work,
+                                             absl::FunctionRef<const Item*(size_t)> partner_of) {
+  CKPT_ASSIGN_OR_RETURN(const Pattern pattern, Pattern::Regex(expression));
+  std::vector<size_t> items;
+  for (size_t i = 0; i < target.size(); ++i) {
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    if (IsFollower(target[i])) continue;
+    CKPT_ASSIGN_OR_RETURN(bool matches, target[i].Matches(pattern));
+    if (const Item* partner = partner_of(i); !matches && partner != nullptr) {
+      CKPT_ASSIGN_OR_RETURN(matches, partner->Matches(pattern));
+    }
+    if (matches) items.push_back(i);
+  }
+  return items;
+}
+
 class Resolver {
  public:
   Resolver(Mapping& mapping, VocabularyCache& vocabularies, const Work& work)
@@ -201,18 +219,11 @@ class Resolver {
   }
 
   absl::StatusOr<std::vector<size_t>> ItemsMatching(const Rule& rule) const {
-    CKPT_ASSIGN_OR_RETURN(const Pattern pattern, Pattern::Regex(rule.subject));
-    std::vector<size_t> items;
-    for (size_t i = 0; i < target_.size(); ++i) {
-      CKPT_RETURN_IF_ERROR(work_.CheckNotCancelled());
-      if (rule.action == Action::kInclude ? !target_[i].IsModelState() : IsFollower(target_[i]))
-        continue;
-      CKPT_ASSIGN_OR_RETURN(bool matches, target_[i].Matches(pattern));
-      if (const Item* partner = PartnerOf(i, rule.source); !matches && partner != nullptr) {
-        CKPT_ASSIGN_OR_RETURN(matches, partner->Matches(pattern));
-      }
-      if (matches) items.push_back(i);
-    }
+    CKPT_ASSIGN_OR_RETURN(std::vector<size_t> items,
+                          Matching(target_, rule.subject, work_,
+                                   [&](size_t i) { return PartnerOf(i, rule.source); }));
+    if (rule.action == Action::kInclude)
+      std::erase_if(items, [&](size_t i) { return !target_[i].IsModelState(); });
     return items;
   }
 
@@ -299,6 +310,28 @@ std::vector<size_t> Mapping::LoadedItems() const {
     if (loads[i].IsLoaded()) items.push_back(i);
   }
   return items;
+}
+
+int64_t Mapping::LoadedElements(size_t item) const {
+  const Load& load = loads[item];
+  Shape shape = OriginOf(item).shape;
+  if (load.vocabulary || load.overlaps) {
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      shape[axis] = std::min(shape[axis], target()[item].shape[axis]);
+  }
+  if (load.vocabulary) shape[load.axis] = load.vocabulary->kept;
+  int64_t in_parts = 0;
+  for (const size_t part : load.parts) {
+    const std::optional<Box>& box = target().GraphNamesOf(item)[part].part;
+    in_parts += box ? ElementCount(*box) : 0;
+  }
+  return in_parts > 0 ? std::min(in_parts, ElementCount(shape)) : ElementCount(shape);
+}
+
+absl::StatusOr<std::vector<size_t>> Mapping::ItemsMatching(std::string_view pattern,
+                                                           const Work& work) const {
+  return Matching(target(), pattern, work,
+                  [this](size_t i) { return loads[i].origin ? &OriginOf(i) : nullptr; });
 }
 
 absl::Status Mapping::CheckSound() const {

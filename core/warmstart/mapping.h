@@ -51,6 +51,11 @@ struct Mapping {
   // The item must have an origin.
   const Item& OriginOf(size_t item) const { return SourceOf(item)[loads[item].origin.value()]; }
   std::vector<size_t> LoadedItems() const;
+  // How many of a loaded item's elements come from the source.
+  int64_t LoadedElements(size_t item) const;
+  // Those that a rule to exclude `pattern` would reach.
+  absl::StatusOr<std::vector<size_t>> ItemsMatching(std::string_view pattern,
+                                                    const Work& work) const;
 
   // The first thing that stands in the way of any export.
   absl::Status CheckSound() const;

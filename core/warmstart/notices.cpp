@@ -224,19 +224,21 @@ std::vector<Remedy> RemediesFor(const Mapping& mapping, size_t item) {
   const Item& variable = mapping.target()[item];
   const Load& load = mapping.loads[item];
   std::vector<Remedy> remedies;
+  if (!load.is_selected) return remedies;
   if (variable.IsOptimizerState()) {
     remedies.push_back(SetOptimizer(Plan::Carry::kFresh));
     if (variable.weight && mapping.loads[*variable.weight].IsAdapted() &&
         mapping.plan.optimizer == Plan::Carry::kAsPasted)
       remedies.push_back(SetOptimizer(Plan::Carry::kCarried));
-  } else if (load.conflict == Conflict::kDType && variable.table == nullptr &&
-             CanCast(mapping.OriginOf(item).dtype, variable.dtype)) {
-    remedies.push_back(AddRules("Cast", {{Action::kCast, variable.path}}));
-  } else if ((load.conflict == Conflict::kShape || load.conflict == Conflict::kVocabulary) &&
-             load.origin && CanOverlap(mapping.OriginOf(item), variable) &&
-             mapping.OriginOf(item).shape != variable.shape) {
+  } else if (load.conflict == Conflict::kDType) {
+    if (variable.table == nullptr && CanCast(mapping.OriginOf(item).dtype, variable.dtype))
+      remedies.push_back(AddRules("Cast", {{Action::kCast, variable.path}}));
+  } else if (load.origin && load.conflict != Conflict::kUnreadable &&
+             CanOverlap(mapping.OriginOf(item), variable)) {
+    // A vocabulary may change and keep its size.
     remedies.push_back({.title = "Map vocabularies…", .asks = Remedy::Asks::kVocabularies});
-    remedies.push_back({.title = "Copy the overlap…", .asks = Remedy::Asks::kFill});
+    if (mapping.OriginOf(item).shape != variable.shape)
+      remedies.push_back({.title = "Copy the overlap…", .asks = Remedy::Asks::kFill});
   }
   remedies.push_back(AddRules("Leave fresh", {{Action::kUntick, variable.path}}));
   return remedies;

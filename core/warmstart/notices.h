@@ -32,7 +32,7 @@ struct Notice {
 // The gravest first. It reads counters and the versions of tables, and fails only when cancelled.
 absl::StatusOr<std::vector<Notice>> NoticesOf(const Mapping& mapping, const Work& work = {});
 
-// For an item that is in conflict.
+// What can be done about one item, in conflict or not.
 std::vector<Remedy> RemediesFor(const Mapping& mapping, size_t item);
 
 // Whether each item of a source is loaded into something.

@@ -34,10 +34,27 @@ absl::StatusOr<Form> FormNamed(std::string_view name) {
       fmt::format("{} is not a form; there are {}", Quoted(name), fmt::join(kFormNames, ", ")));
 }
 
+bool Rule::NeedsSource() const {
+  using enum Action;
+  return names_source || action == kTick || action == kInclude || action == kSettings ||
+         action == kRename || action == kRenamePattern;
+}
+
 void Plan::Paste(Rule settings) {
   settings.action = Rule::Action::kSettings;
   rules.push_back(std::move(settings));
   optimizer = global_step = Carry::kAsPasted;
+}
+
+void Plan::AddRule(Rule rule) {
+  const auto is_tick = [](const Rule& each) {
+    return each.action == Rule::Action::kTick || each.action == Rule::Action::kUntick;
+  };
+  if (is_tick(rule) && !rules.empty() && is_tick(rules.back()) &&
+      rules.back().subject == rule.subject && rules.back().names_source == rule.names_source &&
+      rules.back().source == rule.source)
+    rules.pop_back();
+  rules.push_back(std::move(rule));
 }
 
 void Plan::RemoveRule(size_t number) {
@@ -48,14 +65,10 @@ void Plan::RemoveRule(size_t number) {
 }
 
 void Plan::RemoveSource(size_t number) {
-  using enum Rule::Action;
   sources.erase(sources.begin() + static_cast<ptrdiff_t>(number));
   for (size_t i = rules.size(); i-- > 0;) {
     Rule& rule = rules[i];
-    const bool is_tied = rule.names_source || rule.action == kTick || rule.action == kInclude ||
-                         rule.action == kSettings || rule.action == kRename ||
-                         rule.action == kRenamePattern;
-    if (rule.source == number && is_tied) {
+    if (rule.source == number && rule.NeedsSource()) {
       RemoveRule(i);
     } else if (rule.source >= number && rule.source > 0) {
       --rule.source;

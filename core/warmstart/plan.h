@@ -70,6 +70,11 @@ struct Rule {
   std::filesystem::path folder;
   bool forgives_errors = false;
 
+  // Whether it says what loads, rather than how.
+  bool Selects() const { return action <= Action::kSettings; }
+  // Whether it would mean something else with another source.
+  bool NeedsSource() const;
+
   bool operator==(const Rule&) const = default;
 };
 
@@ -86,6 +91,8 @@ struct Plan {
 
   // Makes `settings` the last rule, and lets it decide about the optimizer and the step.
   void Paste(Rule settings);
+  // A tick takes the place of the last rule if that ticked the same name.
+  void AddRule(Rule rule);
   void RemoveRule(size_t number);
   // With the rules that take from it.
   void RemoveSource(size_t number);

@@ -328,7 +328,7 @@ void Forecast::CompareWithOrigin(size_t item, std::optional<Stage> shape_stage) 
 
 absl::StatusOr<Prediction> Predict(const Settings& settings, const Side& source, const Side& target,
                                    const Work& work) {
-  Forecast forecast{settings, source, target};
+  Forecast forecast{settings, source, target, {settings}};
   Prediction& result = forecast.result;
   if (settings.api == Api::kInitFromCheckpoint) {
     PredictAssignmentMap(forecast);

@@ -36,6 +36,7 @@ struct Loading {
 };
 
 struct Prediction {
+  Settings settings;
   std::map<size_t, Loading> selected;  // By item of the target.
   std::vector<Problem> errors;         // TensorFlow stops at the first.
   std::vector<Problem> warnings;

@@ -23,6 +23,8 @@ Side::Side(std::shared_ptr<const Model> opened) : Inventory(std::move(opened)) {
     }
     if (item.role == Role::kWeight && item.table == nullptr && !MeaningOf(i).trainable)
       knows_trainable_ = false;
+    if (item.table != nullptr && item.table->layout == KeyedTable::Layout::kDeepRec)
+      has_deeprec_tables_ = true;
     if (ValidUtf8(item.key) != item.key) has_undecodable_key_ = true;
   }
   first_names_.push_back(graph_names_.size());

@@ -37,6 +37,7 @@ class Side : public Inventory {
   std::span<const std::string> unsaved_names() const;
   bool knows_graph_names() const { return knows_graph_names_; }
   bool knows_trainable() const { return knows_trainable_; }
+  bool has_deeprec_tables() const { return has_deeprec_tables_; }
   // TensorFlow's Python cannot list a checkpoint that has one.
   bool has_undecodable_key() const { return has_undecodable_key_; }
 
@@ -49,6 +50,7 @@ class Side : public Inventory {
   std::vector<std::string> default_keys_;
   bool knows_graph_names_ = false;
   bool knows_trainable_ = true;
+  bool has_deeprec_tables_ = false;
   bool has_undecodable_key_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <QObject>
+#include <QStringList>
 
 #include "core/formats/locate.h"
 #include "widgets/session/document.h"
@@ -31,6 +32,10 @@ class Session : public QObject {
   const Location& location() const { return m_location; }
   // Null if nothing is open.
   const Save* save() const;
+
+  // Of other checkpoints, to offer beside the open one. Newest first.
+  const QStringList& recentPaths() const { return m_recentPaths; }
+  void setRecentPaths(const QStringList& paths) { m_recentPaths = paths; }
 
   // These return at once. If they fail, what was open stays open.
   void open(const std::filesystem::path& path);
@@ -66,6 +71,7 @@ class Session : public QObject {
   bool m_showsKeys = false;
   Location m_location;
   DocumentPtr m_document;
+  QStringList m_recentPaths;
 };
 
 }  // namespace ckptscope::ui

@@ -1,0 +1,164 @@
+#include "widgets/warmstart/audit_panel.h"
+
+#include <QCheckBox>
+#include <QDoubleSpinBox>
+#include <QFormLayout>
+#include <QHeaderView>
+#include <QLabel>
+
+#include "widgets/common/checkpoint_button.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/result_pane.h"
+#include "widgets/common/text.h"
+#include "widgets/common/text_table.h"
+#include "widgets/session/session.h"
+
+namespace ckptscope::ui {
+namespace {
+
+absl::StatusOr<Audit> auditOf(const Mapping& planned, const std::filesystem::path& save,
+                              const AuditOptions& options, const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(const OutlinePtr outline, openOutline(save));
+  CKPT_RETURN_IF_ERROR(outline->side->CheckHasValues());
+  VocabularyCache vocabularies;
+  CKPT_ASSIGN_OR_RETURN(
+      const Mapping mapping,
+      Resolve(planned.plan, {planned.inputs.sources, outline->side}, vocabularies, work));
+  return AuditWarmStart(mapping, options, work);
+}
+
+QString tallyOf(std::span<const AuditEntry> entries) {
+  QStringList parts;
+  for (size_t i = 0; i < kVerdictCount; ++i) {
+    const auto verdict = static_cast<Verdict>(i);
+    if (const auto count = std::ranges::count(entries, verdict, &AuditEntry::verdict); count > 0)
+      parts << u"%1 %2"_qs.arg(countText(count), displayText(VerdictName(verdict)));
+  }
+  return parts.join(u", "_qs);
+}
+
+void addEntry(const AuditEntry& entry, QTreeWidgetItem& group) {
+  QString verdict = displayText(VerdictName(entry.verdict));
+  if (entry.is_surprise)
+    verdict += entry.was_planned == true ? AuditPanel::tr(", but planned")
+                                         : AuditPanel::tr(", not planned");
+  const bool hasDistance = entry.relative_l2 && entry.verdict != Verdict::kExact;
+  auto* row =
+      new QTreeWidgetItem(&group, {displayName(entry.path), verdict,
+                                   hasDistance ? roundedText(*entry.relative_l2) : QString()});
+  row->setTextAlignment(2, Qt::AlignRight | Qt::AlignVCenter);
+  if (entry.is_surprise) row->setIcon(1, themedIcon("warning", Tint::Warning));
+  QStringList lines = {displayName(entry.path)};
+  if (!entry.source_key.empty())
+    lines << AuditPanel::tr("Against %1").arg(displayText(entry.source_key));
+  if (hasDistance) lines << AuditPanel::tr("Relative L2 %1").arg(exactText(*entry.relative_l2));
+  if (!entry.detail.empty()) lines << displayText(entry.detail);
+  for (int column = 0; column < row->columnCount(); ++column)
+    row->setToolTip(column, toolTipOf(lines));
+}
+
+}  // namespace
+
+AuditPanel::AuditPanel(PlanDocument& document, QWidget* parent)
+    : QWidget(parent),
+      m_document(document),
+      m_job(document.session().runner(), tr("Comparing")),
+      m_path(new CheckpointButton(tr("First save"), tr("Choose…"), document.session())),
+      m_holdsToPlan(new QCheckBox(tr("Hold it to the plan"))),
+      m_closeBelow(new QDoubleSpinBox),
+      m_summary(makeLabel()),
+      m_table(new TextTable(tr("Audit"))) {
+  m_holdsToPlan->setChecked(true);
+  m_closeBelow->setAccessibleName(tr("Close below"));
+  m_closeBelow->setPrefix(tr("relative L2 below "));
+  m_closeBelow->setDecimals(3);
+  m_closeBelow->setSingleStep(0.05);
+  m_closeBelow->setValue(AuditOptions().close_below);
+  m_closeBelow->setKeyboardTracking(false);
+  m_summary->setObjectName(u"auditSummary"_qs);
+  m_summary->setWordWrap(true);
+  letShrink(m_summary);
+  m_table->setRootIsDecorated(true);
+  m_table->setIndentation(fontMetrics().height());
+  m_table->setColumns({tr("Variable"), tr("Result"), tr("Rel. L2")}, 2);
+  m_table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  m_table->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+
+  auto* content = new QWidget;
+  auto* results = makeFlush<QVBoxLayout>(content);
+  results->addWidget(m_summary);
+  results->addWidget(m_table, 1);
+  m_result = new ResultPane(content, m_job);
+  auto* closeness = makeFlush<QHBoxLayout>();
+  closeness->addWidget(m_closeBelow, 1);
+  closeness->addWidget(m_holdsToPlan);
+  auto* choices = new QFormLayout;
+  choices->addRow(tr("First save"), m_path);
+  choices->addRow(tr("Close is"), closeness);
+  auto* layout = new QVBoxLayout(this);
+  layout->addLayout(choices);
+  layout->addWidget(m_result, 1);
+
+  connect(m_path, &CheckpointButton::chosen, this, [this](const std::filesystem::path& path) {
+    m_path->setPath(m_save = path);
+    invalidate();
+  });
+  connect(m_holdsToPlan, &QCheckBox::toggled, this, &AuditPanel::invalidate);
+  connect(m_closeBelow, &QDoubleSpinBox::valueChanged, this, &AuditPanel::invalidate);
+  connect(&document, &PlanDocument::previewChanged, this, &AuditPanel::invalidate);
+  connect(m_result, &ResultPane::retryRequested, this, &AuditPanel::run);
+}
+
+void AuditPanel::showEvent(QShowEvent* /*event*/) {
+  if (m_isStale) run();
+}
+
+void AuditPanel::invalidate() {
+  m_job.stop();
+  m_isStale = true;
+  if (isVisible()) run();
+}
+
+void AuditPanel::run() {
+  m_isStale = false;
+  if (m_save.empty() || !m_document.preview()) {
+    m_result->showText(
+        tr("Once the new run has saved, choose that save to see what it took from the source."));
+    return;
+  }
+  m_result->showProgress();
+  m_job.start([preview = m_document.preview(), save = m_save,
+               options = AuditOptions{m_closeBelow->value(), m_holdsToPlan->isChecked()}](
+                  const Work& work) { return auditOf(preview->mapping, save, options, work); },
+              [this](const absl::StatusOr<Audit>& audit) {
+                audit.ok() ? showAudit(*audit) : m_result->showText(errorText(audit.status()));
+              });
+}
+
+void AuditPanel::showAudit(const Audit& audit) {
+  constexpr size_t kMostRows = 500;
+  m_summary->setText(displayText(audit.Summary()));
+  m_table->clear();
+  for (size_t role = 0; role < kRoleCount; ++role) {
+    const std::span<const AuditEntry> entries =
+        std::ranges::equal_range(audit.entries, static_cast<Role>(role), {}, &AuditEntry::role);
+    if (entries.empty()) continue;
+    QTreeWidgetItem* group = m_table->addRow(
+        {u"%1: %2"_qs.arg(displayText(RoleTitle(static_cast<Role>(role))), tallyOf(entries))});
+    group->setFirstColumnSpanned(true);
+    for (const bool surprises : {true, false}) {
+      for (const AuditEntry& entry : entries) {
+        if (entry.is_surprise == surprises && std::cmp_less(group->childCount(), kMostRows))
+          addEntry(entry, *group);
+      }
+    }
+    if (entries.size() > kMostRows)
+      new QTreeWidgetItem(
+          group, {tr("… ckpt warm-start audit lists all %1").arg(countText(std::ssize(entries)))});
+    group->setExpanded(role == 0 || std::ranges::any_of(entries, &AuditEntry::is_surprise));
+  }
+  m_result->showContent();
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <QDialog>
+
+#include "widgets/warmstart/plan_document.h"
+
+class QComboBox;
+class QDoubleSpinBox;
+class QFormLayout;
+class QLabel;
+class QVBoxLayout;
+
+namespace ckptscope::ui {
+
+// Asks what fills the part of a variable that its source does not give. Accepting it adds the rule
+// that copies their overlap.
+class FillDialog : public QDialog {
+  Q_OBJECT
+
+ public:
+  // In the document's preview, `item` must have an origin.
+  FillDialog(PlanDocument& document, size_t item, QWidget* parent);
+
+ protected:
+  virtual Rule rule() const;
+
+  const Item& variable() const { return m_preview->mapping.target()[m_item]; }
+  const Item& origin() const { return m_preview->mapping.OriginOf(m_item); }
+
+  // For what a subclass adds.
+  QFormLayout* m_fields;
+  QVBoxLayout* m_details;
+  QPushButton* m_accept = nullptr;
+
+ private:
+  PreviewPtr m_preview;
+  size_t m_item;
+  QComboBox* m_kind;
+  QDoubleSpinBox* m_deviation;
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,88 @@
+#include "widgets/warmstart/notice_list.h"
+
+#include <QLabel>
+#include <QPushButton>
+#include <QToolButton>
+
+#include "widgets/common/controls.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
+
+namespace ckptscope::ui {
+namespace {
+
+// A model with hundreds of tables has a notice for each.
+constexpr size_t kMostShown = 60;
+
+QIcon iconOf(Severity severity) {
+  if (severity == Severity::kError) return themedIcon("error", Tint::Error);
+  return severity == Severity::kWarning ? themedIcon("warning", Tint::Warning)
+                                        : themedIcon("note", Tint::Accent);
+}
+
+}  // namespace
+
+NoticeList::NoticeList(QWidget* parent) : QScrollArea(parent) {
+  setAccessibleName(tr("Notices"));
+  setWidgetResizable(true);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  setBackgroundRole(QPalette::Base);
+  setFocusPolicy(Qt::NoFocus);
+}
+
+void NoticeList::setNotices(const std::vector<Notice>& notices, const QString& whenEmpty) {
+  auto* content = new QWidget;
+  content->setBackgroundRole(QPalette::Base);
+  auto* layout = new QVBoxLayout(content);
+  layout->setContentsMargins(4, 6, 6, 6);
+  layout->setSpacing(fontMetrics().height() / 2);
+  for (const Notice& notice : std::span(notices).first(std::min(notices.size(), kMostShown)))
+    layout->addWidget(makeRow(notice));
+  if (notices.size() > kMostShown)
+    layout->addWidget(makeCaption(tr("… and %1 more.").arg(notices.size() - kMostShown)));
+  if (notices.empty()) layout->addWidget(makeCaption(whenEmpty), 1, Qt::AlignCenter);
+  layout->addStretch(notices.empty() ? 0 : 1);
+  // One of its buttons may be what brought this about.
+  if (QWidget* old = takeWidget()) old->deleteLater();
+  setWidget(content);
+}
+
+QWidget* NoticeList::makeRow(const Notice& notice) {
+  auto* row = new QWidget;
+  row->setObjectName(QString::fromStdString(notice.kind));
+  auto* icon = new QToolButton;
+  icon->setAutoRaise(true);
+  icon->setIcon(iconOf(notice.severity));
+  icon->setAccessibleName(displayText(SeverityName(notice.severity)));
+  icon->setFocusPolicy(Qt::NoFocus);
+  icon->setAttribute(Qt::WA_TransparentForMouseEvents, !notice.item);
+  if (notice.item) {
+    icon->setToolTip(tr("Show it in the target"));
+    connect(icon, &QToolButton::clicked, this,
+            [this, item = *notice.item] { Q_EMIT itemChosen(item); });
+  }
+  QLabel* message = makeLabel(displayText(notice.message));
+  message->setWordWrap(true);
+  letShrink(message);
+
+  auto* layout = makeFlush<QHBoxLayout>(row);
+  layout->setSpacing(4);
+  layout->addWidget(icon, 0, Qt::AlignTop);
+  layout->addWidget(message, 1);
+  // Beside a long message the buttons stack, so that it keeps its room.
+  constexpr size_t kLongMessage = 130;
+  auto* buttons = new QBoxLayout(notice.message.size() > kLongMessage ? QBoxLayout::TopToBottom
+                                                                      : QBoxLayout::LeftToRight);
+  buttons->setSpacing(2);
+  layout->addLayout(buttons);
+  layout->setAlignment(buttons, Qt::AlignTop);
+  for (const Remedy& remedy : notice.remedies) {
+    auto* button = new QPushButton(withoutMnemonics(displayText(remedy.title)));
+    connect(button, &QPushButton::clicked, this,
+            [this, remedy, item = notice.item] { Q_EMIT remedyChosen(remedy, item); });
+    buttons->addWidget(button);
+  }
+  return row;
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <QScrollArea>
+
+#include "core/warmstart/notices.h"
+
+namespace ckptscope::ui {
+
+// Conflicts, traps and remarks, each with a button for every remedy.
+class NoticeList : public QScrollArea {
+  Q_OBJECT
+
+ public:
+  explicit NoticeList(QWidget* parent = nullptr);
+
+  // `whenEmpty` is said if there are none.
+  void setNotices(const std::vector<Notice>& notices, const QString& whenEmpty);
+
+ Q_SIGNALS:
+  void remedyChosen(const ckptscope::Remedy& remedy, std::optional<size_t> item);
+  void itemChosen(size_t item);
+
+ private:
+  QWidget* makeRow(const Notice& notice);
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <QWidget>
+
+#include "widgets/warmstart/plan_document.h"
+
+class QComboBox;
+class QLabel;
+
+namespace ckptscope::ui {
+
+class CodeEdit;
+class MessageBar;
+
+// Settings that a user already has. As they are typed, they become the plan's last rule.
+class PastePanel : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit PastePanel(PlanDocument& document, QWidget* parent = nullptr);
+
+  void setText(const QString& text);
+
+ private:
+  void applyText();
+  void showPlan();
+  void showOutcome();
+
+  PlanDocument& m_document;
+  CodeEdit* m_text;
+  QComboBox* m_api;
+  QLabel* m_reading;
+  MessageBar* m_error;
+  bool m_hasChosenApi = false;
+};
+
+}  // namespace ckptscope::ui

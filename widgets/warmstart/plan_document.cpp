@@ -1,0 +1,236 @@
+#include "widgets/warmstart/plan_document.h"
+
+#include "core/edit/saving.h"
+#include "core/warmstart/exports.h"
+#include "core/warmstart/plan_file.h"
+#include "widgets/common/text.h"
+#include "widgets/session/session.h"
+
+namespace ckptscope::ui {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Outcome {
+  std::map<fs::path, OutlinePtr> outlines;  // Those that the plan names.
+  absl::StatusOr<PreviewPtr> preview;
+};
+
+absl::StatusOr<PreviewPtr> previewOf(
+    const Plan& plan, absl::FunctionRef<absl::StatusOr<OutlinePtr>(const fs::path&)> open,
+    VocabularyCache& vocabularies, const Work& work) {
+  std::vector<OutlinePtr> sources;
+  for (const fs::path& path : plan.sources) {
+    CKPT_ASSIGN_OR_RETURN(sources.emplace_back(), open(path));
+    CKPT_RETURN_IF_ERROR(sources.back()->side->CheckHasValues());
+  }
+  OutlinePtr target;
+  if (!plan.target.empty()) {
+    CKPT_ASSIGN_OR_RETURN(target, open(plan.target));
+  }
+  return Preview::make(plan, sources, target, vocabularies, work);
+}
+
+OutlinePtr outlineOf(std::shared_ptr<const Model> model) {
+  return std::make_shared<const Outline>(std::make_shared<const Side>(std::move(model)));
+}
+
+}  // namespace
+
+// A plan is small, so each step keeps the whole of it.
+class PlanDocument::Change : public QUndoCommand {
+ public:
+  Change(PlanDocument& document, const QString& title, Plan after, Merge merge)
+      : QUndoCommand(title),
+        m_document(document),
+        m_before(document.plan()),
+        m_after(std::move(after)),
+        m_merge(merge) {}
+
+  void undo() override { m_document.setPlan(m_before); }
+  void redo() override { m_document.setPlan(m_after); }
+  int id() const override { return static_cast<int>(m_merge); }
+
+  bool mergeWith(const QUndoCommand* next) override {
+    m_after = static_cast<const Change*>(next)->m_after;
+    setObsolete(m_after == m_before);
+    return true;
+  }
+
+ private:
+  PlanDocument& m_document;
+  Plan m_before;
+  Plan m_after;
+  Merge m_merge;
+};
+
+PlanDocument::PlanDocument(Session& session, QObject* parent)
+    : QObject(parent),
+      m_session(session),
+      m_previewJob(session.runner()),
+      m_fileJob(session.runner(), tr("Opening")) {
+  connect(&session, &Session::documentChanged, this, &PlanDocument::followSession);
+}
+
+void PlanDocument::setWatched(bool isWatched) {
+  m_isWatched = isWatched;
+  if (!isPreviewCurrent()) refresh();
+}
+
+size_t PlanDocument::currentSource() const {
+  return m_currentSource < m_plan.sources.size() ? m_currentSource : 0;
+}
+
+void PlanDocument::setCurrentSource(size_t source) {
+  if (std::exchange(m_currentSource, source) != source) Q_EMIT currentSourceChanged();
+}
+
+void PlanDocument::edit(const QString& title, const std::function<void(Plan&)>& change,
+                        Merge merge) {
+  Plan after = m_plan;
+  change(after);
+  if (after != m_plan)
+    m_undoStack.push(new Change(*this, withoutMnemonics(title), std::move(after), merge));
+}
+
+void PlanDocument::addRule(Rule rule) {
+  rule.source = currentSource();
+  edit(displayText(Describe(rule)), [&](Plan& plan) { plan.AddRule(rule); });
+}
+
+void PlanDocument::setSource(size_t source, const fs::path& path) {
+  openThen(path, true, [this, source](const fs::path& found) {
+    edit(tr("Choose a source"), [&](Plan& plan) {
+      (source < plan.sources.size() ? plan.sources[source] : plan.sources.emplace_back()) = found;
+    });
+    setCurrentSource(std::min(source, m_plan.sources.size() - 1));
+  });
+}
+
+void PlanDocument::setTarget(const fs::path& path) {
+  const auto use = [this](const fs::path& found) {
+    edit(tr("Choose the target"), [&](Plan& plan) { plan.target = found; });
+  };
+  path.empty() ? use(path) : openThen(path, false, use);
+}
+
+void PlanDocument::startOver(const fs::path& target) {
+  Plan plan{.target = target, .rules = {{Rule::Action::kAllWeights}}};
+  if (const Save* save = m_session.save()) plan.sources = {save->Path()};
+  replacePlan(std::move(plan), {});
+}
+
+void PlanDocument::open(const fs::path& file) {
+  m_fileJob.start([file](const Work&) { return ReadPlan(file); },
+                  [this, file](absl::StatusOr<Plan> plan) {
+                    if (!plan.ok()) {
+                      Q_EMIT failed(errorText(plan.status()));
+                      return;
+                    }
+                    replacePlan(*std::move(plan), file);
+                    Q_EMIT opened();
+                  });
+}
+
+void PlanDocument::save(const fs::path& file) {
+  m_fileJob.start(
+      [plan = m_plan, preview = m_preview, file](const Work&) {
+        if (preview) CKPT_RETURN_IF_ERROR(CheckNotAnInput(file, InputFilesOf(preview->mapping)));
+        return WritePlan(plan, file);
+      },
+      [this, plan = m_plan, file](const absl::Status& status) {
+        if (!status.ok()) {
+          Q_EMIT failed(errorText(status));
+          return;
+        }
+        m_file = file;
+        if (plan == m_plan) m_undoStack.setClean();
+        Q_EMIT saved();
+      });
+}
+
+void PlanDocument::reload() {
+  m_outlines.clear();
+  refresh();
+}
+
+void PlanDocument::setPlan(Plan plan) {
+  m_plan = std::move(plan);
+  refresh();
+  Q_EMIT planChanged();
+}
+
+void PlanDocument::replacePlan(Plan plan, fs::path file) {
+  m_file = std::move(file);
+  m_undoStack.clear();
+  m_outlines.clear();
+  m_currentSource = 0;
+  m_preview.reset();
+  setPlan(std::move(plan));
+  Q_EMIT previewChanged();
+}
+
+// Until the user has a hand in it, the plan starts from whatever is open.
+void PlanDocument::followSession() {
+  if (m_undoStack.count() == 0 && m_file.empty())
+    startOver(m_session.save() != nullptr ? m_plan.target : fs::path());
+}
+
+void PlanDocument::refresh() {
+  m_previewJob.stop();
+  if (!m_isWatched || m_plan.sources.empty()) return;
+  m_previewJob.start(
+      [plan = m_plan, known = m_outlines, browsed = m_session.document(),
+       vocabularies = m_vocabularies](const Work& work) {
+        Outcome outcome;
+        const auto open = [&](const fs::path& path) -> absl::StatusOr<OutlinePtr> {
+          OutlinePtr outline = known.contains(path) ? known.at(path) : nullptr;
+          if (!outline && browsed && browsed->model->save().Path() == path)
+            outline = outlineOf(browsed->model);
+          if (!outline) {
+            CKPT_ASSIGN_OR_RETURN(outline, openOutline(path));
+          }
+          return outcome.outlines[path] = outline;
+        };
+        outcome.preview = previewOf(plan, open, *vocabularies, work);
+        return outcome;
+      },
+      [this](Outcome outcome) {
+        m_outlines = std::move(outcome.outlines);
+        m_preview = outcome.preview.value_or(nullptr);
+        Q_EMIT previewChanged();
+        if (!m_preview) Q_EMIT failed(errorText(outcome.preview.status()));
+      });
+}
+
+void PlanDocument::openThen(const fs::path& path, bool isSource,
+                            std::function<void(const fs::path&)> use) {
+  m_fileJob.start(
+      [path, isSource](const Work&) -> absl::StatusOr<OutlinePtr> {
+        CKPT_ASSIGN_OR_RETURN(OutlinePtr outline, openOutline(path));
+        if (isSource) CKPT_RETURN_IF_ERROR(outline->side->CheckHasValues());
+        return outline;
+      },
+      [this, use = std::move(use)](const absl::StatusOr<OutlinePtr>& outline) {
+        if (!outline.ok()) {
+          Q_EMIT failed(errorText(outline.status()));
+          return;
+        }
+        // A run's folder would come to mean a later save.
+        const fs::path found = (*outline)->side->model().save().Path();
+        m_outlines[found] = *outline;
+        use(found);
+      });
+}
+
+absl::StatusOr<OutlinePtr> openOutline(const fs::path& path) {
+  std::error_code ignored;
+  CKPT_ASSIGN_OR_RETURN(const Location location, Locate(fs::absolute(path, ignored)));
+  if (!location.chosen || location.is_ambiguous)
+    return absl::InvalidArgumentError(path.string() +
+                                      " holds several checkpoints; choose a file of one");
+  CKPT_ASSIGN_OR_RETURN(auto model, Model::Open(location.saves[*location.chosen]));
+  return outlineOf(std::move(model));
+}
+
+}  // namespace ckptscope::ui

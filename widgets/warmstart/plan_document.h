@@ -1,0 +1,92 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+
+#include <QUndoStack>
+
+#include "widgets/session/job.h"
+#include "widgets/warmstart/preview.h"
+
+namespace ckptscope::ui {
+
+class Session;
+
+// The plan being made: the sole owner of its edits, and of the preview that follows from it.
+class PlanDocument : public QObject {
+  Q_OBJECT
+
+ public:
+  // Edits of one kind in a row, such as keystrokes, are undone together.
+  enum class Merge : std::int8_t { Never = -1, PastedText, StepsToLive };
+
+  explicit PlanDocument(Session& session, QObject* parent = nullptr);
+
+  Session& session() const { return m_session; }
+  const Plan& plan() const { return m_plan; }
+  QUndoStack& undoStack() { return m_undoStack; }
+  const std::shared_ptr<VocabularyCache>& vocabularies() const { return m_vocabularies; }
+  // Empty until it has been saved or opened.
+  const std::filesystem::path& file() const { return m_file; }
+
+  // Null if the files cannot be opened. It lags behind the plan for as long as a job takes.
+  const PreviewPtr& preview() const { return m_preview; }
+  bool isPreviewCurrent() const { return m_preview && m_preview->mapping.plan == m_plan; }
+  // Nothing is worked out until someone looks.
+  void setWatched(bool isWatched);
+
+  // The one that new rules take from.
+  size_t currentSource() const;
+  void setCurrentSource(size_t source);
+
+  void edit(const QString& title, const std::function<void(Plan&)>& change,
+            Merge merge = Merge::Never);
+  void addRule(Rule rule);
+
+  // These change the plan once the path has opened. A source beyond the last is added.
+  void setSource(size_t source, const std::filesystem::path& path);
+  void setTarget(const std::filesystem::path& path);
+  // Forgets every edit, and takes what is open in the session as the source.
+  void startOver(const std::filesystem::path& target = {});
+  void open(const std::filesystem::path& file);
+  void save(const std::filesystem::path& file);
+  // Reads the checkpoints again.
+  void reload();
+
+ Q_SIGNALS:
+  void planChanged();
+  void previewChanged();
+  void currentSourceChanged();
+  void opened();
+  void saved();
+  void failed(const QString& message);
+
+ private:
+  class Change;
+  using Outlines = std::map<std::filesystem::path, OutlinePtr>;
+
+  void setPlan(Plan plan);
+  void replacePlan(Plan plan, std::filesystem::path file);
+  void followSession();
+  void refresh();
+  void openThen(const std::filesystem::path& path, bool isSource,
+                std::function<void(const std::filesystem::path&)> use);
+
+  Session& m_session;
+  Plan m_plan;
+  std::filesystem::path m_file;
+  QUndoStack m_undoStack;
+  PreviewPtr m_preview;
+  Outlines m_outlines;
+  std::shared_ptr<VocabularyCache> m_vocabularies = std::make_shared<VocabularyCache>();
+  size_t m_currentSource = 0;
+  bool m_isWatched = false;
+  Job m_previewJob;
+  Job m_fileJob;
+};
+
+// Locates and opens any path that a person may give. It reads files, so it is for jobs.
+absl::StatusOr<OutlinePtr> openOutline(const std::filesystem::path& path);
+
+}  // namespace ckptscope::ui

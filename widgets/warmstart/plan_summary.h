@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QWidget>
+
+#include "widgets/warmstart/preview.h"
+
+class QLabel;
+
+namespace ckptscope::ui {
+
+// The answer in words, and a bar of the share of parameters that load.
+class PlanSummary : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit PlanSummary(QWidget* parent = nullptr);
+
+  void setPreview(const PreviewPtr& preview);
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+
+ private:
+  QLabel* m_verdict;
+  QWidget* m_barPlace;
+  QLabel* m_caption;
+  Shares m_shares;
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+
+#include <QAbstractItemModel>
+
+#include "widgets/warmstart/preview.h"
+
+namespace ckptscope::ui {
+
+// A source or the target, with what the plan does to each variable. It changes nothing itself:
+// ticks and drops are asked for, and come back in the next preview.
+class PlanTreeModel : public QAbstractItemModel {
+  Q_OBJECT
+
+ public:
+  enum class Column : std::uint8_t { Name, Shape, State };
+  enum class Filter : std::uint8_t { All, Loaded, Fresh, Conflicts, Matches };
+
+  PlanTreeModel(bool isTarget, QObject* parent);
+
+  void setPreview(PreviewPtr preview, size_t source);
+  // Highlights these items, and the scopes that hide them.
+  void setMatches(const std::vector<size_t>& items);
+
+  bool isTarget() const { return m_isTarget; }
+  // Null if there is nothing to show.
+  const Outline* outline() const { return m_tree != nullptr ? m_tree->outline.get() : nullptr; }
+  bool passes(NodeId node, Filter filter) const;
+  static NodeId nodeAt(const QModelIndex& index) { return static_cast<NodeId>(index.internalId()); }
+  QModelIndex indexOf(NodeId node) const;
+
+  QModelIndex index(int row, int column, const QModelIndex& parent) const override;
+  QModelIndex parent(const QModelIndex& child) const override;
+  int rowCount(const QModelIndex& parent) const override;
+  int columnCount(const QModelIndex& parent) const override;
+  QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+  QVariant data(const QModelIndex& index, int role) const override;
+  Qt::ItemFlags flags(const QModelIndex& index) const override;
+  bool setData(const QModelIndex& index, const QVariant& value, int role) override;
+
+  QStringList mimeTypes() const override;
+  QMimeData* mimeData(const QModelIndexList& indexes) const override;
+  bool dropMimeData(const QMimeData* data, Qt::DropAction action, int row, int column,
+                    const QModelIndex& parent) override;
+
+ Q_SIGNALS:
+  // Any row may read otherwise. One signal costs less than one for each scope.
+  void statesChanged();
+  void tickRequested(const std::string& path, bool isTicked);
+  void renameRequested(const std::string& sourcePath, const std::string& targetPath);
+
+ private:
+  QString textOf(NodeId node, Column column) const;
+  QString stateOf(NodeId node) const;
+  QString stateOfTarget(size_t item) const;
+  QString toolTipFor(NodeId node) const;
+  QVariant iconOf(NodeId node) const;
+  QVariant checkStateOf(NodeId node) const;
+
+  bool m_isTarget;
+  PreviewPtr m_preview;
+  const Preview::Tree* m_tree = nullptr;  // Within it.
+  enum class Match : std::uint8_t { None, Below, Itself };
+  std::vector<Match> m_matches;
+};
+
+}  // namespace ckptscope::ui

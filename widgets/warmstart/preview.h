@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/variables/name_tree.h"
+#include "core/warmstart/notices.h"
+
+namespace ckptscope::ui {
+
+// A source or a target, with its items arranged as a tree. It never changes.
+struct Outline {
+  explicit Outline(SidePtr opened);
+
+  // The item that a node stands for, if it is more than a scope.
+  std::optional<size_t> itemOf(NodeId node) const;
+  NodeId nodeOf(size_t item) const { return tree.Find(TensorAt(item)).value(); }
+
+  SidePtr side;
+  NameTree tree;
+  std::vector<std::vector<NodeId>> children;
+  std::vector<int> rows;  // Each node's place among its siblings.
+};
+
+using OutlinePtr = std::shared_ptr<const Outline>;
+
+// What becomes of a node and those below it. A weight's slots count only if they are in conflict.
+struct Tally {
+  int loaded = 0;
+  int fresh = 0;
+  int conflicts = 0;
+  int tickable = 0;
+  int ticked = 0;
+  bool hasModelState = false;
+};
+
+// Of the target's weights and moving statistics, in numbers.
+struct Shares {
+  int64_t loaded = 0;
+  int64_t inConflict = 0;
+  int64_t all = 0;
+};
+
+// All that the page shows of a plan. It never changes, so jobs share it freely.
+struct Preview {
+  struct Tree {
+    OutlinePtr outline;
+    std::vector<Tally> tallies;  // For each node.
+  };
+
+  static absl::StatusOr<std::shared_ptr<const Preview>> make(Plan plan,
+                                                             const std::vector<OutlinePtr>& sources,
+                                                             const OutlinePtr& target,
+                                                             VocabularyCache& vocabularies,
+                                                             const Work& work);
+
+  Mapping mapping;
+  std::vector<Notice> notices;
+  Tree target;
+  std::vector<Tree> sources;
+  Shares shares;
+};
+
+using PreviewPtr = std::shared_ptr<const Preview>;
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,248 @@
+#include "widgets/warmstart/warm_start_page.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QMenu>
+#include <QSettings>
+#include <QTabWidget>
+#include <QToolButton>
+
+#include "core/warmstart/conflicts.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/elided_label.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
+#include "widgets/warmstart/audit_panel.h"
+#include "widgets/warmstart/export_panel.h"
+#include "widgets/warmstart/notice_list.h"
+#include "widgets/warmstart/paste_panel.h"
+#include "widgets/warmstart/pattern_box.h"
+#include "widgets/warmstart/plan_summary.h"
+#include "widgets/warmstart/rename_dialog.h"
+#include "widgets/warmstart/rules_panel.h"
+#include "widgets/warmstart/side_pane.h"
+#include "widgets/warmstart/vocabulary_dialog.h"
+
+namespace ckptscope::ui {
+
+WarmStartPage::WarmStartPage(Session& session, QWidget* parent)
+    : QSplitter(parent),
+      m_document(new PlanDocument(session, this)),
+      m_commands(new PlanCommands(*m_document, this)),
+      m_summary(new PlanSummary),
+      m_source(new SidePane(*m_document, false)),
+      m_target(new SidePane(*m_document, true)),
+      m_notices(new NoticeList),
+      m_trees(new QSplitter),
+      m_rows(new QSplitter(Qt::Vertical)),
+      m_planName(new ElidedLabel),
+      m_tabs(new QTabWidget),
+      m_rules(new RulesPanel(*m_document)),
+      m_paste(new PastePanel(*m_document)) {
+  addWidget(makeTreesAndNotices());
+  addWidget(makePlanSide());
+  for (QSplitter* splitter : {static_cast<QSplitter*>(this), m_trees, m_rows}) {
+    splitter->setChildrenCollapsible(false);
+    splitter->setHandleWidth(fontMetrics().height() * 2 / 3);
+  }
+  setFocusProxy(&m_target->tree());
+  createActions();
+  connectTrees();
+
+  connect(m_notices, &NoticeList::remedyChosen, this, &WarmStartPage::applyRemedy);
+  connect(m_rules, &RulesPanel::renameRequested, this, &WarmStartPage::askForRename);
+  connect(m_document, &PlanDocument::previewChanged, this, &WarmStartPage::showPreview);
+  connect(m_document, &PlanDocument::planChanged, this, &WarmStartPage::showPlanName);
+  connect(m_document, &PlanDocument::saved, this, &WarmStartPage::showPlanName);
+  connect(&m_document->undoStack(), &QUndoStack::cleanChanged, m_planName,
+          [this] { showPlanName(); });
+  connect(m_document, &PlanDocument::failed, this,
+          [this](const QString& text) { Q_EMIT message(MessageBar::Kind::Error, text); });
+  showPreview();
+  showPlanName();
+}
+
+QList<QAction*> WarmStartPage::editActions() const { return m_editActions; }
+
+void WarmStartPage::select(const std::string& path) {
+  m_pendingSelection = m_document->isPreviewCurrent() ? std::string() : path;
+  m_source->tree().select(path);
+  m_target->tree().select(path);
+}
+
+std::string WarmStartPage::selectedPath() const { return m_source->tree().selectedPath(); }
+
+void WarmStartPage::restoreLayout(const QSettings& settings) {
+  const auto restore = [&](QSplitter* splitter, const QString& name, const QList<int>& sizes) {
+    if (!splitter->restoreState(settings.value(u"warmStart/"_qs + name).toByteArray()))
+      splitter->setSizes(sizes);
+  };
+  restore(this, u"columns"_qs, {6400, 3600});
+  restore(m_trees, u"trees"_qs, {4100, 5900});
+  restore(m_rows, u"rows"_qs, {6300, 3700});
+}
+
+void WarmStartPage::saveLayout(QSettings& settings) const {
+  settings.setValue(u"warmStart/columns"_qs, saveState());
+  settings.setValue(u"warmStart/trees"_qs, m_trees->saveState());
+  settings.setValue(u"warmStart/rows"_qs, m_rows->saveState());
+}
+
+void WarmStartPage::showEvent(QShowEvent* /*event*/) { m_document->setWatched(true); }
+
+void WarmStartPage::hideEvent(QHideEvent* /*event*/) { m_document->setWatched(false); }
+
+QWidget* WarmStartPage::makeTreesAndNotices() {
+  m_trees->addWidget(m_source);
+  m_trees->addWidget(m_target);
+  m_rows->addWidget(m_trees);
+  m_rows->addWidget(m_notices);
+  auto* left = new QWidget;
+  auto* layout = makeFlush<QVBoxLayout>(left);
+  layout->addWidget(m_summary);
+  layout->addWidget(m_rows, 1);
+  return left;
+}
+
+QWidget* WarmStartPage::makePlanSide() {
+  m_planName->setObjectName(u"planName"_qs);
+  emphasize(*m_planName, 1);
+  auto* exporter = new ExportPanel(*m_document);
+  connect(exporter, &ExportPanel::finished, this, &WarmStartPage::message);
+  m_tabs->addTab(m_rules, tr("Rules"));
+  m_tabs->addTab(m_paste, tr("Paste Settings"));
+  m_tabs->addTab(exporter, tr("Export"));
+  m_tabs->addTab(new AuditPanel(*m_document), tr("Did It Work?"));
+  auto* header = makeFlush<QHBoxLayout>();
+  header->setSpacing(2);
+  header->addWidget(m_planName, 1);
+  for (QAction* action : {m_commands->undo, m_commands->redo, m_commands->open, m_commands->save})
+    header->addWidget(makeButton(action));
+  auto* right = new QWidget;
+  auto* layout = makeFlush<QVBoxLayout>(right);
+  layout->addLayout(header);
+  layout->addWidget(m_tabs, 1);
+  return right;
+}
+
+void WarmStartPage::createActions() {
+  m_editActions = {m_commands->undo, m_commands->redo};
+  m_editActions << addAction(tr("&Paste Settings"), QKeySequence::Paste, this, [this] {
+    m_tabs->setCurrentWidget(m_paste);
+    m_paste->setText(QGuiApplication::clipboard()->text());
+  });
+  m_editActions << addAction(themedIcon("search"), tr("Select by Pa&ttern"), QKeySequence::Find,
+                             this, [this] {
+                               m_tabs->setCurrentWidget(m_rules);
+                               m_rules->patternBox().setFocus();
+                             });
+  m_editActions << addAction(tr("Re&name…"), Qt::Key_F2, this, &WarmStartPage::askForRename);
+}
+
+void WarmStartPage::connectTrees() {
+  PlanTree* target = &m_target->tree();
+  connect(&target->plan(), &PlanTreeModel::renameRequested, this, &WarmStartPage::renameAndTick);
+  connect(target, &QWidget::customContextMenuRequested, this, &WarmStartPage::showTargetMenu);
+  connect(target->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+          &WarmStartPage::showOrigin);
+  connect(&m_rules->patternBox(), &PatternBox::matchesChanged, this, &WarmStartPage::showMatches);
+  connect(m_notices, &NoticeList::itemChosen, target, [this, target](size_t item) {
+    target->select(m_document->preview()->mapping.target()[item].path);
+  });
+}
+
+void WarmStartPage::showPreview() {
+  const PreviewPtr& preview = m_document->preview();
+  m_summary->setPreview(preview);
+  m_notices->setNotices(preview ? preview->notices : std::vector<Notice>(),
+                        preview ? tr("No conflicts, and nothing to warn of.")
+                                : tr("Conflicts and warnings will show here."));
+  if (preview && !m_pendingSelection.empty()) select(std::exchange(m_pendingSelection, {}));
+}
+
+void WarmStartPage::showPlanName() {
+  const std::filesystem::path& file = m_document->file();
+  const QString name = file.empty() ? tr("New plan") : displayText(file.filename().native());
+  m_planName->setText(m_document->undoStack().isClean() ? name : tr("%1, not saved").arg(name));
+}
+
+void WarmStartPage::showMatches(const std::vector<size_t>& items) {
+  std::vector<size_t> origins;
+  for (const size_t item : items) {
+    const Load& load = m_document->preview()->mapping.loads[item];
+    const Outline* shown = m_source->tree().plan().outline();
+    if (load.origin && shown == m_document->preview()->sources[load.source].outline.get())
+      origins.push_back(*load.origin);
+  }
+  m_source->tree().plan().setMatches(origins);
+  m_target->tree().plan().setMatches(items);
+  m_target->tree().reveal(items);
+}
+
+void WarmStartPage::showOrigin() {
+  const Outline* outline = m_target->tree().plan().outline();
+  const std::optional<size_t> item =
+      outline != nullptr ? outline->itemOf(m_target->tree().selectedNode()) : std::nullopt;
+  if (!item || !m_document->isPreviewCurrent()) return;
+  const Mapping& mapping = m_document->preview()->mapping;
+  if (mapping.loads[*item].origin && mapping.loads[*item].source == m_document->currentSource())
+    m_source->tree().select(mapping.OriginOf(*item).path);
+}
+
+void WarmStartPage::showTargetMenu(QPoint position) {
+  if (!m_document->isPreviewCurrent()) return;
+  const Mapping& mapping = m_document->preview()->mapping;
+  const std::optional<size_t> item =
+      m_target->tree().plan().outline()->itemOf(m_target->tree().selectedNode());
+  auto* menu = new QMenu(this);
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  for (const Remedy& remedy : item ? RemediesFor(mapping, *item) : std::vector<Remedy>())
+    menu->addAction(displayText(remedy.title), this,
+                    [this, remedy, item] { applyRemedy(remedy, item); });
+  menu->addSeparator();
+  menu->addAction(m_editActions.back());
+  menu->popup(m_target->tree().viewport()->mapToGlobal(position));
+}
+
+void WarmStartPage::applyRemedy(const Remedy& remedy, std::optional<size_t> item) {
+  // It was made for the plan as it was then.
+  if (!m_document->isPreviewCurrent()) return;
+  switch (remedy.asks) {
+    case Remedy::Asks::kNothing:
+      m_document->edit(displayText(remedy.title), remedy.apply);
+      break;
+    case Remedy::Asks::kVocabularies:
+      (new VocabularyDialog(*m_document, item.value(), this))->open();
+      break;
+    case Remedy::Asks::kFill:
+      (new FillDialog(*m_document, item.value(), this))->open();
+      break;
+    case Remedy::Asks::kOtherSettings:
+      m_tabs->setCurrentWidget(m_paste);
+      m_paste->setFocus();
+      break;
+  }
+}
+
+void WarmStartPage::askForRename() {
+  if (m_document->preview())
+    (new RenameDialog(*m_document, m_source->tree().selectedPath(), m_target->tree().selectedPath(),
+                      this))
+        ->open();
+}
+
+void WarmStartPage::renameAndTick(const std::string& from, const std::string& to) {
+  const Rule rename{.action = Rule::Action::kRename,
+                    .subject = from,
+                    .source = m_document->currentSource(),
+                    .new_name = to};
+  m_document->edit(displayText(Describe(rename)), [&](Plan& plan) {
+    if (from != to) plan.AddRule(rename);
+    plan.AddRule({.action = Rule::Action::kTick,
+                  .subject = from,
+                  .source = rename.source,
+                  .names_source = true});
+  });
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <QSplitter>
+
+#include "widgets/common/message_bar.h"
+#include "widgets/warmstart/plan_commands.h"
+
+class QSettings;
+class QTabWidget;
+
+namespace ckptscope::ui {
+
+class ElidedLabel;
+class NoticeList;
+class PastePanel;
+class PlanSummary;
+class RulesPanel;
+class SidePane;
+
+// Source and target side by side, what stands in the way below them, and the plan on the right.
+class WarmStartPage : public QSplitter {
+  Q_OBJECT
+
+ public:
+  explicit WarmStartPage(Session& session, QWidget* parent = nullptr);
+
+  PlanDocument& document() const { return *m_document; }
+  PlanCommands& commands() const { return *m_commands; }
+  // Those for the Edit menu.
+  QList<QAction*> editActions() const;
+
+  // By a path in the source. It holds for a tree that is still to come.
+  void select(const std::string& path);
+  std::string selectedPath() const;
+
+  void restoreLayout(const QSettings& settings);
+  void saveLayout(QSettings& settings) const;
+
+ Q_SIGNALS:
+  void message(ckptscope::ui::MessageBar::Kind kind, const QString& text);
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+  void hideEvent(QHideEvent* event) override;
+
+ private:
+  QWidget* makeTreesAndNotices();
+  QWidget* makePlanSide();
+  void createActions();
+  void connectTrees();
+
+  void showPreview();
+  void showPlanName();
+  void showMatches(const std::vector<size_t>& items);
+  void showOrigin();
+  void showTargetMenu(QPoint position);
+  void applyRemedy(const Remedy& remedy, std::optional<size_t> item);
+  void askForRename();
+  void renameAndTick(const std::string& from, const std::string& to);
+
+  PlanDocument* m_document;
+  PlanCommands* m_commands;
+  PlanSummary* m_summary;
+  SidePane* m_source;
+  SidePane* m_target;
+  NoticeList* m_notices;
+  QSplitter* m_trees;
+  QSplitter* m_rows;
+  ElidedLabel* m_planName;
+  QTabWidget* m_tabs;
+  RulesPanel* m_rules;
+  PastePanel* m_paste;
+  QList<QAction*> m_editActions;
+  std::string m_pendingSelection;
+};
+
+}  // namespace ckptscope::ui
