@@ -6,8 +6,8 @@ include(GoogleTest)
 add_compile_options(-O0)
 
 ckptscope_library(test_support
-  SOURCES support/bundle_builder.cpp support/files.cpp
-  PUBLIC ckptscope_analysis GTest::gmock
+  SOURCES support/bundle_builder.cpp support/files.cpp support/plans.cpp
+  PUBLIC ckptscope_warmstart GTest::gmock
   PRIVATE ckptscope_proto leveldb::leveldb)
 target_compile_definitions(ckptscope_test_support PRIVATE
   CKPTSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -25,8 +25,10 @@ endfunction()
 ckptscope_test(core_tests
   SOURCES app/cli_test.cpp core/base_test.cpp core/damage_test.cpp core/export_test.cpp
           core/findings_test.cpp core/formats_test.cpp core/kernels_test.cpp core/locate_test.cpp
-          core/name_tree_test.cpp core/plots_test.cpp core/rows_test.cpp core/statistics_test.cpp
-          core/tensor_test.cpp core/variables_test.cpp
+          core/name_tree_test.cpp core/plots_test.cpp core/rows_test.cpp core/saving_test.cpp
+          core/statistics_test.cpp core/tensor_test.cpp core/variables_test.cpp
+          core/warm_start_export_test.cpp core/warm_start_plan_test.cpp
+          core/warm_start_settings_test.cpp
   LIBRARIES ckptscope_cli GTest::gtest_main PkgConfig::Highway PkgConfig::Zip
             nlohmann_json::nlohmann_json)
 
@@ -35,7 +37,7 @@ if(CKPTSCOPE_GUI)
   ckptscope_test(window_tests
     SOURCES app/window_test.cpp support/window_driver.cpp support/window_main.cpp
             widgets/detail_test.cpp widgets/meaning_test.cpp widgets/session_test.cpp
-            widgets/tree_test.cpp
+            widgets/tree_test.cpp widgets/warm_start_test.cpp
     LIBRARIES ckptscope_window Qt6::Test
     HEADERS <QApplication> <QLabel> <QMainWindow> <QTest> <QTreeView>)
   add_dependencies(window_tests ckptscope)

@@ -61,7 +61,11 @@ def _restore(session, source, variables):
         saved = {}
         if saved != shape:
             raise ValueError("{{!r}} is {{}} in the source, not {{}}".format(key, saved, shape))
-    tf.train.Saver(variables).restore(session, source)
+    # A Saver with keys of our choosing takes a mirrored variable only one replica at a time.
+    replicas = {{key: getattr(v, "values", [v]) for key, v in variables.items()}}
+    for i in range(max(map(len, replicas.values()))):
+        saver = tf.train.Saver({{key: each[i] for key, each in replicas.items() if i < len(each)}})
+        saver.restore(session, source)
 )py";
 
 constexpr std::string_view kRestoreTables = R"py(

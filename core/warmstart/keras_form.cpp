@@ -36,9 +36,9 @@ def warm_start(model):
 def _find(model, name):
     paths = [(getattr(w, "path", None) or w.name.rsplit(":", 1)[0], w) for w in model.weights]
     # Keras 3 puts a Sequential's name in front of its weights' paths, and Keras 2 does not.
-    matches = [w for path, w in paths if path == name] or [
-        w for path, w in paths if path.endswith("/" + name) or name.endswith("/" + path)
-    ]
+    front = re.compile(r"^({{}}|sequential(_\d+)?)/".format(re.escape(model.name)))
+    matches = [w for path, w in paths if path == name]
+    matches = matches or [w for path, w in paths if front.sub("", path) == front.sub("", name)]
     if len(matches) != 1:
         raise ValueError("the model has {{}} weights named {{!r}}".format(len(matches), name))
     return matches[0]
@@ -127,11 +127,11 @@ Draft DraftKeras(const Mapping& mapping, const std::string& stem) {
 
   const bool remaps = !draft.companions.empty();
   draft.code =
-      fmt::format("{}\n{}import numpy as np\nimport tensorflow as tf\n",
+      fmt::format("{}\n{}import re\n\nimport numpy as np\nimport tensorflow as tf\n",
                   ModuleHeading(mapping,
                                 "Call warm_start(model) once the model is built. It checks every "
                                 "shape and dtype\nbefore it changes anything."),
-                  remaps ? "import os\n\n" : "");
+                  remaps ? "import os\n" : "");
   std::vector<std::string> pairs;
   for (const auto& [source, keys] : keys_by_source) {
     const std::string suffix = pairs.empty() ? "" : fmt::format("_{}", pairs.size() + 1);

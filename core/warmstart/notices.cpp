@@ -189,7 +189,10 @@ void AddStaleTargetNotice(const Mapping& mapping, std::vector<Notice>& notices) 
 void AddUnusedNotices(const Mapping& mapping, std::vector<Notice>& notices) {
   for (size_t number = 0; number < mapping.inputs.sources.size(); ++number) {
     const Side& source = *mapping.inputs.sources[number];
-    const std::vector<bool> is_used = UsedItemsOf(mapping, number);
+    std::vector<bool> is_used(source.size());
+    for (const Load& load : mapping.loads) {
+      if (load.is_selected && load.origin && load.source == number) is_used[*load.origin] = true;
+    }
     std::vector<size_t> unused;
     for (size_t i = 0; i < source.size(); ++i) {
       if (!is_used[i] && source[i].IsModelState()) unused.push_back(i);
@@ -242,14 +245,6 @@ std::vector<Remedy> RemediesFor(const Mapping& mapping, size_t item) {
   }
   remedies.push_back(AddRules("Leave fresh", {{Action::kUntick, variable.path}}));
   return remedies;
-}
-
-std::vector<bool> UsedItemsOf(const Mapping& mapping, size_t source) {
-  std::vector<bool> is_used(mapping.inputs.sources[source]->size());
-  for (const Load& load : mapping.loads) {
-    if (load.IsLoaded() && load.source == source) is_used[load.origin.value()] = true;
-  }
-  return is_used;
 }
 
 std::string ListItems(const Inventory& side, std::span<const size_t> items) {

@@ -35,9 +35,6 @@ absl::StatusOr<std::vector<Notice>> NoticesOf(const Mapping& mapping, const Work
 // What can be done about one item, in conflict or not.
 std::vector<Remedy> RemediesFor(const Mapping& mapping, size_t item);
 
-// Whether each item of a source is loaded into something.
-std::vector<bool> UsedItemsOf(const Mapping& mapping, size_t source);
-
 // The size of Adam's update number `update` under a constant gradient, against its normal size, if
 // it counts on from `steps` but its moments start from zero.
 double UncorrectedUpdate(double steps, int update, double beta1 = 0.9, double beta2 = 0.999);

@@ -176,5 +176,34 @@ TEST(Cli, UsageErrorsGiveStatusTwo) {
               AllOf(HasSubstr("--slice PART"), HasSubstr("Examples:")));
 }
 
+TEST(Cli, WarmStartExplainsExportsAndAudits) {
+  const TempFolder folder;
+  const auto run = [](const char* command, const fs::path& target, std::vector<std::string> more) {
+    more.insert(more.begin(), {"warm-start", command, "--source", Fixture("warm_start/source"),
+                               "--target", target});
+    return Ckpt(more);
+  };
+  const fs::path head5 = Fixture("warm_start/targets/head5");
+  WriteBytes(folder / "s.json",
+             "\xEF\xBB\xBF{\"vars_to_warm_start\": [\"global\", \"model/head/b.*s:0\"]}\r\n");
+  const Result explained = run("explain", head5, {"--settings", folder / "s.json", "--json"});
+  EXPECT_EQ(explained.status, 1);
+  EXPECT_EQ(json::parse(explained.out).at("loaded"), json({{"global_step", "global_step"}}));
+  EXPECT_EQ(json::parse(explained.out).at("errors").at(0).at("kind"), "shape");
+
+  std::vector<std::string> to = {"--as", "checkpoint", "-o", folder / "warm"};
+  EXPECT_THAT(run("export", head5, to).err, HasSubstr("--only-fitting"));
+  to.emplace_back("--only-fitting");
+  EXPECT_EQ(run("export", head5, to).status, 0);
+  EXPECT_THAT(run("export", head5, to).err, HasSubstr("--force"));
+  to.insert(to.end(), {"--force", "--rename", "modle=model"});
+  EXPECT_THAT(run("export", head5, to).err, HasSubstr("pairs no variable"));
+
+  EXPECT_EQ(run("audit", folder / "warm", {"--exclude", "head"}).status, 0);
+  const Result audited = run("audit", folder / "warm", {"--exclude", "head|embedding"});
+  EXPECT_EQ(audited.status, 1);
+  EXPECT_THAT(audited.out, HasSubstr("1 variable went against the plan"));
+}
+
 }  // namespace
 }  // namespace ckptscope::test

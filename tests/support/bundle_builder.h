@@ -41,6 +41,11 @@ class BundleBuilder {
   // A tensor of zeros that takes no room on disk, with a checksum that is wrong. Add it last.
   BundleBuilder& AddSparse(const std::string& key, DType dtype, const Shape& shape);
 
+  BundleBuilder& AppendToEntry(const std::string& key, const std::string& fields) {
+    entries_.at(key) += fields;
+    return *this;
+  }
+
   // Returns `prefix`.
   std::filesystem::path Write(const std::filesystem::path& prefix) const;
 

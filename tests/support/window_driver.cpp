@@ -90,13 +90,16 @@ void WindowDriver::click(QWidget& widget, QPoint position) {
   settle();
 }
 
-void WindowDriver::clickButton(const char* text) {
+QAbstractButton& WindowDriver::shownButton(const char* text) const {
   for (QAbstractButton* button : window->findChildren<QAbstractButton*>()) {
-    if (!button->isVisible() || button->text() != QString::fromUtf8(text)) continue;
-    QTest::mouseClick(button, Qt::LeftButton, {}, {6, button->height() / 2});
-    return;
+    if (button->isVisible() && button->text() == QString::fromUtf8(text)) return *button;
   }
-  FAIL() << "no button " << text;
+  throw std::runtime_error(std::string("no button ") + text);
+}
+
+void WindowDriver::clickButton(const char* text) {
+  QAbstractButton& button = shownButton(text);
+  QTest::mouseClick(&button, Qt::LeftButton, {}, {6, button.height() / 2});
 }
 
 void WindowDriver::clickTab(const char* title) {
@@ -140,6 +143,14 @@ void WindowDriver::answerFileDialog(const fs::path& path) {
     ASSERT_NE(dialog, nullptr);
     dialog->findChild<QLineEdit*>()->setText(ui::fromPath(path));
     dialog->accept();
+  });
+}
+
+void WindowDriver::answerQuestion(QMessageBox::StandardButton answer) {
+  QTimer::singleShot(0, [answer] {
+    auto* question = qobject_cast<QMessageBox*>(QApplication::activeModalWidget());
+    ASSERT_NE(question, nullptr);
+    question->button(answer)->click();
   });
 }
 

@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include <QLabel>
+#include <QMessageBox>
 #include <QSettings>
 #include <QTest>
 
@@ -35,6 +36,7 @@ class WindowDriver : public testing::Test {
   Widget& shown(const char* name = "") const {
     return static_cast<Widget&>(findShown(Widget::staticMetaObject, QString::fromUtf8(name)));
   }
+  QAbstractButton& shownButton(const char* text) const;
   std::string textOf(const char* labelName) const;
   // All that visible labels say, a line each.
   std::string visibleText() const;
@@ -50,6 +52,7 @@ class WindowDriver : public testing::Test {
   void chooseOption(const char* comboName, int steps);
   // For the file dialog that the next step opens.
   static void answerFileDialog(const fs::path& path);
+  static void answerQuestion(QMessageBox::StandardButton answer);
   // With Ctrl+P.
   void jumpTo(const char* name);
 

@@ -51,7 +51,7 @@ class GraphCase(Case):
             s.run(v1.global_variables_initializer())
             random = np.random.RandomState(seed)
             for variable in v1.global_variables() if seed else []:
-                variable.load(random.uniform(1000, 1e6, variable.shape.as_list()), s)
+                variable.load(random.uniform(10, 100, variable.shape.as_list()), s)
             return v1.train.Saver().save(s, str(self.folder / name / "model.ckpt"))
 
     def start(self, plan, form, build, source, is_mirrored=False):

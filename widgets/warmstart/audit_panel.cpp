@@ -38,16 +38,14 @@ QString tallyOf(std::span<const AuditEntry> entries) {
   return parts.join(u", "_qs);
 }
 
-void addEntry(const AuditEntry& entry, QTreeWidgetItem& group) {
+void addEntry(const AuditEntry& entry, TextTable& table) {
   QString verdict = displayText(VerdictName(entry.verdict));
   if (entry.is_surprise)
     verdict += entry.was_planned == true ? AuditPanel::tr(", but planned")
                                          : AuditPanel::tr(", not planned");
   const bool hasDistance = entry.relative_l2 && entry.verdict != Verdict::kExact;
-  auto* row =
-      new QTreeWidgetItem(&group, {displayName(entry.path), verdict,
-                                   hasDistance ? roundedText(*entry.relative_l2) : QString()});
-  row->setTextAlignment(2, Qt::AlignRight | Qt::AlignVCenter);
+  QTreeWidgetItem* row = table.addRow({displayName(entry.path), verdict,
+                                       hasDistance ? roundedText(*entry.relative_l2) : QString()});
   if (entry.is_surprise) row->setIcon(1, themedIcon("warning", Tint::Warning));
   QStringList lines = {displayName(entry.path)};
   if (!entry.source_key.empty())
@@ -79,8 +77,7 @@ AuditPanel::AuditPanel(PlanDocument& document, QWidget* parent)
   m_summary->setObjectName(u"auditSummary"_qs);
   m_summary->setWordWrap(true);
   letShrink(m_summary);
-  m_table->setRootIsDecorated(true);
-  m_table->setIndentation(fontMetrics().height());
+
   m_table->setColumns({tr("Variable"), tr("Result"), tr("Rel. L2")}, 2);
   m_table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   m_table->header()->setSectionResizeMode(0, QHeaderView::Stretch);
@@ -137,26 +134,28 @@ void AuditPanel::run() {
 }
 
 void AuditPanel::showAudit(const Audit& audit) {
-  constexpr size_t kMostRows = 500;
+  constexpr size_t kMostRows = 300;
   m_summary->setText(displayText(audit.Summary()));
   m_table->clear();
+  QFont bold = font();
+  bold.setBold(true);
   for (size_t role = 0; role < kRoleCount; ++role) {
     const std::span<const AuditEntry> entries =
         std::ranges::equal_range(audit.entries, static_cast<Role>(role), {}, &AuditEntry::role);
     if (entries.empty()) continue;
-    QTreeWidgetItem* group = m_table->addRow(
+    QTreeWidgetItem* heading = m_table->addRow(
         {u"%1: %2"_qs.arg(displayText(RoleTitle(static_cast<Role>(role))), tallyOf(entries))});
-    group->setFirstColumnSpanned(true);
+    heading->setFirstColumnSpanned(true);
+    heading->setFont(0, bold);
+    size_t shown = 0;
     for (const bool surprises : {true, false}) {
       for (const AuditEntry& entry : entries) {
-        if (entry.is_surprise == surprises && std::cmp_less(group->childCount(), kMostRows))
-          addEntry(entry, *group);
+        if (entry.is_surprise == surprises && ++shown <= kMostRows) addEntry(entry, *m_table);
       }
     }
-    if (entries.size() > kMostRows)
-      new QTreeWidgetItem(
-          group, {tr("… ckpt warm-start audit lists all %1").arg(countText(std::ssize(entries)))});
-    group->setExpanded(role == 0 || std::ranges::any_of(entries, &AuditEntry::is_surprise));
+    if (shown > kMostRows)
+      m_table->addRow(
+          {tr("… ckpt warm-start audit lists all %1").arg(countText(std::ssize(entries)))});
   }
   m_result->showContent();
 }

@@ -96,6 +96,8 @@ void PastePanel::applyText() {
       [&](Plan& plan) {
         if (old) plan.RemoveRule(*old);
         if (!isBlank) plan.Paste(rule);
+        if (!isBlank && rule.api == Api::kSaver && plan.form == Form::kWarmStart)
+          plan.form = Form::kSaver;
       },
       PlanDocument::Merge::PastedText);
 }

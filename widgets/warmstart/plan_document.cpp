@@ -172,8 +172,22 @@ void PlanDocument::replacePlan(Plan plan, fs::path file) {
 
 // Until the user has a hand in it, the plan starts from whatever is open.
 void PlanDocument::followSession() {
-  if (m_undoStack.count() == 0 && m_file.empty())
-    startOver(m_session.save() != nullptr ? m_plan.target : fs::path());
+  if (isUntouched()) startOver(m_session.save() != nullptr ? m_plan.target : fs::path());
+}
+
+// Returns whether it changed the plan, to name the very save that is the target, and a form that
+// suits it.
+bool PlanDocument::suitInputs() {
+  const Side& target = m_preview->mapping.target();
+  Plan plan = m_plan;
+  if (!plan.target.empty()) plan.target = target.model().save().Path();
+  if (target.has_deeprec_tables()) plan.form = Form::kSaver;
+  if (target.is_object_based()) plan.form = Form::kKeras;
+  if (plan == m_plan) return false;
+  if (!plan.target.empty()) m_outlines[plan.target] = m_preview->target.outline;
+  m_preview.reset();
+  setPlan(std::move(plan));
+  return true;
 }
 
 void PlanDocument::refresh() {
@@ -198,6 +212,7 @@ void PlanDocument::refresh() {
       [this](Outcome outcome) {
         m_outlines = std::move(outcome.outlines);
         m_preview = outcome.preview.value_or(nullptr);
+        if (m_preview && isUntouched() && suitInputs()) return;
         Q_EMIT previewChanged();
         if (!m_preview) Q_EMIT failed(errorText(outcome.preview.status()));
       });

@@ -68,7 +68,9 @@ class PlanDocument : public QObject {
 
   void setPlan(Plan plan);
   void replacePlan(Plan plan, std::filesystem::path file);
+  bool isUntouched() const { return m_undoStack.count() == 0 && m_file.empty(); }
   void followSession();
+  bool suitInputs();
   void refresh();
   void openThen(const std::filesystem::path& path, bool isSource,
                 std::function<void(const std::filesystem::path&)> use);

@@ -75,6 +75,7 @@ PlanTree::PlanTree(bool isTarget, QWidget* parent)
   header()->setSectionsMovable(false);
   connect(m_model, &PlanTreeModel::statesChanged, this, &PlanTree::showStates);
   connect(m_sieve, &QAbstractItemModel::modelReset, this, &PlanTree::expandScopes);
+  connect(m_sieve, &QAbstractItemModel::modelReset, this, &PlanTree::fitColumns);
   connect(header(), &QHeaderView::sectionResized, this, [this] {
     m_hasColumnWidths |= header()->underMouse() && QGuiApplication::mouseButtons() != Qt::NoButton;
   });
@@ -142,9 +143,18 @@ void PlanTree::paintEvent(QPaintEvent* event) {
 
 void PlanTree::resizeEvent(QResizeEvent* event) {
   QTreeView::resizeEvent(event);
-  if (m_hasColumnWidths) return;
-  const int shape = 10 * fontMetrics().averageCharWidth();
-  const int state = m_model->isTarget() ? viewport()->width() * 2 / 5 : shape;
+  fitColumns();
+}
+
+void PlanTree::fitColumns() {
+  constexpr int kSample = 500;
+  if (m_hasColumnWidths || m_model->outline() == nullptr) return;
+  const int letter = fontMetrics().averageCharWidth();
+  int shape = 8 * letter;
+  for (const Item& item : m_model->outline()->side->items() | std::views::take(kSample))
+    shape = std::clamp(fontMetrics().horizontalAdvance(shapeText(item.shape)) + (2 * letter), shape,
+                       16 * letter);
+  const int state = m_model->isTarget() ? viewport()->width() * 3 / 8 : 9 * letter;
   setColumnWidth(0, viewport()->width() - shape - state);
   setColumnWidth(1, shape);
   setColumnWidth(2, state);

@@ -34,6 +34,7 @@ class PlanTree : public QTreeView {
  private:
   class Sieve;
 
+  void fitColumns();
   void showStates();
   void expandScopes();
 
