@@ -51,6 +51,9 @@ inline Option TrainableOption(bool& trainable) {
   return {"--trainable", "", "Only what the files record as trainable", &trainable};
 }
 
+// For the value of `option`.
+absl::StatusOr<double> ParseNonNegative(std::string_view option, const std::string& text);
+
 Command LsCommand();
 Command StatsCommand();
 Command CatCommand();

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include <CLI/CLI.hpp>
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include "core/base/parallel.h"
@@ -58,6 +59,11 @@ Exit Finish(const Outcome& outcome, Console& console) {
 }
 
 }  // namespace
+
+absl::StatusOr<double> ParseNonNegative(std::string_view option, const std::string& text) {
+  if (double number = 0; absl::SimpleAtod(text, &number) && number >= 0) return number;
+  return absl::InvalidArgumentError(fmt::format("{} takes a number that is not negative", option));
+}
 
 Exit RunCommandLine(std::vector<std::string> arguments, Console& console) {
   constexpr int kMostThreads = 1024;

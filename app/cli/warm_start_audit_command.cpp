@@ -1,4 +1,4 @@
-#include <absl/strings/numbers.h>
+
 #include <fmt/format.h>
 
 #include "app/cli/json_writer.h"
@@ -36,7 +36,7 @@ void PrintText(const Audit& audit, Console& console) {
   TextTable table(
       {{"VARIABLE"}, {"ROLE"}, {"STATUS"}, {"RELATIVE L2", TextTable::Align::kRight}, {""}});
   for (const AuditEntry& entry : audit.entries) {
-    const char* surprise = entry.was_planned == true ? "planned to load! " : "planned fresh! ";
+    const char* surprise = entry.was_planned == true ? "should have loaded! " : "should be fresh! ";
     table.AddRow({entry.key.empty() ? entry.source_key : entry.key, RoleTitle(entry.role),
                   std::string(VerdictName(entry.verdict)),
                   entry.relative_l2 ? FormatRounded(*entry.relative_l2) : "",
@@ -48,9 +48,9 @@ void PrintText(const Audit& audit, Console& console) {
 
 Outcome Run(const Options& options, Console& console) {
   AuditOptions how{.holds_to_plan = options.shared.HasSelection()};
-  if (options.close_below &&
-      !(absl::SimpleAtod(*options.close_below, &how.close_below) && how.close_below >= 0))
-    return absl::InvalidArgumentError("--close takes a number that is not negative");
+  if (options.close_below) {
+    CKPT_ASSIGN_OR_RETURN(how.close_below, ParseNonNegative("--close", *options.close_below));
+  }
   if (!options.shared.target)
     return absl::InvalidArgumentError("--target must name the new run's first save");
   CKPT_ASSIGN_OR_RETURN(const Mapping mapping,
@@ -68,19 +68,19 @@ Outcome Run(const Options& options, Console& console) {
 
 Command WarmStartAuditCommand() {
   const auto options = std::make_shared<Options>();
-  return {
-      .name = "warm-start audit",
-      .summary = "Say what a new run's first save took from the source",
-      .details = R"(Each variable is exact, close (trained on since), different or absent. Given a
-selection, those that go against it are marked and make the exit status 1.
+  return {.name = "warm-start audit",
+          .summary = "Say what a new run's first save took from the source",
+          .details = R"(--target is that save. Each variable is exact, close (trained on since),
+different or absent. Given a selection, those that go against it are marked and
+make the exit status 1.
 
 Examples:
   ckpt warm-start audit --source runs/base --target runs/new/model.ckpt-0
   ckpt warm-start audit --plan stage2.json --target runs/new/model.ckpt-100)",
-      .options = options->shared.Declare(
-          {{"--close", "X", "The relative L2 below which values are close (0.5)",
-            &options->close_below}}),
-      .run = [options](Console& console) { return Run(*options, console); }};
+          .options = options->shared.Declare(
+              {{"--close", "X", "The relative L2 below which values are close (0.5)",
+                &options->close_below}}),
+          .run = [options](Console& console) { return Run(*options, console); }};
 }
 
 }  // namespace ckptscope::cli

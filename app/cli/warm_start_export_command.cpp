@@ -28,7 +28,7 @@ absl::Status CheckOptionsReach(const Options& options, const Mapping& mapping) {
         Quoted(rule.subject + "=" + rule.new_name),
         options.shared.target ? "" : "; without --target, that has the source's names"));
   }
-  const absl::Status sound = mapping.CheckSound();
+  absl::Status sound = mapping.CheckSound();
   if (!absl::IsFailedPrecondition(sound)) return sound;
   return absl::FailedPreconditionError(MessageOf(sound) +
                                        "; see --rename, --exclude and --only-fitting");
@@ -52,8 +52,11 @@ Outcome Run(const Options& options, Console& console) {
     return absl::AlreadyExistsError(MessageOf(notes.status()) + "; --force replaces it");
   CKPT_RETURN_IF_ERROR(notes.status());
 
-  for (const Notice& warning : warnings)
-    console.Report(fmt::format("{}: {}", SeverityName(warning.severity), warning.message));
+  for (const Notice& warning : warnings) {
+    // The notes say that too.
+    if (warning.kind != "left_out")
+      console.Report(fmt::format("{}: {}", SeverityName(warning.severity), warning.message));
+  }
   for (const std::string& note : *notes) console.Report("note: " + note);
   const int64_t loaded = std::ssize(mapping.LoadedItems());
   if (options.shared.json) {

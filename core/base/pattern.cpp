@@ -91,7 +91,9 @@ absl::StatusOr<Pattern> Pattern::Literal(std::string_view text, Case letter_case
 
 absl::StatusOr<Pattern> Pattern::PythonMatch(std::string_view expression) {
   CKPT_ASSIGN_OR_RETURN(const PythonRegex regex, TranslatePythonRegex(expression));
-  const uint32_t options = PCRE2_ANCHORED | (regex.is_ascii ? 0 : PCRE2_UCP);
+  // Python has none of these shortcuts, so what runs away there must do so here.
+  const uint32_t options = PCRE2_ANCHORED | PCRE2_NO_START_OPTIMIZE | PCRE2_NO_AUTO_POSSESS |
+                           (regex.is_ascii ? 0 : PCRE2_UCP);
   auto compiled = std::make_shared<Compiled>(Compiled{std::string(expression), regex.caveat});
   auto failure =
       compiled->Add(fmt::format("{}{}", regex.flags, fmt::join(regex.branches, "|")), options);

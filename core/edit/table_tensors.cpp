@@ -59,6 +59,12 @@ absl::StatusOr<std::vector<std::vector<Extent>>> RowsByBucket(const TensorHandle
   return runs;
 }
 
+TensorHandle Picked(const TensorHandle& column, int64_t rows, std::shared_ptr<const Moves> moves) {
+  Shape shape = column.info().shape;
+  shape[0] = rows;
+  return Rearranged(Constant(LayoutOf(column.info().dtype, shape), 0), column, 0, std::move(moves));
+}
+
 absl::Status DealOut(const TableTensors& table, Layout layout, const Columns& columns,
                      const Work& work, TableTensors& dealt) {
   const std::string& ids = columns.suffixes.front();
@@ -78,12 +84,10 @@ absl::Status DealOut(const TableTensors& table, Layout layout, const Columns& co
       }
     }
     for (const std::string& suffix : columns.suffixes) {
-      const TensorHandle column = Stacked(table, suffix, ids);
-      Shape shape = column ? column.info().shape : Shape{0};
-      if (column) shape[0] = rows;
       const DType dtype = suffix == ids ? table.front().at("-keys").info().dtype : DType::kInt64;
-      const TensorHandle zeros = Constant(LayoutOf(column ? column.info().dtype : dtype, shape), 0);
-      dealt[partition][suffix] = column ? Rearranged(zeros, column, 0, moves) : zeros;
+      const TensorHandle column = Stacked(table, suffix, ids);
+      dealt[partition][suffix] =
+          column ? Picked(column, rows, moves) : Constant(LayoutOf(dtype, {0}), 0);
     }
     if (columns.offsets.empty()) continue;
     std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());

@@ -57,10 +57,13 @@ absl::StatusOr<std::vector<size_t>> NameMatcher::Add(const Rename& rename, const
   if (rename.is_pattern) {
     CKPT_ASSIGN_OR_RETURN(pattern, Pattern::Regex(rename.from));
   }
+  const std::string_view scope = WithoutSlashes(rename.from);
   std::vector<size_t> reached;
   for (size_t i = 0; i < from_.size(); ++i) {
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
-    if (from_[i].weight) continue;
+    if (from_[i].weight ||
+        (!pattern && !from_[i].path.starts_with(scope) && !from_[i].key.starts_with(scope)))
+      continue;
     for (const std::string* name : {&from_[i].path, &from_[i].key}) {
       CKPT_ASSIGN_OR_RETURN(
           const std::optional<std::string> renamed,

@@ -21,10 +21,12 @@ absl::StatusOr<Difference> CompareKeyed(const Mapping& mapping, size_t item, con
                     Rows(mapping.target().model(), mapping.target()[item].variable), work));
   detail = fmt::format("{} of {} kept, {} new", FormatCount(tables.common),
                        Counted(tables.common + tables.only_a, "id"), FormatCount(tables.only_b));
-  // A table that has lost all its rows is as far from the source as one of zeros.
-  if (tables.common == 0 && tables.only_a > 0)
+  // Eviction takes some rows; a table that has lost most is as far from the source as one of zeros.
+  if (tables.only_a > tables.common)
     return Difference{.is_identical = false, .squares_of_a = 1, .squares_of_change = 1};
-  return tables.of_common;
+  Difference difference = tables.of_common;
+  difference.is_identical &= tables.only_a == 0;
+  return difference;
 }
 
 void Compare(const Mapping& mapping, size_t number, double close_below, const Work& work,
@@ -67,16 +69,17 @@ void Compare(const Mapping& mapping, size_t number, double close_below, const Wo
     entry.detail = "all zeros in both";
 }
 
+bool IsMatrix(const Item& item) { return item.role == Role::kWeight && item.shape.size() >= 2; }
+
 // Training moves slots and counters far at once, and leaves a scale near 1 close to its start, so
 // only clear cases count.
 bool IsSurprise(const Item& item, const AuditEntry& entry, bool has_trained) {
   if (entry.was_planned == true) {
-    const bool may_move = has_trained && (item.role != Role::kWeight || item.shape.size() < 2);
+    const bool may_move = has_trained && !IsMatrix(item);
     return entry.verdict == Verdict::kAbsent || (entry.verdict == Verdict::kDifferent && !may_move);
   }
   if (item.role == Role::kOther || entry.detail == "all zeros in both") return false;
-  return entry.verdict == Verdict::kExact ||
-         (entry.verdict == Verdict::kClose && item.role == Role::kWeight && item.shape.size() >= 2);
+  return entry.verdict == Verdict::kExact || (entry.verdict == Verdict::kClose && IsMatrix(item));
 }
 
 void AddUnpaired(const Mapping& mapping, Audit& audit) {
@@ -130,9 +133,11 @@ std::string Audit::Summary() const {
   if (std::ranges::none_of(entries,
                            [](const AuditEntry& entry) { return entry.was_planned.has_value(); }))
     return text;
-  return text + (Surprises() == 0
-                     ? " That is as planned."
-                     : fmt::format(" {} went against the plan.", Counted(Surprises(), "variable")));
+  if (Surprises() == 0) return text + " That is as planned.";
+  return text + fmt::format(" {} went against the plan.{}", Counted(Surprises(), "variable"),
+                            has_trained ? " The run has trained since, which can explain that; an "
+                                          "earlier save would settle it."
+                                        : "");
 }
 
 absl::StatusOr<Audit> AuditWarmStart(const Mapping& mapping, const AuditOptions& options,
@@ -154,12 +159,13 @@ absl::StatusOr<Audit> AuditWarmStart(const Mapping& mapping, const AuditOptions&
     }
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
   }
-  const bool has_trained = std::ranges::any_of(audit.entries, [](const AuditEntry& entry) {
-    return entry.role == Role::kWeight && entry.was_planned == true &&
-           entry.verdict == Verdict::kClose;
-  });
+  for (size_t i = 0; i < target.size(); ++i) {
+    const AuditEntry& entry = audit.entries[i];
+    audit.has_trained |=
+        IsMatrix(target[i]) && entry.was_planned == true && entry.verdict == Verdict::kClose;
+  }
   for (size_t i = 0; i < target.size() && options.holds_to_plan; ++i)
-    audit.entries[i].is_surprise = IsSurprise(target[i], audit.entries[i], has_trained);
+    audit.entries[i].is_surprise = IsSurprise(target[i], audit.entries[i], audit.has_trained);
   AddUnpaired(mapping, audit);
   std::ranges::stable_sort(audit.entries, {}, &AuditEntry::role);
   return audit;

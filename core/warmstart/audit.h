@@ -36,6 +36,7 @@ struct AuditOptions {
 
 struct Audit {
   std::vector<AuditEntry> entries;  // By role.
+  bool has_trained = false;         // A matrix that was to load has moved, but not far.
 
   int64_t Count(Verdict verdict) const;
   int64_t Surprises() const;

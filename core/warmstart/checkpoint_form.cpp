@@ -36,7 +36,8 @@ class Merger {
         target_(mapping.target()),
         work_(work),
         has_values_(mapping.inputs.HasFreshValues()),
-        new_step_(mapping.NewStep()) {}
+        new_step_(mapping.NewStep()),
+        target_step_(mapping.StepOfTarget()) {}
 
   absl::StatusOr<Draft> Merge() && {
     // A weight's path sorts before those of its slots.
@@ -76,7 +77,7 @@ class Merger {
     if (load.fill.kind == Fill::Kind::kRandom)
       rest = RandomNormal(layout, load.fill.deviation,
                           SeedOf(target_[target_[item].weight.value_or(item)].path));
-    const TensorHandle values = LoadedValues(mapping_, item, rest);
+    TensorHandle values = LoadedValues(mapping_, item, rest);
     if (load.parts.empty()) return values;
     std::vector<Box> parts;
     parts.reserve(load.parts.size());
@@ -116,6 +117,7 @@ class Merger {
       table = FreshSlotOf(loaded_tables_.at(*item.weight), item.dtype, item.shape, Initial(number));
     } else if (has_values_) {
       table = TensorsOf(target_.model().shared_stored(), *item.table);
+      ShiftVersions(table, new_step_ - target_step_);
     } else {
       left_out_.push_back(number);
       return absl::OkStatus();
@@ -156,10 +158,6 @@ class Merger {
       notes.push_back(
           fmt::format("The tables' versions move with the step to {}, so that rows keep their age.",
                       FormatCount(new_step_)));
-    if (has_values_ && new_step_ > 0 && mapping_.StepOfSource(0) != new_step_)
-      notes.push_back(fmt::format(
-          "The target is at step {}, so what stays fresh keeps values that it has trained.",
-          FormatCount(new_step_)));
     return notes;
   }
 
@@ -168,6 +166,7 @@ class Merger {
   const Work& work_;
   bool has_values_;
   int64_t new_step_;
+  int64_t target_step_;
   TensorsByKey tensors_;
   std::map<size_t, TableTensors> loaded_tables_;
   std::vector<size_t> left_out_;
@@ -189,9 +188,13 @@ TensorHandle LoadedValues(const Mapping& mapping, size_t item, const TensorHandl
 }
 
 std::string ObstacleForCheckpoint(const Mapping& mapping) {
-  if (mapping.inputs.HasFreshValues()) return {};
+  const bool has_values = mapping.inputs.HasFreshValues();
   for (const size_t item : mapping.LoadedItems()) {
-    if (NeedsFreshValues(mapping, item))
+    const Item& variable = mapping.target()[item];
+    if (variable.table != nullptr && variable.weight && !mapping.loads[*variable.weight].IsLoaded())
+      return fmt::format("cannot load {} without its table, whose ids would differ",
+                         Quoted(variable.path));
+    if (!has_values && NeedsFreshValues(mapping, item))
       return fmt::format("needs a target with initial values to fill the rest of {}",
                          Quoted(mapping.target()[item].path));
   }

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/file.h"
 #include "core/base/new_file.h"
 #include "core/base/text.h"
 #include "core/edit/saving.h"
@@ -15,6 +16,10 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string ObstacleFor(const Mapping& mapping, Form form) {
+  for (const size_t item : mapping.LoadedItems()) {
+    if (mapping.target()[item].table != nullptr && !mapping.loads[item].parts.empty())
+      return "cannot load only some partitions of the table " + Quoted(mapping.target()[item].path);
+  }
   if (form == Form::kCheckpoint) return ObstacleForCheckpoint(mapping);
   return form == Form::kKeras ? ObstacleForKeras(mapping) : ObstacleForGraphForm(mapping, form);
 }
@@ -32,12 +37,31 @@ absl::Status CheckExpressible(const Mapping& mapping) {
                   able.empty() ? "" : "; these can: ", fmt::join(able, ", ")));
 }
 
+absl::Status CheckMayWriteCode(const fs::path& file, std::span<const fs::path> inputs) {
+  CKPT_RETURN_IF_ERROR(CheckNotAnInput(file, inputs));
+  std::error_code ignored;
+  if (fs::is_directory(file, ignored))
+    return absl::InvalidArgumentError(file.string() + " is a folder");
+  const auto old = OpenFile(file);
+  const bool is_binary =
+      old.ok() &&
+      (*old)->ReadString({0, std::min<int64_t>((*old)->size(), 4096)}).value_or("").find('\0') !=
+          std::string::npos;
+  if (!is_binary && file.filename() != "checkpoint" && file.extension() != ".index" &&
+      !ParseShardName(file.native()))
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(file.string() +
+                                    " may be part of a checkpoint; give the code another name");
+}
+
 absl::Status WriteCode(const Draft& draft, const fs::path& path, std::span<const fs::path> inputs) {
   std::vector<std::unique_ptr<NewFile>> files;
   const auto add = [&](const fs::path& file, std::string_view text) {
-    CKPT_RETURN_IF_ERROR(CheckNotAnInput(file, inputs));
-    if (std::error_code ignored; fs::is_directory(file, ignored))
-      return absl::InvalidArgumentError(file.string() + " is a folder");
+    CKPT_RETURN_IF_ERROR(CheckMayWriteCode(file, inputs));
+    // A companion is replaced only with the code that it belongs to.
+    if (std::error_code ignored; fs::exists(file, ignored) && !fs::exists(path, ignored))
+      return absl::InvalidArgumentError(file.string() +
+                                        " is in the way; give the code another name");
     CKPT_ASSIGN_OR_RETURN(files.emplace_back(), NewFile::Create(file));
     CKPT_RETURN_IF_ERROR(files.back()->Append(text));
     return files.back()->Sync();

@@ -312,12 +312,12 @@ const char* VocabularyObstacle(const Mapping& mapping, size_t item, Form form) {
   const Item& variable = mapping.target()[item];
   const Load& load = mapping.loads[item];
   if (form != Form::kWarmStart && form != Form::kEstimator) return "cannot remap the vocabulary of";
-  const std::optional<Box>& part = mapping.target().GraphNamesOf(item).front().part;
+  const std::optional<Box> part = mapping.target().GraphNamesOf(item).front().part;
   if (variable.dtype != DType::kFloat32 || variable.shape.size() != 2 ||
       (part && (*part)[1].length != variable.shape[1]))
     return "remaps only float32 matrices with whole rows, and so not";
   return load.fill.kind == Fill::Kind::kInitializer
-             ? "cannot keep the initial values in the new rows of"
+             ? "can fill with zeros or random values, but not its own initial ones, the new rows of"
              : nullptr;
 }
 
@@ -355,9 +355,9 @@ std::string ObstacleForGraphForm(const Mapping& mapping, Form form) {
   absl::flat_hash_map<std::string_view, int> bearers;
   for (size_t i = 0; i < target.size(); ++i) ++bearers[target.DefaultKeyOf(i)];
   for (const size_t item : mapping.LoadedItems()) {
-    const char* obstacle = bearers[target.DefaultKeyOf(item)] > 1
-                               ? "goes by names, and another variable has that of"
-                               : ObstacleFor(mapping, item, form);
+    if (bearers[target.DefaultKeyOf(item)] > 1)
+      return "goes by names, and several variables are called " + Quoted(target.DefaultKeyOf(item));
+    const char* obstacle = ObstacleFor(mapping, item, form);
     if (obstacle != nullptr) return fmt::format("{} {}", obstacle, Quoted(target[item].path));
   }
   if ((form == Form::kPatterns || form == Form::kEstimator) && RoundsOf(mapping).size() > 1)

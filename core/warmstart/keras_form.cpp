@@ -17,11 +17,15 @@ constexpr std::string_view kWarmStart = R"py(
 def warm_start(model):
     if not model.weights:
         raise ValueError("the model has no weights yet; build it first")
+    weights = _index(model)
     loads = []
     for source, keys in [{}]:
         reader = tf.train.load_checkpoint(source)
         for name, key in keys.items():
-            weight = _find(model, name)
+            matches = weights.get(name) or weights.get(_bare(model, name), [])
+            if len(matches) != 1:
+                raise ValueError("the model has {{}} weights named {{!r}}".format(len(matches), name))
+            weight = matches[0]
             value = np.asarray(reader.get_tensor(key)){}
             # assign() would cast in silence.
             found = (tf.as_dtype(value.dtype).name, tuple(value.shape))
@@ -33,15 +37,18 @@ def warm_start(model):
         weight.assign(value)
 
 
-def _find(model, name):
-    paths = [(getattr(w, "path", None) or w.name.rsplit(":", 1)[0], w) for w in model.weights]
-    # Keras 3 puts a Sequential's name in front of its weights' paths, and Keras 2 does not.
-    front = re.compile(r"^({{}}|sequential(_\d+)?)/".format(re.escape(model.name)))
-    matches = [w for path, w in paths if path == name]
-    matches = matches or [w for path, w in paths if front.sub("", path) == front.sub("", name)]
-    if len(matches) != 1:
-        raise ValueError("the model has {{}} weights named {{!r}}".format(len(matches), name))
-    return matches[0]
+def _index(model):
+    weights = {{}}
+    for weight in model.weights:
+        path = getattr(weight, "path", None) or weight.name.rsplit(":", 1)[0]
+        for name in {{path, _bare(model, path)}}:
+            weights.setdefault(name, []).append(weight)
+    return weights
+
+
+def _bare(model, name):
+    """Keras 3 puts a Sequential's name in front of its weights' paths, and Keras 2 does not."""
+    return re.sub(r"^({{}}|sequential(_\d+)?)/".format(re.escape(model.name)), "", name)
 )py";
 
 constexpr std::string_view kAdapt = R"py(
@@ -71,6 +78,16 @@ def _tokens(file_name):
         return file.read().split(b"\n")[:-1]
 )py";
 
+constexpr std::string_view kCast = R"py(
+
+def _cast(old, dtype):
+    new = old.astype(dtype)
+    fits = new == old if old.dtype.kind in "biu" else np.isfinite(new) == np.isfinite(old)
+    if not np.all(fits):
+        raise ValueError("{} does not fit {}".format(old[~fits].flat[0], dtype))
+    return new
+)py";
+
 constexpr std::string_view kRandom = R"py(
 
 def _random_like(new, stddev):
@@ -82,10 +99,11 @@ std::string AdapterOf(const Load& load, const std::string& stem, Draft& draft) {
   std::string rest = load.fill.kind == Fill::Kind::kZeros ? "np.zeros_like(new)" : "new";
   if (load.fill.kind == Fill::Kind::kRandom)
     rest = fmt::format("_random_like(new, {})", FormatExact(load.fill.deviation));
-  if (load.overlaps) return fmt::format("_overlap(old, {})", rest);
-  if (!load.vocabulary) return "old.astype(new.dtype)";
+  const char* old = load.casts ? "_cast(old, new.dtype)" : "old";
+  if (load.overlaps) return fmt::format("_overlap({}, {})", old, rest);
+  if (!load.vocabulary) return old;
   const auto [old_file, new_file] = AddCompanions(load.vocabulary, stem, draft);
-  return fmt::format("_remap(\n        old, {}, {}, {}, axis={}\n    )", rest,
+  return fmt::format("_remap(\n        {}, {}, {}, {}, axis={}\n    )", old, rest,
                      PythonString(old_file), PythonString(new_file), load.axis);
 }
 
@@ -104,7 +122,8 @@ std::string ObstacleForKeras(const Mapping& mapping) {
     if (!load.parts.empty()) return "cannot load only some partitions of " + name;
     if (load.vocabulary && load.axis == 1 && item.shape[0] != mapping.OriginOf(number).shape[0])
       return "cannot both cut and remap " + name;
-    if (bearers[item.name] > 1) return "goes by names, and another variable has that of " + name;
+    if (bearers[item.name] > 1)
+      return "goes by names, and several variables are called " + Quoted(item.name);
   }
   return {};
 }
@@ -114,6 +133,7 @@ Draft DraftKeras(const Mapping& mapping, const std::string& stem) {
   std::map<size_t, Entries> keys_by_source;
   Entries adapters;
   bool overlaps = false;
+  bool casts = false;
   bool is_random = false;
   for (const size_t item : mapping.LoadedItems()) {
     const Load& load = mapping.loads[item];
@@ -122,6 +142,7 @@ Draft DraftKeras(const Mapping& mapping, const std::string& stem) {
     if (!load.IsAdapted()) continue;
     adapters.emplace_back(name, "lambda old, new: " + AdapterOf(load, stem, draft));
     overlaps |= load.overlaps;
+    casts |= load.casts;
     is_random |= load.fill.kind == Fill::Kind::kRandom;
   }
 
@@ -147,6 +168,7 @@ Draft DraftKeras(const Mapping& mapping, const std::string& stem) {
   draft.code += fmt::format(kWarmStart, fmt::join(pairs, ", "), adapters.empty() ? "" : kAdapt);
   if (overlaps) draft.code += kOverlap;
   if (remaps) draft.code += kRemap;
+  if (casts) draft.code += kCast;
   if (is_random) draft.code += kRandom;
   return draft;
 }

@@ -78,6 +78,7 @@ class Resolver {
  private:
   struct Wish {
     bool must_fit = false;        // It stays fresh rather than be in conflict.
+    std::string_view if_missing;  // What TensorFlow would say.
     std::optional<bool> by_name;  // A follower was itself ticked or unticked.
   };
 
@@ -243,6 +244,8 @@ class Resolver {
     }
     absl::Status status;
     for (const Problem& error : prediction.errors) {
+      if (error.kind == "missing" && error.is_mismatch)
+        wishes_[error.item.value()].if_missing = error.message;
       if (error.is_mismatch) continue;
       if (error.item) {
         Load& load = loads_[*error.item];
@@ -274,7 +277,10 @@ class Resolver {
     load.source = weight.source;
     load.casts |= weight.casts;
     if (item.shape != target_[*item.weight].shape) return;
-    load.parts = weight.parts;
+    if (std::ranges::equal(target_.GraphNamesOf(number), target_.GraphNamesOf(*item.weight), {},
+                           &GraphName::part, &GraphName::part))
+      load.parts = weight.parts;
+
     load.vocabulary = weight.vocabulary;
     load.axis = weight.axis;
     load.is_as_pasted = weight.is_as_pasted;
@@ -287,6 +293,8 @@ class Resolver {
     if (!load.is_selected) load.source = SourceWith(item, load.source);
     load.origin = matchers_[load.source].PartnerOf(item);
     if (load.is_selected) Judge(mapping_.SourceOf(item), target_, item, load);
+    if (const std::string_view why = wishes_[item].if_missing; !load.origin && !why.empty())
+      load.why = why.substr(0, why.size() - 1);
     if (load.conflict != Conflict::kNone && wishes_[item].must_fit) load.is_selected = false;
     if (!load.is_selected) load = {.source = load.source, .origin = load.origin};
   }
@@ -341,6 +349,7 @@ absl::Status Mapping::CheckSound() const {
   const auto is_in_conflict = [](const Load& load) { return load.conflict != Conflict::kNone; };
   if (const auto first = std::ranges::find_if(loads, is_in_conflict); first != loads.end()) {
     const int64_t others = std::ranges::count_if(loads, is_in_conflict) - 1;
+    if (first->conflict == Conflict::kUnreadable) return absl::DataLossError(first->why);
     return absl::FailedPreconditionError(
         others == 0 ? first->why
                     : fmt::format("{} (and {})", first->why, Counted(others, "more conflict")));
@@ -353,6 +362,10 @@ int64_t Mapping::NewStep() const {
     if (target()[i].IsGlobalStep() && loads[i].IsLoaded())
       return StepOfSource(loads[i].source).value_or(0);
   }
+  return StepOfTarget();
+}
+
+int64_t Mapping::StepOfTarget() const {
   return inputs.HasFreshValues() ? StepOf(target()).value_or(0) : 0;
 }
 

@@ -60,8 +60,9 @@ struct Mapping {
   // The first thing that stands in the way of any export.
   absl::Status CheckSound() const;
 
-  // These read the files. Where the new run will count on from, and where a source had come to.
+  // These read the files. Where the new run will count on from, and where the others had come to.
   int64_t NewStep() const;
+  int64_t StepOfTarget() const;
   std::optional<int64_t> StepOfSource(size_t source) const;
 };
 

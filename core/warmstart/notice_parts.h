@@ -8,6 +8,7 @@ namespace ckptscope {
 
 // The parts of NoticesOf.
 
+void AddCheckpointNotices(const Mapping& mapping, std::vector<Notice>& notices);
 void AddOptimizerNotices(const Mapping& mapping, std::vector<Notice>& notices);
 absl::Status AddTableNotices(const Mapping& mapping, const Work& work,
                              std::vector<Notice>& notices);

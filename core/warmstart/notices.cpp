@@ -18,6 +18,8 @@ using Action = Rule::Action;
 // The tree shows the rest.
 constexpr size_t kMostConflicts = 20;
 constexpr size_t kMostSuggestions = 12;
+// Each rule costs a pass over the variables at every edit.
+constexpr size_t kMostRenames = 200;
 
 Remedy AddRules(std::string title, std::vector<Rule> rules) {
   return {std::move(title), [rules = std::move(rules)](Plan& plan) {
@@ -105,6 +107,7 @@ std::vector<Rule> AddSuggestions(const Mapping& mapping, const Work& work,
   std::vector<Rule> renames;
   for (size_t source = 0; source < mapping.inputs.sources.size(); ++source) {
     for (const auto& [rename, items] : SuggestionsFrom(mapping, source, is_told, work)) {
+      if (rename.from == rename.to || renames.size() == kMostRenames) continue;
       renames.push_back({.action = Action::kRename,
                          .subject = rename.from,
                          .source = source,
@@ -161,31 +164,6 @@ void AddConflictNotices(const Mapping& mapping, const Work& work, std::vector<No
   notices.insert(notices.begin() + start, std::move(all));
 }
 
-bool HaveSameChecksums(const TensorHandle& a, const TensorHandle& b) {
-  if (a.info().slices != b.info().slices || a.info().slices.empty()) return false;
-  const std::optional<uint32_t> crc = a.checkpoint->StoredCrc({a.id, 0});
-  return crc && crc == b.checkpoint->StoredCrc({b.id, 0});
-}
-
-// Only a checkpoint is filled from the target's values.
-void AddStaleTargetNotice(const Mapping& mapping, std::vector<Notice>& notices) {
-  if (mapping.plan.form != Form::kCheckpoint || !mapping.inputs.HasFreshValues()) return;
-  std::vector<size_t> stale;
-  for (size_t i = 0; i < mapping.loads.size(); ++i) {
-    const Load& load = mapping.loads[i];
-    if (!load.is_selected && load.origin && mapping.target()[i].role != Role::kOther &&
-        HaveSameChecksums(mapping.target().ValuesOf(i), mapping.SourceOf(i).ValuesOf(*load.origin)))
-      stale.push_back(i);
-  }
-  if (stale.empty()) return;
-  notices.push_back(
-      {"fresh_equals_source", Severity::kWarning,
-       fmt::format("The target holds the source's own values for {}. They are not selected, "
-                   "but the checkpoint keeps them, so they will not be fresh.",
-                   ListItems(mapping.target(), stale)),
-       stale.front()});
-}
-
 void AddUnusedNotices(const Mapping& mapping, std::vector<Notice>& notices) {
   for (size_t number = 0; number < mapping.inputs.sources.size(); ++number) {
     const Side& source = *mapping.inputs.sources[number];
@@ -216,7 +194,7 @@ absl::StatusOr<std::vector<Notice>> NoticesOf(const Mapping& mapping, const Work
   AddConflictNotices(mapping, work, notices);
   AddOptimizerNotices(mapping, notices);
   CKPT_RETURN_IF_ERROR(AddTableNotices(mapping, work, notices));
-  AddStaleTargetNotice(mapping, notices);
+  if (mapping.plan.form == Form::kCheckpoint) AddCheckpointNotices(mapping, notices);
   AddUnusedNotices(mapping, notices);
   CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
   std::ranges::stable_sort(notices, {}, &Notice::severity);

@@ -108,7 +108,9 @@ class PatternMatcher {
 
   std::string Hint(const std::string& text, int64_t untrainable) const {
     if (untrainable > 0) return "A string searches only trainable variables; a list searches all.";
-    const std::string_view nearest = NearestScope(text, target_);
+    constexpr size_t kMostHints = 3;  // Each takes a pass over the names.
+    const std::string_view nearest =
+        forecast_.result.warnings.size() < kMostHints ? NearestScope(text, target_) : "";
     return fmt::format("It must match from the start of a name{}{}.",
                        text.ends_with('$') && text.find(":0") == std::string::npos
                            ? ", and names end in \":0\""
@@ -194,7 +196,7 @@ void CheckEntriesAreUsed(Forecast& forecast, const Matches& matches) {
         {.kind = "unused",
          .message = fmt::format(
              "{} has an entry for {}, which is not among the selected variables.{}", map,
-             Quoted(key), is_graph_name ? " Its keys have no \":0\" and no \"/part_N\"." : ""),
+             Quoted(key), is_graph_name ? R"( Its keys have no ":0" and no "/part_N".)" : ""),
          .stage = Stage::kUnused});
   };
   for (const auto& [key, previous] : forecast.settings.previous_names) {
@@ -291,12 +293,17 @@ const Item* Forecast::FindOrigin(size_t item, Stage stage) {
   loading.origin = source.FindKey(loading.source_key);
   if (loading.origin) return &source[*loading.origin];
   const std::string& own = target.DefaultKeyOf(item);
-  result.AddError({.kind = "missing",
-                   .message = fmt::format("The source has no {}{}.", Quoted(loading.source_key),
-                                          own == loading.source_key ? "" : " for " + Quoted(own)),
-                   .stage = stage,
-                   .item = item,
-                   .is_mismatch = true});
+  result.AddError(
+      {.kind = "missing",
+       .message = fmt::format("The source has no {}{}{}.", Quoted(loading.source_key),
+                              own == loading.source_key ? "" : " for " + Quoted(own),
+                              settings.api == Api::kInitFromCheckpoint && source.FindKey(own) &&
+                                      loading.source_key.size() > own.size()
+                                  ? "; a scope in the map must end in a slash"
+                                  : ""),
+       .stage = stage,
+       .item = item,
+       .is_mismatch = true});
   return nullptr;
 }
 

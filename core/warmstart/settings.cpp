@@ -68,6 +68,12 @@ class Reader {
       : statements_(statements), folder_(std::move(folder)), settings_(settings) {}
 
   absl::Status Read() && {
+    for (size_t i = 1; i < statements_.size(); ++i) {
+      if (statements_[i].kind == Kind::kString && statements_[i].label.empty() &&
+          statements_[i - 1].kind == Kind::kString)
+        Fail(statements_[i],
+             "strings without brackets are a tuple, which TensorFlow refuses; write a list");
+    }
     bool has_fields = false;
     for (const Literal& statement : statements_) {
       if (IsAmong(statement.label, kFields)) {
@@ -183,7 +189,9 @@ class Reader {
 
   std::string StringOf(const Literal& written) {
     const Literal& value = Resolved(written);
-    if (value.kind != Kind::kString) Fail(value, "this must be written out as a string, in quotes");
+    if (value.kind != Kind::kString)
+      Fail(value,
+           "nothing is evaluated here, so this must be written out as a string, or a list of them");
     return value.text;
   }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
 #include "core/base/python_regex.h"
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::string_view kAnyPart = R"((/part_\d+)?)";
 constexpr size_t kMostExceptions = 4;
+constexpr size_t kMostParts = 12;
 // A pattern with no scope would also take whatever the program has that the files do not show.
 constexpr size_t kTooManyForScopes = 8;
 
@@ -167,47 +169,106 @@ std::optional<std::vector<std::string>> ExceptionsIn(const Scope& top,
   return exceptions;
 }
 
+std::string Alternatives(const std::set<std::string_view>& parts) {
+  std::vector<std::string> escaped(parts.size());
+  std::ranges::transform(parts, escaped.begin(), EscapeRegex);
+  return fmt::format(fmt::runtime(parts.size() > 1 ? "({})" : "{}"), fmt::join(escaped, "|"));
+}
+
+// A few parts of names, such as "norm" in every block, that mark all that is unwanted and nothing
+// else. None if there are no such few.
+std::optional<std::set<std::string_view>> UnwantedParts(const Scope& scope,
+                                                        const std::set<std::string_view>& endings) {
+  const auto parts_of = [&](const Entry& entry) {
+    std::vector<std::string_view> parts;
+    for (std::string_view rest = std::string_view(entry.name).substr(scope.name.size());
+         !rest.empty();) {
+      parts.push_back(LastPart(rest));
+      rest.remove_suffix(std::min(rest.size(), parts.back().size() + 1));
+    }
+    return parts;
+  };
+  absl::flat_hash_set<std::string_view> wanted;
+  for (const Entry& entry : scope.entries) {
+    if (entry.is_wanted) std::ranges::copy(parts_of(entry), std::inserter(wanted, wanted.end()));
+  }
+  std::set<std::string_view> unwanted;
+  for (const Entry& entry : scope.entries) {
+    if (entry.is_wanted || endings.contains(LastPart(entry.name))) continue;
+    const std::vector<std::string_view> parts = parts_of(entry);
+    const auto mark = std::find_if(parts.rbegin(), parts.rend(),
+                                   [&](std::string_view part) { return !wanted.contains(part); });
+    if (mark == parts.rend()) return std::nullopt;
+    unwanted.insert(*mark);
+    if (unwanted.size() > kMostParts) return std::nullopt;
+  }
+  return unwanted;
+}
+
 std::optional<std::string> PatternOf(const Scope& scope) {
   const std::set<std::string_view> endings = UnwantedEndings(scope.entries);
-  const auto exceptions = ExceptionsIn(scope, endings);
-  if (!exceptions || endings.size() > 2 * kMostExceptions) return std::nullopt;
+  // What lies below one partition is not all among the entries here, and so cannot be verified.
+  if (endings.size() > kMostParts || FindPartMark(scope.name)) return std::nullopt;
   std::string pattern = scope.Prefix();
-  if (!exceptions->empty()) pattern += fmt::format("(?!{})", fmt::join(*exceptions, "|"));
-  if (!endings.empty()) {
-    std::vector<std::string> escaped(endings.size());
-    std::ranges::transform(endings, escaped.begin(), EscapeRegex);
-    pattern += fmt::format("(?!.*/({}):0$)", fmt::join(escaped, "|"));
+  if (const auto exceptions = ExceptionsIn(scope, endings)) {
+    if (!exceptions->empty()) pattern += fmt::format("(?!{})", fmt::join(*exceptions, "|"));
+  } else if (const auto parts = UnwantedParts(scope, endings)) {
+    pattern += fmt::format("(?!(.*/)?{}[:/])", Alternatives(*parts));
+  } else {
+    return std::nullopt;
   }
+  if (!endings.empty()) pattern += fmt::format("(?!.*/{}:0$)", Alternatives(endings));
   if (pattern.empty()) pattern = ".*";
   return SelectsExactly(pattern, scope.entries) ? std::optional(pattern) : std::nullopt;
 }
 
+void AddExact(const Entry& entry, Entries neighbours, std::vector<std::string>& patterns) {
+  if (neighbours.size() == 1 || SelectsExactly(entry.exact + ":0$", neighbours, &entry)) {
+    patterns.push_back(entry.exact + ":0$");
+  } else {
+    for (const std::string& name : entry.graph_names) patterns.push_back(EscapeRegex(name) + "$");
+  }
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it.
-std::vector<std::string> PatternsOf(const Scope& scope, int depth) {
+void AddPatterns(const Scope& scope, int depth, std::vector<std::string>& patterns) {
   constexpr int kDeepest = 64;
-  std::vector<std::string> patterns;
-  if (!WantsAny(scope.entries)) return patterns;
-  for (const Entry& entry : scope.entries) {
-    if (!entry.is_wanted || (entry.name != scope.name && depth < kDeepest)) continue;
-    if (SelectsExactly(entry.exact + ":0$", scope.entries, &entry)) {
-      patterns.push_back(entry.exact + ":0$");
-    } else {
-      for (const std::string& name : entry.graph_names) patterns.push_back(EscapeRegex(name) + "$");
+  std::vector<Scope> children = depth < kDeepest ? scope.Children() : std::vector<Scope>();
+  std::erase_if(children, [](const Scope& child) { return !WantsAny(child.entries); });
+  const auto is_own = [&](const Entry& entry) {
+    return entry.is_wanted && (entry.name == scope.name || depth == kDeepest);
+  };
+  const size_t members = children.size() + std::ranges::count_if(scope.entries, is_own);
+  if (members >= (scope.name.empty() ? kTooManyForScopes : 2)) {
+    if (std::optional<std::string> whole = PatternOf(scope)) {
+      patterns.push_back(*std::move(whole));
+      return;
     }
   }
-  if (depth == kDeepest) return patterns;
-  for (const Scope& child : scope.Children())
-    std::ranges::move(PatternsOf(child, depth + 1), std::back_inserter(patterns));
-  if (patterns.size() < (scope.name.empty() ? kTooManyForScopes : 2)) return patterns;
-  const std::optional<std::string> whole = PatternOf(scope);
-  return whole ? std::vector{*whole} : patterns;
+  for (const Entry& entry : scope.entries) {
+    if (is_own(entry)) AddExact(entry, scope.entries, patterns);
+  }
+  for (const Scope& child : children) AddPatterns(child, depth + 1, patterns);
+}
+
+// TensorFlow tries each pattern on every variable, so very many are joined into fewer.
+std::vector<std::string> Joined(std::vector<std::string> patterns) {
+  constexpr size_t kMostPatterns = 200;
+  constexpr size_t kMostInOne = 100;
+  if (patterns.size() <= kMostPatterns) return patterns;
+  std::vector<std::string> joined;
+  for (size_t i = 0; i < patterns.size(); ++i)
+    (i % kMostInOne == 0 ? joined.emplace_back() : joined.back() += '|') += patterns[i];
+  return joined;
 }
 
 }  // namespace
 
 std::vector<std::string> ShortPatterns(const Mapping& mapping, std::span<const size_t> items) {
   const std::vector<Entry> entries = EntriesOf(mapping, items);
-  return entries.empty() ? std::vector<std::string>() : PatternsOf({"", entries}, 0);
+  std::vector<std::string> patterns;
+  if (!entries.empty()) AddPatterns({"", entries}, 0, patterns);
+  return Joined(std::move(patterns));
 }
 
 std::string TablePattern(const Side& target, size_t table) {

@@ -23,7 +23,7 @@ struct GraphName {
 // The source or the target of a warm start. It never changes.
 class Side : public Inventory {
  public:
-  explicit Side(std::shared_ptr<const Model> model);
+  explicit Side(std::shared_ptr<const Model> opened);
 
   // From the graph, or else as the keys and slices suggest.
   std::span<const GraphName> graph_names() const { return graph_names_; }
@@ -43,7 +43,7 @@ class Side : public Inventory {
 
  private:
   void AddFromGraph(size_t item, const GraphVariable& variable);
-  void AddGuesses(size_t item);
+  void AddGuesses(size_t number);
 
   std::vector<GraphName> graph_names_;
   std::vector<size_t> first_names_;  // Of each item, and the end.

@@ -61,7 +61,8 @@ void AddSlotNotice(const Mapping& mapping, std::span<const size_t> tables,
                                 : Counted(std::ssize(bare), "keyed table");
   if (mapping.plan.form == Form::kCheckpoint) {
     notices.push_back({"table_slots_written", Severity::kNote,
-                       which + " will get a slot row for every id, at its initial value.",
+                       which + " will get a slot row for every id, at its initial value, since the "
+                               "export is a checkpoint.",
                        bare.front()});
     return;
   }
@@ -75,6 +76,24 @@ void AddSlotNotice(const Mapping& mapping, std::span<const size_t> tables,
            which, bare.size() == 1 ? "its" : "their"),
        bare.front(),
        {ExportCheckpoint("Write fresh slot rows"), SetOptimizer(Carry::kCarried)}});
+}
+
+// Equal counts may still be of other ids, which only a check of the source finds.
+void AddUnevenNotice(const Mapping& mapping, size_t table, std::vector<Notice>& notices) {
+  const int64_t rows = mapping.OriginOf(table).table->rows;
+  for (const size_t slot : mapping.target()[table].slots) {
+    if (!mapping.loads[slot].IsLoaded() || mapping.OriginOf(slot).shape[0] == rows) continue;
+    notices.push_back(
+        {"slot_ids_differ",
+         Severity::kWarning,
+         fmt::format("In the source, {} has {} but its weights have {}. DeepRec may leave the rows "
+                     "that one lacks uninitialised.",
+                     Printable(mapping.OriginOf(slot).path),
+                     Counted(mapping.OriginOf(slot).shape[0], "id"), FormatCount(rows)),
+         slot,
+         {SetOptimizer(Carry::kFresh)}});
+    return;
+  }
 }
 
 absl::Status AddAgeNotices(const Mapping& mapping, size_t item, const Work& work,
@@ -106,6 +125,11 @@ absl::Status AddAgeNotices(const Mapping& mapping, size_t item, const Work& work
                      name, Counted(table.rows, "row"), Counted(steps_to_live, "step")),
          {});
   }
+  if (ages->known == 0 && steps_to_live == 0) {
+    notices.push_back(
+        {"table_without_versions", Severity::kNote,
+         name + " has no versions. If the new run evicts by age, give its steps to live.", item});
+  }
   if (ages->ahead > 0) {
     warn("versions_beyond_step",
          fmt::format("In {}, {} of the rows have versions beyond step {}, so they will outlive "
@@ -134,8 +158,10 @@ absl::Status AddTableNotices(const Mapping& mapping, const Work& work,
     return mapping.target()[i].table == nullptr || mapping.target()[i].weight;
   });
   AddSlotNotice(mapping, tables, notices);
-  for (const size_t table : tables)
+  for (const size_t table : tables) {
+    AddUnevenNotice(mapping, table, notices);
     CKPT_RETURN_IF_ERROR(AddAgeNotices(mapping, table, work, notices));
+  }
   return absl::OkStatus();
 }
 

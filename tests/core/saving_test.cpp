@@ -39,6 +39,7 @@ class Saving : public testing::Test {
   SaveRequest request{.prefix = folder / "new/run/model.ckpt-0"};
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): it is how GoogleTest gives a fixture parameters.
 class SavedCopy : public Saving, public testing::WithParamInterface<const char*> {};
 
 // The checksums that TensorFlow computed vouch for our encodings.

@@ -1,4 +1,6 @@
 
+#include <random>
+
 #include "core/warmstart/audit.h"
 #include "core/warmstart/exports.h"
 #include "core/warmstart/short_patterns.h"
@@ -56,6 +58,27 @@ TEST(ShortPatterns, SelectAnySetExactly) {
   }
 }
 
+TEST(ShortPatterns, LeaveTheSlotsOfAChosenPartitionAlone) {
+  const Mapping mapping = Resolved(
+      Pasted("['model/embedding/part_[01](/Adam)?:0']", TrainedSource(), FreshTarget("parts3")));
+  for (const std::string& pattern : ShortPatterns(mapping, mapping.LoadedItems()))
+    EXPECT_FALSE(
+        Must(Must(Pattern::PythonMatch(pattern)).Search("model/embedding/part_0/Adam_1:0")))
+        << pattern;
+}
+
+TEST(ShortPatterns, ExcludeAPartThatRecursInEveryBlock) {
+  const TempFolder folder;
+  BundleBuilder builder;
+  for (int block = 0; block < 20; ++block) {
+    for (const char* layer : {"/dense/w", "/norm/w"})
+      builder.AddFloats("m/b" + std::to_string(block) + layer, {1}, {1});
+  }
+  const Mapping mapping = Resolved(
+      {.sources = {builder.Write(folder / "in")}, .rules = {{kAllWeights}, {kExclude, "norm"}}});
+  EXPECT_THAT(ShortPatterns(mapping, mapping.LoadedItems()), ElementsAre("m/(?!(.*/)?norm[:/])"));
+}
+
 class WarmExport : public testing::Test {
  protected:
   std::shared_ptr<const Model> Write(Plan plan) {
@@ -86,6 +109,49 @@ TEST_F(WarmExport, NeverWritesOverAnInput) {
   const Mapping mapping = Resolved({.sources = {run}, .rules = {{kAllWeights}}});
   for (const fs::path& file : ListFolder(run))
     EXPECT_THAT(ExportWarmStart(mapping, {file}).status(), FailsWith("one of the inputs"));
+}
+
+TEST_F(WarmExport, NeverWritesCodeOverAnotherCheckpoint) {
+  const fs::path other = folder.CopyOf(FreshTarget("same").parent_path());
+  const Mapping mapping = Resolved({.sources = {TrainedSource()}, .rules = {{kAllWeights}}});
+  for (const fs::path& file : ListFolder(other))
+    EXPECT_THAT(ExportWarmStart(mapping, {file}).status(), FailsWith("part of a checkpoint"));
+}
+
+TEST_F(WarmExport, KeepsTablesConsistent) {
+  for (const auto& [text, cause] : {std::pair("['.*imei.*/part_0$']", "only some partitions"),
+                                    {"['.*imei.*/Adam']", "without its table"}}) {
+    Plan plan = Pasted(text, Fixture("keyed/stage2"), {}, Api::kSaver);
+    plan.form = Form::kCheckpoint;
+    EXPECT_THAT(ExportWarmStart(Resolved(plan), {out}).status(), FailsWith(cause));
+  }
+  const Plan earlier_step{.sources = {Fixture("keyed/baseline")},
+                          .target = Fixture("keyed/stage2"),
+                          .rules = {{kTick, "dnn"}},
+                          .global_step = Plan::Carry::kCarried,
+                          .form = Form::kCheckpoint};
+  EXPECT_THAT(NoticesByKind(earlier_step), Contains(Key("fresh_is_trained")));
+  EXPECT_THAT(Must(CheckModel(*Write(earlier_step))),
+              Each(testing::Field(&Finding::severity, Severity::kNote)));
+  EXPECT_THAT(NoticesByKind({.sources = {Fixture("keyed/broken_slots")},
+                             .rules = {{kAllWeights}},
+                             .optimizer = Plan::Carry::kCarried}),
+              Contains(Key("slot_ids_differ")));
+}
+
+TEST(Audit, IsNotSoothedByAScaleNearOneOrAFewKeptRows) {
+  EXPECT_GT(Must(AuditWarmStart(Resolved({.sources = {TrainedSource()},
+                                          .target = FreshTarget("same"),
+                                          .rules = {{kInclude, "bias|gamma"}}}),
+                                {}))
+                .Surprises(),
+            0);
+  const TempFolder folder;
+  const Plan plan{
+      .sources =
+          {BundleBuilder().AddTable("t", {1, 2, 3}, 1, {1, 2, 3}, {0, 0, 0}).Write(folder / "a")},
+      .target = BundleBuilder().AddTable("t", {1}, 1, {1}, {0}).Write(folder / "b")};
+  EXPECT_EQ(Must(AuditWarmStart(Resolved(plan), {})).entries.at(0).verdict, Verdict::kDifferent);
 }
 
 TEST_F(WarmExport, GivesTheTargetItsSlicesAndGraph) {

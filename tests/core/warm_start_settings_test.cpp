@@ -35,7 +35,7 @@ TEST(Prediction, AgreesWithWhatTensorFlowDid) {
         Resolved(Pasted(each.dump(), TrainedSource(), Fixture("warm_start") / each.at("target")));
     const json& expected = each.at("expect");
     if (expected.contains("error")) {
-      EXPECT_EQ(mapping.pasted.value().errors.at(0).kind, expected.at("error"));
+      EXPECT_EQ(mapping.pasted.value().errors.at(0).kind, expected.at("error").get<std::string>());
       EXPECT_FALSE(mapping.CheckSound().ok());
     } else {
       EXPECT_EQ(json(LoadedKeys(mapping)), expected.at("loaded"));
@@ -74,6 +74,7 @@ TEST(Settings, SayWhereTheyAreWrong) {
            {"['a', 'b", 6, "string is never closed"},
            {"['a'\n 7]", 6, "line 2: a comma"},
            {"('a', 'b')", 0, "refuses a tuple"},
+           {"x = 'a', 'b'", 9, "are a tuple"},
            {"x = [name]", 5, "as a string"},
            {R"({"vars_to_warmstart": ["a"]})", 22, "is not a setting"},
            {"x = " + std::string(9999, '['), 37, "too deeply"},
@@ -90,7 +91,7 @@ TEST(Prediction, NamesTheNearestScopeAndStopsARunaway) {
               Contains(Pair("matches_nothing", HasSubstr(R"("model/pos_dense/")"))));
   EXPECT_THAT(NoticesByKind(Pasted("global_step", TrainedSource())),
               Contains(Pair("matches_nothing", HasSubstr("only trainable"))));
-  EXPECT_THAT(Resolved(Pasted(R"(((.*)*)*(.*)*\d\d\d)", TrainedSource())).CheckSound(),
+  EXPECT_THAT(Resolved(Pasted("(.*.*)*(.*)*x$", TrainedSource())).CheckSound(),
               FailsWith("too much work"));
 }
 

@@ -227,7 +227,8 @@ class Oddities(GraphCase):
         names = ["a", "aa", "aaa", "a.b", "A/Adam", "A/Adam_1", "b1", "p", "ab/ab", "x-y"]
         source = self.save("source", lambda: [v1.get_variable(name, [1]) for name in names])
         patterns = r"""a{,2}:0 a{2} a{2,}: a{ a|b (?i)a/ (?i:a)/ (?x)a\ ?:#c [[:alpha:]] [:alpha:]
-            []a] [^]a] \w+\Z .*0\Z \u0061: \x61a \141: (a)\1: (?P<n>ab)/(?P=n) (?a)\w\d (a)?(?(1)a|b)
+            []a] [^]a] \w+\Z .*0\Z \u0061: \x61a \141: (a)\1: (?P<n>ab)/(?P=n) (?a)\w\d
+            (a)?(?(1)a|b)
             .*(?<!Adam):0 .*(?<=Adam|m_1a):0 .*(?<!Adam|Adam_1):0 .*(?<=a+) (?<n>a) \k<n> a\z \Qa\E
             \p{L} a\K \h \R \G \e \x{61} (?U)a (?|a) (a)(?1) (*FAIL) \1(a) a** ^* (a a) [a [z-a] a\
             a{3,1} x\-y x[\-.]y (?#note)p (?P<n>a)(?P<n>b) a{2}{2} \8 [\d]?b\d""".split()

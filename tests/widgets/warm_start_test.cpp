@@ -120,6 +120,8 @@ TEST_F(WarmStart, TakesTheStoryFromPasteToExportedCode) {
   push("Start the optimizer fresh");
   push("Reset the step");
   EXPECT_THAT(visibleText(), Not(HasSubstr("This restores")));
+  shown<QPlainTextEdit>("Settings").appendPlainText(u"# A correction keeps the fixes."_qs);
+  settle();
   EXPECT_EQ(stateOf("global_step"), "fresh");
 
   exportTo(folder / "warm.py");
@@ -192,6 +194,12 @@ TEST_F(WarmStart, TicksAndPatternsFormOneUndoableList) {
   for (int i = 0; i < 5; ++i) press(Qt::Key_Z, Qt::ControlModifier);
   EXPECT_THAT(textOf("verdict"), HasSubstr("13 of 13"));
   EXPECT_EQ(textOf("planName"), "New plan");
+}
+
+TEST_F(WarmStart, WarnsOfADamagedSource) {
+  start(Fixture("keyed/broken_slots"));
+  EXPECT_TRUE(
+      waitFor([&] { return visibleText().find("The source has 4 errors") != std::string::npos; }));
 }
 
 TEST_F(WarmStart, HasPresets) {
@@ -272,7 +280,7 @@ TEST_F(WarmStart, SavesAndReopensAPlan) {
   answerQuestion(QMessageBox::Cancel);
   EXPECT_FALSE(window->close());
   answerFileDialog(folder / "plan.json");
-  press(Qt::Key_S, Qt::ControlModifier);
+  chooseMenuItem("Save Plan");
   EXPECT_EQ(textOf("planName"), "plan.json");
 
   restart();

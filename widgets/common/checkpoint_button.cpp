@@ -13,9 +13,9 @@
 
 namespace ckptscope::ui {
 
-CheckpointButton::CheckpointButton(const QString& name, const QString& placeholder,
-                                   const Session& session, QWidget* parent)
-    : QPushButton(parent), m_session(session), m_placeholder(placeholder) {
+CheckpointButton::CheckpointButton(const QString& name, QString placeholder, const Session& session,
+                                   QWidget* parent)
+    : QPushButton(parent), m_session(session), m_placeholder(std::move(placeholder)) {
   setAccessibleName(name);
   setMenu(new QMenu(this));
   connect(menu(), &QMenu::aboutToShow, this, &CheckpointButton::fillMenu);

@@ -15,7 +15,7 @@ class CheckpointButton : public QPushButton {
 
  public:
   // `name` is for tests and screen readers; `placeholder` stands while there is no path.
-  CheckpointButton(const QString& name, const QString& placeholder, const Session& session,
+  CheckpointButton(const QString& name, QString placeholder, const Session& session,
                    QWidget* parent = nullptr);
 
   void setPath(const std::filesystem::path& path);

@@ -41,8 +41,8 @@ QString tallyOf(std::span<const AuditEntry> entries) {
 void addEntry(const AuditEntry& entry, TextTable& table) {
   QString verdict = displayText(VerdictName(entry.verdict));
   if (entry.is_surprise)
-    verdict += entry.was_planned == true ? AuditPanel::tr(", but planned")
-                                         : AuditPanel::tr(", not planned");
+    verdict += entry.was_planned == true ? AuditPanel::tr(": not loaded?")
+                                         : AuditPanel::tr(": not fresh?");
   const bool hasDistance = entry.relative_l2 && entry.verdict != Verdict::kExact;
   QTreeWidgetItem* row = table.addRow({displayName(entry.path), verdict,
                                        hasDistance ? roundedText(*entry.relative_l2) : QString()});
@@ -78,6 +78,7 @@ AuditPanel::AuditPanel(PlanDocument& document, QWidget* parent)
   m_summary->setWordWrap(true);
   letShrink(m_summary);
 
+  m_table->setTextElideMode(Qt::ElideLeft);
   m_table->setColumns({tr("Variable"), tr("Result"), tr("Rel. L2")}, 2);
   m_table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   m_table->header()->setSectionResizeMode(0, QHeaderView::Stretch);

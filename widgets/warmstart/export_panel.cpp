@@ -29,6 +29,7 @@ QString linesOf(const std::vector<std::string>& notes) {
 
 // Each variable of the new checkpoint, and where its values come from.
 QString listingOf(const Mapping& mapping, const Checkpoint& checkpoint) {
+  const bool hasFreshValues = mapping.inputs.HasFreshValues();
   int64_t bytes = 0;
   for (const TensorInfo& tensor : checkpoint.tensors()) bytes += tensor.bytes;
   QStringList lines = {
@@ -37,10 +38,10 @@ QString listingOf(const Mapping& mapping, const Checkpoint& checkpoint) {
       {}};
   for (size_t i = 0; i < mapping.loads.size() && lines.size() <= kMostLines; ++i) {
     const Item& item = mapping.target()[i];
-    const bool isTarget =
-        mapping.inputs.HasFreshValues() &&
-        !(item.table != nullptr && item.weight && mapping.loads[*item.weight].IsLoaded());
-    QString origin = isTarget ? ExportPanel::tr("target") : ExportPanel::tr("initial");
+    const bool isSlotOfLoadedTable =
+        item.table != nullptr && item.weight && mapping.loads[*item.weight].IsLoaded();
+    QString origin = hasFreshValues && !isSlotOfLoadedTable ? ExportPanel::tr("target")
+                                                            : ExportPanel::tr("initial");
     if (!checkpoint.Find(mapping.target().ValuesOf(i).info().key))
       origin = ExportPanel::tr("left out");
     if (mapping.loads[i].IsLoaded()) origin = ExportPanel::tr("source");
@@ -166,10 +167,11 @@ void ExportPanel::save() {
   const ExportTo to{toPath(path), QFileInfo::exists(path), {m_document.file()}};
   m_saveJob.start(
       [preview, to](const Work& work) { return ExportWarmStart(preview->mapping, to, work); },
-      [this, path](const absl::StatusOr<std::vector<std::string>>& notes) {
+      [this, name = path.endsWith(u".index") ? path.section(u'.', 0, -2) : path](
+          const absl::StatusOr<std::vector<std::string>>& notes) {
         if (notes.ok()) {
           Q_EMIT finished(MessageBar::Kind::Note,
-                          tr("Wrote %1.\n%2").arg(path, linesOf(*notes)).trimmed());
+                          tr("Wrote %1.\n%2").arg(name, linesOf(*notes)).trimmed());
         } else {
           Q_EMIT finished(MessageBar::Kind::Error,
                           tr("Nothing was exported: %1").arg(errorText(notes.status())));

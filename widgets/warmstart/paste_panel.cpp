@@ -40,6 +40,15 @@ QString readingOf(const Settings& settings) {
       "Read as None, so warm_start loads only the variables that have a vocabulary.");
 }
 
+// A correction keeps the fixes and ticks that came after the text. Other settings start afresh.
+bool isCorrection(std::string_view before, std::string_view after) {
+  const auto front = std::ranges::mismatch(before, after).in1 - before.begin();
+  const auto back =
+      std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend()).first -
+      before.rbegin();
+  return front + back >= std::min(std::ssize(before), std::ssize(after));
+}
+
 }  // namespace
 
 PastePanel::PastePanel(PlanDocument& document, QWidget* parent)
@@ -94,6 +103,10 @@ void PastePanel::applyText() {
   m_document.edit(
       tr("Paste settings"),
       [&](Plan& plan) {
+        if (old && !isBlank && isCorrection(plan.rules[*old].subject, rule.subject)) {
+          plan.rules[*old].subject = rule.subject;
+          return;
+        }
         if (old) plan.RemoveRule(*old);
         if (!isBlank) plan.Paste(rule);
         if (!isBlank && rule.api == Api::kSaver && plan.form == Form::kWarmStart)
@@ -121,6 +134,8 @@ void PastePanel::showOutcome() {
   const absl::Status status = pasted ? preview->mapping.outcomes[*pasted].status : absl::OkStatus();
   m_text->markError(ErrorPositionOf(status));
   status.ok() ? m_error->clear() : m_error->showMessage(MessageBar::Kind::Error, errorText(status));
+  m_api->setDisabled(pasted && preview->mapping.pasted &&
+                     preview->mapping.pasted->settings.api == Api::kInitFromCheckpoint);
   const bool isRead = pasted && preview->mapping.pasted;
   m_reading->setText(isRead ? readingOf(preview->mapping.pasted->settings)
                             : tr("What you paste replaces the selection; Undo brings it back."));

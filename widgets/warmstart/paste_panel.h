@@ -12,7 +12,7 @@ namespace ckptscope::ui {
 class CodeEdit;
 class MessageBar;
 
-// Settings that a user already has. As they are typed, they become the plan's last rule.
+// Settings that a user already has. As they are typed, they become a rule of the plan.
 class PastePanel : public QWidget {
   Q_OBJECT
 

@@ -68,7 +68,9 @@ PlanDocument::PlanDocument(Session& session, QObject* parent)
     : QObject(parent),
       m_session(session),
       m_previewJob(session.runner()),
-      m_fileJob(session.runner(), tr("Opening")) {
+      m_fileJob(session.runner()),
+      m_sourceJob(session.runner(), tr("Opening")),
+      m_targetJob(session.runner(), tr("Opening")) {
   connect(&session, &Session::documentChanged, this, &PlanDocument::followSession);
 }
 
@@ -220,22 +222,23 @@ void PlanDocument::refresh() {
 
 void PlanDocument::openThen(const fs::path& path, bool isSource,
                             std::function<void(const fs::path&)> use) {
-  m_fileJob.start(
-      [path, isSource](const Work&) -> absl::StatusOr<OutlinePtr> {
-        CKPT_ASSIGN_OR_RETURN(OutlinePtr outline, openOutline(path));
-        if (isSource) CKPT_RETURN_IF_ERROR(outline->side->CheckHasValues());
-        return outline;
-      },
-      [this, use = std::move(use)](const absl::StatusOr<OutlinePtr>& outline) {
-        if (!outline.ok()) {
-          Q_EMIT failed(errorText(outline.status()));
-          return;
-        }
-        // A run's folder would come to mean a later save.
-        const fs::path found = (*outline)->side->model().save().Path();
-        m_outlines[found] = *outline;
-        use(found);
-      });
+  (isSource ? m_sourceJob : m_targetJob)
+      .start(
+          [path, isSource](const Work&) -> absl::StatusOr<OutlinePtr> {
+            CKPT_ASSIGN_OR_RETURN(OutlinePtr outline, openOutline(path));
+            if (isSource) CKPT_RETURN_IF_ERROR(outline->side->CheckHasValues());
+            return outline;
+          },
+          [this, use = std::move(use)](const absl::StatusOr<OutlinePtr>& outline) {
+            if (!outline.ok()) {
+              Q_EMIT failed(errorText(outline.status()));
+              return;
+            }
+            // A run's folder would come to mean a later save.
+            const fs::path found = (*outline)->side->model().save().Path();
+            m_outlines[found] = *outline;
+            use(found);
+          });
 }
 
 absl::StatusOr<OutlinePtr> openOutline(const fs::path& path) {

@@ -86,6 +86,8 @@ class PlanDocument : public QObject {
   bool m_isWatched = false;
   Job m_previewJob;
   Job m_fileJob;
+  Job m_sourceJob;
+  Job m_targetJob;
 };
 
 // Locates and opens any path that a person may give. It reads files, so it is for jobs.

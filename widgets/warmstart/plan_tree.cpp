@@ -154,7 +154,7 @@ void PlanTree::fitColumns() {
   for (const Item& item : m_model->outline()->side->items() | std::views::take(kSample))
     shape = std::clamp(fontMetrics().horizontalAdvance(shapeText(item.shape)) + (2 * letter), shape,
                        16 * letter);
-  const int state = m_model->isTarget() ? viewport()->width() * 3 / 8 : 9 * letter;
+  const int state = m_model->isTarget() ? viewport()->width() * 3 / 8 : 11 * letter;
   setColumnWidth(0, viewport()->width() - shape - state);
   setColumnWidth(1, shape);
   setColumnWidth(2, state);

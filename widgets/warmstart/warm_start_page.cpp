@@ -12,6 +12,7 @@
 #include "widgets/common/elided_label.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/session/session.h"
 #include "widgets/warmstart/audit_panel.h"
 #include "widgets/warmstart/export_panel.h"
 #include "widgets/warmstart/notice_list.h"
@@ -24,6 +25,26 @@
 #include "widgets/warmstart/vocabulary_dialog.h"
 
 namespace ckptscope::ui {
+
+namespace {
+
+// A plan reads no values, but those of what is open have been checked anyway.
+std::optional<Notice> damageNotice(Session& session, const Plan& plan) {
+  const auto& findings = session.findings().findings();
+  if (!findings || session.save() == nullptr ||
+      std::ranges::count(plan.sources, session.save()->Path()) == 0)
+    return std::nullopt;
+  const auto errors = std::ranges::count(*findings, Severity::kError, &Finding::severity);
+  if (errors == 0) return std::nullopt;
+  const QString message =
+      WarmStartPage::tr(
+          "The source has %1, which a warm start may carry over. The first is in %2. See Findings "
+          "(Ctrl+I).")
+          .arg(countedText(errors, "error"), displayText(findings->front().subject));
+  return Notice{"damaged_source", Severity::kWarning, message.toStdString()};
+}
+
+}  // namespace
 
 WarmStartPage::WarmStartPage(Session& session, QWidget* parent)
     : QSplitter(parent),
@@ -52,6 +73,7 @@ WarmStartPage::WarmStartPage(Session& session, QWidget* parent)
   connect(m_notices, &NoticeList::remedyChosen, this, &WarmStartPage::applyRemedy);
   connect(m_rules, &RulesPanel::renameRequested, this, &WarmStartPage::askForRename);
   connect(m_document, &PlanDocument::previewChanged, this, &WarmStartPage::showPreview);
+  connect(&session.findings(), &FindingsStore::changed, this, &WarmStartPage::showPreview);
   connect(m_document, &PlanDocument::planChanged, this, &WarmStartPage::showPlanName);
   connect(m_document, &PlanDocument::saved, this, &WarmStartPage::showPlanName);
   connect(&m_document->undoStack(), &QUndoStack::cleanChanged, m_planName,
@@ -79,7 +101,7 @@ void WarmStartPage::restoreLayout(const QSettings& settings) {
   };
   restore(this, u"columns"_qs, {6400, 3600});
   restore(m_trees, u"trees"_qs, {4100, 5900});
-  restore(m_rows, u"rows"_qs, {6300, 3700});
+  restore(m_rows, u"rows"_qs, {6600, 3400});
 }
 
 void WarmStartPage::saveLayout(QSettings& settings) const {
@@ -154,9 +176,11 @@ void WarmStartPage::connectTrees() {
 void WarmStartPage::showPreview() {
   const PreviewPtr& preview = m_document->preview();
   m_summary->setPreview(preview);
-  m_notices->setNotices(preview ? preview->notices : std::vector<Notice>(),
-                        preview ? tr("No conflicts, and nothing to warn of.")
-                                : tr("Conflicts and warnings will show here."));
+  std::vector<Notice> notices = preview ? preview->notices : std::vector<Notice>();
+  if (const std::optional<Notice> damage = damageNotice(m_document->session(), m_document->plan()))
+    notices.insert(notices.begin(), *damage);
+  m_notices->setNotices(notices, preview ? tr("No conflicts, and nothing to warn of.")
+                                         : tr("Conflicts and warnings will show here."));
   if (preview && !m_pendingSelection.empty()) select(std::exchange(m_pendingSelection, {}));
 }
 

@@ -1,0 +1,64 @@
+// A checkpoint must give values to what stays fresh, which code leaves to the program.
+
+#include <fmt/format.h>
+
+#include "core/base/numbers.h"
+#include "core/warmstart/notice_parts.h"
+
+namespace ckptscope {
+namespace {
+
+bool HaveSameChecksums(const TensorHandle& a, const TensorHandle& b) {
+  if (a.info().slices != b.info().slices || a.info().slices.empty()) return false;
+  const std::optional<uint32_t> crc = a.checkpoint->StoredCrc({a.id, 0});
+  return crc && crc == b.checkpoint->StoredCrc({b.id, 0});
+}
+
+}  // namespace
+
+void AddCheckpointNotices(const Mapping& mapping, std::vector<Notice>& notices) {
+  const Side& target = mapping.target();
+  // `message` has a place for the names of the fresh items of which `holds` is true.
+  const auto warn = [&](const char* kind, auto holds, const std::string& message,
+                        std::vector<Remedy> remedies = {}) {
+    std::vector<size_t> items;
+    for (size_t i = 0; i < target.size(); ++i) {
+      if (!mapping.loads[i].is_selected && holds(i)) items.push_back(i);
+    }
+    if (items.empty()) return;
+    notices.push_back({kind, Severity::kWarning,
+                       fmt::format(fmt::runtime(message), ListItems(target, items)), items.front(),
+                       std::move(remedies)});
+  };
+  if (!mapping.inputs.HasFreshValues()) {
+    warn(
+        "left_out", [&](size_t i) { return target[i].IsModelState(); },
+        "The checkpoint will lack {}: only a freshly initialised checkpoint as the target could "
+        "give them values.");
+    return;
+  }
+  if (const int64_t step = mapping.StepOfTarget(); step > 0) {
+    warn(
+        "fresh_is_trained",
+        [&](size_t i) { return target[i].role != Role::kOther && !target[i].IsGlobalStep(); },
+        "The target is at step " + FormatCount(step) +
+            ", so {} will keep trained values and not be fresh.");
+  }
+  warn(
+      "fresh_equals_source",
+      [&](size_t i) {
+        const std::optional<size_t> origin = mapping.loads[i].origin;
+        return origin && target[i].role != Role::kOther &&
+               HaveSameChecksums(target.ValuesOf(i), mapping.SourceOf(i).ValuesOf(*origin));
+      },
+      "The target holds the source's own values for {}, so they will not be fresh.");
+  warn("averages_stay_fresh",
+       [&](size_t i) {
+         return target[i].role == Role::kMovingAverage && target[i].weight &&
+                mapping.loads[*target[i].weight].is_selected;
+       },
+       "The moving averages {} will keep the target's values, although their weights load.",
+       {SetOptimizer(Plan::Carry::kCarried)});
+}
+
+}  // namespace ckptscope
