@@ -23,8 +23,9 @@ function(ckptscope_test name)
 endfunction()
 
 ckptscope_test(core_tests
-  SOURCES app/cli_test.cpp core/base_test.cpp core/damage_test.cpp core/export_test.cpp
-          core/findings_test.cpp core/formats_test.cpp core/kernels_test.cpp core/locate_test.cpp
+  SOURCES app/cli_test.cpp core/base_test.cpp core/compare_test.cpp core/damage_test.cpp
+          core/export_test.cpp core/findings_test.cpp core/formats_test.cpp core/history_test.cpp
+          core/kernels_test.cpp core/locate_test.cpp
           core/name_tree_test.cpp core/plots_test.cpp core/rows_test.cpp core/saving_test.cpp
           core/statistics_test.cpp core/tensor_test.cpp core/variables_test.cpp
           core/warm_start_export_test.cpp core/warm_start_plan_test.cpp
@@ -36,8 +37,8 @@ if(CKPTSCOPE_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
   ckptscope_test(window_tests
     SOURCES app/window_test.cpp support/window_driver.cpp support/window_main.cpp
-            widgets/detail_test.cpp widgets/meaning_test.cpp widgets/session_test.cpp
-            widgets/tree_test.cpp widgets/warm_start_test.cpp
+            widgets/compare_test.cpp widgets/detail_test.cpp widgets/meaning_test.cpp
+            widgets/session_test.cpp widgets/tree_test.cpp widgets/warm_start_test.cpp
     LIBRARIES ckptscope_window Qt6::Test
     HEADERS <QApplication> <QLabel> <QMainWindow> <QTest> <QTreeView>)
   add_dependencies(window_tests ckptscope)

@@ -5,10 +5,10 @@
 #include <fmt/format.h>
 
 #include "app/cli/command.h"
-#include "app/cli/json_writer.h"
 #include "app/cli/open_input.h"
 #include "app/cli/progress_line.h"
 #include "core/analysis/scan.h"
+#include "core/base/json_writer.h"
 #include "core/base/text.h"
 #include "core/tensor/region.h"
 #include "core/tensor/slice_notation.h"
@@ -71,7 +71,7 @@ void WriteElement(const Region& region, int64_t i, JsonWriter& json) {
 absl::Status PrintJson(const Checkpoint& checkpoint, TensorId tensor, const Selection& selection,
                        Console& console) {
   const TensorInfo& info = checkpoint.tensor(tensor);
-  JsonWriter json(console);
+  JsonWriter json(console.sink());
   json.BeginObject().Key("key").String(info.key).Key("dtype").String(DTypeName(info.dtype));
   json.Key("shape").Integers(selection.shape).Key("values").BeginArray();
   absl::Status read =

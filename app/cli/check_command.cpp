@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "app/cli/command.h"
-#include "app/cli/json_writer.h"
 #include "app/cli/open_input.h"
 #include "app/cli/progress_line.h"
+#include "core/base/json_writer.h"
 #include "core/base/text.h"
 #include "core/findings/findings.h"
 
@@ -19,7 +19,7 @@ struct Options {
 };
 
 void PrintJson(const Input& input, const std::vector<Finding>& findings, Console& console) {
-  JsonWriter json(console);
+  JsonWriter json(console.sink());
   json.BeginObject().Key("prefix").String(input.prefix()).Key("findings").BeginArray();
   for (const Finding& finding : findings) {
     json.BeginObject()

@@ -18,7 +18,7 @@ constexpr const char* kFooter =
 
 Exit status:
   0  done
-  1  done, but something is damaged, in conflict or could not be read
+  1  done, but something differs, is damaged or in conflict, or could not be read
   2  could not do it; the cause is on stderr)";
 
 void Declare(CLI::App& parser, const Option& option) {
@@ -73,6 +73,9 @@ Exit RunCommandLine(std::vector<std::string> arguments, Console& console) {
                                          RowsCommand(),
                                          CheckCommand(),
                                          ExportCommand(),
+                                         DiffCommand(),
+                                         DriftCommand(),
+                                         HistoryCommand(),
                                          WarmStartExplainCommand(),
                                          WarmStartExportCommand(),
                                          WarmStartAuditCommand()};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <iosfwd>
 #include <string_view>
 
@@ -13,6 +14,9 @@ class Console {
 
   // The result, as it is.
   void Print(std::string_view text);
+  std::function<void(std::string_view)> sink() {
+    return [this](std::string_view text) { Print(text); };
+  }
   // One line on stderr, with control characters escaped.
   void Report(std::string_view message);
   // Text of our own on stderr, as it is.

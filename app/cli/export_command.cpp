@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include "app/cli/command.h"
-#include "app/cli/json_writer.h"
 #include "app/cli/open_input.h"
 #include "app/cli/progress_line.h"
+#include "core/base/json_writer.h"
 #include "core/base/text.h"
 #include "core/export/export.h"
 
@@ -33,7 +33,7 @@ Outcome Run(const Options& options, Console& console) {
   for (const std::string& note : report.notes) console.Report(note);
   for (const std::string& what : report.left_out) console.Report("left out " + what);
   if (options.json) {
-    JsonWriter json(console);
+    JsonWriter json(console.sink());
     json.BeginObject()
         .Key("file")
         .String(options.output)

@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include "app/cli/command.h"
-#include "app/cli/json_writer.h"
 #include "app/cli/open_input.h"
 #include "app/cli/text_table.h"
+#include "core/base/json_writer.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/variables/fetch_snippet.h"
@@ -61,7 +61,7 @@ void WriteTable(const Model& model, const Variable& variable, JsonWriter& json) 
 }
 
 void PrintJson(const Input& input, std::span<const TensorId> tensors, Console& console) {
-  JsonWriter json(console);
+  JsonWriter json(console.sink());
   json.BeginObject().Key("prefix").String(input.prefix()).Key("tensors").BeginArray();
   for (const TensorId id : tensors) {
     const TensorInfo& tensor = input.checkpoint->tensor(id);

@@ -4,10 +4,10 @@
 #include <fmt/format.h>
 
 #include "app/cli/command.h"
-#include "app/cli/json_writer.h"
 #include "app/cli/open_input.h"
 #include "app/cli/progress_line.h"
 #include "core/analysis/row_lookup.h"
+#include "core/base/json_writer.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/tensor/elements.h"
@@ -153,7 +153,7 @@ Outcome Run(const Options& options, Console& console) {
     }
   }
   if (options.json) {
-    JsonWriter json(console);
+    JsonWriter json(console.sink());
     json.BeginObject()
         .Key("variable")
         .String(model.SubjectOf(variable))

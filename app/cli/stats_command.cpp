@@ -5,11 +5,11 @@
 #include <fmt/format.h>
 
 #include "app/cli/command.h"
-#include "app/cli/json_writer.h"
 #include "app/cli/open_input.h"
 #include "app/cli/progress_line.h"
 #include "app/cli/text_table.h"
 #include "core/analysis/statistics.h"
+#include "core/base/json_writer.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 
@@ -110,7 +110,7 @@ Outcome Run(const Options& options, Console& console) {
   input.ReportProblems(console);
   CKPT_ASSIGN_OR_RETURN(const std::vector<TensorId> tensors, input.Select(options.match));
 
-  JsonWriter json(console);
+  JsonWriter json(console.sink());
   TextTable table = EmptyTable();
   if (options.json)
     json.BeginObject().Key("prefix").String(input.prefix()).Key("tensors").BeginArray();

@@ -1,10 +1,10 @@
 
 #include <fmt/format.h>
 
-#include "app/cli/json_writer.h"
 #include "app/cli/progress_line.h"
 #include "app/cli/text_table.h"
 #include "app/cli/warm_start_inputs.h"
+#include "core/base/json_writer.h"
 #include "core/base/numbers.h"
 #include "core/warmstart/audit.h"
 
@@ -17,7 +17,7 @@ struct Options {
 };
 
 void PrintJson(const Audit& audit, Console& console) {
-  JsonWriter json(console);
+  JsonWriter json(console.sink());
   json.BeginObject().Key("variables").BeginArray();
   for (const AuditEntry& entry : audit.entries) {
     json.BeginObject().Key("key").String(entry.key.empty() ? entry.source_key : entry.key);

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "app/cli/json_writer.h"
 #include "app/cli/text_table.h"
 #include "app/cli/warm_start_inputs.h"
+#include "core/base/json_writer.h"
 #include "core/base/text.h"
 #include "core/edit/table_tensors.h"
 #include "core/warmstart/conflicts.h"
@@ -51,7 +51,7 @@ void PrintKeysOfTable(const Mapping& mapping, size_t item, JsonWriter& json) {
 }
 
 void PrintJson(const Mapping& mapping, const Explanation& explanation, Console& console) {
-  JsonWriter json(console);
+  JsonWriter json(console.sink());
   json.BeginObject().Key("loaded").BeginObject();
   for (const auto& [item, source_key] : explanation.loaded) {
     if (mapping.target()[item].table != nullptr) {

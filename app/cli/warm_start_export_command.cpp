@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "app/cli/json_writer.h"
 #include "app/cli/progress_line.h"
 #include "app/cli/warm_start_inputs.h"
+#include "core/base/json_writer.h"
 #include "core/base/text.h"
 #include "core/warmstart/exports.h"
 
@@ -60,7 +60,7 @@ Outcome Run(const Options& options, Console& console) {
   for (const std::string& note : *notes) console.Report("note: " + note);
   const int64_t loaded = std::ssize(mapping.LoadedItems());
   if (options.shared.json) {
-    JsonWriter json(console);
+    JsonWriter json(console.sink());
     json.BeginObject()
         .Key("output")
         .String(options.output)

@@ -11,6 +11,8 @@
 #include "app/gui/preferences.h"
 #include "app/gui/screenshot.h"
 #include "widgets/common/text.h"
+#include "widgets/compare/compare_page.h"
+#include "widgets/history/history_page.h"
 #include "widgets/warmstart/warm_start_page.h"
 
 namespace ckptscope::ui {
@@ -22,7 +24,7 @@ struct Options {
   std::optional<QString> path;
   std::optional<QString> with;
   std::optional<QString> plan;
-  MainWindow::Page page = MainWindow::Page::Browse;
+  MainWindow::PageId page = MainWindow::PageId::Browse;
   std::optional<QString> select;
   std::optional<QString> screenshot;
   std::optional<Theme> theme;
@@ -48,9 +50,11 @@ bool needsNoDisplay(std::span<char*> arguments) {
 
 absl::StatusOr<Options> parseOptions() {
   const auto tr = [](const char* text) { return QCoreApplication::translate("main", text); };
-  const QCommandLineOption page(u"page"_qs, tr("The page to start on: browse or warm-start."),
-                                u"PAGE"_qs);
-  const QCommandLineOption with(u"with"_qs, tr("The target of a warm start."), u"PATH"_qs);
+  const QCommandLineOption page(
+      u"page"_qs, tr("The page to start on: browse, compare, history or warm-start."), u"PAGE"_qs);
+  const QCommandLineOption with(
+      u"with"_qs, tr("A second checkpoint: B, a run to overlay, or the target of a warm start."),
+      u"PATH"_qs);
   const QCommandLineOption plan(u"plan"_qs, tr("Open a warm-start plan."), u"FILE"_qs);
   const QCommandLineOption select(u"select"_qs, tr("Select a tensor or a scope."), u"KEY"_qs);
   const QCommandLineOption theme(u"theme"_qs, tr("For this run only: system, light or dark."),
@@ -75,8 +79,12 @@ absl::StatusOr<Options> parseOptions() {
   if (parser.isSet(version)) parser.showVersion();
   const QStringList paths = parser.positionalArguments();
   if (paths.size() > 1) return refuse(tr("Give one PATH."));
-  if (parser.isSet(page) && parser.value(page) != u"browse" && parser.value(page) != u"warm-start")
-    return refuse(tr("There is no page \"%1\".").arg(parser.value(page)));
+  // In the order of MainWindow::PageId.
+  const QStringList pages = {u"browse"_qs, u"compare"_qs, u"history"_qs, u"warm-start"_qs};
+  const qsizetype pageByDefault = parser.isSet(with) ? 1 : 0;
+  const qsizetype pageNumber =
+      parser.isSet(page) ? pages.indexOf(parser.value(page)) : pageByDefault;
+  if (pageNumber < 0) return refuse(tr("There is no page \"%1\".").arg(parser.value(page)));
   if ((parser.isSet(select) || parser.isSet(with)) && paths.isEmpty())
     return refuse(tr("--select and --with need a PATH."));
   if (parser.isSet(with) && parser.isSet(plan)) return refuse(tr("A plan names its own target."));
@@ -85,8 +93,7 @@ absl::StatusOr<Options> parseOptions() {
   if (parser.isSet(theme) && !options.theme)
     return refuse(tr("There is no theme \"%1\".").arg(parser.value(theme)));
   if (!paths.isEmpty()) options.path = paths.front();
-  if (parser.isSet(page) ? parser.value(page) == u"warm-start" : parser.isSet(with))
-    options.page = MainWindow::Page::WarmStart;
+  options.page = static_cast<MainWindow::PageId>(pageNumber);
   if (parser.isSet(with)) options.with = parser.value(with);
   if (parser.isSet(plan)) options.plan = parser.value(plan);
   if (parser.isSet(select)) options.select = parser.value(select);
@@ -116,12 +123,10 @@ int run(const Options& options, std::span<char*> arguments) {
   const auto keepError = [&](const QString& message) { error = message; };
   QObject::connect(&session, &Session::openFailed, &window, keepError);
   QObject::connect(&plan, &PlanDocument::failed, &window, keepError);
+  QObject::connect(&window.comparePage().document(), &CompareDocument::failed, &window, keepError);
+  QObject::connect(&window.historyPage(), &HistoryPage::failed, &window, keepError);
   const auto selectOnce = [&, key = options.select.value_or(QString())] {
-    if (window.browsePage().select(key.toStdString())) {
-      window.warmStartPage().select(
-          session.document()->tree.PathOf(window.browsePage().treePane().tree().selectedNode()));
-      return;
-    }
+    if (window.select(key.toStdString())) return;
     error = MainWindow::tr("%1 has no tensor or scope \"%2\"")
                 .arg(options.path.value_or(QString()), key);
     window.showError(error);
@@ -130,7 +135,13 @@ int run(const Options& options, std::span<char*> arguments) {
     QObject::connect(&session, &Session::documentChanged, &window, selectOnce,
                      Qt::SingleShotConnection);
   window.showPage(options.page);
-  if (options.with) plan.startOver(std::filesystem::absolute(originalOf(*options.with, arguments)));
+  if (options.with) {
+    const std::filesystem::path other =
+        std::filesystem::absolute(originalOf(*options.with, arguments));
+    plan.startOver(other);
+    window.comparePage().document().setPath(1, other);
+    if (options.page == MainWindow::PageId::History) window.historyPage().setOverlay(other);
+  }
   if (options.plan) plan.open(std::filesystem::absolute(originalOf(*options.plan, arguments)));
   if (options.path) session.open(originalOf(*options.path, arguments));
   window.show();

@@ -23,6 +23,8 @@
 #include "widgets/common/icons.h"
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
+#include "widgets/compare/compare_page.h"
+#include "widgets/history/history_page.h"
 #include "widgets/plots/figure.h"
 #include "widgets/start/choice_page.h"
 #include "widgets/start/samples.h"
@@ -56,6 +58,8 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
       m_pages(new QStackedWidget),
       m_choice(new ChoicePage),
       m_browse(new BrowsePage(session)),
+      m_compare(new ComparePage(session)),
+      m_history(new HistoryPage(session)),
       m_warmStart(new WarmStartPage(session)),
       m_savePicker(new SavePicker(session)),
       m_activity(new ActivityIndicator(session)),
@@ -80,7 +84,8 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   statusBar()->setSizeGripEnabled(false);
 
   m_start = new StartPage(m_openActions);
-  for (QWidget* page : std::initializer_list<QWidget*>{m_start, m_choice, m_browse, m_warmStart})
+  for (QWidget* page : std::initializer_list<QWidget*>{m_start, m_choice, m_browse, m_compare,
+                                                       m_history, m_warmStart})
     m_pages->addWidget(page);
   setCentralWidget(new QWidget);
   auto* layout = new QVBoxLayout(centralWidget());
@@ -91,7 +96,7 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   setWindowIcon(QIcon(u":/icons/ckptscope.svg"_qs));
 
   connectSession();
-  connectWarmStart();
+  connectPages();
   for (const Figure* figure : findChildren<Figure*>())
     connect(figure, &Figure::exportFailed, this, &MainWindow::showError);
   orderTabsByLayout(centralWidget());
@@ -99,17 +104,20 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   showDocument();
 }
 
-void MainWindow::showPage(Page page) {
-  const Page before = std::exchange(m_page, page);
-  const DocumentPtr& document = m_session.document();
-  const NodeId browsed = m_browse->treePane().tree().selectedNode();
+void MainWindow::showPage(PageId page) {
+  const std::string path = currentPage().selectedPath();
+  const bool isOther = std::exchange(m_page, page) != page;
   showCurrentPage();
-  if (!document || page == before) return;
-  if (page == Page::WarmStart) {
-    m_warmStart->select(document->tree.PathOf(browsed));
-  } else if (const std::string path = m_warmStart->selectedPath(); !path.empty()) {
-    m_browse->select(path);
-  }
+  if (isOther && !path.empty()) currentPage().select(path);
+}
+
+bool MainWindow::select(const std::string& name) {
+  return m_browse->select(name) &&
+         (m_page == PageId::Browse || currentPage().select(m_browse->selectedPath()));
+}
+
+std::array<Page*, 4> MainWindow::pages() const {
+  return {m_browse, m_compare, m_history, m_warmStart};
 }
 
 void MainWindow::showError(const QString& message) {
@@ -123,8 +131,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
   }
   m_settings.beginGroup(u"layout"_qs);
   m_settings.setValue(u"geometry"_qs, saveGeometry());
-  m_browse->saveLayout(m_settings);
-  m_warmStart->saveLayout(m_settings);
+  for (const Page* page : pages()) page->saveLayout(m_settings);
   m_settings.endGroup();
 }
 
@@ -143,8 +150,10 @@ void MainWindow::dropEvent(QDropEvent* event) {
 
 void MainWindow::createPageActions() {
   auto* group = new QActionGroup(this);
-  for (const auto& [title, page, key] : {std::tuple(tr("&Browse"), Page::Browse, Qt::Key_1),
-                                         {tr("&Warm Start"), Page::WarmStart, Qt::Key_4}}) {
+  for (const auto& [title, page, key] : {std::tuple(tr("&Browse"), PageId::Browse, Qt::Key_1),
+                                         {tr("C&ompare"), PageId::Compare, Qt::Key_2},
+                                         {tr("&History"), PageId::History, Qt::Key_3},
+                                         {tr("&Warm Start"), PageId::WarmStart, Qt::Key_4}}) {
     QAction* action = group->addAction(title);
     action->setCheckable(true);
     action->setShortcut(Qt::CTRL | key);
@@ -178,7 +187,7 @@ void MainWindow::createFileMenu() {
   menu->addActions({m_savePicker->previousAction(), m_savePicker->nextAction()});
   QAction* reload = menu->addAction(themedIcon("reload"), tr("Re&load"), Qt::Key_F5, this, [this] {
     m_session.reload();
-    m_warmStart->document().reload();
+    for (Page* page : pages()) page->reload();
   });
   reload->setToolTip(tr("Read this save again and look for new ones (F5)"));
   menu->addSeparator();
@@ -188,14 +197,16 @@ void MainWindow::createFileMenu() {
   QAction* plot = menu->addAction(themedIcon("export"), tr("&Export Plot…"),
                                   Qt::CTRL | Qt::SHIFT | Qt::Key_E, this, &MainWindow::exportPlot);
   m_documentActions << reload << plot;
-  m_pageActions[Page::Browse] << m_exporter->actions() << plot;
+  menu->addAction(m_compare->exportAction());
+  m_pageActions[PageId::Browse] << m_exporter->actions();
+  m_pageActions[PageId::Compare] << m_compare->exportAction();
   menu->addSeparator();
   const PlanCommands& plan = m_warmStart->commands();
   menu->addActions({plan.startOver, plan.open, plan.save, plan.saveAs});
-  m_pageActions[Page::WarmStart] << plan.startOver << plan.save << plan.saveAs;
+  m_pageActions[PageId::WarmStart] << plan.startOver << plan.save << plan.saveAs;
   menu->addSeparator();
   m_documentActions << menu->addAction(tr("&Close"), Qt::CTRL | Qt::Key_W, this, [this] {
-    m_page = Page::Browse;
+    m_page = PageId::Browse;
     m_session.close();
   });
   menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
@@ -211,9 +222,9 @@ void MainWindow::createEditMenu() {
   m_documentActions << tree.find << tree.jump
                     << menu->addAction(tr("&Go to Element…"), Qt::CTRL | Qt::Key_G,
                                        &m_browse->tensorPanel(), &TensorPanel::askForIndex);
-  m_pageActions[Page::Browse] << menu->actions();
+  m_pageActions[PageId::Browse] << menu->actions();
   menu->addActions(m_warmStart->editActions());
-  m_pageActions[Page::WarmStart] << m_warmStart->editActions();
+  m_pageActions[PageId::WarmStart] << m_warmStart->editActions();
   menu->addSeparator();
   menu->addAction(m_activity->cancelAction());
 }
@@ -236,7 +247,7 @@ void MainWindow::createViewMenu() {
                                          QKeySequence(tr("Alt+%1").arg(i + 1)), panel,
                                          [panel, i] { panel->showView(i); });
   }
-  m_pageActions[Page::Browse] << menu->actions().sliced(firstOfBrowse);
+  m_pageActions[PageId::Browse] << menu->actions().sliced(firstOfBrowse);
   menu->addSeparator();
   QMenu* themes = menu->addMenu(tr("&Theme"));
   auto* group = new QActionGroup(themes);
@@ -283,7 +294,7 @@ void MainWindow::fillRecentMenu(QMenu& menu) {
 
 void MainWindow::connectSession() {
   connect(m_findings, &FindingsDock::chosen, this, [this](const Finding& finding) {
-    showPage(Page::Browse);
+    showPage(PageId::Browse);
     m_browse->showFinding(finding);
   });
   connect(m_exporter, &Exporter::finished, m_messages, &MessageBar::showMessage);
@@ -305,11 +316,25 @@ void MainWindow::connectSession() {
       });
 }
 
-void MainWindow::connectWarmStart() {
+void MainWindow::connectPages() {
+  connect(m_compare, &ComparePage::message, m_messages, &MessageBar::showMessage);
+  connect(m_history, &HistoryPage::failed, this, &MainWindow::showError);
+  connect(m_history, &HistoryPage::openRequested, this, [this](const std::filesystem::path& save) {
+    showPage(PageId::Browse);
+    m_session.open(save);
+  });
+  connect(m_history, &HistoryPage::compareRequested, this,
+          [this](const std::filesystem::path& a, const std::filesystem::path& b,
+                 const std::string& path) {
+            m_compare->document().setPath(0, a);
+            m_compare->document().setPath(1, b);
+            showPage(PageId::Compare);
+            m_compare->select(path);
+          });
   connect(m_warmStart, &WarmStartPage::message, m_messages, &MessageBar::showMessage);
   connect(&m_warmStart->document(), &PlanDocument::opened, this, [this] {
     m_messages->clear();
-    showPage(Page::WarmStart);
+    showPage(PageId::WarmStart);
     if (!m_session.document()) m_session.open(m_warmStart->document().plan().sources.front());
   });
 }
@@ -326,9 +351,9 @@ void MainWindow::askAndOpen(bool folder) {
 
 void MainWindow::showCurrentPage() {
   const bool isOpen = m_session.document() != nullptr;
-  QWidget* page = isOpen ? static_cast<QWidget*>(m_browse) : m_start;
+  QWidget* page = isOpen ? dynamic_cast<QWidget*>(&currentPage()) : m_start;
   // A plan is shown even if its source is gone, so that another can be chosen.
-  if (m_page == Page::WarmStart) page = m_warmStart;
+  if (m_page == PageId::WarmStart) page = m_warmStart;
   m_pageSwitches[static_cast<int>(m_page)]->setChecked(true);
   for (const auto& [owner, actions] : m_pageActions) {
     for (QAction* action : actions) action->setVisible(owner == m_page);
@@ -391,8 +416,7 @@ void MainWindow::restoreLayout() {
     const bool isOffscreen = QGuiApplication::platformName() == u"offscreen";
     resize(isOffscreen ? kFirstSize : kFirstSize.boundedTo(screen()->availableSize()));
   }
-  m_browse->restoreLayout(m_settings);
-  m_warmStart->restoreLayout(m_settings);
+  for (Page* page : pages()) page->restoreLayout(m_settings);
   m_settings.endGroup();
 }
 

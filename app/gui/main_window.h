@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 
 #include <QMainWindow>
@@ -13,8 +14,10 @@ namespace ckptscope::ui {
 
 class ActivityIndicator;
 class ChoicePage;
+class ComparePage;
 class Exporter;
 class FindingsDock;
+class HistoryPage;
 class MessageBar;
 class SavePicker;
 class StartPage;
@@ -25,14 +28,18 @@ class MainWindow : public QMainWindow {
   Q_OBJECT
 
  public:
-  enum class Page : std::uint8_t { Browse, WarmStart };
+  enum class PageId : std::uint8_t { Browse, Compare, History, WarmStart };
 
   MainWindow(Session& session, QSettings& settings);
 
   BrowsePage& browsePage() const { return *m_browse; }
+  ComparePage& comparePage() const { return *m_compare; }
+  HistoryPage& historyPage() const { return *m_history; }
   WarmStartPage& warmStartPage() const { return *m_warmStart; }
   // The selected variable goes along.
-  void showPage(Page page);
+  void showPage(PageId page);
+  // On the Browse page and the current one. False if the open checkpoint has no such name.
+  bool select(const std::string& name);
   void showError(const QString& message);
 
  protected:
@@ -48,7 +55,10 @@ class MainWindow : public QMainWindow {
   void createHelpMenu();
   void fillRecentMenu(QMenu& menu);
   void connectSession();
-  void connectWarmStart();
+  void connectPages();
+  // In the order of PageId.
+  std::array<Page*, 4> pages() const;
+  Page& currentPage() const { return *pages().at(static_cast<size_t>(m_page)); }
 
   void open(const QString& path);
   void askAndOpen(bool folder);
@@ -66,15 +76,17 @@ class MainWindow : public QMainWindow {
   StartPage* m_start = nullptr;
   ChoicePage* m_choice;
   BrowsePage* m_browse;
+  ComparePage* m_compare;
+  HistoryPage* m_history;
   WarmStartPage* m_warmStart;
   SavePicker* m_savePicker;
   ActivityIndicator* m_activity;
   FindingsDock* m_findings;
   Exporter* m_exporter;
   QToolBar* m_toolBar;
-  Page m_page = Page::Browse;
-  QList<QAction*> m_pageSwitches;                 // In the order of Page.
-  std::map<Page, QList<QAction*>> m_pageActions;  // Offered only on that page.
+  PageId m_page = PageId::Browse;
+  QList<QAction*> m_pageSwitches;                   // In the order of PageId.
+  std::map<PageId, QList<QAction*>> m_pageActions;  // Offered only on that page.
   QList<QAction*> m_openActions;
   QList<QAction*> m_documentActions;  // Enabled while something is open.
 };

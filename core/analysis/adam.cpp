@@ -71,13 +71,7 @@ class StepCheckpoint final : public Checkpoint {
     std::vector<double> v(steps.size(), NAN);
     CKPT_RETURN_IF_ERROR(ReadRun(*m_, first, steps));
     CKPT_RETURN_IF_ERROR(ReadMatchingV(first, v));
-    const double m_correction = Correction(settings_.beta1, settings_.steps);
-    const double v_correction = Correction(settings_.beta2, settings_.steps);
-
-    for (size_t i = 0; i < steps.size(); ++i) {
-      if (steps[i] == 0 && v[i] == 0) continue;  // No step, even if ε is zero.
-      steps[i] = steps[i] / m_correction / (std::sqrt(v[i] / v_correction) + settings_.epsilon);
-    }
+    settings_.TurnIntoSteps(steps, v);
     std::ranges::copy(std::as_bytes(std::span(steps)), out.begin());
     return absl::OkStatus();
   }
@@ -129,6 +123,15 @@ std::optional<double> ScalarNear(const Model& model, std::string_view slot_key,
 double Tidy(double value) { return std::round(value * 1e6) / 1e6; }
 
 }  // namespace
+
+void AdamSettings::TurnIntoSteps(std::span<double> m, std::span<const double> v) const {
+  const double m_correction = Correction(beta1, steps);
+  const double v_correction = Correction(beta2, steps);
+  for (size_t i = 0; i < m.size(); ++i) {
+    if (m[i] == 0 && v[i] == 0) continue;  // No step, even if ε is zero.
+    m[i] = m[i] / m_correction / (std::sqrt(v[i] / v_correction) + epsilon);
+  }
+}
 
 std::optional<AdamSlots> FindAdamSlots(const Model& model, VariableId variable) {
   const VariableId weight = model.variable(variable).slot_of.value_or(variable);

@@ -13,6 +13,9 @@ struct AdamSettings {
   double beta2 = 0.999;
   double epsilon = 1e-8;
   double steps = 0;  // For the bias correction; 0 makes none.
+
+  // Replaces each m by m̂ / (√v̂ + ε).
+  void TurnIntoSteps(std::span<double> m, std::span<const double> v) const;
 };
 
 struct AdamSlots {

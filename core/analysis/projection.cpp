@@ -52,10 +52,14 @@ absl::StatusOr<Projection> ProjectRows(const Rows& rows, const Work& work) {
     projection.points.push_back({.row = row, .id = std::move(id)});
     values.insert(values.end(), block.values.begin(), block.values.end());
   }
-  if (projection.points.empty()) return projection;
+  CKPT_RETURN_IF_ERROR(PlacePoints(values, work, projection));
+  return projection;
+}
 
-  Matrix centred =
-      Eigen::Map<const Matrix>(values.data(), std::ssize(projection.points), rows.dim());
+absl::Status PlacePoints(std::span<const double> values, const Work& work, Projection& projection) {
+  const int64_t count = std::ssize(projection.points);
+  if (count == 0) return absl::OkStatus();
+  Matrix centred = Eigen::Map<const Matrix>(values.data(), count, std::ssize(values) / count);
   centred.rowwise() -= centred.colwise().mean().eval();
   const double total = centred.squaredNorm();
   for (size_t axis = 0; axis < 2 && centred.squaredNorm() > 1e-20 * total; ++axis) {
@@ -64,7 +68,7 @@ absl::StatusOr<Projection> ProjectRows(const Rows& rows, const Work& work) {
     for (Eigen::Index i = 0; i < positions.size(); ++i)
       (axis == 0 ? projection.points[i].x : projection.points[i].y) = positions[i];
   }
-  return projection;
+  return absl::OkStatus();
 }
 
 }  // namespace ckptscope

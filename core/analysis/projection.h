@@ -22,6 +22,9 @@ struct Projection {
   std::array<double, 2> variance_shares{};
 };
 
+// Gives each of its points a place. `values` has their rows, one after another.
+absl::Status PlacePoints(std::span<const double> values, const Work& work, Projection& projection);
+
 // Of all rows if they are few, or else of rows at even steps.
 absl::StatusOr<Projection> ProjectRows(const Rows& rows, const Work& work = {});
 

@@ -168,6 +168,15 @@ std::string JsonQuoted(std::string_view bytes) {
   return json + '"';
 }
 
+std::string CsvText(std::string_view bytes) {
+  const std::string text = ValidUtf8(bytes);
+  const size_t first = text.find_first_not_of(" \t\r\n");
+  const bool is_formula = first != std::string::npos &&
+                          std::string_view("=+-@'").find(text[first]) != std::string_view::npos;
+  return fmt::format("\"{}{}\"", is_formula ? "'" : "",
+                     absl::StrReplaceAll(text, {{"\"", "\"\""}}));
+}
+
 bool IsText(std::string_view bytes) {
   while (!bytes.empty()) {
     const auto [code, size, valid] = FirstCharacter(bytes);

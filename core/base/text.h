@@ -24,6 +24,9 @@ void AppendUtf8(char32_t code, std::string& out);
 // ValidUtf8, as a JSON string with its quotes.
 std::string JsonQuoted(std::string_view bytes);
 
+// ValidUtf8, as a quoted cell. An apostrophe keeps a spreadsheet from running it as a formula.
+std::string CsvText(std::string_view bytes);
+
 // Whether the bytes are UTF-8 with no control characters but tabs and line ends.
 bool IsText(std::string_view bytes);
 

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "core/analysis/difference.h"
 #include "core/analysis/scan.h"
 #include "core/base/text.h"
 #include "core/tensor/region.h"
@@ -240,6 +241,23 @@ TensorHandle Cast(TensorHandle values, DType dtype) {
                     return absl::OutOfRangeError(
                         fmt::format("{} holds {}, which does not fit {}", Quoted(values.info().key),
                                     region.Format(*misfit, Precision::kExact), DTypeName(dtype)));
+                  });
+}
+
+TensorHandle Subtracted(TensorHandle a, TensorHandle b) {
+  TensorInfo info = LayoutOf(DType::kFloat64, OverlapOf(a.info().shape, b.info().shape));
+  std::vector<TensorHandle> inputs = {a, b};
+  return Computed(std::move(info), std::move(inputs),
+                  [a = std::move(a), b = std::move(b)](const Box& box, std::span<std::byte> out) {
+                    CKPT_ASSIGN_OR_RETURN(const Region left, Read(a, box));
+                    CKPT_ASSIGN_OR_RETURN(const Region right, Read(b, box));
+                    std::vector<double> values(left.count);
+                    std::vector<double> taken(right.count);
+                    ToDoubles(left.dtype, left.numbers, values);
+                    ToDoubles(right.dtype, right.numbers, taken);
+                    std::ranges::transform(values, taken, values.begin(), std::minus<>());
+                    std::ranges::copy(std::as_bytes(std::span(values)), out.begin());
+                    return absl::OkStatus();
                   });
 }
 

@@ -28,6 +28,8 @@ TensorHandle Text(std::string value);
 bool CanCast(DType from, DType to);
 // Reading fails at a value that does not fit.
 TensorHandle Cast(TensorHandle values, DType dtype);
+// `a` less `b` as float64, over the overlap of their shapes, which have one rank.
+TensorHandle Subtracted(TensorHandle a, TensorHandle b);
 // The same values in other slices.
 TensorHandle Resliced(TensorHandle values, const TensorInfo& layout);
 // Adds `amount` to every int64 but those equal to `except`.

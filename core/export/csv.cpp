@@ -1,4 +1,3 @@
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "core/base/new_file.h"
@@ -9,18 +8,8 @@
 namespace ckptscope {
 namespace {
 
-// An apostrophe keeps a spreadsheet from running text as a formula.
-std::string TextCell(std::string_view bytes) {
-  const std::string text = ValidUtf8(bytes);
-  const size_t first = text.find_first_not_of(" \t\r\n");
-  const bool is_formula = first != std::string::npos &&
-                          std::string_view("=+-@'").find(text[first]) != std::string_view::npos;
-  return fmt::format("\"{}{}\"", is_formula ? "'" : "",
-                     absl::StrReplaceAll(text, {{"\"", "\"\""}}));
-}
-
 std::string CellOf(const Region& region, int64_t i) {
-  if (region.dtype == DType::kString) return TextCell(region.strings[i].head);
+  if (region.dtype == DType::kString) return CsvText(region.strings[i].head);
   const std::string number = region.Format(i, Precision::kExact);
   return KindOf(region.dtype) == DTypeKind::kComplex ? "(" + number + ")" : number;
 }
@@ -55,7 +44,7 @@ int64_t ColumnsOf(const Shape& shape) {
 // file.
 absl::Status WriteLines(const Array& array, bool is_long, NewFile& file, const Work& work) {
   const int64_t columns = ColumnsOf(array.info().shape);
-  const std::string name = TextCell(array.name);
+  const std::string name = CsvText(array.name);
   RowNames names(array);
   std::string row_name;
   absl::Status status;

@@ -18,7 +18,7 @@ std::optional<size_t> FindIn(const absl::flat_hash_map<std::string_view, size_t>
   return found != map.end() ? std::optional(found->second) : std::nullopt;
 }
 
-void AddItems(const Model& model, VariableId id, const VariableView& view,
+void AddItems(const Model& model, VariableId id, const VariableView& view, bool has_every_key,
               std::vector<Item>& items) {
   const Variable& variable = model.variable(id);
   const auto add = [&](TensorId tensor, const TensorInfo& values, std::string key,
@@ -43,9 +43,14 @@ void AddItems(const Model& model, VariableId id, const VariableView& view,
   const std::vector<TensorId> pieces = model.ValuesOf(id, {}).parts;
   for (size_t i = 0; i < pieces.size(); ++i) {
     const TensorInfo& info = model.stored().tensor(pieces[i]);
-    if (info.key == kObjectGraphKey) continue;
+    if (info.key == kObjectGraphKey && !has_every_key) continue;
     add(pieces[i], info, info.key, pieces.size() == 1 ? path : fmt::format("{} part {}", path, i));
     if (pieces.size() > 1) items.back().name = info.key;
+  }
+  for (size_t i = pieces.size(); has_every_key && i < variable.tensors.size(); ++i) {
+    const TensorInfo& copy = model.stored().tensor(variable.tensors[i]);
+    add(variable.tensors[i], copy, copy.key, fmt::format("{} copy {}", path, i + 1));
+    items.back().role = Role::kOther;
   }
 }
 
@@ -84,17 +89,18 @@ bool Item::HasShapeOf(const Item& other) const {
   return table->layout == other.table->layout && table->dim == other.table->dim;
 }
 
-Inventory::Inventory(std::shared_ptr<const Model> model)
+Inventory::Inventory(std::shared_ptr<const Model> model, Coverage coverage)
     : model_(std::move(model)),
       is_object_based_(model_->stored().Find(kObjectGraphKey).has_value()) {
   const VariableView view(*model_);
   for (size_t i = 0; i < model_->variables().size(); ++i)
-    AddItems(*model_, static_cast<VariableId>(i), view, items_);
+    AddItems(*model_, static_cast<VariableId>(i), view, coverage == Coverage::kEveryKey, items_);
   std::ranges::sort(items_, NaturalLess, &Item::path);
 
   std::vector<size_t> item_of_variable(model_->variables().size());
   for (size_t i = 0; i < items_.size(); ++i) {
-    item_of_variable[IndexOf(items_[i].variable)] = i;
+    if (items_[i].role == model_->meaning(items_[i].variable).role)
+      item_of_variable[IndexOf(items_[i].variable)] = i;
     by_key_.emplace(items_[i].key, i);
     by_path_.emplace(items_[i].path, i);
   }
@@ -104,6 +110,12 @@ Inventory::Inventory(std::shared_ptr<const Model> model)
     items_[i].weight = item_of_variable[IndexOf(*weight)];
     items_[*items_[i].weight].slots.push_back(i);
   }
+}
+
+TensorHandle Inventory::JoinedValuesOf(size_t item) const {
+  if (items_[item].table == nullptr) return ValuesOf(item);
+  return {JoinTensors(model_->shared_stored(),
+                      {model_->ValuesOf(items_[item].variable, items_[item].key)})};
 }
 
 absl::Status Inventory::CheckHasValues() const {

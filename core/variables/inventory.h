@@ -43,17 +43,23 @@ struct Item {
 // A model's items, in the natural order of their paths. It never changes.
 class Inventory {
  public:
-  explicit Inventory(std::shared_ptr<const Model> model);
+  // Every key takes in the object graph, and the second copies of a Keras 3 export.
+  enum class Coverage : std::uint8_t { kVariables, kEveryKey };
+
+  explicit Inventory(std::shared_ptr<const Model> model, Coverage coverage = Coverage::kVariables);
   Inventory(const Inventory&) = delete;
   Inventory& operator=(const Inventory&) = delete;
   ~Inventory() = default;
 
   const Model& model() const { return *model_; }
+  const std::shared_ptr<const Model>& shared_model() const { return model_; }
   std::span<const Item> items() const { return items_; }
   size_t size() const { return items_.size(); }
   const Item& operator[](size_t item) const { return items_[item]; }
   const Meaning& MeaningOf(size_t item) const { return model_->meaning(items_[item].tensor); }
   TensorHandle ValuesOf(size_t item) const { return Stored(items_[item].tensor); }
+  // The same, but with all the rows of a table.
+  TensorHandle JoinedValuesOf(size_t item) const;
   TensorHandle Stored(TensorId tensor) const { return {model_->shared_stored(), tensor}; }
 
   bool is_object_based() const { return is_object_based_; }

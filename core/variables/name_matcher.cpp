@@ -44,12 +44,16 @@ absl::StatusOr<Rename> ParseRename(std::string_view text) {
   return Rename{std::string(text.substr(0, mark)), std::string(text.substr(mark + 1))};
 }
 
-NameMatcher::NameMatcher(const Inventory& from, const Inventory& to)
+NameMatcher::NameMatcher(const Inventory& from, const Inventory& to, By by)
     : from_(from), to_(to), partners_(to.size()) {
   for (size_t i = 0; i < to.size(); ++i) {
-    if (!to[i].weight) Pair(i, FindNamesake(to[i]));
+    if (by == By::kKey) {
+      partners_[i] = from.FindKey(to[i].key);
+    } else if (!to[i].weight) {
+      Pair(i, FindNamesake(to[i]));
+    }
   }
-  PairIterations();
+  if (by == By::kName) PairIterations();
 }
 
 absl::StatusOr<std::vector<size_t>> NameMatcher::Add(const Rename& rename, const Work& work) {

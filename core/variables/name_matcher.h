@@ -24,7 +24,10 @@ absl::StatusOr<Rename> ParseRename(std::string_view text);
 // follows its weight, whatever either calls it. Both inventories must outlive the matcher.
 class NameMatcher {
  public:
-  NameMatcher(const Inventory& from, const Inventory& to);
+  // By key, only a rename pairs what has two keys.
+  enum class By : std::uint8_t { kName, kKey };
+
+  NameMatcher(const Inventory& from, const Inventory& to, By by = By::kName);
 
   // Overrides earlier pairings. Returns the items of `to` that it reaches, slots included.
   absl::StatusOr<std::vector<size_t>> Add(const Rename& rename, const Work& work = {});

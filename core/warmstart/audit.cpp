@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "core/analysis/difference.h"
+#include "core/analysis/row_join.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/warmstart/exports.h"
@@ -15,17 +15,22 @@ namespace {
 
 absl::StatusOr<Difference> CompareKeyed(const Mapping& mapping, size_t item, const Work& work,
                                         std::string& detail) {
-  CKPT_ASSIGN_OR_RETURN(
-      const TableDifference tables,
-      CompareTables(Rows(mapping.SourceOf(item).model(), mapping.OriginOf(item).variable),
-                    Rows(mapping.target().model(), mapping.target()[item].variable), work));
-  detail = fmt::format("{} of {} kept, {} new", FormatCount(tables.common),
-                       Counted(tables.common + tables.only_a, "id"), FormatCount(tables.only_b));
+  const Model& source = mapping.SourceOf(item).model();
+  const Model& target = mapping.target().model();
+  CKPT_RETURN_IF_ERROR(VerifyVariable(source, mapping.OriginOf(item).variable, {work.stop}));
+  CKPT_RETURN_IF_ERROR(VerifyVariable(target, mapping.target()[item].variable, work));
+  CKPT_ASSIGN_OR_RETURN(const RowJoin join,
+                        RowJoin::Of(Rows(source, mapping.OriginOf(item).variable),
+                                    Rows(target, mapping.target()[item].variable),
+                                    RowJoin::Repeats::kLastCounts, work));
+  detail = fmt::format("{} of {} kept, {} new", FormatCount(join.common()),
+                       Counted(join.common() + join.only_a(), "id"), FormatCount(join.only_b()));
   // Eviction takes some rows; a table that has lost most is as far from the source as one of zeros.
-  if (tables.only_a > tables.common)
+  if (join.only_a() > join.common())
     return Difference{.is_identical = false, .squares_of_a = 1, .squares_of_change = 1};
-  Difference difference = tables.of_common;
-  difference.is_identical &= tables.only_a == 0;
+  CKPT_ASSIGN_OR_RETURN(Difference difference,
+                        CompareColumn(join, Rows::Column::kValues, {work.stop}));
+  difference.is_identical &= join.only_a() == 0;
   return difference;
 }
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "core/edit/vocabulary.h"
 #include "core/warmstart/settings.h"
 #include "core/warmstart/side.h"
-#include "core/warmstart/vocabulary.h"
 
 namespace ckptscope {
 

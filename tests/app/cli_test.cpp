@@ -205,5 +205,29 @@ TEST(Cli, WarmStartExplainsExportsAndAudits) {
   EXPECT_THAT(audited.out, HasSubstr("1 variable went against the plan"));
 }
 
+TEST(Cli, DiffSuitsCI) {
+  const auto diff = [](std::vector<std::string> more) {
+    more.insert(more.begin(),
+                {"diff", Fixture("tf1_ctr_run/model.ckpt-150"), Fixture("tf1_ctr_run")});
+    return Ckpt(more);
+  };
+  EXPECT_EQ(diff({"--match", "pos_dense/kernel$", "--tolerance", "1e-9"}).status, 1);
+  const Result tolerated = diff({"--match", "pos_dense/kernel$", "--tolerance", "9", "--json"});
+  EXPECT_EQ(tolerated.status, 0);
+  EXPECT_EQ(TensorIn(tolerated, "pos_dense/kernel").at("status"), "changed");
+  EXPECT_EQ(diff({"--match", "typo"}).status, 2);
+  const Result quick =
+      Ckpt({"diff", Fixture("tf1_ctr_run"), Fixture("tf1_ctr_run"), "--quick", "--json"});
+  EXPECT_EQ(quick.status, 0);
+  EXPECT_THAT(quick.out, AllOf(HasSubstr("same_checksum"), Not(HasSubstr("identical"))));
+}
+
+TEST(Cli, HistoryNamesTheFirstBadSave) {
+  const Result history = Ckpt({"history", Fixture("tf1_ctr_diverged"), "--json"});
+  EXPECT_EQ(history.status, 1);
+  EXPECT_EQ(json::parse(history.out).at("first_bad").at("variable"), "pos_dense/kernel");
+  EXPECT_EQ(Ckpt({"history", Fixture("tf1_ctr_run")}).status, 0);
+}
+
 }  // namespace
 }  // namespace ckptscope::test

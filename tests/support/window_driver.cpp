@@ -8,8 +8,10 @@
 #include <QLineEdit>
 #include <QListWidget>
 #include <QMenu>
+#include <QPushButton>
 #include <QTabBar>
 #include <QTimer>
+#include <QTreeWidget>
 
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
@@ -137,13 +139,32 @@ void WindowDriver::chooseOption(const char* comboName, int steps) {
   settle();
 }
 
-void WindowDriver::answerFileDialog(const fs::path& path) {
-  QTimer::singleShot(0, [path] {
+// NOLINTNEXTLINE(misc-no-recursion): each call takes one path away.
+void WindowDriver::answerFileDialogs(std::vector<fs::path> paths) {
+  if (paths.empty()) return;
+  QTimer::singleShot(0, [paths = std::move(paths)] {
     auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
     ASSERT_NE(dialog, nullptr);
-    dialog->findChild<QLineEdit*>()->setText(ui::fromPath(path));
+    dialog->findChild<QLineEdit*>()->setText(ui::fromPath(paths.front()));
+    QObject::connect(dialog, &QObject::destroyed,
+                     [paths] { answerFileDialogs({paths.begin() + 1, paths.end()}); });
     dialog->accept();
   });
+}
+
+void WindowDriver::chooseCheckpoint(const char* button, const fs::path& file) {
+  QMenu& menu = *shown<QPushButton>(button).menu();
+  Q_EMIT menu.aboutToShow();
+  answerFileDialog(file);
+  menu.actions().at(1)->trigger();
+  settle();
+}
+
+std::vector<std::string> WindowDriver::rowsOf(const char* table, int column) const {
+  std::vector<std::string> texts;
+  for (QTreeWidgetItemIterator row(&shown<QTreeWidget>(table)); *row != nullptr; ++row)
+    texts.push_back((*row)->text(column).toStdString());
+  return texts;
 }
 
 void WindowDriver::answerQuestion(QMessageBox::StandardButton answer) {

@@ -51,8 +51,11 @@ class WindowDriver : public testing::Test {
   void chooseMenuItem(const char* text);
   void chooseOption(const char* comboName, int steps);
   // For the file dialog that the next step opens.
-  static void answerFileDialog(const fs::path& path);
+  static void answerFileDialog(const fs::path& path) { answerFileDialogs({path}); }
+  static void answerFileDialogs(std::vector<fs::path> paths);
   static void answerQuestion(QMessageBox::StandardButton answer);
+  // From the menu of a CheckpointButton, by one of its files.
+  void chooseCheckpoint(const char* button, const fs::path& file);
   // With Ctrl+P.
   void jumpTo(const char* name);
 
@@ -60,6 +63,9 @@ class WindowDriver : public testing::Test {
   // The text of each row that is not folded away.
   std::vector<std::string> rows(ui::Column column = ui::Column::Name) const;
   QModelIndex row(const char* path, ui::Column column = ui::Column::Name) const;
+
+  // One column of a TextTable.
+  std::vector<std::string> rowsOf(const char* table, int column = 0) const;
 
   TempFolder folder;
   QSettings settings;

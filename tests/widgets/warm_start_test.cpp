@@ -33,15 +33,7 @@ class WarmStart : public WindowDriver {
   void start(const fs::path& from, const fs::path& into = {}) {
     open(from);
     press(Qt::Key_4, Qt::ControlModifier);
-    if (!into.empty()) chooseFile("Target", into.string() + ".index");
-  }
-
-  void chooseFile(const char* button, const fs::path& path) {
-    QMenu& menu = *shown<QPushButton>(button).menu();
-    Q_EMIT menu.aboutToShow();
-    answerFileDialog(path);
-    menu.actions().at(1)->trigger();
-    settle();
+    if (!into.empty()) chooseCheckpoint("Target", into.string() + ".index");
   }
 
   void choosePreset(const char* title) {
@@ -98,13 +90,6 @@ class WarmStart : public WindowDriver {
   std::string preview() const {
     return shown<QPlainTextEdit>("Preview").toPlainText().toStdString();
   }
-
-  std::vector<std::string> rowsOf(const char* table) const {
-    std::vector<std::string> texts;
-    for (QTreeWidgetItemIterator row(&shown<QTreeWidget>(table)); *row != nullptr; ++row)
-      texts.push_back((*row)->text(0).toStdString());
-    return texts;
-  }
 };
 
 TEST_F(WarmStart, TakesTheStoryFromPasteToExportedCode) {
@@ -155,10 +140,10 @@ TEST_F(WarmStart, TakesTheStoryWithTablesToACheckpoint) {
   EXPECT_THAT(ValuesOf(*written, table + "/Adam-values"), Each("0"));
 
   clickTab("Did It Work?");
-  chooseFile("First save", folder / "model.ckpt-0.index");
+  chooseCheckpoint("First save", folder / "model.ckpt-0.index");
   EXPECT_THAT(textOf("auditSummary"),
               AllOf(HasSubstr("8 copied exactly"), HasSubstr("as planned")));
-  chooseFile("First save", Fixture("keyed/baseline/checkpoint"));
+  chooseCheckpoint("First save", Fixture("keyed/baseline/checkpoint"));
   EXPECT_THAT(textOf("auditSummary"), HasSubstr("went against the plan"));
 }
 
@@ -254,7 +239,7 @@ TEST_F(WarmStart, TakesEachVariableFromOneOfSeveralSources) {
   push("Copy the overlap…");
   push("Apply");
   EXPECT_EQ(stateOf("model/head/bias"), "overlap");
-  chooseFile("Add a source", FreshTarget("head5").string() + ".index");
+  chooseCheckpoint("Add a source", FreshTarget("head5").string() + ".index");
   toggle(source(), "model/head/kernel");
   EXPECT_EQ(stateOf("model/head/kernel"), "loaded from source 2");
   EXPECT_EQ(stateOf("model/dense/kernel"), "loaded from source 1");

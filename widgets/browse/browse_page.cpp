@@ -61,6 +61,11 @@ bool BrowsePage::select(const std::string& name) {
   return node.has_value();
 }
 
+std::string BrowsePage::selectedPath() const {
+  const DocumentPtr& document = m_session.document();
+  return document ? document->tree.PathOf(m_treePane->tree().selectedNode()) : std::string();
+}
+
 void BrowsePage::showFinding(const Finding& finding) {
   if (!finding.tensor) return;
   m_treePane->reveal(m_session.document()->nodeOfStored(*finding.tensor).value_or(NameTree::kRoot));

@@ -3,6 +3,7 @@
 #include <QSplitter>
 
 #include "widgets/browse/tensor_panel.h"
+#include "widgets/common/page.h"
 #include "widgets/tree/tree_pane.h"
 
 namespace ckptscope::ui {
@@ -11,7 +12,7 @@ class ElidedLabel;
 class ScopePanel;
 
 // The tree on the left, and on the right the detail of what is selected in it.
-class BrowsePage : public QSplitter {
+class BrowsePage : public QSplitter, public Page {  // NOLINT(misc-multiple-inheritance)
   Q_OBJECT
 
  public:
@@ -21,14 +22,15 @@ class BrowsePage : public QSplitter {
   TensorPanel& tensorPanel() const { return *m_tensorPanel; }
   QAction* overviewAction() const { return m_overview; }
 
-  // By a tensor's key, or the path of a tensor or scope. False if there is none.
-  bool select(const std::string& name);
+  // Also by a tensor's key.
+  bool select(const std::string& name) override;
+  std::string selectedPath() const override;
 
   // Goes to its first cell or id.
   void showFinding(const Finding& finding);
 
-  void restoreLayout(const QSettings& settings);
-  void saveLayout(QSettings& settings) const;
+  void restoreLayout(const QSettings& settings) override;
+  void saveLayout(QSettings& settings) const override;
 
  private:
   void showNode(NodeId node);

@@ -69,6 +69,14 @@ void ValueGrid::setCurrent(Cell cell, bool extendsSelection) {
   Q_EMIT currentChanged();
 }
 
+void ValueGrid::follow(const ValueGrid& other) {
+  m_current = other.m_current;
+  m_anchor = other.m_anchor;
+  m_rows.scrollTo(other.m_rows.first());
+  m_columns.scrollTo(other.m_columns.first());
+  viewport()->update();
+}
+
 Extent ValueGrid::selectedRows() const { return between(m_anchor.row, m_current.row); }
 
 Extent ValueGrid::selectedColumns() const { return between(m_anchor.column, m_current.column); }

@@ -33,6 +33,8 @@ class ValueGrid : public QAbstractScrollArea {
 
   Cell current() const { return m_current; }
   void setCurrent(Cell cell, bool extendsSelection = false);
+  // Takes the current cell and the scrolling of a grid with the same plane.
+  void follow(const ValueGrid& other);
   Extent selectedRows() const;
   Extent selectedColumns() const;
 

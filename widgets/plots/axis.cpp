@@ -42,6 +42,29 @@ Ticks Ticks::powersOfTen() {
               }};
 }
 
+Axis namesAxis(const QStringList& names, Qt::Orientation orientation) {
+  constexpr qsizetype kLongestName = 36;
+  const int64_t most = orientation == Qt::Vertical ? 20 : 10;
+  const Extent all{0, std::max<int64_t>(1, names.size())};
+  const auto places = [all, most](Interval view) {
+    const Extent shown = indicesIn(view, all);
+    std::vector<double> chosen;
+    for (int64_t i = shown.start; i < shown.end(); i += CeilDivide(shown.length, most))
+      chosen.push_back(static_cast<double>(i));
+    return chosen;
+  };
+  const auto text = [names](double place) {
+    const QString name = names.value(std::llround(place));
+    return name.size() > kLongestName
+               ? name.left(kLongestName / 2) + u'…' + name.right(kLongestName / 2)
+               : name;
+  };
+  return {.limits = spanOf(all),
+          .ticks = {places, text},
+          .narrowestView = all.length > most ? 5.0 : 0.0,
+          .reversed = orientation == Qt::Vertical};
+}
+
 Interval spanOf(Extent indices) {
   return {static_cast<double>(indices.start) - 0.5, static_cast<double>(indices.end()) - 0.5};
 }

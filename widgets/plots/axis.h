@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include <QString>
+#include <QStringList>
 
 #include "core/analysis/histogram.h"
 #include "core/tensor/shape.h"
@@ -31,6 +31,9 @@ struct Axis {
   double narrowestView = 0;  // Zero if it cannot be zoomed.
   bool reversed = false;
 };
+
+// An index for each name. As many are written out as can be read.
+Axis namesAxis(const QStringList& names, Qt::Orientation orientation);
 
 // On an axis of indices, each index is the middle of its cell.
 Interval spanOf(Extent indices);

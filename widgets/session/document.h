@@ -37,8 +37,11 @@ struct TensorRef {
   DocumentPtr document;
   TensorId id{};
 
-  explicit operator bool() const { return document != nullptr; }
-  const Checkpoint& checkpoint() const { return *document->checkpoint; }
+  // In place of a document, for a computed tensor. Such a one has no model.
+  std::shared_ptr<const Checkpoint> derived;
+
+  explicit operator bool() const { return document || derived; }
+  const Checkpoint& checkpoint() const { return derived ? *derived : *document->checkpoint; }
   const TensorInfo& info() const { return checkpoint().tensor(id); }
   const Model& model() const { return *document->model; }
   VariableId variable() const { return document->variableOf(id); }

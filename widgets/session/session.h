@@ -14,6 +14,9 @@
 
 namespace ckptscope::ui {
 
+// Locates and opens any path that a person may give, unless it leaves a choice. It is for jobs.
+absl::StatusOr<std::shared_ptr<const Model>> openModel(const std::filesystem::path& path);
+
 // What is open, and the work going on for it. It must outlive the widgets that are given it.
 class Session : public QObject {
   Q_OBJECT

@@ -242,12 +242,7 @@ void PlanDocument::openThen(const fs::path& path, bool isSource,
 }
 
 absl::StatusOr<OutlinePtr> openOutline(const fs::path& path) {
-  std::error_code ignored;
-  CKPT_ASSIGN_OR_RETURN(const Location location, Locate(fs::absolute(path, ignored)));
-  if (!location.chosen || location.is_ambiguous)
-    return absl::InvalidArgumentError(path.string() +
-                                      " holds several checkpoints; choose a file of one");
-  CKPT_ASSIGN_OR_RETURN(auto model, Model::Open(location.saves[*location.chosen]));
+  CKPT_ASSIGN_OR_RETURN(auto model, openModel(path));
   return outlineOf(std::move(model));
 }
 

@@ -42,21 +42,23 @@ QString loadedText(const Load& load) {
 }  // namespace
 
 PlanTreeModel::PlanTreeModel(bool isTarget, QObject* parent)
-    : QAbstractItemModel(parent), m_isTarget(isTarget) {}
+    : BranchModel({tr("Variable"), tr("Shape"), tr("State")}, 3, parent), m_isTarget(isTarget) {}
 
 void PlanTreeModel::setPreview(PreviewPtr preview, size_t source) {
   const Preview::Tree* tree = nullptr;
   if (preview)
     tree = m_isTarget ? &preview->target
                       : &preview->sources[std::min(source, preview->sources.size() - 1)];
-  const bool hasOtherRows = outline() != (tree != nullptr ? tree->outline.get() : nullptr);
-  if (hasOtherRows) beginResetModel();
-  m_preview = std::move(preview);
-  m_tree = tree;
-  if (hasOtherRows) {
-    m_matches.assign(tree != nullptr ? tree->tallies.size() : 0, Match::None);
-    endResetModel();
-  }
+  const OutlinePtr rows = tree != nullptr ? tree->outline : nullptr;
+  change(rows, [&] {
+    if (rows.get() != outline()) m_matches.assign(rows ? rows->tree.size() : 0, Match::None);
+    m_preview = std::move(preview);
+    m_tree = tree;
+  });
+}
+
+void PlanTreeModel::setFilter(Filter filter) {
+  m_filter = filter;
   Q_EMIT statesChanged();
 }
 
@@ -71,39 +73,11 @@ void PlanTreeModel::setMatches(const std::vector<size_t>& items) {
   Q_EMIT statesChanged();
 }
 
-bool PlanTreeModel::passes(NodeId node, Filter filter) const {
+bool PlanTreeModel::passes(NodeId node) const {
   const Tally& tally = m_tree->tallies[node];
   const std::array passed = {true, tally.loaded > 0, tally.fresh > 0, tally.conflicts > 0,
                              m_matches[node] != Match::None};
-  return passed.at(static_cast<size_t>(filter));
-}
-
-QModelIndex PlanTreeModel::indexOf(NodeId node) const {
-  return node == NameTree::kRoot ? QModelIndex() : createIndex(outline()->rows[node], 0, node);
-}
-
-QModelIndex PlanTreeModel::index(int row, int column, const QModelIndex& parent) const {
-  return hasIndex(row, column, parent)
-             ? createIndex(row, column, outline()->children[nodeAt(parent)][row])
-             : QModelIndex();
-}
-
-QModelIndex PlanTreeModel::parent(const QModelIndex& child) const {
-  return child.isValid() ? indexOf(outline()->tree.node(nodeAt(child)).parent) : QModelIndex();
-}
-
-int PlanTreeModel::rowCount(const QModelIndex& parent) const {
-  return m_tree == nullptr || parent.column() > 0
-             ? 0
-             : static_cast<int>(outline()->children[nodeAt(parent)].size());
-}
-
-int PlanTreeModel::columnCount(const QModelIndex& /*parent*/) const { return 3; }
-
-QVariant PlanTreeModel::headerData(int section, Qt::Orientation /*orientation*/, int role) const {
-  return role == Qt::DisplayRole
-             ? QVariant(QStringList{tr("Variable"), tr("Shape"), tr("State")}.value(section))
-             : QVariant();
+  return passed.at(static_cast<size_t>(m_filter));
 }
 
 QVariant PlanTreeModel::data(const QModelIndex& index, int role) const {

@@ -2,22 +2,20 @@
 
 #include <cstdint>
 
-#include <QAbstractItemModel>
-
 #include "widgets/warmstart/preview.h"
 
 namespace ckptscope::ui {
 
 // A source or the target, with what the plan does to each variable. It changes nothing itself:
 // ticks and drops are asked for, and come back in the next preview.
-class PlanTreeModel : public QAbstractItemModel {
+class PlanTreeModel : public BranchModel {
   Q_OBJECT
 
  public:
   enum class Column : std::uint8_t { Name, Shape, State };
   enum class Filter : std::uint8_t { All, Loaded, Fresh, Conflicts, Matches };
 
-  PlanTreeModel(bool isTarget, QObject* parent);
+  explicit PlanTreeModel(bool isTarget, QObject* parent = nullptr);
 
   void setPreview(PreviewPtr preview, size_t source);
   // Highlights these items, and the scopes that hide them.
@@ -26,15 +24,11 @@ class PlanTreeModel : public QAbstractItemModel {
   bool isTarget() const { return m_isTarget; }
   // Null if there is nothing to show.
   const Outline* outline() const { return m_tree != nullptr ? m_tree->outline.get() : nullptr; }
-  bool passes(NodeId node, Filter filter) const;
-  static NodeId nodeAt(const QModelIndex& index) { return static_cast<NodeId>(index.internalId()); }
-  QModelIndex indexOf(NodeId node) const;
 
-  QModelIndex index(int row, int column, const QModelIndex& parent) const override;
-  QModelIndex parent(const QModelIndex& child) const override;
-  int rowCount(const QModelIndex& parent) const override;
-  int columnCount(const QModelIndex& parent) const override;
-  QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+  void setFilter(Filter filter);
+  bool isFiltered() const override { return m_filter != Filter::All; }
+  bool passes(NodeId node) const override;
+
   QVariant data(const QModelIndex& index, int role) const override;
   Qt::ItemFlags flags(const QModelIndex& index) const override;
   bool setData(const QModelIndex& index, const QVariant& value, int role) override;
@@ -45,8 +39,6 @@ class PlanTreeModel : public QAbstractItemModel {
                     const QModelIndex& parent) override;
 
  Q_SIGNALS:
-  // Any row may read otherwise. One signal costs less than one for each scope.
-  void statesChanged();
   void tickRequested(const std::string& path, bool isTicked);
   void renameRequested(const std::string& sourcePath, const std::string& targetPath);
 
@@ -59,6 +51,7 @@ class PlanTreeModel : public QAbstractItemModel {
   QVariant checkStateOf(NodeId node) const;
 
   bool m_isTarget;
+  Filter m_filter = Filter::All;
   PreviewPtr m_preview;
   const Preview::Tree* m_tree = nullptr;  // Within it.
   enum class Match : std::uint8_t { None, Below, Itself };

@@ -86,19 +86,7 @@ Shares sharesOf(const Mapping& mapping) {
 
 }  // namespace
 
-Outline::Outline(SidePtr opened)
-    : side(std::move(opened)), tree(treeOf(*side)), children(tree.size()), rows(tree.size()) {
-  for (NodeId node = 1; node < tree.size(); ++node) {
-    std::vector<NodeId>& siblings = children[tree.node(node).parent];
-    rows[node] = static_cast<int>(siblings.size());
-    siblings.push_back(node);
-  }
-}
-
-std::optional<size_t> Outline::itemOf(NodeId node) const {
-  const std::optional<TensorId> number = tree.node(node).tensor;
-  return number ? std::optional(IndexOf(*number)) : std::nullopt;
-}
+Outline::Outline(SidePtr opened) : Branches(treeOf(*opened)), side(std::move(opened)) {}
 
 absl::StatusOr<PreviewPtr> Preview::make(Plan plan, const std::vector<OutlinePtr>& sources,
                                          const OutlinePtr& target, VocabularyCache& vocabularies,

@@ -4,23 +4,16 @@
 #include <memory>
 #include <vector>
 
-#include "core/variables/name_tree.h"
 #include "core/warmstart/notices.h"
+#include "widgets/tree/branch_model.h"
 
 namespace ckptscope::ui {
 
 // A source or a target, with its items arranged as a tree. It never changes.
-struct Outline {
+struct Outline : Branches {
   explicit Outline(SidePtr opened);
 
-  // The item that a node stands for, if it is more than a scope.
-  std::optional<size_t> itemOf(NodeId node) const;
-  NodeId nodeOf(size_t item) const { return tree.Find(TensorAt(item)).value(); }
-
   SidePtr side;
-  NameTree tree;
-  std::vector<std::vector<NodeId>> children;
-  std::vector<int> rows;  // Each node's place among its siblings.
 };
 
 using OutlinePtr = std::shared_ptr<const Outline>;

@@ -18,7 +18,7 @@ SidePane::SidePane(PlanDocument& document, bool isTarget, QWidget* parent)
       m_path(new CheckpointButton(isTarget ? tr("Target") : tr("Source"),
                                   isTarget ? tr("Same names as the source") : tr("Choose…"),
                                   document.session())),
-      m_tree(new PlanTree(isTarget)) {
+      m_tree(new PlanTree(new PlanTreeModel(isTarget))) {
   letShrink(m_path);
   if (isTarget) m_path->offerNone(tr("Same Names as the Source"));
   auto* header = makeFlush<QHBoxLayout>();
@@ -37,8 +37,9 @@ SidePane::SidePane(PlanDocument& document, bool isTarget, QWidget* parent)
   layout->addWidget(m_tree, 1);
   if (!isTarget) layout->addLayout(makeSourceControls());
 
-  connect(filter, &QComboBox::currentIndexChanged, this,
-          [this](int index) { m_tree->setFilter(static_cast<PlanTreeModel::Filter>(index)); });
+  connect(filter, &QComboBox::currentIndexChanged, this, [this](int index) {
+    m_tree->plan().setFilter(static_cast<PlanTreeModel::Filter>(index));
+  });
   connect(m_path, &CheckpointButton::chosen, this, [this](const std::filesystem::path& path) {
     m_isTarget ? m_document.setTarget(path)
                : m_document.setSource(m_document.currentSource(), path);

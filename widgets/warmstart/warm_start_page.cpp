@@ -86,10 +86,10 @@ WarmStartPage::WarmStartPage(Session& session, QWidget* parent)
 
 QList<QAction*> WarmStartPage::editActions() const { return m_editActions; }
 
-void WarmStartPage::select(const std::string& path) {
-  m_pendingSelection = m_document->isPreviewCurrent() ? std::string() : path;
+bool WarmStartPage::select(const std::string& path) {
   m_source->tree().select(path);
   m_target->tree().select(path);
+  return true;
 }
 
 std::string WarmStartPage::selectedPath() const { return m_source->tree().selectedPath(); }
@@ -181,7 +181,6 @@ void WarmStartPage::showPreview() {
     notices.insert(notices.begin(), *damage);
   m_notices->setNotices(notices, preview ? tr("No conflicts, and nothing to warn of.")
                                          : tr("Conflicts and warnings will show here."));
-  if (preview && !m_pendingSelection.empty()) select(std::exchange(m_pendingSelection, {}));
 }
 
 void WarmStartPage::showPlanName() {

@@ -2,10 +2,9 @@
 
 #include <QSplitter>
 
-#include "widgets/common/message_bar.h"
+#include "widgets/common/page.h"
 #include "widgets/warmstart/plan_commands.h"
 
-class QSettings;
 class QTabWidget;
 
 namespace ckptscope::ui {
@@ -18,7 +17,7 @@ class RulesPanel;
 class SidePane;
 
 // Source and target side by side, what stands in the way below them, and the plan on the right.
-class WarmStartPage : public QSplitter {
+class WarmStartPage : public QSplitter, public Page {  // NOLINT(misc-multiple-inheritance)
   Q_OBJECT
 
  public:
@@ -29,12 +28,11 @@ class WarmStartPage : public QSplitter {
   // Those for the Edit menu.
   QList<QAction*> editActions() const;
 
-  // By a path in the source. It holds for a tree that is still to come.
-  void select(const std::string& path);
-  std::string selectedPath() const;
-
-  void restoreLayout(const QSettings& settings);
-  void saveLayout(QSettings& settings) const;
+  bool select(const std::string& path) override;
+  std::string selectedPath() const override;
+  void reload() override { m_document->reload(); }
+  void restoreLayout(const QSettings& settings) override;
+  void saveLayout(QSettings& settings) const override;
 
  Q_SIGNALS:
   void message(ckptscope::ui::MessageBar::Kind kind, const QString& text);
@@ -71,7 +69,6 @@ class WarmStartPage : public QSplitter {
   RulesPanel* m_rules;
   PastePanel* m_paste;
   QList<QAction*> m_editActions;
-  std::string m_pendingSelection;
 };
 
 }  // namespace ckptscope::ui

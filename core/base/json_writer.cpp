@@ -1,14 +1,15 @@
-#include "app/cli/json_writer.h"
+#include "core/base/json_writer.h"
 
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "core/base/text.h"
 
-namespace ckptscope::cli {
+namespace ckptscope {
 
 JsonWriter& JsonWriter::Key(std::string_view name) {
   StartValue();
@@ -32,7 +33,7 @@ JsonWriter& JsonWriter::Number(double value) {
 
 JsonWriter& JsonWriter::Integer(int64_t value) { return Literal(fmt::format_int(value).c_str()); }
 
-JsonWriter& JsonWriter::Integers(const Shape& values) {
+JsonWriter& JsonWriter::Integers(std::span<const int64_t> values) {
   BeginArray();
   for (const int64_t value : values) Integer(value);
   return EndArray();
@@ -55,17 +56,17 @@ JsonWriter& JsonWriter::Open(char bracket) {
 JsonWriter& JsonWriter::Close(char bracket) {
   pending_ += bracket;
   needs_comma_ = true;
-  if (--depth_ == 0) console_.Print(std::exchange(pending_, {}) + '\n');
+  if (--depth_ == 0) sink_(std::exchange(pending_, {}) + '\n');
   return *this;
 }
 
 void JsonWriter::StartValue() {
   constexpr size_t kLargestPending = 64 << 10;
   if (pending_.size() > kLargestPending) {
-    console_.Print(pending_);
+    sink_(pending_);
     pending_.clear();
   }
   if (std::exchange(needs_comma_, true)) pending_ += ',';
 }
 
-}  // namespace ckptscope::cli
+}  // namespace ckptscope

@@ -1,4 +1,4 @@
-#include "core/warmstart/vocabulary.h"
+#include "core/edit/vocabulary.h"
 
 #include <algorithm>
 

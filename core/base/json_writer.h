@@ -1,19 +1,20 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
-#include "app/cli/console.h"
-#include "core/tensor/shape.h"
+namespace ckptscope {
 
-namespace ckptscope::cli {
+using TextSink = std::function<void(std::string_view)>;
 
 // Streams one JSON value. A library's document tree would hold all of it, and a tensor's values or
 // a million tensors' figures do not fit.
 class JsonWriter {
  public:
-  explicit JsonWriter(Console& console) : console_(console) {}
+  explicit JsonWriter(TextSink sink) : sink_(std::move(sink)) {}
 
   JsonWriter& BeginObject() { return Open('{'); }
   JsonWriter& EndObject() { return Close('}'); }
@@ -28,7 +29,7 @@ class JsonWriter {
   // Null if it is not finite.
   JsonWriter& Number(double value);
   JsonWriter& Integer(int64_t value);
-  JsonWriter& Integers(const Shape& values);
+  JsonWriter& Integers(std::span<const int64_t> values);
   JsonWriter& Bool(bool value) { return Literal(value ? "true" : "false"); }
   JsonWriter& Null() { return Literal("null"); }
   // Text that is already JSON.
@@ -39,10 +40,10 @@ class JsonWriter {
   JsonWriter& Close(char bracket);
   void StartValue();
 
-  Console& console_;
+  TextSink sink_;
   std::string pending_;
   int depth_ = 0;
   bool needs_comma_ = false;
 };
 
-}  // namespace ckptscope::cli
+}  // namespace ckptscope

@@ -1,0 +1,41 @@
+#include "app/cli/compare_inputs.h"
+
+#include "app/cli/open_input.h"
+
+namespace ckptscope::cli {
+namespace {
+
+absl::StatusOr<InventoryPtr> OpenSide(const std::string& path, Console& console) {
+  CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(path, console));
+  input.ReportProblems(console);
+  auto inventory = std::make_shared<const Inventory>(input.model, Inventory::Coverage::kEveryKey);
+  CKPT_RETURN_IF_ERROR(inventory->CheckHasValues());
+  return inventory;
+}
+
+}  // namespace
+
+std::vector<Option> CompareOptions::Declare(std::vector<Option> others) {
+  others.insert(
+      others.begin(),
+      {{"A", "", "A checkpoint: its prefix, any of its files, a run folder or a SavedModel", &a},
+       {"B", "", "The one to hold against it", &b}});
+  others.insert(
+      others.end(),
+      {{"--rename", "A_SCOPE=B_SCOPE", "A scope or variable that B calls otherwise", &renames},
+       {"--by-name", "", "Pair by the variables' own names, as for TF1 against TF2", &by_name},
+       JsonOption(json)});
+  return others;
+}
+
+absl::StatusOr<Comparison> OpenComparison(const CompareOptions& options, Console& console) {
+  Pairing pairing{options.by_name ? NameMatcher::By::kName : NameMatcher::By::kKey};
+  for (const std::string& text : options.renames) {
+    CKPT_ASSIGN_OR_RETURN(pairing.renames.emplace_back(), ParseRename(text));
+  }
+  CKPT_ASSIGN_OR_RETURN(InventoryPtr a, OpenSide(options.a, console));
+  CKPT_ASSIGN_OR_RETURN(InventoryPtr b, OpenSide(options.b, console));
+  return Comparison::Of(std::move(a), std::move(b), pairing);
+}
+
+}  // namespace ckptscope::cli

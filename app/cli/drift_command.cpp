@@ -1,0 +1,237 @@
+#include <fmt/format.h>
+
+#include "app/cli/compare_inputs.h"
+#include "app/cli/open_input.h"
+#include "app/cli/progress_line.h"
+#include "app/cli/text_table.h"
+#include "core/base/json_writer.h"
+#include "core/base/numbers.h"
+#include "core/base/text.h"
+#include "core/compare/drift.h"
+
+namespace ckptscope::cli {
+namespace {
+
+struct Options {
+  CompareOptions shared;
+  std::string variable;
+  std::optional<std::string> vocabulary_a;
+  std::optional<std::string> vocabulary_b;
+  bool align = false;
+  int neighbours = 0;
+  int sample = 200;
+  int top = 10;
+};
+
+// The weights, or one slot.
+struct Member {
+  std::string name;
+  RowCounts rows;
+  Drift drift;
+  std::vector<std::string> ids;  // Of the rows that moved most.
+};
+
+struct Result {
+  std::vector<Member> members;  // The weights first.
+  bool looks_rotated = false;
+  std::optional<Alignment> alignment;
+
+  std::optional<NeighbourOverlap> overlap;
+  VocabularyPtr vocabulary;
+
+  std::string LabelOf(const MovedRow& row) const {
+    return vocabulary && row.rows.a < std::ssize(vocabulary->old_tokens)
+               ? vocabulary->old_tokens[row.rows.a]
+               : "";
+  }
+};
+
+absl::StatusOr<size_t> FindPair(const Comparison& comparison, const std::string& name) {
+  const Inventory& a = comparison.a();
+  if (const std::optional<size_t> item = a.FindKey(name)) return *item;
+  if (const std::optional<size_t> item = a.FindPath(name)) return *item;
+  CKPT_ASSIGN_OR_RETURN(const TensorId tensor,
+                        (Input{a.shared_model(), &a.model().stored()}.Find(name)));
+  return std::ranges::find(a.items(), a.model().VariableOf(tensor), &Item::variable) -
+         a.items().begin();
+}
+
+absl::StatusOr<Member> Measure(std::string name, const RowJoin& join, const DriftOptions& how,
+                               const Work& work) {
+  Member member{std::move(name), {join.common(), join.only_a(), join.only_b()}};
+  CKPT_ASSIGN_OR_RETURN(member.drift, MeasureDrift(join, how, work));
+  for (const MovedRow& row : member.drift.moved_most) {
+    CKPT_ASSIGN_OR_RETURN(member.ids.emplace_back(), join.a().IdOf(row.rows.a));
+  }
+  return member;
+}
+
+absl::Status MeasureWeights(const Options& options, const Comparison& comparison, size_t pair,
+                            const Work& work, Result& result) {
+  CKPT_ASSIGN_OR_RETURN(const RowJoin join,
+                        JoinRowsOf(comparison, pair, result.vocabulary.get(), work));
+  CKPT_ASSIGN_OR_RETURN(result.looks_rotated, LooksRotated(join, work));
+  if (options.align) {
+    CKPT_ASSIGN_OR_RETURN(result.alignment, Align(join, work));
+  }
+  const DriftOptions how{result.alignment ? &*result.alignment : nullptr,
+                         static_cast<size_t>(options.top)};
+  CKPT_ASSIGN_OR_RETURN(result.members.emplace_back(), Measure("weights", join, how, work));
+  if (options.neighbours > 0) {
+    CKPT_ASSIGN_OR_RETURN(result.overlap,
+                          MeasureOverlap(join, options.sample, options.neighbours, work));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Result> MeasureAll(const Options& options, const Comparison& comparison,
+                                  const Work& work) {
+  Result result;
+  if (options.vocabulary_a) {
+    CKPT_ASSIGN_OR_RETURN(result.vocabulary, VocabularyCache().Map(*options.vocabulary_a,
+                                                                   options.vocabulary_b.value()));
+  }
+  CKPT_ASSIGN_OR_RETURN(const size_t pair, FindPair(comparison, options.variable));
+  CKPT_RETURN_IF_ERROR(MeasureWeights(options, comparison, pair, work, result));
+  for (const size_t slot : comparison.SlotsOf(pair)) {
+    if (!CanJoinRowsOf(comparison, slot)) continue;
+    CKPT_ASSIGN_OR_RETURN(const RowJoin join,
+                          JoinRowsOf(comparison, slot, result.vocabulary.get(), work));
+    CKPT_ASSIGN_OR_RETURN(result.members.emplace_back(),
+                          Measure(std::string(LastPart(comparison.ItemOf(slot).path)), join,
+                                  {.most_moved = static_cast<size_t>(options.top)}, work));
+  }
+  return result;
+}
+
+void PrintCounts(const RowCounts& rows, JsonWriter& json) {
+  json.Key("common")
+      .Integer(rows.common)
+      .Key("only_a")
+      .Integer(rows.only_a)
+      .Key("only_b")
+      .Integer(rows.only_b);
+}
+
+void PrintMember(const Member& member, const Result& result, JsonWriter& json) {
+  const Drift& drift = member.drift;
+  PrintCounts(member.rows, json.EscapedKey(member.name).BeginObject());
+  json.Key("mean_l2").Number(drift.MeanL2()).Key("mean_cosine").Number(drift.MeanCosine());
+  json.Key("unmoved")
+      .Integer(drift.unmoved)
+      .Key("non_finite")
+      .Integer(drift.non_finite)
+      .Key("moved_most")
+      .BeginArray();
+  for (size_t i = 0; i < member.ids.size(); ++i) {
+    json.BeginObject().Key("id").String(member.ids[i]).Key("l2").Number(drift.moved_most[i].l2);
+    if (result.vocabulary) json.Key("label").String(result.LabelOf(drift.moved_most[i]));
+    json.EndObject();
+  }
+  json.EndArray().EndObject();
+}
+
+void PrintJson(const Result& result, Console& console) {
+  JsonWriter json(console.sink());
+  PrintCounts(result.members.front().rows, json.BeginObject());
+  json.Key("aligned").Bool(result.alignment.has_value());
+  json.Key("looks_rotated").Bool(result.looks_rotated);
+  if (result.overlap) {
+    json.Key("neighbour_overlap").BeginObject().Key("share").Number(result.overlap->share);
+    json.Key("neighbours")
+        .Integer(result.overlap->neighbours)
+        .Key("sampled_rows")
+        .Integer(result.overlap->sampled_rows)
+        .EndObject();
+  }
+  PrintMember(result.members.front(), result, json);
+  json.Key("slots").BeginObject();
+  for (const Member& slot : std::span(result.members).subspan(1)) PrintMember(slot, result, json);
+  json.EndObject().EndObject();
+}
+
+void PrintText(const Result& result, Console& console) {
+  constexpr auto kRight = TextTable::Align::kRight;
+  TextTable members({{""},
+                     {"COMMON", kRight},
+                     {"ONLY A", kRight},
+                     {"ONLY B", kRight},
+                     {"UNMOVED", kRight},
+                     {"NOT FINITE", kRight},
+                     {"MEAN L2", kRight},
+                     {"MEAN COSINE", kRight}});
+  for (const auto& [name, rows, drift, ids] : result.members) {
+    members.AddRow({name, FormatCount(rows.common), FormatCount(rows.only_a),
+                    FormatCount(rows.only_b), FormatCount(drift.unmoved),
+                    FormatCount(drift.non_finite), FormatRounded(drift.MeanL2()),
+                    FormatRounded(drift.MeanCosine())});
+  }
+  members.Print(console);
+  console.Print("\n");
+  TextTable moved({{"MOVED MOST"}, {"L2", kRight}, {""}});
+  const Member& weights = result.members.front();
+  for (size_t i = 0; i < weights.ids.size(); ++i) {
+    const MovedRow& row = weights.drift.moved_most[i];
+    moved.AddRow({weights.ids[i], FormatRounded(row.l2), result.LabelOf(row)});
+  }
+  moved.Print(console);
+  if (result.alignment) {
+    console.Print(fmt::format("\nB's weights were rotated onto A's, as fitted to {}.\n",
+                              Counted(result.alignment->fitted_rows, "row")));
+  } else if (result.looks_rotated) {
+    console.Print(
+        "\nThese look like independent runs, rotated against each other, so the distances "
+        "mean\nnothing. Try --align and --neighbours.\n");
+  }
+  if (result.overlap) {
+    console.Print(fmt::format("\nOf a row's {} nearest, {:.1f}% are the same in both, over {}.\n",
+                              result.overlap->neighbours, 100 * result.overlap->share,
+                              Counted(result.overlap->sampled_rows, "row")));
+  }
+}
+
+Outcome Run(const Options& options, Console& console) {
+  constexpr int kMostSampled = 2000;
+  if (options.top < 0 || options.neighbours < 0 || options.sample < 1 ||
+      options.sample > kMostSampled)
+    return absl::InvalidArgumentError(fmt::format(
+        "--top and --neighbours cannot be negative, and --sample takes 1 to {}", kMostSampled));
+  if (options.vocabulary_a.has_value() != options.vocabulary_b.has_value())
+    return absl::InvalidArgumentError("--vocab-a and --vocab-b go together");
+  CKPT_ASSIGN_OR_RETURN(const Comparison comparison, OpenComparison(options.shared, console));
+  CKPT_ASSIGN_OR_RETURN(const Result result,
+                        MeasureAll(options, comparison, ProgressLine(console, "Comparing").work()));
+  (options.shared.json ? PrintJson : PrintText)(result, console);
+  const auto is_same = [](const Member& each) {
+    return each.drift.unmoved == each.rows.common + each.rows.only_a + each.rows.only_b;
+  };
+  return std::ranges::all_of(result.members, is_same) ? Exit::kDone : Exit::kDoneWithProblems;
+}
+
+}  // namespace
+
+Command DriftCommand() {
+  const auto options = std::make_shared<Options>();
+  return {
+      .name = "drift",
+      .summary = "Say how the rows of a table or matrix, and of its slots, have moved",
+      .details = R"(Rows join by id, by token if there are vocabularies, or else by number. Any row
+that moved, came, went or is not finite makes the exit status 1. After --align, rounding moves most.
+
+Examples:
+  ckpt drift runs/stage1 runs/stage2 features/item_embedding
+  ckpt drift runs/seed1 runs/seed2 encoder/embedding --align --neighbours 10)",
+      .options = options->shared.Declare(
+          {{"VARIABLE", "", "A table, or a matrix by its key or name in A", &options->variable},
+           {"--vocab-a", "FILE", "A's tokens, one on each line", &options->vocabulary_a},
+           {"--vocab-b", "FILE", "B's tokens", &options->vocabulary_b},
+           {"--align", "", "First rotate B's weights onto A's (orthogonal Procrustes)",
+            &options->align},
+           {"--neighbours", "K", "Also say how many of a row's K nearest are the same",
+            &options->neighbours},
+           {"--sample", "N", "For that, take at most N rows (200)", &options->sample},
+           {"--top", "N", "List the N rows that moved most (10)", &options->top}}),
+      .run = [options](Console& console) { return Run(*options, console); }};
+}
+
+}  // namespace ckptscope::cli

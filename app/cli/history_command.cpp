@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <cmath>
+
+#include "app/cli/command.h"
+#include "app/cli/progress_line.h"
+#include "app/cli/text_table.h"
+#include "core/base/json_writer.h"
+#include "core/base/numbers.h"
+#include "core/base/text.h"
+#include "core/compare/history_summary.h"
+#include "core/formats/locate.h"
+
+namespace ckptscope::cli {
+namespace {
+
+struct Options {
+  std::string path;
+  std::optional<std::string> scope;
+  bool json = false;
+};
+
+void PrintJson(const History& history, const std::string& scope, Console& console) {
+  JsonWriter json(console.sink());
+  json.BeginObject().Key("checkpoints").BeginArray();
+  for (const SnapshotPtr& snapshot : history.snapshots) {
+    json.BeginObject().Key("prefix").String(snapshot->save.prefix.native());
+    if (snapshot->global_step) json.Key("global_step").Integer(*snapshot->global_step);
+    json.Key("non_finite").BeginArray();
+    for (const std::string& key : snapshot->non_finite_keys) json.String(key);
+    json.EndArray();
+    const ScopeFigures figures = FiguresOf(*snapshot, scope);
+    if (figures.norm) json.Key("norm").Number(*figures.norm);
+    if (figures.update)
+      json.Key("update")
+          .Number(*figures.update)
+          .Key("relative_update")
+          .Number(figures.relative_update.value_or(NAN));
+    if (!snapshot->problem.ok()) json.Key("error").String(MessageOf(snapshot->problem));
+    json.EndObject();
+  }
+  json.EndArray();
+  if (const std::optional<BlowUp> blow_up = FindBlowUp(history)) {
+    json.Key("first_bad")
+        .BeginObject()
+        .Key("prefix")
+        .String(history.snapshots[blow_up->snapshot]->save.prefix.native());
+    json.Key("variable")
+        .String(blow_up->path)
+        .Key("other_layers")
+        .Integer(blow_up->others)
+        .EndObject();
+  }
+  json.EndObject();
+}
+
+void PrintText(const History& history, const std::string& scope, Console& console) {
+  constexpr auto kRight = TextTable::Align::kRight;
+  TextTable table(
+      {{"SAVE"}, {"STEP", kRight}, {"NORM", kRight}, {"RELATIVE UPDATE", kRight}, {"NOT FINITE"}});
+  const auto text_of = [](std::optional<double> figure) {
+    return figure ? FormatRounded(*figure) : "";
+  };
+  for (const SnapshotPtr& snapshot : history.snapshots) {
+    const ScopeFigures figures = FiguresOf(*snapshot, scope);
+    const std::vector<std::string>& keys = snapshot->non_finite_keys;
+    std::string bad = keys.empty() ? MessageOf(snapshot->problem) : keys.front();
+    if (keys.size() > 1) bad += " and " + FormatCount(std::ssize(keys) - 1) + " more";
+    table.AddRow({snapshot->save.prefix.filename(),
+                  snapshot->global_step ? FormatCount(*snapshot->global_step) : "",
+                  text_of(figures.norm), text_of(figures.relative_update), bad});
+  }
+  table.Print(console);
+  console.Print("\n" + VerdictOf(history) + "\n");
+}
+
+Outcome Run(const Options& options, Console& console) {
+  CKPT_ASSIGN_OR_RETURN(Location location, Locate(options.path));
+  if (location.saves.front().is_graph_only)
+    return absl::InvalidArgumentError(options.path + " holds a graph, but no saves");
+  const std::string series = location.saves[location.chosen.value_or(0)].Series();
+  if (std::erase_if(location.saves, [&](const Save& save) { return save.Series() != series; }) >
+      0) {
+    if (!location.chosen)
+      return absl::InvalidArgumentError(options.path + " holds several runs; name a file of one");
+    console.Report("the folder holds several runs; following " + series);
+  }
+  std::ranges::stable_sort(location.saves, {}, &Save::Number);
+  History history;
+  do {
+    CKPT_ASSIGN_OR_RETURN(
+        history, Advance(history, location.saves, ProgressLine(console, "Reading").work()));
+  } while (history.waiting > 0);
+
+  const std::string scope = options.scope.value_or("");
+  if (options.scope && std::ranges::none_of(history.snapshots, [&](const SnapshotPtr& each) {
+        return FiguresOf(*each, scope).norm.has_value();
+      }))
+    return absl::NotFoundError("no save in " + options.path + " has a variable or scope " +
+                               Quoted(scope));
+  (options.json ? PrintJson : PrintText)(history, scope, console);
+  const auto is_sound = [](const SnapshotPtr& each) {
+    return each->problem.ok() && each->non_finite_keys.empty();
+  };
+  return std::ranges::all_of(history.snapshots, is_sound) ? Exit::kDone : Exit::kDoneWithProblems;
+}
+
+}  // namespace
+
+Command HistoryCommand() {
+  const auto options = std::make_shared<Options>();
+  return {.name = "history",
+          .summary = "Follow a run over its saves, and say where it blew up",
+          .details =
+              R"(A save with NaN or infinity, or one that cannot be read, makes the exit status 1.
+
+Examples:
+  ckpt history runs/diverged
+  ckpt history runs/baseline --scope encoder/dense_0 --json)",
+          .options = {{"RUN_FOLDER", "", "The folder of the saves", &options->path},
+                      {"--scope", "NAME", "Give the norm and update of this variable or scope",
+                       &options->scope},
+                      JsonOption(options->json)},
+          .run = [options](Console& console) { return Run(*options, console); }};
+}
+
+}  // namespace ckptscope::cli

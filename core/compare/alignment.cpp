@@ -1,0 +1,209 @@
+#include "core/compare/alignment.h"
+
+#include <Eigen/Core>
+#include <Eigen/SVD>
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+namespace ckptscope {
+namespace {
+
+using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+constexpr int64_t kWidestAligned = 2048;
+
+struct Sides {
+  Matrix a;
+  Matrix b;
+};
+
+// A row that is not finite on either side becomes zeros on both, and so counts for nothing.
+absl::StatusOr<Sides> ReadSides(const RowJoin& join, std::span<const RowPair> rows) {
+  CKPT_ASSIGN_OR_RETURN(const auto values, ReadAligned(join, rows, nullptr));
+  Sides sides{Eigen::Map<const Matrix>(values.first.data(), std::ssize(rows), join.a().dim()),
+              Eigen::Map<const Matrix>(values.second.data(), std::ssize(rows), join.a().dim())};
+  for (Eigen::Index row = 0; row < sides.a.rows(); ++row) {
+    if (sides.a.row(row).squaredNorm() + sides.b.row(row).squaredNorm() < 1e200) continue;
+    sides.a.row(row).setZero();
+    sides.b.row(row).setZero();
+  }
+  return sides;
+}
+
+void Normalize(Matrix& rows) {
+  for (Eigen::Index row = 0; row < rows.rows(); ++row) rows.row(row).normalize();
+}
+
+double MeanCosine(Matrix a, Matrix b) {
+  Normalize(a);
+  Normalize(b);
+  const double directed = a.rowwise().squaredNorm().dot(b.rowwise().squaredNorm());
+  return directed > 0.5 ? a.cwiseProduct(b).sum() / directed : 1;
+}
+
+std::vector<RowPair> RowsToFit(const RowJoin& join) {
+  constexpr int64_t kMostValues = 2 << 20;
+  constexpr int64_t kMostRows = 16'384;
+  const int64_t dim = join.a().dim();
+  return join.Sample(std::clamp(kMostValues / dim, 2 * dim, kMostRows));
+}
+
+Matrix FitRotation(const Matrix& a, const Matrix& b) {
+  const Eigen::BDCSVD<Eigen::MatrixXd> svd(b.transpose() * a,
+                                           Eigen::ComputeFullU | Eigen::ComputeFullV);
+  return svd.matrixU() * svd.matrixV().transpose();
+}
+
+// The nearest so far, by falling cosine and then by row.
+class Nearest {
+ public:
+  explicit Nearest(int64_t count) : count_(count) {}
+
+  void Offer(double cosine, int64_t row) {
+    const std::pair entry(-cosine, row);
+    if (std::ssize(best_) == count_ && entry >= best_.back()) return;
+    best_.insert(std::ranges::lower_bound(best_, entry), entry);
+    if (std::ssize(best_) > count_) best_.pop_back();
+  }
+  void Offer(const Nearest& other) {
+    for (const auto& [negated, row] : other.best_) Offer(-negated, row);
+  }
+
+  int64_t size() const { return std::ssize(best_); }
+  int64_t SharedWith(const Nearest& other) const {
+    return std::ranges::count_if(best_, [&](const auto& entry) {
+      return std::ranges::count(other.best_, entry.second, &std::pair<double, int64_t>::second) > 0;
+    });
+  }
+
+ private:
+  int64_t count_;
+  std::vector<std::pair<double, int64_t>> best_;
+};
+
+// Rows go by their numbers in A on both sides.
+std::vector<Nearest> Search(const Matrix& queries, std::span<const RowPair> query_rows,
+                            Matrix candidates, std::span<const RowPair> rows, int64_t count) {
+  Normalize(candidates);
+  std::vector<Nearest> nearest(query_rows.size(), Nearest(count));
+  constexpr Eigen::Index kBlockRows = 256;
+  Matrix cosines;
+  for (Eigen::Index row = 0; row < candidates.rows(); ++row) {
+    if (row % kBlockRows == 0) {
+      cosines = candidates.middleRows(row, std::min(kBlockRows, candidates.rows() - row)) *
+                queries.transpose();
+    }
+    if (candidates.row(row).isZero(0)) continue;
+    for (Eigen::Index query = 0; query < cosines.cols(); ++query) {
+      if (rows[row].a != query_rows[query].a)
+        nearest[query].Offer(cosines(row % kBlockRows, query), rows[row].a);
+    }
+  }
+  return nearest;
+}
+
+}  // namespace
+
+void Alignment::Rotate(std::span<double> rows) const {
+  Eigen::Map<Matrix> matrix(rows.data(), std::ssize(rows) / dim, dim);
+  matrix = Matrix(matrix) * Eigen::Map<const Matrix>(rotation.data(), dim, dim);
+}
+
+absl::StatusOr<Alignment> Align(const RowJoin& join, const Work& work) {
+  const int64_t dim = join.a().dim();
+  if (dim > kWidestAligned)
+    return absl::InvalidArgumentError(
+        fmt::format("rows of more than {} values cannot be aligned", kWidestAligned));
+  const std::vector<RowPair> rows = RowsToFit(join);
+  CKPT_ASSIGN_OR_RETURN(const Sides sides, ReadSides(join, rows));
+  CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+  const Matrix rotation = FitRotation(sides.a, sides.b);
+  return Alignment{.dim = dim,
+                   .rotation = {rotation.data(), rotation.data() + rotation.size()},
+                   .fitted_rows = std::ssize(rows)};
+}
+
+absl::StatusOr<bool> LooksRotated(const RowJoin& join, const Work& work) {
+  if (join.a().dim() > kWidestAligned || join.common() < 2 * join.a().dim()) return false;
+  CKPT_ASSIGN_OR_RETURN(const Sides sides, ReadSides(join, RowsToFit(join)));
+  const double before = MeanCosine(sides.a, sides.b);
+  if (before >= 0.5) return false;
+  CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+  // Even noise can be rotated towards other noise, so the gain is measured on rows left out.
+  const auto half = [](const Matrix& rows, Eigen::Index first) -> Matrix {
+    return rows(Eigen::seqN(first, rows.rows() / 2, 2), Eigen::all);
+  };
+  const Matrix rotation = FitRotation(half(sides.a, 0), half(sides.b, 0));
+  return MeanCosine(half(sides.a, 1), half(sides.b, 1) * rotation) > std::max(before, 0.0) + 0.2;
+}
+
+absl::StatusOr<NeighbourOverlap> MeasureOverlap(const RowJoin& join, int64_t most_rows,
+                                                int64_t neighbours, const Work& work) {
+  const std::vector<RowPair> sample = join.Sample(most_rows);
+  CKPT_ASSIGN_OR_RETURN(Sides queries, ReadSides(join, sample));
+  Normalize(queries.a);
+  Normalize(queries.b);
+  std::vector<Nearest> in_a(sample.size(), Nearest(neighbours));
+  std::vector<Nearest> in_b = in_a;
+  CKPT_RETURN_IF_ERROR(
+      join.ForEachRun(work, [&](std::span<const RowPair> rows) -> absl::StatusOr<MergeStep> {
+        CKPT_ASSIGN_OR_RETURN(const Sides run, ReadSides(join, rows));
+        return [&in_a, &in_b, of_a = Search(queries.a, sample, run.a, rows, neighbours),
+                of_b = Search(queries.b, sample, run.b, rows, neighbours)] {
+          for (size_t i = 0; i < of_a.size(); ++i) {
+            in_a[i].Offer(of_a[i]);
+            in_b[i].Offer(of_b[i]);
+          }
+        };
+      }));
+  NeighbourOverlap overlap{.neighbours = neighbours};
+  int64_t found = 0;
+  int64_t shared = 0;
+  for (Eigen::Index i = 0; i < std::ssize(sample); ++i) {
+    if (queries.a.row(i).isZero(0) || queries.b.row(i).isZero(0)) continue;
+    ++overlap.sampled_rows;
+    found += in_a[i].size();
+    shared += in_a[i].SharedWith(in_b[i]);
+  }
+  overlap.share = static_cast<double>(shared) / static_cast<double>(found);
+  return overlap;
+}
+
+absl::StatusOr<Projection> ProjectJointly(const RowJoin& join, std::span<const RowPair> wanted,
+                                          const Alignment* alignment, const Work& work) {
+  const int64_t dim = join.a().dim();
+  std::vector<RowPair> rows = join.Sample(std::clamp<int64_t>((1 << 20) / dim, 3, 2000));
+  Projection projection{.is_sample = std::ssize(rows) < join.common()};
+  std::erase_if(
+      rows, [&](const RowPair& row) { return std::ranges::count(wanted, row.a, &RowPair::a) > 0; });
+  rows.insert(rows.begin(), wanted.begin(), wanted.end());
+  CKPT_ASSIGN_OR_RETURN(const auto both, ReadAligned(join, rows, alignment));
+  const auto is_tame = [](double value) { return std::abs(value) < 1e60; };
+  std::vector<double> values;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const auto of_a = std::span(both.first).subspan(i * dim, dim);
+    const auto of_b = std::span(both.second).subspan(i * dim, dim);
+    if (!std::ranges::all_of(of_a, is_tame) || !std::ranges::all_of(of_b, is_tame)) continue;
+    CKPT_ASSIGN_OR_RETURN(const std::string id, join.a().IdOf(rows[i].a));
+    projection.points.insert(projection.points.end(), {{rows[i].a, id}, {rows[i].b, id}});
+    values.insert(values.end(), of_a.begin(), of_a.end());
+    values.insert(values.end(), of_b.begin(), of_b.end());
+  }
+  CKPT_RETURN_IF_ERROR(PlacePoints(values, work, projection));
+  return projection;
+}
+
+absl::StatusOr<std::pair<std::vector<double>, std::vector<double>>> ReadAligned(
+    const RowJoin& join, std::span<const RowPair> rows, const Alignment* alignment) {
+  CKPT_ASSIGN_OR_RETURN(const auto regions, join.Read(Rows::Column::kValues, rows));
+  std::pair values(std::vector<double>(regions.first.count),
+                   std::vector<double>(regions.second.count));
+  ToDoubles(regions.first.dtype, regions.first.numbers, values.first);
+  ToDoubles(regions.second.dtype, regions.second.numbers, values.second);
+  if (alignment != nullptr) alignment->Rotate(values.second);
+  return values;
+}
+
+}  // namespace ckptscope

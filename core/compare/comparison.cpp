@@ -1,0 +1,274 @@
+#include "core/compare/comparison.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include <absl/hash/hash.h>
+#include <fmt/format.h>
+
+#include "core/analysis/row_join.h"
+#include "core/base/text.h"
+#include "core/edit/table_tensors.h"
+
+namespace ckptscope {
+namespace {
+
+using Column = Rows::Column;
+
+constexpr const char* kFilteredIds = "-keys_filtered";
+
+// Equal checksums of equal slices probably mean equal values; of other slices they say nothing.
+PairStatus ByChecksums(const TensorHandle& a, const TensorHandle& b) {
+  const auto is_big_endian = [](const TensorHandle& each) {
+    return each.checkpoint->format().starts_with("big");
+  };
+  if (a.info().slices != b.info().slices || is_big_endian(a) != is_big_endian(b))
+    return PairStatus::kUnknown;
+  for (size_t slice = 0; slice < a.info().slices.size(); ++slice) {
+    const std::optional<uint32_t> of_a = a.checkpoint->StoredCrc({a.id, slice});
+    const std::optional<uint32_t> of_b = b.checkpoint->StoredCrc({b.id, slice});
+    if (!of_a || !of_b) return PairStatus::kUnknown;
+    if (of_a != of_b) return PairStatus::kChanged;
+  }
+  return PairStatus::kSameChecksum;
+}
+
+PairStatus TableByChecksums(const Inventory& a, const KeyedTable& of_a, const Inventory& b,
+                            const KeyedTable& of_b) {
+  if (of_a.rows != of_b.rows) return PairStatus::kChanged;
+  const auto are_same = [&](std::span<const TensorId> left, std::span<const TensorId> right) {
+    return std::ranges::equal(left, right, [&](TensorId x, TensorId y) {
+      return ByChecksums(a.Stored(x), b.Stored(y)) == PairStatus::kSameChecksum;
+    });
+  };
+  if (are_same(of_a.members, of_b.members)) return PairStatus::kSameChecksum;
+  // Other checksums may mean only another order of the rows.
+  return are_same(of_a.keys, of_b.keys) && of_a.values.size() == 1 &&
+                 ByChecksums(a.Stored(of_a.values[0]), b.Stored(of_b.values[0])) ==
+                     PairStatus::kChanged
+             ? PairStatus::kChanged
+             : PairStatus::kUnknown;
+}
+
+std::string_view BytesAt(const Region& region, int64_t i) {
+  const size_t width = WidthOf(region.dtype);
+  return width > 0 ? std::string_view(reinterpret_cast<const char*>(region.NumberAt(i)), width)
+                   : region.strings[i].head;
+}
+
+// Adds the hash of each element, together with its id if there are `ids`.
+absl::Status AddHashes(const TensorHandle& tensor, const TensorHandle* ids, const Work& work,
+                       uint64_t& sum) {
+  absl::Status status;
+  const auto add = [&](const Region& region, int64_t first) {
+    const absl::StatusOr<Region> own =
+        ids != nullptr ? ReadRegion(*ids->checkpoint, ids->id, {{first, region.count}}) : Region{};
+    status = own.status();
+    for (int64_t i = 0; own.ok() && i < region.count; ++i)
+      sum +=
+          absl::HashOf(BytesAt(region, i), ids != nullptr ? BytesAt(*own, i) : std::string_view());
+    return own.ok();
+  };
+  CKPT_RETURN_IF_ERROR(
+      ForEachRegion(*tensor.checkpoint, tensor.id, WholeBox(tensor.info().shape), work, add));
+  return status;
+}
+
+// For each of a table's other tensors, a sum that the order of its elements does not change.
+// Offsets only follow from the partitions.
+absl::StatusOr<std::map<std::string, uint64_t>> SumsOfExtras(const Inventory& side,
+                                                             const KeyedTable& table,
+                                                             const Work& work) {
+  std::map<std::string, uint64_t> sums;
+  for (const auto& partition : TensorsOf(side.model().shared_stored(), table)) {
+    const auto ids = partition.find(kFilteredIds);
+    for (const auto& [suffix, tensor] : partition) {
+      if (suffix == "-keys" || suffix == "-values" || suffix.ends_with("_offset") ||
+          KindOf(tensor.info().dtype) == DTypeKind::kOpaque ||
+          ElementCount(tensor.info().shape) == 0)
+        continue;
+      const bool has_ids = ids != partition.end() && suffix.ends_with("_filtered") &&
+                           tensor.info().shape.size() == 1 &&
+                           tensor.info().shape == ids->second.info().shape;
+      CKPT_RETURN_IF_ERROR(AddHashes(tensor, has_ids ? &ids->second : nullptr, work, sums[suffix]));
+    }
+  }
+  return sums;
+}
+
+absl::Status ExamineTable(const Inventory& a, const Item& of_a, const Inventory& b,
+                          const Item& of_b, const Work& work, PairOutcome& outcome) {
+  CKPT_RETURN_IF_ERROR(VerifyVariable(a.model(), of_a.variable, work));
+  CKPT_RETURN_IF_ERROR(VerifyVariable(b.model(), of_b.variable, {work.stop}));
+  CKPT_ASSIGN_OR_RETURN(const RowJoin join,
+                        RowJoin::Of(Rows(a.model(), of_a.variable), Rows(b.model(), of_b.variable),
+                                    RowJoin::Repeats::kAllCount, work));
+  outcome.rows = {join.common(), join.only_a(), join.only_b()};
+  if (outcome.status == PairStatus::kShape) return absl::OkStatus();
+  CKPT_ASSIGN_OR_RETURN(Difference difference, CompareColumn(join, Column::kValues, {work.stop}));
+  difference.is_identical &= join.only_a() == 0 && join.only_b() == 0;
+  for (const Column column : {Column::kVersions, Column::kFreqs}) {
+    if (!difference.is_identical || !join.a().Has(column) || !join.b().Has(column)) continue;
+    CKPT_ASSIGN_OR_RETURN(const Difference of_column, CompareColumn(join, column, {work.stop}));
+    difference.is_identical = of_column.is_identical;
+  }
+  CKPT_ASSIGN_OR_RETURN(auto extras_a, SumsOfExtras(a, *of_a.table, work));
+  CKPT_ASSIGN_OR_RETURN(auto extras_b, SumsOfExtras(b, *of_b.table, work));
+  difference.is_identical &= extras_a == extras_b;
+  outcome.has_other_filtered_ids = extras_a[kFilteredIds] != extras_b[kFilteredIds];
+  outcome.difference = difference;
+  return absl::OkStatus();
+}
+
+absl::Status ProblemOf(const Inventory& side, const Item& item) {
+  absl::Status problem = side.Stored(item.tensor).info().problem;
+  if (item.table == nullptr) return problem;
+  for (const TensorId member : item.table->members)
+    problem.Update(side.Stored(member).info().problem);
+  return problem;
+}
+
+}  // namespace
+
+std::string_view PairStatusName(PairStatus status) {
+  constexpr std::array<std::string_view, kPairStatusCount> kNames = {
+      "identical", "same_checksum", "unknown", "changed",   "shape",
+      "dtype",     "only_a",        "only_b",  "unreadable"};
+  return kNames.at(static_cast<size_t>(status));
+}
+
+bool PairOutcome::Passes(std::optional<double> tolerance) const {
+  if (status == PairStatus::kIdentical || status == PairStatus::kSameChecksum) return true;
+  return status == PairStatus::kChanged && tolerance && difference &&
+         difference->max_abs <= *tolerance && difference->non_finite_changes == 0 &&
+         !has_other_filtered_ids && (!rows || rows->only_a + rows->only_b == 0);
+}
+
+absl::StatusOr<Comparison> Comparison::Of(InventoryPtr a, InventoryPtr b, const Pairing& pairing,
+                                          const Work& work) {
+  NameMatcher matcher(*a, *b, pairing.by);
+  // A renamed item leaves its namesake without a partner.
+  std::vector<size_t> claimants;
+  for (const Rename& rename : pairing.renames) {
+    CKPT_ASSIGN_OR_RETURN(const std::vector<size_t> reached, matcher.Add(rename, work));
+    if (reached.empty()) {
+      return absl::NotFoundError(
+          fmt::format("the rename {} pairs nothing in {} with anything in {}",
+                      Quoted(rename.from + "=" + rename.to), a->model().save().prefix.string(),
+                      b->model().save().prefix.string()));
+    }
+    claimants.insert(claimants.begin(), reached.begin(), reached.end());
+  }
+  for (size_t i = 0; i < b->size(); ++i) claimants.push_back(i);
+
+  Comparison comparison;
+  comparison.pairs_.resize(a->size());
+  for (size_t i = 0; i < a->size(); ++i) comparison.pairs_[i].a = i;
+  comparison.pair_of_b_.assign(b->size(), SIZE_MAX);
+  for (const size_t item : claimants) {
+    const std::optional<size_t> partner = matcher.PartnerOf(item);
+    if (!partner || comparison.pairs_[*partner].b) continue;
+    comparison.pairs_[*partner].b = item;
+    comparison.pair_of_b_[item] = *partner;
+  }
+  for (size_t i = 0; i < b->size(); ++i) {
+    if (comparison.pair_of_b_[i] != SIZE_MAX) continue;
+    comparison.pair_of_b_[i] = comparison.pairs_.size();
+    comparison.pairs_.push_back({.b = i});
+  }
+  comparison.a_ = std::move(a);
+  comparison.b_ = std::move(b);
+  return comparison;
+}
+
+const Item& Comparison::ItemOf(size_t pair) const {
+  return pairs_[pair].a ? a()[*pairs_[pair].a] : b()[pairs_[pair].b.value()];
+}
+
+std::vector<size_t> Comparison::SlotsOf(size_t pair) const {
+  const auto& [of_a, of_b] = pairs_[pair];
+  std::vector<size_t> slots = of_a ? a()[*of_a].slots : std::vector<size_t>();
+  if (!of_b) return slots;
+  for (const size_t slot : b()[*of_b].slots) {
+    if (!pairs_[pair_of_b_[slot]].a) slots.push_back(pair_of_b_[slot]);
+  }
+  return slots;
+}
+
+std::optional<size_t> Comparison::WeightOf(size_t pair) const {
+  const std::optional<size_t> weight = ItemOf(pair).weight;
+  return weight && !pairs_[pair].a ? pair_of_b_[*weight] : weight;
+}
+
+PairOutcome Comparison::Glance(size_t pair) const {
+  const auto& [in_a, in_b] = pairs_[pair];
+  if (!in_a || !in_b) return {in_a ? PairStatus::kOnlyA : PairStatus::kOnlyB};
+  const Item& of_a = a()[*in_a];
+  const Item& of_b = b()[*in_b];
+  absl::Status problem = ProblemOf(a(), of_a);
+  problem.Update(ProblemOf(b(), of_b));
+  if (!problem.ok()) return {.status = PairStatus::kUnreadable, .error = problem};
+  const bool are_tables = of_a.table != nullptr && of_b.table != nullptr;
+  if (are_tables ? of_a.table->dim != of_b.table->dim : !of_a.HasShapeOf(of_b))
+    return {PairStatus::kShape};
+  if (of_a.dtype != of_b.dtype) return {PairStatus::kDType};
+  return {are_tables ? TableByChecksums(a(), *of_a.table, b(), *of_b.table)
+                     : ByChecksums(a().ValuesOf(*in_a), b().ValuesOf(*in_b))};
+}
+
+PairOutcome Comparison::Examine(size_t pair, const Work& work) const {
+  PairOutcome outcome = Glance(pair);
+  if (outcome.status >= PairStatus::kOnlyA) return outcome;
+  const Item& of_a = a()[pairs_[pair].a.value()];
+  const Item& of_b = b()[pairs_[pair].b.value()];
+  if (of_a.table != nullptr && of_b.table != nullptr) {
+    outcome.error = ExamineTable(a(), of_a, b(), of_b, work, outcome);
+  } else if (of_a.table == of_b.table && of_a.shape.size() == of_b.shape.size()) {
+    const absl::StatusOr<Difference> difference =
+        CompareTensors(a().Stored(of_a.tensor), b().Stored(of_b.tensor), work);
+    outcome.error = difference.status();
+    if (difference.ok()) outcome.difference = *difference;
+  }
+  if (!outcome.error.ok()) return {.status = PairStatus::kUnreadable, .error = outcome.error};
+  if (outcome.status <= PairStatus::kChanged)
+    outcome.status =
+        outcome.difference.value().is_identical ? PairStatus::kIdentical : PairStatus::kChanged;
+  if (!IsNumeric(of_a.dtype) || !IsNumeric(of_b.dtype)) outcome.difference.reset();
+  return outcome;
+}
+
+absl::Status Comparison::Examine(std::span<const size_t> pairs, const Work& work,
+                                 absl::FunctionRef<void(size_t, PairOutcome)> report) const {
+  constexpr int64_t kBatchBytes = 1 << 20;
+  constexpr int64_t kCostOfTensor = 4 << 10;
+  std::vector<size_t> starts;
+  int64_t in_batch = kBatchBytes;
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    work.Expect(BytesOf(pairs[i]));
+    if (in_batch >= kBatchBytes) {
+      starts.push_back(i);
+      in_batch = 0;
+    }
+    in_batch += BytesOf(pairs[i]) + kCostOfTensor;
+  }
+  starts.push_back(pairs.size());
+  return ParallelReduce(starts.size() - 1, [&](size_t batch) -> absl::StatusOr<MergeStep> {
+    const auto own = pairs.subspan(starts[batch], starts[batch + 1] - starts[batch]);
+    std::vector<PairOutcome> outcomes(own.size());
+    std::ranges::transform(own, outcomes.begin(), [&](size_t pair) { return Examine(pair, work); });
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    return [own, report, outcomes = std::move(outcomes)] {
+      for (size_t i = 0; i < own.size(); ++i) report(own[i], outcomes[i]);
+    };
+  });
+}
+
+int64_t Comparison::BytesOf(size_t pair) const {
+  if (!pairs_[pair].a || !pairs_[pair].b) return 0;
+  const Item& item = ItemOf(pair);
+  return item.table != nullptr ? a().model().BytesOf(item.variable)
+                               : a().Stored(item.tensor).info().bytes;
+}
+
+}  // namespace ckptscope

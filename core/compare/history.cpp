@@ -1,0 +1,242 @@
+#include "core/compare/history.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+#include <utility>
+
+#include <absl/hash/hash.h>
+#include <fmt/format.h>
+
+#include "core/analysis/row_join.h"
+#include "core/analysis/statistics.h"
+#include "core/base/text.h"
+
+namespace ckptscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Tells the sizes and times of saves' files, and lists each folder only once.
+class Stamper {
+ public:
+  std::string StampOf(const Save& save) {
+    if (listed_.insert(save.prefix.parent_path()).second) List(save.prefix.parent_path());
+    std::string stamp = save.prefix;
+    const auto add = [&stamp](const fs::path& file) {
+      std::error_code ignored;
+      stamp += fmt::format(";{} {}", fs::file_size(file, ignored),
+                           fs::last_write_time(file, ignored).time_since_epoch().count());
+    };
+    std::ranges::for_each(save.tables, add);
+    std::ranges::for_each(shards_[save.prefix], add);
+    return stamp;
+  }
+
+ private:
+  void List(const fs::path& folder) {
+    for (const fs::path& file : ListFolder(folder)) {
+      if (file.extension().native().starts_with(".data-"))
+        shards_[(folder / file.stem()).native()].push_back(file);
+    }
+  }
+
+  std::set<std::string> listed_;
+  std::map<std::string, std::vector<fs::path>> shards_;  // By prefix.
+};
+
+uint64_t IdentityOf(const Inventory& side, const Item& item) {
+  const std::vector<TensorId> tensors =
+      item.table != nullptr ? item.table->members : std::vector{item.tensor};
+  std::vector<int64_t> facts(item.shape.begin(), item.shape.end());
+  facts.push_back(static_cast<int64_t>(item.dtype));
+  for (const TensorId tensor : tensors) {
+    for (size_t slice = 0; slice < side.Stored(tensor).info().slices.size(); ++slice) {
+      const std::optional<uint32_t> crc = side.model().stored().StoredCrc({tensor, slice});
+      if (!crc) return 0;
+      facts.push_back(*crc);
+    }
+  }
+  return absl::HashOf(facts) | 1;
+}
+
+absl::StatusOr<std::unique_ptr<Inventory>> OpenWhole(const Save& save) {
+  CKPT_ASSIGN_OR_RETURN(auto model, Model::Open(save));
+  if (!model->stored().problems().empty()) return model->stored().problems().front();
+  return std::make_unique<Inventory>(std::move(model), Inventory::Coverage::kEveryKey);
+}
+
+class SnapshotTaker {
+ public:
+  // Both may be null: what was known of this very save, and of the one before.
+  SnapshotTaker(const Snapshot* earlier, const Snapshot* before, const Work& work)
+      : earlier_(earlier), before_(before), work_(work) {}
+
+  absl::Status Fill(Snapshot& snapshot) {
+    CKPT_ASSIGN_OR_RETURN(now_, OpenWhole(snapshot.save));
+    if (before_ != nullptr) previous_ = OpenWhole(before_->save).value_or(nullptr);
+    const std::optional<TensorId> step = now_->model().FindGlobalStep();
+    if (const auto value = step ? now_->model().ReadScalar(*step) : std::nullopt;
+        value && std::abs(*value) < 1e18)
+      snapshot.global_step = static_cast<int64_t>(*value);
+    for (const TensorInfo& tensor : now_->model().stored().tensors()) work_.Expect(tensor.bytes);
+    return ParallelReduce(now_->size(), [&](size_t item) -> absl::StatusOr<MergeStep> {
+      if (!IsNumeric((*now_)[item].dtype)) return [] {};
+      Snapshot part;
+      CKPT_RETURN_IF_ERROR(AddTrace(item, part));
+      return [&snapshot, part = std::move(part)] {
+        snapshot.traces.push_back(part.traces.front());
+        std::ranges::copy(part.non_finite_keys, std::back_inserter(snapshot.non_finite_keys));
+        snapshot.scanned_bytes += part.scanned_bytes;
+      };
+    });
+  }
+
+ private:
+  static const Trace* SameIn(const Snapshot* snapshot, const Trace& trace) {
+    const Trace* found = snapshot != nullptr ? snapshot->Find(trace.path) : nullptr;
+    return found != nullptr && trace.identity != 0 && found->identity == trace.identity ? found
+                                                                                        : nullptr;
+  }
+
+  absl::Status AddTrace(size_t number, Snapshot& snapshot) const {
+    CKPT_RETURN_IF_ERROR(work_.CheckNotCancelled());
+    const Item& item = (*now_)[number];
+    const TensorHandle values = now_->JoinedValuesOf(number);
+    Trace trace{.path = item.path, .identity = IdentityOf(*now_, item)};
+    const Trace* unchanged = SameIn(before_, trace);
+    if (const Trace* known = unchanged != nullptr ? unchanged : SameIn(earlier_, trace)) {
+      trace = *known;
+      work_.Advance(values.info().bytes);
+    } else {
+      // Its ids decide which rows are compared.
+      if (item.table != nullptr)
+        CKPT_RETURN_IF_ERROR(VerifyVariable(now_->model(), item.variable, {work_.stop}));
+      CKPT_ASSIGN_OR_RETURN(const Statistics statistics,
+                            ComputeStatistics(*values.checkpoint, values.id, work_));
+      snapshot.scanned_bytes += values.info().bytes;
+      trace.count = statistics.count;
+      trace.non_finite = statistics.non_finite();
+      if (statistics.figures)
+        std::tie(trace.l2, trace.sketch) =
+            std::pair(statistics.figures->l2, statistics.figures->sketch);
+    }
+    trace.role = item.role;
+    trace.update = unchanged != nullptr ? std::optional(0.0) : std::nullopt;
+    trace.norm_before = trace.l2;
+    if (unchanged == nullptr) AddUpdate(number, trace);
+    if (trace.non_finite > 0) CKPT_RETURN_IF_ERROR(AddNonFiniteKeys(item, snapshot));
+    snapshot.traces.push_back(std::move(trace));
+    return absl::OkStatus();
+  }
+
+  // The save before may be gone or rewritten by now. Then this one simply has no update.
+  void AddUpdate(size_t number, Trace& trace) const {
+    const std::optional<size_t> partner =
+        previous_ ? previous_->FindPath(trace.path) : std::nullopt;
+    const Trace* recorded = partner ? before_->Find(trace.path) : nullptr;
+    const Item& item = (*now_)[number];
+    if (recorded == nullptr || !item.HasShapeOf((*previous_)[*partner]) ||
+        recorded->identity != IdentityOf(*previous_, (*previous_)[*partner]))
+      return;
+    const absl::StatusOr<Difference> difference =
+        item.table != nullptr
+            ? CompareTables((*previous_)[*partner], item)
+            : CompareTensors(previous_->ValuesOf(*partner), now_->ValuesOf(number), {work_.stop});
+    if (!difference.ok() || difference->compared == 0) return;
+    trace.update = std::sqrt(difference->squares_of_change);
+    trace.norm_before = std::sqrt(difference->squares_of_a);
+  }
+
+  absl::StatusOr<Difference> CompareTables(const Item& before, const Item& now) const {
+    CKPT_RETURN_IF_ERROR(VerifyVariable(previous_->model(), before.variable, {work_.stop}));
+    CKPT_ASSIGN_OR_RETURN(const RowJoin join, RowJoin::Of(Rows(previous_->model(), before.variable),
+                                                          Rows(now_->model(), now.variable),
+                                                          RowJoin::Repeats::kLastCounts, work_));
+    return CompareColumn(join, Rows::Column::kValues, {work_.stop});
+  }
+
+  absl::Status AddNonFiniteKeys(const Item& item, Snapshot& snapshot) const {
+    if (item.table == nullptr) {
+      snapshot.non_finite_keys.push_back(item.key);
+      return absl::OkStatus();
+    }
+    for (const TensorId part : item.table->values) {
+      CKPT_ASSIGN_OR_RETURN(const Statistics statistics,
+                            ComputeStatistics(now_->model().stored(), part, {work_.stop}));
+      if (statistics.non_finite() > 0)
+        snapshot.non_finite_keys.push_back(now_->Stored(part).info().key);
+    }
+    return absl::OkStatus();
+  }
+
+  const Snapshot* earlier_;
+  const Snapshot* before_;
+  const Work& work_;
+  std::unique_ptr<Inventory> now_;
+  std::unique_ptr<Inventory> previous_;
+};
+
+}  // namespace
+
+std::optional<int64_t> Snapshot::Position() const {
+  const std::optional<uint64_t> number = save.Number();
+  return global_step || !number ? global_step : static_cast<int64_t>(*number);
+}
+
+const Trace* Snapshot::Find(std::string_view path) const {
+  const auto found = std::ranges::lower_bound(traces, path, NaturalLess, &Trace::path);
+  return found != traces.end() && found->path == path ? &*found : nullptr;
+}
+
+std::vector<Save> SavesOfRun(const Save& member) {
+  std::vector<Save> saves = SavesIn(member.prefix.parent_path());
+  std::erase_if(saves, [&](const Save& save) { return save.Series() != member.Series(); });
+  return saves;
+}
+
+bool IsUpToDate(const History& known, std::span<const Save> saves) {
+  Stamper stamper;
+  return known.waiting == 0 &&
+         std::ranges::equal(known.snapshots, saves,
+                            [&](const SnapshotPtr& snapshot, const Save& save) {
+                              return snapshot->stamp == stamper.StampOf(save);
+                            });
+}
+
+absl::StatusOr<History> Advance(const History& known, std::span<const Save> saves,
+                                const Work& work) {
+  History next;
+  Stamper stamper;
+  std::map<std::string_view, SnapshotPtr> by_prefix;
+  for (const SnapshotPtr& each : known.snapshots) by_prefix[each->save.prefix.native()] = each;
+
+  const Snapshot* before = nullptr;
+  bool has_read = false;
+  for (const Save& save : saves) {
+    Snapshot snapshot{.save = save,
+                      .stamp = stamper.StampOf(save),
+                      .stamp_before = before != nullptr ? before->stamp : ""};
+    SnapshotPtr kept = by_prefix[save.prefix.native()];
+    const bool has_same_files = kept && kept->stamp == snapshot.stamp;
+    // The first save keeps its updates when a rolling run deletes the one before it.
+    const bool is_current =
+        has_same_files && (before == nullptr || kept->stamp_before == snapshot.stamp_before);
+    if (!is_current && std::exchange(has_read, true)) {
+      ++next.waiting;
+      if (!has_same_files) continue;
+    } else if (!is_current) {
+      snapshot.problem = SnapshotTaker(kept.get(), before, work).Fill(snapshot);
+      CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+      if (!snapshot.problem.ok())
+        snapshot = {save, snapshot.stamp, snapshot.stamp_before, {}, snapshot.problem};
+      kept = std::make_shared<const Snapshot>(std::move(snapshot));
+    }
+    next.snapshots.push_back(kept);
+    if (kept->problem.ok()) before = kept.get();
+  }
+  return next;
+}
+
+}  // namespace ckptscope

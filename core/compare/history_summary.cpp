@@ -1,0 +1,113 @@
+#include "core/compare/history_summary.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "core/base/text.h"
+
+namespace ckptscope {
+namespace {
+
+struct Sums {
+  int64_t members = 0;
+  int64_t updated = 0;
+  double squares = 0;
+  double squares_of_update = 0;
+  double squares_before = 0;
+
+  void Add(const Trace& trace) {
+    ++members;
+    squares += trace.l2 * trace.l2;
+    if (!trace.update) return;
+    ++updated;
+    squares_of_update += *trace.update * *trace.update;
+    squares_before += trace.norm_before * trace.norm_before;
+  }
+};
+
+std::string_view LayerOf(const Trace& trace) {
+  std::string_view path = trace.path;
+  const bool is_slot = trace.role == Role::kSlot || trace.role == Role::kMovingAverage;
+  for (int i = 0; i < (is_slot ? 2 : 1); ++i) path = path.substr(0, path.rfind('/'));
+  return path;
+}
+
+std::string NameOf(const Snapshot& snapshot) {
+  return Printable(snapshot.save.prefix.filename().native());
+}
+
+}  // namespace
+
+ScopeFigures FiguresOf(const Snapshot& snapshot, std::string_view scope) {
+  ScopeFigures figures;
+  Sums weights;
+  Sums all;
+  // Names that differ only in case or leading zeros sort among each other, so the end is found by
+  // order.
+  const std::string past = fmt::format("{}/\xFF", scope);
+  for (auto trace = std::ranges::lower_bound(snapshot.traces, scope, NaturalLess, &Trace::path);
+       trace != snapshot.traces.end() && (scope.empty() || NaturalLess(trace->path, past));
+       ++trace) {
+    if (!IsInScope(trace->path, scope)) continue;
+    figures.non_finite += trace->non_finite;
+    if (!trace->sketch) continue;
+    all.Add(*trace);
+    if (trace->role == Role::kWeight) weights.Add(*trace);
+  }
+  const Sums& sums = weights.members > 0 ? weights : all;
+  if (sums.members > 0) figures.norm = std::sqrt(sums.squares);
+  if (sums.updated > 0) figures.update = std::sqrt(sums.squares_of_update);
+  if (sums.updated > 0 && (sums.squares_before > 0 || sums.squares_of_update == 0))
+    figures.relative_update =
+        sums.squares_of_update == 0 ? 0 : std::sqrt(sums.squares_of_update / sums.squares_before);
+  return figures;
+}
+
+std::optional<BlowUp> FindBlowUp(const History& history) {
+  const Snapshot* sound = nullptr;
+  for (size_t i = 0; i < history.snapshots.size(); ++i) {
+    const Snapshot& snapshot = *history.snapshots[i];
+    std::set<std::string_view> layers;
+    const Trace* first = nullptr;
+    std::tuple<bool, double, double> strongest;
+    for (const Trace& trace : snapshot.traces) {
+      if (trace.non_finite == 0) continue;
+      layers.insert(LayerOf(trace));
+      const std::tuple signs(
+          trace.role == Role::kWeight,
+          sound != nullptr ? FiguresOf(*sound, trace.path).relative_update.value_or(0) : 0,
+          static_cast<double>(trace.non_finite) / static_cast<double>(trace.count));
+      if (first == nullptr || signs > strongest)
+        std::tie(first, strongest) = std::pair(&trace, signs);
+    }
+    if (first != nullptr) return BlowUp{i, first->path, std::ssize(layers) - 1};
+    if (snapshot.problem.ok()) sound = &snapshot;
+  }
+  return std::nullopt;
+}
+
+std::string VerdictOf(const History& history) {
+  const int64_t read = std::ranges::count_if(
+      history.snapshots, [](const SnapshotPtr& each) { return each->problem.ok(); });
+  const int64_t unread = std::ssize(history.snapshots) - read;
+  const std::string aside =
+      unread > 0 ? fmt::format("; {} cannot be read", Counted(unread, "save")) : "";
+  const std::optional<BlowUp> blow_up = FindBlowUp(history);
+  if (!blow_up) {
+    if (read == 0) return unread > 0 ? "No save of this run can be read" : "This run has no saves";
+    return fmt::format("No NaN or infinity in {}{}{}", Counted(read, "save"),
+                       history.waiting > 0 ? " so far" : "", aside);
+  }
+  const std::string where =
+      blow_up->others == 0
+          ? fmt::format("{} went first", Printable(blow_up->path))
+          : fmt::format("{} are bad, likely from {}", Counted(blow_up->others + 1, "layer"),
+                        Printable(blow_up->path));
+  return fmt::format("The first bad save is {}: {}{}",
+                     NameOf(*history.snapshots[blow_up->snapshot]), where, aside);
+}
+
+}  // namespace ckptscope

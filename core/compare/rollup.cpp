@@ -1,0 +1,133 @@
+#include "core/compare/rollup.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "core/base/numbers.h"
+#include "core/base/text.h"
+
+namespace ckptscope {
+namespace {
+
+// The scope or variable with the most that are all the same, if it is more than a counter.
+std::optional<NodeId> LargestSame(const NameTree& tree, std::span<const Rollup> rollups) {
+  std::optional<NodeId> best;
+  for (NodeId node = 1; node < tree.size(); ++node) {
+    const Rollup& rollup = rollups[node];
+    if (rollup.passed - rollup.tolerated < rollup.total()) continue;
+    if (tree.node(node).totals.parameters > (best ? tree.node(*best).totals.parameters : 1))
+      best = node;
+    node = tree.node(node).end - 1;
+  }
+  return best;
+}
+
+}  // namespace
+
+void Rollup::Add(const PairOutcome& outcome, std::optional<double> tolerance) {
+  ++counts.at(static_cast<size_t>(outcome.status));
+  if (outcome.Passes(tolerance)) ++passed;
+  if (outcome.Passes(tolerance) && outcome.status == PairStatus::kChanged) ++tolerated;
+  if (outcome.difference && outcome.status != PairStatus::kShape)
+    difference.Add(*outcome.difference);
+}
+
+void Rollup::Add(const Rollup& other) {
+  std::ranges::transform(counts, other.counts, counts.begin(), std::plus<>());
+  passed += other.passed;
+  tolerated += other.tolerated;
+  difference.Add(other.difference);
+}
+
+int Rollup::total() const { return std::reduce(counts.begin(), counts.end()); }
+
+std::string Rollup::Describe() const {
+  using enum PairStatus;
+  const std::initializer_list<std::pair<int, const char*>> kinds = {
+      {Count(kUnreadable), "unreadable"},
+      {Count(kChanged) - tolerated, "changed"},
+      {Count(kShape), "of another shape"},
+      {Count(kDType), "of another dtype"},
+      {Count(kOnlyA), "only in A"},
+      {Count(kOnlyB), "only in B"},
+      {tolerated, "within the tolerance"},
+      {Count(kUnknown), "not yet known"},
+      {Count(kSameChecksum), "with the same checksum"},
+      {Count(kIdentical), "identical"}};
+  std::vector<std::string> parts;
+  for (const auto& [count, words] : kinds) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", FormatCount(count), words));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+NameTree TreeOfPairs(const Comparison& comparison) {
+  std::vector<NameTree::Entry> entries;
+  entries.reserve(comparison.pairs().size());
+  for (size_t pair = 0; pair < comparison.pairs().size(); ++pair) {
+    const Item& item = comparison.ItemOf(pair);
+    const std::optional<size_t> weight = comparison.WeightOf(pair);
+    // A slot that only B has still belongs below its weight.
+    std::string path =
+        weight && !comparison.pairs()[pair].a
+            ? fmt::format("{}/{}", comparison.ItemOf(*weight).path, LastPart(item.path))
+            : item.path;
+    entries.push_back({std::move(path),
+                       TensorAt(pair),
+                       {.parameters = item.IsModelState() ? ElementCount(item.shape) : 0}});
+  }
+  return NameTree(entries);
+}
+
+std::vector<Rollup> RollUp(const Comparison& comparison, const NameTree& tree,
+                           std::span<const PairOutcome> outcomes, std::optional<double> tolerance) {
+  std::vector<Rollup> rollups(tree.size());
+  std::vector<std::optional<Difference>> of_weights(tree.size());
+  for (NodeId node = tree.size(); node-- > 0;) {
+    if (const std::optional<TensorId> pair = tree.node(node).tensor) {
+      Rollup own;
+      own.Add(outcomes[IndexOf(*pair)], tolerance);
+      rollups[node].Add(own);
+      if (comparison.ItemOf(IndexOf(*pair)).role == Role::kWeight)
+        of_weights[node] = own.difference;
+    }
+    if (of_weights[node]) rollups[node].difference = *of_weights[node];
+    if (node == NameTree::kRoot) break;
+    const NodeId parent = tree.node(node).parent;
+    rollups[parent].Add(rollups[node]);
+    if (!of_weights[node]) continue;
+    if (!of_weights[parent]) of_weights[parent].emplace();
+    of_weights[parent]->Add(*of_weights[node]);
+  }
+  return rollups;
+}
+
+std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups) {
+  const Rollup& all = rollups[NameTree::kRoot];
+  const std::string variables = Counted(all.total(), "variable");
+  if (all.Count(PairStatus::kIdentical) == all.total())
+    return fmt::format("A and B are identical, in all {}", variables);
+  if (all.passed == all.total()) {
+    return fmt::format("A and B {}, in all {}",
+                       all.tolerated > 0 ? "agree within the tolerance" : "have the same checksums",
+                       variables);
+  }
+  if (all.differing() == 0)
+    return fmt::format("The checksums do not tell for {} of {}",
+                       FormatCount(all.Count(PairStatus::kUnknown)), variables);
+  const bool are_all_changes = all.differing() == all.Count(PairStatus::kChanged) - all.tolerated;
+  const char* differ = all.differing() == 1 ? "differs" : "differ";
+  std::string verdict = fmt::format("{} of {} {}", FormatCount(all.differing()), variables,
+                                    are_all_changes ? "changed" : differ);
+  if (const std::optional<NodeId> same = LargestSame(tree, rollups)) {
+    verdict +=
+        fmt::format("; {} {}", Printable(tree.PathOf(*same)),
+                    rollups[*same].Count(PairStatus::kSameChecksum) > 0 ? "has the same checksums"
+                                                                        : "is identical");
+  }
+  return verdict;
+}
+
+}  // namespace ckptscope

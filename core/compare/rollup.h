@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/compare/comparison.h"
+#include "core/variables/name_tree.h"
+
+namespace ckptscope {
+
+// The outcomes of some pairs, added up.
+struct Rollup {
+  std::array<int, kPairStatusCount> counts{};
+  int passed = 0;
+  int tolerated = 0;      // Of those, the ones that are not the same.
+  Difference difference;  // Of those whose shapes agree.
+
+  void Add(const PairOutcome& outcome, std::optional<double> tolerance);
+  void Add(const Rollup& other);
+
+  int Count(PairStatus status) const { return counts.at(static_cast<size_t>(status)); }
+  int total() const;
+  int differing() const { return total() - passed - Count(PairStatus::kUnknown); }
+  // "3 changed, 2 identical".
+  std::string Describe() const;
+};
+
+// By A's paths. In place of a tensor, a node has the number of a pair.
+NameTree TreeOfPairs(const Comparison& comparison);
+
+// For each node of that tree. A scope's figures are those of its weights alone, if it has any.
+std::vector<Rollup> RollUp(const Comparison& comparison, const NameTree& tree,
+                           std::span<const PairOutcome> outcomes, std::optional<double> tolerance);
+
+// "412 of 600 variables changed; bert/embeddings is identical".
+std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups);
+
+}  // namespace ckptscope

@@ -1,0 +1,264 @@
+#include <random>
+
+#include <nlohmann/json.hpp>
+
+#include "core/compare/cell_differences.h"
+#include "core/compare/report.h"
+#include "core/compare/rollup.h"
+#include "core/compare/row_comparison.h"
+#include "core/compare/slot_comparison.h"
+#include "core/edit/computed.h"
+#include "tests/support/bundle_builder.h"
+#include "tests/support/files.h"
+
+namespace ckptscope::test {
+namespace {
+
+using enum PairStatus;
+using nlohmann::json;
+using testing::Contains;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Pair;
+
+const std::string kTable = "feature_processing/imei_embedding/embedding_weights";
+
+absl::StatusOr<Comparison> TryComparing(const fs::path& a, const fs::path& b,
+                                        const Pairing& pairing) {
+  const auto open = [](const fs::path& path) {
+    return std::make_shared<const Inventory>(OpenModel(path), Inventory::Coverage::kEveryKey);
+  };
+  return Comparison::Of(open(a), open(b), pairing);
+}
+
+Comparison Comparing(const fs::path& a, const fs::path& b, const Pairing& pairing = {}) {
+  return Must(TryComparing(a, b, pairing));
+}
+
+std::map<std::string, PairStatus> StatusesOf(const Comparison& comparison, bool reads = true) {
+  std::map<std::string, PairStatus> statuses;
+  for (size_t pair = 0; pair < comparison.pairs().size(); ++pair)
+    statuses[comparison.ItemOf(pair).key] =
+        (reads ? comparison.Examine(pair, {}) : comparison.Glance(pair)).status;
+  return statuses;
+}
+
+PairOutcome OutcomeOf(const Comparison& comparison, const std::string& key) {
+  return comparison.Examine(comparison.a().FindKey(key).value(), {});
+}
+
+TEST(Comparison, TellsEveryKindOfDifference) {
+  const TempFolder folder;
+  BundleBuilder a;
+  BundleBuilder b;
+  a.AddFloats("zero", {1}, {0})
+      .AddFloats("nan", {2}, {NAN, 1})
+      .AddFloats("grown", {1, 2}, {3, 4})
+      .AddFloats("cast", {1}, {2});
+  b.AddFloats("zero", {1}, {-0.0F})
+      .AddFloats("nan", {2}, {NAN, 1})
+      .AddFloats("grown", {2, 1}, {5, 9})
+      .Add("cast", DType::kFloat64, {1}, BytesOf<double>({2.5}));
+  a.AddFloats("sliced", {2}, {1, 2})
+      .AddFloats("gone", {}, {1})
+      .AddStrings("text", {1}, {"a"})
+      .AddFloats("went_bad", {2}, {1, 2});
+  b.AddSlice("sliced", {2}, {{0, 1}}, {1})
+      .AddSlice("sliced", {2}, {{1, 1}}, {2})
+      .AddFloats("new", {}, {1})
+      .AddStrings("text", {1}, {"b"})
+      .AddFloats("went_bad", {2}, {1, INFINITY});
+  const Comparison comparison = Comparing(a.Write(folder / "a"), b.Write(folder / "b"));
+  EXPECT_THAT(
+      StatusesOf(comparison),
+      ElementsAre(Pair("cast", kDType), Pair("gone", kOnlyA), Pair("grown", kShape),
+                  Pair("nan", kIdentical), Pair("new", kOnlyB), Pair("sliced", kIdentical),
+                  Pair("text", kChanged), Pair("went_bad", kChanged), Pair("zero", kChanged)));
+  EXPECT_THAT(StatusesOf(comparison, false),
+              testing::IsSupersetOf(
+                  {Pair("nan", kSameChecksum), Pair("sliced", kUnknown), Pair("zero", kChanged)}));
+  EXPECT_EQ(OutcomeOf(comparison, "cast").difference->max_abs, 0.5);
+  EXPECT_EQ(OutcomeOf(comparison, "grown").difference->max_abs, 2);
+  EXPECT_TRUE(OutcomeOf(comparison, "zero").Passes(0));
+  EXPECT_FALSE(OutcomeOf(comparison, "went_bad").Passes(1e9));
+  EXPECT_FALSE(OutcomeOf(comparison, "text").Passes(1e9));
+}
+
+TEST(Comparison, FindsOneFlippedBitThatTheChecksumsHide) {
+  const TempFolder folder;
+  const fs::path copy = folder.CopyOf(Fixture("tf1_ctr_run"));
+  FlipBit(copy / "model.ckpt-200.data-00000-of-00001", 5000);
+  const Comparison comparison = Comparing(Fixture("tf1_ctr_run"), copy);
+  EXPECT_THAT(StatusesOf(comparison, false), Each(Pair(testing::_, kSameChecksum)));
+  EXPECT_THAT(StatusesOf(comparison), Contains(Pair(testing::_, kUnreadable)).Times(1));
+}
+
+TEST(Comparison, SumsEveryLengthAndAlignment) {
+  const std::vector<float> values = {0,  1, -2, 3, 5, 8, -13, 21, 34, 55,
+                                     89, 1, 2,  3, 4, 5, 6,   7,  8,  9};
+  const std::string bytes = "x" + BytesOf(values);
+  for (size_t count = 1; count < values.size(); ++count) {
+    Difference fast;
+    const auto run = std::as_bytes(std::span(bytes)).subspan(1);
+    fast.Add(DType::kFloat32, run.first(4 * count), DType::kFloat32, run.subspan(4, 4 * count));
+    Difference plain;
+    const std::vector<double> doubles(values.begin(), values.end());
+    plain.Add(std::span(doubles).first(count), std::span(doubles).subspan(1, count));
+    EXPECT_EQ(std::tuple(fast.compared, fast.max_abs, fast.RelativeL2(), fast.Cosine()),
+              std::tuple(plain.compared, plain.max_abs, plain.RelativeL2(), plain.Cosine()));
+  }
+}
+
+TEST(Comparison, SeesEveryKeyAsItself) {
+  for (const char* name :
+       {"tf219_lstm_export", "tf215_iterator", "tf219_dtypes", "tf1_partial_slots", "v1_sharded"}) {
+    const auto statuses = StatusesOf(Comparing(Fixture(name), Fixture(name)));
+    EXPECT_EQ(statuses.size(), Open(Fixture(name))->tensors().size()) << name;
+    EXPECT_THAT(statuses, Each(Pair(testing::_, kIdentical))) << name;
+  }
+}
+
+TEST(Comparison, PairsByNameAndThroughRenames) {
+  const Comparison by_name =
+      Comparing(Fixture("tf215_adam"), Fixture("tf219_keras3_adam"), {NameMatcher::By::kName});
+  for (const char* path : {"stem/kernel", "stem/kernel/v"})
+    EXPECT_EQ(by_name.b()[by_name.pairs()[by_name.a().FindPath(path).value()].b.value()].path,
+              path);
+  const fs::path source = Fixture("warm_start/source");
+  const auto moved =
+      StatusesOf(Comparing(source, source, {.renames = {{"model/dense", "model/dense_1"}}}));
+  EXPECT_EQ(moved.at("model/dense_1/kernel"), kOnlyA);
+  EXPECT_THAT(TryComparing(source, source, {.renames = {{"typo", "model"}}}).status(),
+              FailsWith("pairs nothing"));
+}
+
+TEST(Comparison, JoinsTablesWhateverTheirOrder) {
+  EXPECT_THAT(StatusesOf(Comparing(Fixture("keyed/stage2"), Fixture("keyed/stage2_repartitioned"))),
+              Each(Pair(testing::_, kIdentical)));
+  const TempFolder folder;
+  const auto table = [&](const char* name, const std::vector<int64_t>& ids,
+                         const std::vector<int64_t>& versions) {
+    return BundleBuilder()
+        .AddTable("t", ids, 1, {static_cast<float>(ids[0]), static_cast<float>(ids[1])}, versions)
+        .Write(folder / name);
+  };
+  const fs::path a = table("a", {1, 2}, {7, 8});
+  EXPECT_EQ(StatusesOf(Comparing(a, table("b", {2, 1}, {8, 7}))).at("t"), kIdentical);
+  EXPECT_EQ(StatusesOf(Comparing(a, table("c", {2, 1}, {7, 8}))).at("t"), kChanged);
+  EXPECT_FALSE(OutcomeOf(Comparing(a, table("d", {1, 3}, {7, 8})), "t").Passes(1e9));
+}
+
+TEST(Comparison, ReportsNamesAsText) {
+  const TempFolder folder;
+  const Comparison comparison =
+      Comparing(BundleBuilder().AddFloats("=a,\"b", {1}, {1}).Write(folder / "a"),
+                BundleBuilder().AddFloats("=a,\"b", {1}, {3}).Write(folder / "b"));
+  const std::vector<size_t> pairs = {0};
+  const std::vector outcomes = {comparison.Examine(0, {})};
+  ASSERT_EQ(SaveReportAs(comparison, pairs, outcomes, folder / "r.csv"), absl::OkStatus());
+  EXPECT_THAT(ReadBytes(folder / "r.csv"), HasSubstr(R"("'=a,""b",weight,changed,2,2,1,,,)"));
+  ASSERT_EQ(SaveReportAs(comparison, pairs, outcomes, folder / "r.json"), absl::OkStatus());
+  EXPECT_EQ(json::parse(ReadBytes(folder / "r.json")).at("tensors").at(0).at("max_abs"), 2);
+}
+
+TEST(CellDifferences, ComeLargestFirst) {
+  const TensorHandle a = Held(DType::kFloat32, {2, 3}, {1, 2, 3, 4, 5, 6});
+  const TensorHandle b = Held(DType::kFloat64, {3, 2}, {1, 9, NAN, 4, 0, 0});
+  std::vector<Index> places;
+  for (const CellChange& change : Must(FindLargestChanges(a, b, 5, {})))
+    places.push_back(change.index);
+  EXPECT_THAT(places, ElementsAre(Index{1, 0}, Index{0, 1}, Index{1, 1}));
+  const Density density = Must(ComputeDensity(a, b, {}));
+  EXPECT_EQ(density.range, (Interval{1, 9}));
+  EXPECT_EQ(density.counts.at((95 * Density::kBins) + 12), 1);
+  EXPECT_THAT(ValuesOf(*Assemble({{"d", Subtracted(b, a)}}), "d"),
+              ElementsAre("0", "7", "NaN", "-1"));
+}
+
+TEST(Drift, GivesTheFiguresOfTheSimulation) {
+  const json truth =
+      json::parse(ReadBytes(Fixture("keyed/truth.json"))).at("compare").at("tables").at(kTable);
+  const Comparison comparison =
+      Comparing(Fixture("keyed/baseline"), Fixture("keyed/stage2_repartitioned"));
+  const RowJoin join =
+      Must(JoinRowsOf(comparison, comparison.a().FindKey(kTable).value(), nullptr, {}));
+  EXPECT_EQ(join.only_a(), truth.at("only_in_a").at("count").get<int64_t>());
+  EXPECT_EQ(std::ssize(join.ListOnlyB(5, 1 << 20)),
+            truth.at("only_in_b").at("count").get<int64_t>() - 5);
+  const Drift drift = Must(MeasureDrift(join, {.step_of_b = 600}));
+  EXPECT_NEAR(drift.MeanL2(), truth.at("weights").at("mean_l2").get<double>(), 1e-9);
+  EXPECT_NEAR(drift.MeanCosine(), truth.at("weights").at("mean_cosine").get<double>(), 1e-9);
+  EXPECT_LE(drift.by_age.rbegin()->first, 8);  // None is more than 200 steps old.
+}
+
+TEST(Drift, JoinsByToken) {
+  const TempFolder folder;
+  const Comparison comparison =
+      Comparing(BundleBuilder().AddFloats("w", {3, 1}, {1, 2, 3}).Write(folder / "a"),
+                BundleBuilder().AddFloats("w", {3, 1}, {3, 9, 1.5}).Write(folder / "b"));
+  const VocabularyMap vocabulary({"ash", "elm", "fir"}, {"fir", "oak", "ash"});
+  const RowJoin join = Must(JoinRowsOf(comparison, 0, &vocabulary, {}));
+  EXPECT_THAT(join.ListOnlyA(0, 9), ElementsAre(1));
+  EXPECT_EQ(Must(MeasureDrift(join, {})).MeanL2(), 0.25);
+  const VocabularyMap with_a_bucket({"ash", "elm"}, {"elm", "ash"});
+  EXPECT_EQ(Must(JoinRowsOf(comparison, 0, &with_a_bucket, {})).PartnerOf(2), 2);
+}
+
+TEST(Drift, DoesNotCallNoiseRotated) {
+  const TempFolder folder;
+  const auto noise = [&](const char* name, unsigned seed) {
+    std::mt19937 random(seed);
+    std::vector<float> values(size_t{200} * 64);
+    for (float& value : values) value = std::normal_distribution<float>()(random);
+    return BundleBuilder().AddFloats("w", {200, 64}, values).Write(folder / name);
+  };
+  const Comparison comparison = Comparing(noise("a", 1), noise("b", 2));
+  EXPECT_FALSE(Must(LooksRotated(Must(JoinRowsOf(comparison, 0, nullptr, {})))));
+}
+
+TEST(Comparison, NoToleranceHidesAnotherId) {
+  const TempFolder folder;
+  const auto save = [&](const char* name, int64_t id, const std::vector<int64_t>& filtered) {
+    return BundleBuilder()
+        .Add("id", DType::kInt64, {}, BytesOf<int64_t>({(int64_t{1} << 60) + id}))
+        .AddTable("t", {1}, 1, {1}, {0})
+        .Add("t-keys_filtered", DType::kInt64, {2}, BytesOf(filtered))
+        .Add("t-freqs_filtered", DType::kInt64, {2}, BytesOf<int64_t>({1, 2}))
+        .Write(folder / name);
+  };
+  const fs::path a = save("a", 0, {7, 8});
+  const Comparison other_ids = Comparing(a, save("b", 100, {7, 9}));
+  EXPECT_EQ(OutcomeOf(other_ids, "id").difference.value().max_abs, 100);
+  EXPECT_FALSE(OutcomeOf(other_ids, "t").Passes(1));
+  EXPECT_EQ(OutcomeOf(Comparing(a, save("c", 0, {8, 7})), "t").status, kChanged);
+}
+
+TEST(Slots, AreCorrectedByTheirOwnRunAndJoinedById) {
+  const TempFolder folder;
+  const auto save = [&](const char* name, float steps, const std::vector<int64_t>& slot_ids,
+                        const std::vector<float>& m) {
+    BundleBuilder builder;
+    builder.AddTable("t", {1, 2}, 1, {1, 2}, {0, 0})
+        .AddTable("t/Adam", slot_ids, 1, m, {0, 0})
+        .AddTable("t/Adam_1", {1, 2}, 1, {4, 4}, {0, 0});
+    return builder.AddFloats("beta2_power", {}, {std::pow(0.999F, steps + 1)}).Write(folder / name);
+  };
+  const fs::path a = save("a", 1, {2, 1}, {6, 2});
+  const Comparison comparison = Comparing(a, save("b", 20000, {1, 3}, {2, 6}));
+  const size_t table = comparison.a().FindKey("t").value();
+  const std::vector<RowPair> rows = {{0, 0}, {1, 1}};
+  const auto compared = Must(CompareRows(
+      comparison, table, Must(JoinRowsOf(comparison, table, nullptr, {})), rows, nullptr));
+  EXPECT_NEAR(compared[0].sides[0]->step.value(), (2 / 0.1) / std::sqrt(4 / 0.001), 1e-6);
+  EXPECT_NEAR(compared[0].sides[1]->step.value(), 1, 1e-6);
+  EXPECT_EQ(compared[1].sides[1]->m, std::nullopt);
+  EXPECT_EQ(Must(CompareSlots(comparison, {&table, 1})).front().remark,
+            "in B it lacks 1 id of the weights; in B it holds 1 id that the weights lack");
+  EXPECT_EQ(
+      Must(CompareSlots(Comparing(a, save("c", 1, {1, 2}, {0, 0})), {&table, 1})).front().remark,
+      "reset in B");
+}
+
+}  // namespace
+}  // namespace ckptscope::test

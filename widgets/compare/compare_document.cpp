@@ -1,0 +1,180 @@
+#include "widgets/compare/compare_document.h"
+
+#include <numeric>
+
+#include "widgets/common/text.h"
+#include "widgets/session/session.h"
+
+namespace ckptscope::ui {
+namespace {
+
+absl::StatusOr<InventoryPtr> openSide(const std::filesystem::path& path,
+                                      const DocumentPtr& browsed) {
+  std::shared_ptr<const Model> model =
+      browsed && browsed->model->save().Path() == path ? browsed->model : nullptr;
+  if (!model) {
+    CKPT_ASSIGN_OR_RETURN(model, openModel(path));
+  }
+  // What is missing from its list would pass for a difference.
+  if (!model->stored().is_listing_complete()) return model->stored().problems().front();
+  auto inventory =
+      std::make_shared<const Inventory>(std::move(model), Inventory::Coverage::kEveryKey);
+  CKPT_RETURN_IF_ERROR(inventory->CheckHasValues());
+  return inventory;
+}
+
+std::vector<RenameSuggestion> suggestionsFor(const Comparison& comparison, const Work& work) {
+  std::vector<size_t> spare;
+  std::vector<size_t> lonely;
+  for (size_t pair = 0; pair < comparison.pairs().size(); ++pair) {
+    const auto& [a, b] = comparison.pairs()[pair];
+    if (a.has_value() != b.has_value() && comparison.ItemOf(pair).IsModelState())
+      (a ? spare : lonely).push_back(a ? *a : *b);
+  }
+  std::vector<RenameSuggestion> suggestions =
+      SuggestRenames(comparison.a(), spare, comparison.b(), lonely, work);
+  std::erase_if(suggestions,
+                [](const RenameSuggestion& each) { return each.rename.from == each.rename.to; });
+  return suggestions;
+}
+
+absl::StatusOr<Compared> glanceAt(const std::array<std::filesystem::path, 2>& paths,
+                                  const Pairing& pairing, const DocumentPtr& browsed,
+                                  const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(InventoryPtr a, openSide(paths[0], browsed));
+  CKPT_ASSIGN_OR_RETURN(InventoryPtr b, openSide(paths[1], browsed));
+  CKPT_ASSIGN_OR_RETURN(Comparison comparison,
+                        Comparison::Of(std::move(a), std::move(b), pairing, work));
+  std::vector<PairOutcome> outcomes(comparison.pairs().size());
+  for (size_t pair = 0; pair < outcomes.size(); ++pair) outcomes[pair] = comparison.Glance(pair);
+  Compared compared{
+      .branches = std::make_shared<const Branches>(TreeOfPairs(comparison)),
+      .outcomes = std::make_shared<const std::vector<PairOutcome>>(std::move(outcomes)),
+      .suggestions = suggestionsFor(comparison, work)};
+  compared.comparison = std::make_shared<const Comparison>(std::move(comparison));
+  return compared;
+}
+
+}  // namespace
+
+CompareDocument::CompareDocument(Session& session, QObject* parent)
+    : QObject(parent),
+      m_session(session),
+      m_openJob(session.runner(), tr("Opening")),
+      m_bytesJob(session.runner(), tr("Comparing")),
+      m_rollupJob(session.runner()) {
+  connect(&session, &Session::documentChanged, this, &CompareDocument::followSession);
+  connect(&m_bytesJob, &Job::interrupted, this, &CompareDocument::changed);
+}
+
+void CompareDocument::setPath(size_t side, const std::filesystem::path& path) {
+  if (m_followingSide == side) m_followingSide.reset();
+  m_paths.at(side) = path;
+  m_pairing.renames.clear();
+  invalidate();
+}
+
+void CompareDocument::swap() {
+  std::swap(m_paths[0], m_paths[1]);
+  if (m_followingSide) m_followingSide = 1 - *m_followingSide;
+  for (Rename& rename : m_pairing.renames) std::swap(rename.from, rename.to);
+  invalidate();
+}
+
+void CompareDocument::setPairing(Pairing pairing) {
+  m_pairing = std::move(pairing);
+  invalidate();
+}
+
+void CompareDocument::setTolerance(std::optional<double> tolerance) {
+  m_tolerance = tolerance;
+  if (m_latest) publish(*m_latest);
+}
+
+void CompareDocument::setWatched(bool isWatched) {
+  m_isWatched = isWatched;
+  if (m_isWatched && m_isStale) open();
+}
+
+void CompareDocument::reload() {
+  m_outdated = m_session.document();
+  invalidate();
+}
+
+void CompareDocument::followSession() {
+  if (m_session.save() == nullptr) {
+    m_paths = {};
+    m_followingSide = 0;
+  } else if (m_followingSide) {
+    m_paths.at(*m_followingSide) = m_session.save()->Path();
+  } else {
+    return;
+  }
+  invalidate();
+}
+
+void CompareDocument::invalidate() {
+  for (Job* job : {&m_openJob, &m_bytesJob, &m_rollupJob}) job->stop();
+  m_isStale = true;
+  m_latest.reset();
+  m_compared.reset();
+  if (m_isWatched) open();
+  Q_EMIT changed();
+}
+
+void CompareDocument::open() {
+  if (m_paths[0].empty() || m_paths[1].empty()) return;
+  m_isStale = false;
+  const DocumentPtr browsed =
+      m_session.document() == m_outdated.lock() ? nullptr : m_session.document();
+  m_openJob.start([paths = m_paths, pairing = m_pairing,
+                   browsed](const Work& work) { return glanceAt(paths, pairing, browsed, work); },
+                  [this](absl::StatusOr<Compared> compared) {
+                    if (!compared.ok()) {
+                      Q_EMIT failed(errorText(compared.status()));
+                      return;
+                    }
+                    m_paths = {compared->comparison->a().model().save().Path(),
+                               compared->comparison->b().model().save().Path()};
+                    publish(*std::move(compared));
+                    readBytes();
+                  });
+}
+
+void CompareDocument::readBytes() {
+  m_bytesJob.start(
+      [compared = m_latest.value()](const Work& work) {
+        auto outcomes = std::make_shared<std::vector<PairOutcome>>(*compared.outcomes);
+        std::vector<size_t> pairs(outcomes->size());
+        std::iota(pairs.begin(), pairs.end(), 0);
+        Compared read = compared;
+        read.hasReadBytes = compared.comparison
+                                ->Examine(pairs, work,
+                                          [&](size_t pair, PairOutcome outcome) {
+                                            (*outcomes)[pair] = std::move(outcome);
+                                          })
+                                .ok();
+        read.outcomes = std::move(outcomes);
+        return read;
+      },
+      [this](Compared read) { publish(std::move(read)); });
+}
+
+void CompareDocument::publish(Compared compared) {
+  compared.tolerance = m_tolerance;
+  m_latest = std::move(compared);
+  m_rollupJob.start(
+      [latest = *m_latest](const Work&) {
+        auto added = std::make_shared<Compared>(latest);
+        added->rollups =
+            RollUp(*latest.comparison, latest.branches->tree, *latest.outcomes, latest.tolerance);
+        added->verdict = displayText(VerdictOf(latest.branches->tree, added->rollups));
+        return ComparedPtr(std::move(added));
+      },
+      [this](ComparedPtr added) {
+        m_compared = std::move(added);
+        Q_EMIT changed();
+      });
+}
+
+}  // namespace ckptscope::ui

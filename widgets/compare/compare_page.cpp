@@ -1,0 +1,250 @@
+#include "widgets/compare/compare_page.h"
+
+#include <numeric>
+#include <ranges>
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QHeaderView>
+#include <QInputDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMenu>
+#include <QRegularExpressionValidator>
+#include <QSettings>
+#include <QSplitter>
+#include <QToolButton>
+
+#include "core/compare/report.h"
+#include "widgets/common/checkpoint_button.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/elided_label.h"
+#include "widgets/common/file_dialogs.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
+#include "widgets/compare/compare_tree_model.h"
+#include "widgets/compare/pair_panel.h"
+#include "widgets/session/session.h"
+#include "widgets/tree/branch_view.h"
+
+namespace ckptscope::ui {
+namespace {
+
+QString renameText(const Rename& rename) {
+  const auto scope = [](const std::string& name) {
+    return name.empty() ? ComparePage::tr("the top level") : displayText(name);
+  };
+  return withoutMnemonics(u"%1 → %2"_qs.arg(scope(rename.from), scope(rename.to)));
+}
+
+}  // namespace
+
+ComparePage::ComparePage(Session& session, QWidget* parent)
+    : QWidget(parent),
+      m_document(new CompareDocument(session, this)),
+      m_exportJob(session.runner()),
+      m_export(new QAction(themedIcon("export"), tr("E&xport Comparison…"), this)),
+      m_verdict(new ElidedLabel),
+      m_caption(new ElidedLabel),
+      m_model(new CompareTreeModel),
+      m_tree(new BranchView(m_model, tr("Compared variables"))),
+      m_detail(new PairPanel(session.runner())),
+      m_splitter(new QSplitter) {
+  m_export->setShortcut(Qt::CTRL | Qt::Key_E);
+  m_verdict->setObjectName(u"verdict"_qs);
+  emphasize(*m_verdict, 1.25);
+  m_caption->setObjectName(u"basis"_qs);
+  m_caption->setForegroundRole(QPalette::PlaceholderText);
+  m_splitter->addWidget(makeTreeSide());
+  m_splitter->addWidget(m_detail);
+  m_splitter->setChildrenCollapsible(false);
+  m_splitter->setHandleWidth(fontMetrics().height());
+  auto* layout = makeFlush<QVBoxLayout>(this);
+  layout->setSpacing(4);
+  layout->addLayout(makeHeader());
+  layout->addWidget(m_verdict);
+  layout->addWidget(m_caption);
+  layout->addWidget(m_splitter, 1);
+  setFocusProxy(m_tree);
+
+  connect(m_export, &QAction::triggered, this, &ComparePage::exportReport);
+  connect(m_tree, &BranchView::nodeSelected, this, &ComparePage::showSelected);
+  connect(m_detail, &PairPanel::pathChosen, this, &ComparePage::select);
+  connect(m_document, &CompareDocument::changed, this, &ComparePage::showCompared);
+  connect(m_document, &CompareDocument::failed, this, [this](const QString& text) {
+    m_verdict->setText(tr("These cannot be compared"));
+    Q_EMIT message(MessageBar::Kind::Error, text);
+  });
+  showCompared();
+}
+
+bool ComparePage::select(const std::string& path) {
+  m_tree->select(path);
+  return true;
+}
+
+std::string ComparePage::selectedPath() const { return m_tree->selectedPath(); }
+
+void ComparePage::restoreLayout(const QSettings& settings) {
+  if (!m_splitter->restoreState(settings.value(u"compare/splitter"_qs).toByteArray()))
+    m_splitter->setSizes({3600, 6400});
+}
+
+void ComparePage::saveLayout(QSettings& settings) const {
+  settings.setValue(u"compare/splitter"_qs, m_splitter->saveState());
+}
+
+void ComparePage::showEvent(QShowEvent* /*event*/) { m_document->setWatched(true); }
+
+void ComparePage::hideEvent(QHideEvent* /*event*/) { m_document->setWatched(false); }
+
+QLayout* ComparePage::makeHeader() {
+  auto* header = makeFlush<QHBoxLayout>();
+  for (size_t side = 0; side < 2; ++side) {
+    auto* button = m_paths.at(side) =
+        new CheckpointButton(side == 0 ? u"A"_qs : u"B"_qs, tr("Choose…"), m_document->session());
+    letShrink(button);
+    header->addWidget(makeHeading(button->accessibleName(), 1));
+    header->addWidget(button, 1);
+    connect(button, &CheckpointButton::chosen, this,
+            [this, side](const std::filesystem::path& path) { m_document->setPath(side, path); });
+    if (side == 0)
+      header->addWidget(makeButton(
+          addAction(themedIcon("swap"), tr("Swap A and B"), m_document, &CompareDocument::swap)));
+  }
+  QComboBox* by = makeChoice(
+      tr("Pairing"), {tr("Pair by name"), tr("Pair by key")},
+      tr("By the variables' own names, as for TF1 against TF2, or by their stored keys"));
+  connect(by, &QComboBox::currentIndexChanged, this, [this](int index) {
+    m_document->setPairing({static_cast<NameMatcher::By>(index), m_document->pairing().renames});
+  });
+  m_renames = new QPushButton;
+  m_renames->setAccessibleName(tr("Renames"));
+  m_renames->setMenu(new QMenu(m_renames));
+  connect(m_renames->menu(), &QMenu::aboutToShow, this,
+          [this] { fillRenames(*m_renames->menu()); });
+  header->addSpacing(fontMetrics().height());
+  header->addWidget(by);
+  header->addWidget(m_renames);
+  header->addWidget(makeButton(m_export));
+  return header;
+}
+
+QWidget* ComparePage::makeTreeSide() {
+  m_tree->setColumnLetters({22, 13});
+  m_tree->setEmptyTexts(tr("Nothing is compared yet."), tr("Nothing differs."));
+  m_tree->header()->setSortIndicator(0, Qt::AscendingOrder);
+  m_tree->setSortingEnabled(true);
+  auto* hidesSame = new QCheckBox(tr("Hide what is the same"));
+  auto* tolerance = new QLineEdit;
+  tolerance->setAccessibleName(tr("Tolerance"));
+  tolerance->setPlaceholderText(tr("Tolerance, such as 1e-6"));
+  tolerance->setToolTip(tr("A variable passes if none of its values changed by more than this"));
+  tolerance->setValidator(new QRegularExpressionValidator(
+      QRegularExpression(uR"((\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?)"_qs), tolerance));
+  connect(hidesSame, &QCheckBox::toggled, m_model, &CompareTreeModel::setHidesSame);
+  connect(tolerance, &QLineEdit::textChanged, this, [this, tolerance](const QString& text) {
+    m_document->setTolerance(tolerance->hasAcceptableInput() ? std::optional(text.toDouble())
+                                                             : std::nullopt);
+  });
+  auto* filters = makeFlush<QHBoxLayout>();
+  filters->addWidget(hidesSame, 1);
+  filters->addWidget(tolerance, 1);
+  auto* left = new QWidget;
+  auto* layout = makeFlush<QVBoxLayout>(left);
+  layout->addWidget(m_tree, 1);
+  layout->addLayout(filters);
+  return left;
+}
+
+void ComparePage::fillRenames(QMenu& menu) {
+  constexpr int kMostSuggestions = 20;
+  menu.clear();
+  const auto offer = [&](const QString& text, const Rename& rename, bool isInUse) {
+    QAction* action = menu.addAction(text, this, [this, rename, isInUse] {
+      Pairing pairing = m_document->pairing();
+      isInUse ? void(std::erase(pairing.renames, rename)) : pairing.renames.push_back(rename);
+      m_document->setPairing(std::move(pairing));
+    });
+    action->setCheckable(true);
+    action->setChecked(isInUse);
+  };
+  for (const Rename& rename : m_document->pairing().renames)
+    offer(renameText(rename), rename, true);
+  if (const ComparedPtr& compared = m_document->compared()) {
+    for (const auto& [rename, items] : compared->suggestions | std::views::take(kMostSuggestions))
+      offer(tr("%1 (suggested for %2)")
+                .arg(renameText(rename), countedText(std::ssize(items), "variable")),
+            rename, false);
+  }
+  menu.addSeparator();
+  menu.addAction(tr("&Add a Rename…"), this, &ComparePage::askForRename);
+}
+
+void ComparePage::askForRename() {
+  const QString text = QInputDialog::getText(
+      this, tr("Add a Rename"), tr("A scope or variable in A, then = and its name in B:"),
+      QLineEdit::Normal, QString::fromStdString(selectedPath()) + u'=');
+  if (text.isEmpty()) return;
+  const absl::StatusOr<Rename> rename = ParseRename(text.toStdString());
+  if (!rename.ok()) {
+    Q_EMIT message(MessageBar::Kind::Error, errorText(rename.status()));
+    return;
+  }
+  Pairing pairing = m_document->pairing();
+  pairing.renames.push_back(*rename);
+  m_document->setPairing(std::move(pairing));
+}
+
+void ComparePage::showCompared() {
+  const ComparedPtr& compared = m_document->compared();
+  for (size_t side = 0; side < 2; ++side) m_paths.at(side)->setPath(m_document->path(side));
+  const auto renames = std::ssize(m_document->pairing().renames);
+  m_renames->setText(renames == 0 ? tr("Renames") : countedText(renames, "rename"));
+  m_export->setEnabled(compared != nullptr);
+  m_verdict->setText(compared ? compared->verdict : tr("Compare"));
+  m_caption->setText(captionText());
+  m_model->setCompared(compared);
+  showSelected();
+}
+
+void ComparePage::showSelected() {
+  const ComparedPtr& compared = m_document->compared();
+  m_detail->setSelected(compared && compared->branches.get() == m_model->branches()
+                            ? PairRef{compared, m_tree->selectedNode()}
+                            : PairRef{});
+}
+
+QString ComparePage::captionText() const {
+  const ComparedPtr& compared = m_document->compared();
+  if (!compared) return tr("Choose two saves, of one run or of two.");
+  QString text = m_document->isReading()
+                     ? tr("By checksum so far; the bytes are being compared.")
+                     : tr("By checksum only. Reload (F5) to compare the bytes.");
+  if (compared->hasReadBytes)
+    text = tr("Every byte was compared: %1.")
+               .arg(displayText(compared->rollups[NameTree::kRoot].Describe()));
+  if (!compared->suggestions.empty())
+    text += tr(" See Renames for %1.")
+                .arg(countedText(std::ssize(compared->suggestions), "suggestion"));
+  return text;
+}
+
+void ComparePage::exportReport() {
+  const ComparedPtr compared = m_document->compared();
+  const QString path = askForNewFile(this, tr("Export the Comparison"), u"comparison"_qs,
+                                     {{tr("CSV"), u"csv"_qs}, {tr("JSON"), u"json"_qs}});
+  if (path.isEmpty()) return;
+  m_exportJob.start(
+      [compared, file = toPath(path)](const Work&) {
+        std::vector<size_t> pairs(compared->outcomes->size());
+        std::iota(pairs.begin(), pairs.end(), 0);
+        return SaveReportAs(*compared->comparison, pairs, *compared->outcomes, file);
+      },
+      [this, path](const absl::Status& status) {
+        Q_EMIT message(status.ok() ? MessageBar::Kind::Note : MessageBar::Kind::Error,
+                       status.ok() ? tr("Wrote %1.").arg(path) : errorText(status));
+      });
+}
+
+}  // namespace ckptscope::ui

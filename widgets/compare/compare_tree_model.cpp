@@ -1,0 +1,122 @@
+#include "widgets/compare/compare_tree_model.h"
+
+#include <cmath>
+
+#include <QApplication>
+
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
+#include "widgets/common/theme.h"
+#include "widgets/tree/branch_view.h"
+
+namespace ckptscope::ui {
+
+CompareTreeModel::CompareTreeModel(QObject* parent)
+    : BranchModel({tr("Variable"), tr("Status"), tr("Change")}, 2, parent) {}
+
+void CompareTreeModel::setCompared(ComparedPtr compared) {
+  change(compared ? compared->branches : nullptr, [&] {
+    m_compared = std::move(compared);
+    m_largestChange = 0;
+    for (NodeId node = 0; m_compared && node < m_compared->rollups.size(); ++node) {
+      const bool hasWeights = branches()->tree.node(node).totals.parameters > 0;
+      if (const double own = changeOf(node).value_or(0); hasWeights && std::isfinite(own))
+        m_largestChange = std::max(m_largestChange, own);
+    }
+  });
+}
+
+void CompareTreeModel::setHidesSame(bool hidesSame) {
+  m_hidesSame = hidesSame;
+  Q_EMIT statesChanged();
+}
+
+bool CompareTreeModel::passes(NodeId node) const {
+  return !m_hidesSame || m_compared->rollups[node].passed < m_compared->rollups[node].total();
+}
+
+QVariant CompareTreeModel::data(const QModelIndex& index, int role) const {
+  if (!index.isValid()) return {};
+  const NodeId node = nodeAt(index);
+  const auto column = static_cast<Column>(index.column());
+  const Rollup& rollup = m_compared->rollups[node];
+  const std::optional<double> change = column == Column::Change ? changeOf(node) : std::nullopt;
+  switch (role) {
+    case Qt::DisplayRole:
+      if (column == Column::Change) return change ? roundedText(*change) : QString();
+      return column == Column::Name ? displayName(branches()->tree.node(node).label)
+                                    : statusOf(node);
+    case Qt::ToolTipRole:
+      return toolTipOf({displayName(branches()->tree.PathOf(node)),
+                        change ? tr("‖B − A‖ / ‖A‖ = %1").arg(exactText(*change))
+                               : displayText(rollup.Describe())});
+    case Qt::DecorationRole:
+      return column == Column::Status ? iconOf(node) : QVariant();
+    case Qt::ForegroundRole:
+      return rollup.differing() == 0 && column != Column::Name
+                 ? Colors(QApplication::palette()).quiet
+                 : QVariant();
+    case Qt::TextAlignmentRole:
+      return column == Column::Change ? (Qt::AlignRight | Qt::AlignVCenter).toInt() : QVariant();
+    case BranchView::kBarRole:
+      return change && m_largestChange > 0 ? std::min(1.0, *change / m_largestChange) : 0.0;
+    case kSortRole:
+      return column == Column::Change ? change.value_or(-1)
+                                      : 1.0 * rollup.differing() / rollup.total();
+    default:
+      return {};
+  }
+}
+
+QString CompareTreeModel::statusOf(NodeId node) const {
+  const Rollup& rollup = m_compared->rollups[node];
+  if (const std::optional<size_t> pair = branches()->itemOf(node)) {
+    const PairOutcome& outcome = (*m_compared->outcomes)[*pair];
+    const bool haveOnlySlotsChanged =
+        outcome.Passes(m_compared->tolerance) && rollup.differing() > 0;
+    return haveOnlySlotsChanged ? tr("only slots differ")
+                                : statusText(outcome, m_compared->tolerance);
+  }
+  for (size_t i = 0; i < kPairStatusCount; ++i) {
+    if (rollup.counts.at(i) == rollup.total() && rollup.tolerated == 0)
+      return statusText({static_cast<PairStatus>(i)}, std::nullopt);
+  }
+  if (rollup.passed == rollup.total()) return tr("within tolerance");
+  return tr("%1 of %2 differ").arg(countText(rollup.differing()), countText(rollup.total()));
+}
+
+QIcon CompareTreeModel::iconOf(NodeId node) const {
+  const Rollup& rollup = m_compared->rollups[node];
+  if (rollup.Count(PairStatus::kUnreadable) > 0 || rollup.difference.non_finite_changes > 0)
+    return themedIcon("error", Tint::Error);
+  if (rollup.differing() > rollup.Count(PairStatus::kChanged) - rollup.tolerated)
+    return themedIcon("warning", Tint::Warning);
+  if (rollup.differing() > 0) return themedIcon("unequal", Tint::Accent);
+  return themedIcon(m_compared->hasReadBytes ? "equal" : "fresh");
+}
+
+std::optional<double> CompareTreeModel::changeOf(NodeId node) const {
+  const std::optional<size_t> pair = branches()->itemOf(node);
+  const Difference difference =
+      pair ? (*m_compared->outcomes)[*pair].difference.value_or(Difference{})
+           : m_compared->rollups[node].difference;
+  const double change = difference.RelativeL2();
+  return difference.compared > 0 && !difference.is_identical && !std::isnan(change)
+             ? std::optional(change)
+             : std::nullopt;
+}
+
+QString statusText(const PairOutcome& outcome, std::optional<double> tolerance) {
+  // In the order of PairStatus.
+  constexpr std::array<const char*, kPairStatusCount> kTexts = {
+      QT_TRANSLATE_NOOP("Compare", "identical"),     QT_TRANSLATE_NOOP("Compare", "same checksum"),
+      QT_TRANSLATE_NOOP("Compare", "not yet known"), QT_TRANSLATE_NOOP("Compare", "changed"),
+      QT_TRANSLATE_NOOP("Compare", "other shape"),   QT_TRANSLATE_NOOP("Compare", "other dtype"),
+      QT_TRANSLATE_NOOP("Compare", "only in A"),     QT_TRANSLATE_NOOP("Compare", "only in B"),
+      QT_TRANSLATE_NOOP("Compare", "unreadable")};
+  if (outcome.status == PairStatus::kChanged && outcome.Passes(tolerance))
+    return CompareTreeModel::tr("within tolerance");
+  return QCoreApplication::translate("Compare", kTexts.at(static_cast<size_t>(outcome.status)));
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,162 @@
+#include "widgets/compare/pair_panel.h"
+
+#include <QLabel>
+#include <QTabWidget>
+
+#include "core/edit/computed.h"
+#include "widgets/browse/heat_map_view.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/elided_label.h"
+#include "widgets/common/text.h"
+#include "widgets/compare/both_values_view.h"
+#include "widgets/compare/compare_tree_model.h"
+#include "widgets/compare/pair_plots.h"
+#include "widgets/compare/row_drift_view.h"
+#include "widgets/compare/slots_view.h"
+
+namespace ckptscope::ui {
+namespace {
+
+QString scopeSummary(const PairRef& scope) {
+  const Compared& compared = *scope.compared;
+  std::array<Rollup, kRoleCount> byRole;
+  for (NodeId node = scope.node; node < compared.branches->tree.node(scope.node).end; ++node) {
+    if (const std::optional<size_t> pair = compared.branches->itemOf(node))
+      byRole.at(static_cast<size_t>(scope.comparison().ItemOf(*pair).role))
+          .Add((*compared.outcomes)[*pair], compared.tolerance);
+  }
+  const QStringList titles = {PairPanel::tr("Weights"),  PairPanel::tr("Moving statistics"),
+                              PairPanel::tr("Slots"),    PairPanel::tr("Moving averages"),
+                              PairPanel::tr("Counters"), PairPanel::tr("Others")};
+  QStringList lines;
+  for (int role = 0; role < titles.size(); ++role) {
+    if (byRole.at(role).total() > 0)
+      lines << u"%1: %2"_qs.arg(titles[role], displayText(byRole.at(role).Describe()));
+  }
+  return lines.join(u'\n');
+}
+
+QString figuresText(const Difference& difference, bool isOverlap) {
+  QStringList parts;
+  if (difference.is_identical)
+    return isOverlap ? PairPanel::tr("Their overlap is identical.") : QString();
+  if (difference.compared > 0) {
+    parts << PairPanel::tr("largest change %1").arg(roundedText(difference.max_abs))
+          << PairPanel::tr("relative L2 %1").arg(roundedText(difference.RelativeL2()));
+  }
+  if (difference.Cosine())
+    parts << PairPanel::tr("cosine %1").arg(roundedText(*difference.Cosine()));
+  if (difference.non_finite_changes > 0)
+    parts << PairPanel::tr("%1 changed to or from NaN or infinity")
+                 .arg(countedText(difference.non_finite_changes, "value"));
+  return (isOverlap ? PairPanel::tr("In their overlap: ") : QString()) + parts.join(u" · "_qs);
+}
+
+QString pairSummary(const PairRef& selected) {
+  const size_t pair = selected.pair().value();
+  const Comparison& comparison = selected.comparison();
+  const PairOutcome& outcome = (*selected.compared->outcomes)[pair];
+  const auto typeOf = [](const Item& item) {
+    return displayText(DTypeName(item.dtype) + " " + FormatShape(item.shape));
+  };
+  const Item& item = comparison.ItemOf(pair);
+  const Item& other =
+      comparison.pairs()[pair].b ? comparison.b()[*comparison.pairs()[pair].b] : item;
+  QStringList facts = {statusText(outcome, selected.compared->tolerance),
+                       typeOf(item) == typeOf(other)
+                           ? typeOf(item)
+                           : PairPanel::tr("from %1 to %2").arg(typeOf(item), typeOf(other))};
+  if (other.path != item.path) facts << PairPanel::tr("%1 in B").arg(displayName(other.path));
+  QStringList lines = {facts.join(u" · "_qs), errorText(outcome.error)};
+  if (outcome.difference)
+    lines << figuresText(*outcome.difference, outcome.status == PairStatus::kShape);
+  lines.removeAll(QString());
+  return lines.join(u'\n');
+}
+
+}  // namespace
+
+PairPanel::PairPanel(JobRunner& runner, QWidget* parent)
+    : QWidget(parent),
+      m_title(new ElidedLabel),
+      m_summary(makeLabel()),
+      m_tabs(new QTabWidget),
+      m_noViews(makeCaption()) {
+  m_title->setObjectName(u"pairTitle"_qs);
+  emphasize(*m_title, 1.1);
+  m_summary->setObjectName(u"pairSummary"_qs);
+  m_summary->setWordWrap(true);
+  letShrink(m_summary);
+  m_noViews->setAlignment(Qt::AlignCenter);
+  auto* layers = new LayerChangeView(runner, m_selected);
+  auto* heatMap = new HeatMapView(runner);
+  auto* values = new BothValuesView(runner, m_selected);
+  m_views = {layers,
+             new OverlayView(runner, m_selected),
+             new ChangeHistogramView(runner),
+             heatMap,
+             new DensityView(runner, m_selected),
+             values,
+             new RowDriftView(runner, m_selected),
+             new SlotsView(runner, m_selected)};
+  for (TensorView* view : m_views)
+    m_tabs->addTab(view, view == heatMap ? tr("Heat map of B − A") : view->title());
+  auto* layout = makeFlush<QVBoxLayout>(this);
+  layout->setSpacing(3);
+  layout->addWidget(m_title);
+  layout->addWidget(m_summary);
+  layout->addWidget(m_tabs, 1);
+  layout->addWidget(m_noViews, 1);
+
+  connect(layers, &LayerChangeView::pathChosen, this, &PairPanel::pathChosen);
+  connect(&heatMap->plot(), &HeatMapPlot::elementActivated, this,
+          [this, values](const Index& index) {
+            m_tabs->setCurrentWidget(values);
+            values->goTo(index);
+          });
+  setSelected({});
+}
+
+void PairPanel::setSelected(PairRef selected) {
+  // The views of a variable do not depend on the outcomes.
+  const bool keepsViews = selected.pair() && m_selected.compared &&
+                          selected.node == m_selected.node &&
+                          selected.compared->comparison == m_selected.compared->comparison;
+  m_selected = std::move(selected);
+  m_title->clear();
+  m_summary->clear();
+  if (m_selected.compared) {
+    const bool isRoot = m_selected.node == NameTree::kRoot;
+    m_title->setText(
+        isRoot ? tr("The whole checkpoint")
+               : displayName(m_selected.compared->branches->tree.PathOf(m_selected.node)));
+    m_summary->setText(m_selected.pair() ? pairSummary(m_selected) : scopeSummary(m_selected));
+  }
+  if (!keepsViews) showViews();
+}
+
+void PairPanel::showViews() {
+  // Where there is no difference to take, a tensor that no plot suits carries the name.
+  const auto cells = m_selected.cells();
+  const TensorRef change{
+      .derived = Assemble({{m_title->text().toStdString(),
+                            cells ? Subtracted(cells->back(), cells->front()) : Text({})}})};
+  QWidget* wanted = m_tabs->currentWidget();
+  for (TensorView* view : m_views) view->setTensor({});
+  std::vector<TensorView*> suited;
+  std::ranges::copy_if(m_views, std::back_inserter(suited), [&](TensorView* view) {
+    return m_selected.compared && view->suits(change);
+  });
+  for (TensorView* view : m_views)
+    m_tabs->setTabVisible(m_tabs->indexOf(view), std::ranges::count(suited, view) > 0);
+  if (!suited.empty())
+    m_tabs->setCurrentWidget(std::ranges::count(suited, wanted) > 0 ? wanted : suited.front());
+  m_tabs->setHidden(suited.empty());
+  m_noViews->setVisible(suited.empty());
+  m_noViews->setText(m_selected.compared
+                         ? tr("There are no numbers on both sides to plot.")
+                         : tr("Choose A and B above to see what differs between them."));
+  for (TensorView* view : suited) view->setTensor(change);
+}
+
+}  // namespace ckptscope::ui

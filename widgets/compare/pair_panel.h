@@ -1,0 +1,37 @@
+#pragma once
+
+#include <QWidget>
+
+#include "widgets/compare/pair_view.h"
+
+class QLabel;
+class QTabWidget;
+
+namespace ckptscope::ui {
+
+class ElidedLabel;
+
+// The detail of what is selected in a comparison: the answer in words, then the views that suit it.
+class PairPanel : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit PairPanel(JobRunner& runner, QWidget* parent = nullptr);
+
+  void setSelected(PairRef selected);
+
+ Q_SIGNALS:
+  void pathChosen(const std::string& path);
+
+ private:
+  void showViews();
+
+  PairRef m_selected;
+  ElidedLabel* m_title;
+  QLabel* m_summary;
+  QTabWidget* m_tabs;
+  QLabel* m_noViews;
+  std::vector<TensorView*> m_views;
+};
+
+}  // namespace ckptscope::ui

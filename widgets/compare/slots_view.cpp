@@ -1,0 +1,127 @@
+#include "widgets/compare/slots_view.h"
+
+#include <cmath>
+
+#include <QHeaderView>
+
+#include "core/analysis/norms.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/text.h"
+#include "widgets/common/text_table.h"
+#include "widgets/plots/line_plot.h"
+
+namespace ckptscope::ui {
+namespace {
+
+constexpr size_t kMostWeights = 600;
+
+absl::StatusOr<std::vector<LinePlot::Series>> normsOf(const SlotComparison& slot,
+                                                      const Work& work) {
+  constexpr int kMostPoints = 400;
+  std::vector<LinePlot::Series> series = {{u"A"_qs}, {u"B"_qs}};
+  for (size_t side = 0; side < 2; ++side) {
+    const TensorHandle& values = slot.values.at(side);
+    if (!values || ElementCount(values.info().shape) == 0) continue;
+    const MatrixWindow whole = WholeMatrix(values.info().shape);
+    const bool isVector = values.info().shape.size() < 2;
+    CKPT_ASSIGN_OR_RETURN(const Norms norms,
+                          ComputeNorms(*values.checkpoint, values.id,
+                                       isVector ? MatrixAxis::kColumns : MatrixAxis::kRows,
+                                       isVector ? whole.columns : whole.rows, kMostPoints, work));
+    for (int64_t group = 0; group < std::ssize(norms.groups); ++group) {
+      series[side].points.emplace_back(
+          static_cast<double>(norms.lines.Part(group).start),
+          norms.groups[group].non_finite > 0 ? NAN : std::max(0.0, norms.groups[group].max));
+    }
+  }
+  return series;
+}
+
+}  // namespace
+
+SlotsView::SlotsView(JobRunner& runner, const PairRef& selected)
+    : PairView(runner, tr("Optimizer"), selected),
+      m_rowsJob(runner, tr("Reading")),
+      m_table(new TextTable(tr("Slots"))),
+      m_plot(new LinePlot),
+      m_plotPane(new ResultPane(m_plot, m_rowsJob)) {
+  m_table->setSelectionMode(QAbstractItemView::SingleSelection);
+  m_table->header()->setStretchLastSection(true);
+  auto* content = new QWidget;
+  auto* layout = makeFlush<QVBoxLayout>(content);
+  layout->addWidget(m_table, 1);
+  layout->addWidget(m_plotPane, 1);
+  setContent(content);
+  connect(m_table, &QTreeWidget::currentItemChanged, this, &SlotsView::showRows);
+  connect(m_plotPane, &ResultPane::retryRequested, this, &SlotsView::showRows);
+}
+
+void SlotsView::load() {
+  m_rowsJob.stop();
+  std::vector<size_t> weights = selected().weightsWithSlots();
+  const QString limit =
+      weights.size() > kMostWeights
+          ? tr(" Only the first %1 weights; select a scope for others.").arg(kMostWeights)
+          : QString();
+  weights.resize(std::min(weights.size(), kMostWeights));
+  loadWith(
+      [scope = selected(), weights](const TensorRef&, const Work& work) {
+        return CompareSlots(scope.comparison(), weights, work);
+      },
+      [this, limit](std::vector<SlotComparison> compared) {
+        showSlots(std::move(compared));
+        setCaption(
+            tr("Root mean squares. The step is m̂ / (√v̂ + ε), corrected by each run's own count.") +
+            limit);
+      });
+}
+
+void SlotsView::showSlots(std::vector<SlotComparison> compared) {
+  m_table->setColumns({tr("Weight"), tr("Slot"), u"A"_qs, u"B"_qs, QString()}, 2);
+  m_compared = std::move(compared);
+  for (const SlotComparison& slot : m_compared) {
+    const auto cells = [&](auto text) {
+      QStringList texts = {displayName(selected().comparison().ItemOf(slot.weight).path),
+                           displayText(slot.slot)};
+      for (const std::optional<double>& figure : slot.root_mean_squares)
+        texts << (figure ? text(*figure) : u"–"_qs);
+      return texts << displayText(slot.remark);
+    };
+    m_table->addRow(cells(roundedText), cells(exactText))
+        ->setTextAlignment(4, Qt::AlignLeft | Qt::AlignVCenter);
+  }
+  m_table->fitColumns();
+  m_table->setColumnWidth(0, std::min(m_table->columnWidth(0), width() / 3));
+  m_table->setCurrentItem(m_table->topLevelItem(0));
+}
+
+void SlotsView::showRows() {
+  m_rowsJob.stop();
+  const int row = m_table->indexOfTopLevelItem(m_table->currentItem());
+  if (row < 0) return;
+  const SlotComparison& slot = m_compared[row];
+  const Item& weight = selected().comparison().ItemOf(slot.weight);
+  if (weight.table != nullptr) {
+    m_plotPane->showText(
+        tr("A table's rows have no order to plot by. Its Rows tab has m, v and the step for each "
+           "id."));
+    return;
+  }
+  m_plotPane->showProgress();
+  m_plot->setTitle(displayText(weight.path + "/" + slot.slot));
+  m_rowsJob.start(
+      [slot](const Work& work) { return normsOf(slot, work); },
+      [this, name = displayText(slot.slot)](absl::StatusOr<std::vector<LinePlot::Series>> series) {
+        if (!series.ok()) {
+          m_plotPane->showText(errorText(series.status()));
+          return;
+        }
+        m_plot->setSeries(
+            *std::move(series),
+            {.label = tr("Row (of many, the largest of each group)"), .ticks = Ticks::indices()},
+            tr("L2 norm of %1").arg(name));
+        m_plotPane->showContent();
+      });
+}
+
+}  // namespace ckptscope::ui

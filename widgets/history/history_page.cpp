@@ -1,0 +1,191 @@
+#include "widgets/history/history_page.h"
+
+#include <QHeaderView>
+#include <QSettings>
+#include <QSplitter>
+
+#include "widgets/common/checkpoint_button.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/elided_label.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
+#include "widgets/common/text_table.h"
+#include "widgets/history/history_plots.h"
+#include "widgets/history/history_tree_model.h"
+#include "widgets/session/session.h"
+#include "widgets/tree/branch_view.h"
+
+namespace ckptscope::ui {
+
+HistoryPage::HistoryPage(Session& session, QWidget* parent)
+    : QWidget(parent),
+      m_session(session),
+      m_run(new RunFollower(session.runner(), this)),
+      m_overlay(new RunFollower(session.runner(), this)),
+      m_verdict(new ElidedLabel),
+      m_caption(new ElidedLabel),
+      m_overlayPath(new CheckpointButton(tr("Second run"), tr("Overlay a Second Run"), session)),
+      m_model(new HistoryTreeModel),
+      m_tree(new BranchView(m_model, tr("Variables of the run"))),
+      m_saves(new TextTable(tr("Saves"))),
+      m_open(new QPushButton(tr("Open"))),
+      m_compare(new QPushButton(tr("Compare"))),
+      m_plots(new HistoryPlots(session.runner())),
+      m_splitter(new QSplitter) {
+  m_verdict->setObjectName(u"verdict"_qs);
+  emphasize(*m_verdict, 1.25);
+  m_caption->setObjectName(u"basis"_qs);
+  m_caption->setForegroundRole(QPalette::PlaceholderText);
+  m_overlayPath->offerNone(tr("No Second Run"));
+  m_overlayPath->setFixedWidth(30 * fontMetrics().averageCharWidth());
+  m_splitter->addWidget(makeLeftSide());
+  m_splitter->addWidget(m_plots);
+  m_splitter->setChildrenCollapsible(false);
+  m_splitter->setHandleWidth(fontMetrics().height());
+  auto* layout = makeFlush<QGridLayout>(this);
+  layout->setVerticalSpacing(4);
+  layout->addWidget(m_verdict, 0, 0);
+  layout->addWidget(m_caption, 1, 0);
+  layout->addWidget(m_overlayPath, 0, 1, 2, 1);
+  layout->addWidget(m_splitter, 2, 0, 1, 2);
+  layout->setRowStretch(2, 1);
+  setFocusProxy(m_tree);
+
+  for (const RunFollower* run : {m_run, m_overlay}) {
+    connect(run, &RunFollower::changed, this, &HistoryPage::showRuns);
+    connect(run, &RunFollower::failed, this, &HistoryPage::failed);
+  }
+  connect(&session, &Session::documentChanged, this, &HistoryPage::followSession);
+  connect(m_overlayPath, &CheckpointButton::chosen, this, &HistoryPage::setOverlay);
+  connect(m_tree, &BranchView::nodeSelected, this, &HistoryPage::showPlots);
+  connect(m_plots, &HistoryPlots::saveChosen, this, &HistoryPage::openRequested);
+  connect(m_plots, &HistoryPlots::savesChosen, this, &HistoryPage::compareRequested);
+  showRuns();
+}
+
+bool HistoryPage::select(const std::string& path) {
+  m_tree->select(path);
+  return true;
+}
+
+std::string HistoryPage::selectedPath() const { return m_tree->selectedPath(); }
+
+void HistoryPage::reload() {
+  for (RunFollower* run : {m_run, m_overlay}) run->lookNow();
+}
+
+void HistoryPage::restoreLayout(const QSettings& settings) {
+  if (!m_splitter->restoreState(settings.value(u"history/splitter"_qs).toByteArray()))
+    m_splitter->setSizes({3200, 6800});
+}
+
+void HistoryPage::saveLayout(QSettings& settings) const {
+  settings.setValue(u"history/splitter"_qs, m_splitter->saveState());
+}
+
+void HistoryPage::showEvent(QShowEvent* /*event*/) {
+  for (RunFollower* run : {m_run, m_overlay}) run->setWatched(true);
+}
+
+void HistoryPage::hideEvent(QHideEvent* /*event*/) {
+  for (RunFollower* run : {m_run, m_overlay}) run->setWatched(false);
+}
+
+QWidget* HistoryPage::makeLeftSide() {
+  m_tree->setColumnLetters({13, 15});
+  m_tree->setEmptyTexts(tr("No save has been read yet."), {});
+  m_tree->header()->setSortIndicator(0, Qt::AscendingOrder);
+  m_tree->setSortingEnabled(true);
+  m_saves->setColumns({tr("Save"), tr("State")}, 2);
+  m_saves->header()->setSectionResizeMode(QHeaderView::Stretch);
+  m_open->setToolTip(tr("Browse the selected save"));
+  m_compare->setAccessibleName(tr("Compare saves"));
+  m_compare->setToolTip(tr("Compare the two selected saves, or one with the save before it"));
+  connect(m_saves, &QTreeWidget::itemSelectionChanged, this, &HistoryPage::enableButtons);
+  connect(m_saves, &QTreeWidget::itemDoubleClicked, m_open, &QPushButton::click);
+  connect(m_open, &QPushButton::clicked, this,
+          [this] { Q_EMIT openRequested(chosenSaves(false).front()); });
+  connect(m_compare, &QPushButton::clicked, this, [this] {
+    Q_EMIT compareRequested(chosenSaves(true).front(), chosenSaves(true).back(), selectedPath());
+  });
+  auto* buttons = makeFlush<QHBoxLayout>();
+  buttons->addStretch();
+  buttons->addWidget(m_open);
+  buttons->addWidget(m_compare);
+  auto* left = new QWidget;
+  auto* layout = makeFlush<QVBoxLayout>(left);
+  layout->addWidget(m_tree, 5);
+  layout->addWidget(m_saves, 2);
+  layout->addLayout(buttons);
+  return left;
+}
+
+// Another save of the same run changes nothing here.
+void HistoryPage::followSession() {
+  const Save* save = m_session.save();
+  const std::string series = save != nullptr ? save->Series() : std::string();
+  if (std::exchange(m_series, series) != series)
+    m_run->setRun(save != nullptr ? save->Path() : std::filesystem::path());
+}
+
+void HistoryPage::showRuns() {
+  const ChroniclePtr& run = m_run->chronicle();
+  const ChroniclePtr& overlay = m_overlay->chronicle();
+  m_verdict->setText(run ? run->verdict : tr("History"));
+  QString caption = tr("New saves appear here as the run writes them.");
+  if (run && run->history.waiting > 0)
+    caption = tr("%1 still to read.")
+                  .arg(countedText(static_cast<int64_t>(run->history.waiting), "save"));
+  if (m_run->isPaused()) caption = tr("Reading was cancelled. Reload (F5) to go on.");
+  m_caption->setText(overlay ? tr("%1 In the second run: %2.").arg(caption, overlay->verdict)
+                             : caption);
+  m_overlayPath->setPath(m_overlay->run());
+  m_model->setChronicle(run);
+  showSaves();
+  showPlots();
+}
+
+void HistoryPage::showSaves() {
+  const std::vector<std::filesystem::path> chosen = chosenSaves(false);
+  m_saves->clear();
+  m_listed =
+      m_run->chronicle() ? m_run->chronicle()->history.snapshots : std::vector<SnapshotPtr>();
+  for (const SnapshotPtr& snapshot : m_listed) {
+    const QString name = displayText(snapshot->save.prefix.filename().native());
+    const int64_t bad = std::ssize(snapshot->non_finite_keys);
+    QString state = bad == 0 ? tr("finite") : tr("%1 not finite").arg(countedText(bad, "tensor"));
+    if (!snapshot->problem.ok()) state = displayText(ShortCauseOf(snapshot->problem));
+    QTreeWidgetItem* row = m_saves->addRow(
+        {name, state}, {name, snapshot->problem.ok() ? state : errorText(snapshot->problem)});
+    if (bad > 0) row->setIcon(1, themedIcon("error", Tint::Error));
+    if (!snapshot->problem.ok()) row->setIcon(1, themedIcon("warning", Tint::Warning));
+    row->setSelected(std::ranges::count(chosen, snapshot->save.prefix) > 0);
+  }
+  enableButtons();
+}
+
+void HistoryPage::showPlots() {
+  const ChroniclePtr& run = m_run->chronicle();
+  m_plots->setSubject(run && run->branches.get() == m_model->branches() ? run : nullptr,
+                      m_overlay->chronicle(), m_tree->selectedNode());
+}
+
+void HistoryPage::enableButtons() {
+  m_open->setEnabled(chosenSaves(false).size() == 1);
+  m_compare->setEnabled(chosenSaves(true).size() == 2);
+}
+
+std::vector<std::filesystem::path> HistoryPage::chosenSaves(bool withEarlier) const {
+  const bool isAlone = m_saves->selectedItems().size() == 1;
+  const auto isSelected = [&](int row) {
+    return row < m_saves->topLevelItemCount() && m_saves->topLevelItem(row)->isSelected();
+  };
+  std::vector<std::filesystem::path> saves;
+  for (int row = 0; row < m_saves->topLevelItemCount(); ++row) {
+    if (isSelected(row) || (withEarlier && isAlone && isSelected(row + 1)))
+      saves.push_back(m_listed[row]->save.prefix);
+  }
+  return saves;
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "widgets/common/page.h"
+#include "widgets/history/run_follower.h"
+
+class QLabel;
+class QPushButton;
+class QSplitter;
+
+namespace ckptscope::ui {
+
+class BranchView;
+class CheckpointButton;
+class HistoryPlots;
+class HistoryTreeModel;
+class Session;
+class TextTable;
+
+// The run that the open save is of, followed over its saves while it is written.
+class HistoryPage : public QWidget, public Page {  // NOLINT(misc-multiple-inheritance)
+  Q_OBJECT
+
+ public:
+  explicit HistoryPage(Session& session, QWidget* parent = nullptr);
+
+  // A second run; the empty path takes it away.
+  void setOverlay(const std::filesystem::path& path) { m_overlay->setRun(path); }
+
+  bool select(const std::string& path) override;
+  std::string selectedPath() const override;
+  void reload() override;
+  void restoreLayout(const QSettings& settings) override;
+  void saveLayout(QSettings& settings) const override;
+
+ Q_SIGNALS:
+  void failed(const QString& message);
+  void openRequested(const std::filesystem::path& save);
+  void compareRequested(const std::filesystem::path& a, const std::filesystem::path& b,
+                        const std::string& path);
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+  void hideEvent(QHideEvent* event) override;
+
+ private:
+  QWidget* makeLeftSide();
+  void followSession();
+  void showRuns();
+  void showSaves();
+  void showPlots();
+  void enableButtons();
+  // In their order; of one, the save before it comes first if `withEarlier`.
+  std::vector<std::filesystem::path> chosenSaves(bool withEarlier) const;
+
+  Session& m_session;
+  std::string m_series;
+  RunFollower* m_run;
+  RunFollower* m_overlay;
+  QLabel* m_verdict;
+  QLabel* m_caption;
+  CheckpointButton* m_overlayPath;
+  HistoryTreeModel* m_model;
+  BranchView* m_tree;
+  TextTable* m_saves;
+  QPushButton* m_open;
+  QPushButton* m_compare;
+  HistoryPlots* m_plots;
+  QSplitter* m_splitter;
+  std::vector<SnapshotPtr> m_listed;
+};
+
+}  // namespace ckptscope::ui

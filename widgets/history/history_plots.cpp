@@ -1,0 +1,201 @@
+#include "widgets/history/history_plots.h"
+
+#include <cmath>
+
+#include <QLabel>
+#include <QStackedWidget>
+
+#include "core/compare/history_summary.h"
+#include "widgets/common/controls.h"
+#include "widgets/common/elided_label.h"
+#include "widgets/common/text.h"
+#include "widgets/history/history_tree_model.h"
+#include "widgets/plots/cell_plot.h"
+#include "widgets/plots/line_plot.h"
+#include "widgets/plots/ridge_plot.h"
+
+namespace ckptscope::ui {
+namespace {
+
+std::vector<SnapshotPtr> soundSnapshots(const ChroniclePtr& run) {
+  std::vector<SnapshotPtr> snapshots = run ? run->history.snapshots : std::vector<SnapshotPtr>();
+  std::erase_if(snapshots, [](const SnapshotPtr& each) { return !each->problem.ok(); });
+  return snapshots;
+}
+
+LinePlot::Series seriesOf(std::span<const SnapshotPtr> run, const std::string& path,
+                          std::optional<double> ScopeFigures::* figure) {
+  LinePlot::Series series{displayText(run.front()->save.prefix.parent_path().filename().native())};
+  for (size_t i = 0; i < run.size(); ++i) {
+    const ScopeFigures figures = FiguresOf(*run[i], path);
+    const auto step = static_cast<double>(run[i]->Position().value_or(i));
+    if (figures.non_finite > 0 || figures.*figure)
+      series.points.emplace_back(step, figures.non_finite > 0 ? NAN : *(figures.*figure));
+  }
+  return series;
+}
+
+std::vector<RidgePlot::Ridge> ridgesOf(std::span<const SnapshotPtr> run,
+                                       std::span<const SnapshotPtr> overlay,
+                                       const std::string& path) {
+  std::vector<RidgePlot::Ridge> ridges;
+  for (const SnapshotPtr& snapshot : run) {
+    RidgePlot::Ridge& ridge = ridges.emplace_back(RidgePlot::Ridge{positionText(*snapshot)});
+    if (const Trace* trace = snapshot->Find(path))
+      std::tie(ridge.sketches[0], ridge.nonFinite) = std::pair(trace->sketch, trace->non_finite);
+    const auto twin = std::ranges::find(overlay, snapshot->Position(), &Snapshot::Position);
+    if (const Trace* trace = twin != overlay.end() ? (*twin)->Find(path) : nullptr)
+      ridge.sketches[1] = trace->sketch;
+  }
+  return ridges;
+}
+
+CellPlot::Grid mapOf(std::span<const SnapshotPtr> run, const std::vector<std::string>& layers,
+                     const QStringList& names) {
+  QStringList steps;
+  for (const SnapshotPtr& snapshot : run) steps << positionText(*snapshot);
+  CellPlot::Grid grid{.columns = static_cast<int>(run.size()),
+                      .horizontal = namesAxis(steps, Qt::Horizontal),
+                      .vertical = namesAxis(names, Qt::Vertical),
+                      .mode = ColorMap::Mode::LogMagnitude,
+                      .colorLabel = HistoryPlots::tr("Relative update")};
+  grid.horizontal.label = HistoryPlots::tr("Step");
+  for (const std::string& layer : layers) {
+    for (const SnapshotPtr& snapshot : run) {
+      const ScopeFigures figures = FiguresOf(*snapshot, layer);
+      grid.cells.push_back(figures.non_finite > 0 ? NAN : figures.relative_update);
+    }
+  }
+  grid.describe = [names, steps, cells = grid.cells](int row, int column) {
+    const std::optional<double>& cell = cells[(row * steps.size()) + column];
+    QString value = cell ? HistoryPlots::tr("Relative update %1").arg(exactText(*cell))
+                         : HistoryPlots::tr("Nothing before it to compare with");
+    if (cell && std::isnan(*cell)) value = HistoryPlots::tr("It holds NaN or infinity");
+    return QStringList{HistoryPlots::tr("%1 at step %2").arg(names[row], steps[column]), value};
+  };
+  return grid;
+}
+
+}  // namespace
+
+struct HistoryPlots::Pictures {
+  QString title;
+  std::vector<std::filesystem::path> saves;
+  std::vector<std::string> layers;
+  bool hasMoreLayers = false;
+  CellPlot::Grid map;
+  std::vector<RidgePlot::Ridge> ridges;  // For a variable, in place of the map.
+  std::vector<LinePlot::Series> norms;
+  std::vector<LinePlot::Series> updates;
+};
+
+HistoryPlots::HistoryPlots(JobRunner& runner, QWidget* parent)
+    : QWidget(parent),
+      m_job(runner),
+      m_title(new ElidedLabel),
+      m_hint(new ElidedLabel),
+      m_upper(new QStackedWidget),
+      m_map(new CellPlot),
+      m_ridges(new RidgePlot),
+      m_norm(new LinePlot),
+      m_update(new LinePlot),
+      m_content(new QWidget),
+      m_absent(makeCaption(tr("The plots will appear once a save has been read."))) {
+  emphasize(*m_title, 1.1);
+  m_hint->setForegroundRole(QPalette::PlaceholderText);
+  m_absent->setAlignment(Qt::AlignCenter);
+  m_norm->setAccessibleName(tr("Norm"));
+  m_update->setAccessibleName(tr("Update"));
+  m_upper->addWidget(m_map);
+  m_upper->addWidget(m_ridges);
+  auto* lines = makeFlush<QHBoxLayout>();
+  lines->addWidget(m_norm);
+  lines->addWidget(m_update);
+  auto* stack = makeFlush<QVBoxLayout>(m_content);
+  stack->addWidget(m_title);
+  stack->addWidget(m_hint);
+  stack->addWidget(m_upper, 3);
+  stack->addLayout(lines, 2);
+  auto* layout = makeFlush<QVBoxLayout>(this);
+  layout->addWidget(m_content);
+  layout->addWidget(m_absent);
+  m_content->hide();
+
+  connect(m_ridges, &RidgePlot::ridgeActivated, this,
+          [this](size_t ridge) { Q_EMIT saveChosen(m_saves[ridge]); });
+  connect(m_map, &CellPlot::cellActivated, this, [this](int row, int column) {
+    column == 0 ? Q_EMIT saveChosen(m_saves.front())
+                : Q_EMIT savesChosen(m_saves[column - 1], m_saves[column], m_layers[row]);
+  });
+}
+
+void HistoryPlots::setSubject(const ChroniclePtr& run, const ChroniclePtr& overlay, NodeId node) {
+  m_job.stop();
+  if (!run || !run->latest) {
+    m_content->hide();
+    m_absent->show();
+    return;
+  }
+  m_job.start([run, overlay, node](const Work&) { return picturesOf(run, overlay, node); },
+              [this](Pictures pictures) { showPictures(std::move(pictures)); });
+}
+
+HistoryPlots::Pictures HistoryPlots::picturesOf(const ChroniclePtr& run,
+                                                const ChroniclePtr& overlay, NodeId node) {
+  constexpr size_t kMostLayers = 300;
+  const Branches& branches = *run->branches;
+  const std::string path = branches.tree.PathOf(node);
+  const std::vector<SnapshotPtr> own = soundSnapshots(run);
+  const std::vector<SnapshotPtr> others = soundSnapshots(overlay);
+  Pictures pictures{.title = node == NameTree::kRoot ? tr("The whole model") : displayName(path)};
+  for (const SnapshotPtr& snapshot : own) pictures.saves.push_back(snapshot->save.prefix);
+  for (const auto* each : {&own, &others}) {
+    if (each->empty()) continue;
+    pictures.norms.push_back(seriesOf(*each, path, &ScopeFigures::norm));
+    pictures.updates.push_back(seriesOf(*each, path, &ScopeFigures::update));
+  }
+  if (branches.itemOf(node)) {
+    pictures.ridges = ridgesOf(own, others, path);
+    return pictures;
+  }
+  std::vector<NodeId> layers = branches.layersIn(
+      node, [&](size_t trace) { return run->latest->traces[trace].role == Role::kWeight; });
+  pictures.hasMoreLayers = layers.size() > kMostLayers;
+  if (layers.empty() || pictures.hasMoreLayers) layers = branches.children[node];
+  layers.resize(std::min(layers.size(), kMostLayers));
+  QStringList names;
+  for (const NodeId layer : layers) {
+    pictures.layers.push_back(branches.tree.PathOf(layer));
+    names << displayName(branches.pathWithin(node, layer));
+  }
+  pictures.map = mapOf(own, pictures.layers, names);
+  return pictures;
+}
+
+void HistoryPlots::showPictures(Pictures pictures) {
+  m_saves = std::move(pictures.saves);
+  m_layers = std::move(pictures.layers);
+  m_title->setText(pictures.title);
+  for (Plot* plot : std::initializer_list<Plot*>{m_map, m_ridges, m_norm, m_update})
+    plot->setTitle(pictures.title);
+  if (pictures.ridges.empty()) {
+    m_hint->setText(
+        tr("How far each layer moved since the save before; ✕ is NaN or infinity. Double-click a "
+           "cell to compare the two saves.") +
+        (pictures.hasMoreLayers ? tr(" Select a scope to see its layers.") : QString()));
+    m_map->setGrid(std::move(pictures.map));
+    m_upper->setCurrentWidget(m_map);
+  } else {
+    m_hint->setText(tr("The bulk of its values in each save. Double-click one to open it."));
+    m_ridges->setRidges(std::move(pictures.ridges));
+    m_upper->setCurrentWidget(m_ridges);
+  }
+  m_norm->setSeries(std::move(pictures.norms), {.label = tr("Step"), .ticks = Ticks::counts()},
+                    tr("L2 norm"));
+  m_update->setSeries(std::move(pictures.updates), {.label = tr("Step"), .ticks = Ticks::counts()},
+                      tr("L2 norm of the update"));
+  m_absent->hide();
+  m_content->show();
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,74 @@
+#include "widgets/plots/cell_plot.h"
+
+#include <cmath>
+
+#include <QPainter>
+
+#include "core/analysis/distribution.h"
+
+namespace ckptscope::ui {
+namespace {
+
+Interval partOf(Interval whole, int part, int parts) {
+  return {std::lerp(whole.low, whole.high, 1.0 * part / parts),
+          std::lerp(whole.low, whole.high, (part + 1.0) / parts)};
+}
+
+}  // namespace
+
+void CellPlot::setGrid(Grid grid) {
+  m_grid = std::move(grid);
+  setAxis(Qt::Horizontal, m_grid.horizontal);
+  setAxis(Qt::Vertical, m_grid.vertical);
+  recolor();
+  redraw();
+}
+
+QStringList CellPlot::describe(QPointF point) const {
+  const std::optional<QPoint> cell = cellAt(point);
+  return cell ? m_grid.describe(cell->y(), cell->x()) : QStringList();
+}
+
+void CellPlot::drawData(QPainter& painter) const {
+  for (int i = 0; std::cmp_less(i, m_grid.cells.size()); ++i) {
+    const std::optional<double>& value = m_grid.cells[i];
+    if (!value) continue;
+    const QRectF cell =
+        toPixels(partOf(m_grid.horizontal.limits, i % m_grid.columns, m_grid.columns),
+                 partOf(m_grid.vertical.limits, i / m_grid.columns, m_grid.rows()));
+    painter.fillRect(cell.toAlignedRect(), QColor(m_colors->colorOf(value)));
+    if (!std::isnan(*value)) continue;
+    const double arm = std::min({cell.width() / 3, cell.height() / 3, 5.0});
+    painter.setPen(QPen(Qt::black, 1.5));
+    painter.drawLine(cell.center() - QPointF(arm, arm), cell.center() + QPointF(arm, arm));
+    painter.drawLine(cell.center() - QPointF(arm, -arm), cell.center() + QPointF(arm, -arm));
+  }
+  if (!m_grid.hasDiagonal) return;
+  const auto [low, high] = view(Qt::Horizontal);
+  painter.setPen(QPen(Colors(palette()).quiet, 1, Qt::DashLine));
+  painter.drawLine(toPixel({low, low}), toPixel({high, high}));
+}
+
+void CellPlot::activate(QPointF point) {
+  if (const std::optional<QPoint> cell = cellAt(point)) Q_EMIT cellActivated(cell->y(), cell->x());
+}
+
+void CellPlot::recolor() {
+  if (m_grid.cells.empty()) return;
+  m_colors.emplace(m_grid.mode, m_grid.cells, palette());
+  Axis scale = m_colors->axis();
+  scale.label = m_grid.colorLabel;
+  setColorScale(scale, m_colors->stops());
+}
+
+std::optional<QPoint> CellPlot::cellAt(QPointF point) const {
+  const double across =
+      FractionBetween(point.x(), m_grid.horizontal.limits.low, m_grid.horizontal.limits.high);
+  const double down =
+      FractionBetween(point.y(), m_grid.vertical.limits.low, m_grid.vertical.limits.high);
+  if (m_grid.cells.empty() || across < 0 || across >= 1 || down < 0 || down >= 1)
+    return std::nullopt;
+  return QPoint(static_cast<int>(across * m_grid.columns), static_cast<int>(down * m_grid.rows()));
+}
+
+}  // namespace ckptscope::ui

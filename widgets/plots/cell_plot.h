@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "widgets/plots/color_map.h"
+#include "widgets/plots/plot.h"
+
+namespace ckptscope::ui {
+
+// A small grid of coloured cells, which fills the limits of two given axes. A NaN is crossed out
+// too.
+class CellPlot : public Plot {
+  Q_OBJECT
+
+ public:
+  struct Grid {
+    int columns = 0;
+    std::vector<std::optional<double>> cells;  // Row by row; none stays blank.
+    Axis horizontal;
+    Axis vertical;
+    ColorMap::Mode mode = ColorMap::Mode::Magnitude;
+    QString colorLabel;
+    bool hasDiagonal = false;
+    std::function<QStringList(int row, int column)> describe;
+
+    int rows() const { return columns > 0 ? static_cast<int>(cells.size()) / columns : 0; }
+  };
+
+  using Plot::Plot;
+
+  void setGrid(Grid grid);
+  const Grid& grid() const { return m_grid; }
+
+  QStringList describe(QPointF point) const override;
+
+ Q_SIGNALS:
+  void cellActivated(int row, int column);
+
+ protected:
+  void drawData(QPainter& painter) const override;
+  void activate(QPointF point) override;
+  void recolor() override;
+
+ private:
+  std::optional<QPoint> cellAt(QPointF point) const;
+
+  Grid m_grid;
+  std::optional<ColorMap> m_colors;
+};
+
+}  // namespace ckptscope::ui

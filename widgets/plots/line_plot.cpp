@@ -1,0 +1,118 @@
+#include "widgets/plots/line_plot.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <QPainter>
+
+#include "widgets/common/text.h"
+#include "widgets/common/theme.h"
+
+namespace ckptscope::ui {
+
+void LinePlot::setSeries(std::vector<Series> series, Axis horizontal,
+                         const QString& verticalLabel) {
+  m_series = std::move(series);
+  Interval span{HUGE_VAL, -HUGE_VAL};
+  double highest = 0;
+  for (const Series& each : m_series) {
+    for (const QPointF& point : each.points) {
+      span = {std::min(span.low, point.x() - each.binWidth),
+              std::max(span.high, point.x() + each.binWidth)};
+      if (point.y() < 1e200) highest = std::max(highest, point.y());
+    }
+  }
+  if (span.low > span.high) span = {0, 1};
+  const double margin = span.high - span.low > 1e-200 ? (span.high - span.low) / 40 : 1;
+  m_horizontal = std::move(horizontal);
+  m_horizontal.limits = {span.low - margin, span.high + margin};
+  m_horizontal.narrowestView = margin / 10;
+  setAxis(Qt::Horizontal, m_horizontal);
+  // With room above for the names.
+  setAxis(Qt::Vertical,
+          {.label = verticalLabel,
+           .limits = {0, highest > 1e-200 ? highest * (m_series.size() > 1 ? 1.25 : 1.08) : 1}});
+  redraw();
+}
+
+QStringList LinePlot::describe(QPointF point) const {
+  QStringList lines;
+  for (const Series& series : m_series) {
+    const auto nearest = std::ranges::min_element(
+        series.points, {}, [&](QPointF each) { return std::abs(each.x() - point.x()); });
+    if (nearest == series.points.end()) continue;
+    lines << tr("%1 at %2: %3")
+                 .arg(series.name, m_horizontal.ticks.text(nearest->x()), exactText(nearest->y()));
+  }
+  return lines;
+}
+
+void LinePlot::drawData(QPainter& painter) const {
+  painter.setRenderHint(QPainter::Antialiasing);
+  for (size_t i = 0; i < m_series.size(); ++i) {
+    painter.setPen(penOf(i));
+    m_series[i].binWidth > 0 ? drawBins(painter, m_series[i]) : drawLine(painter, m_series[i]);
+  }
+  if (m_series.size() > 1) drawLegend(painter);
+}
+
+QPen LinePlot::penOf(size_t series) const {
+  const Colors colors(palette());
+  return {series == 0 ? colors.data : colors.positive, 1.6,
+          series == 0 ? Qt::SolidLine : Qt::DashLine};
+}
+
+void LinePlot::drawBins(QPainter& painter, const Series& series) const {
+  QPolygonF outline;
+  for (const QPointF& point : series.points) {
+    const QRectF bar = toPixels(
+        {point.x() - (series.binWidth / 2), point.x() + (series.binWidth / 2)}, {0, point.y()});
+    const double top = point.y() > 0 ? std::min(bar.top(), bar.bottom() - 2) : bar.bottom();
+    if (outline.isEmpty()) outline << bar.bottomLeft();
+    outline << QPointF(bar.left(), top) << QPointF(bar.right(), top);
+    if (&point == &series.points.back()) outline << bar.bottomRight();
+  }
+  QColor fill = painter.pen().color();
+  fill.setAlphaF(0.22F);
+  painter.setBrush(fill);
+  painter.drawPolygon(outline);
+}
+
+void LinePlot::drawLine(QPainter& painter, const Series& series) const {
+  constexpr size_t kMostDots = 80;
+  const QPen pen = painter.pen();
+  painter.setBrush(pen.color());
+  std::optional<QPointF> before;
+  for (const QPointF& point : series.points) {
+    if (!std::isfinite(point.y())) {
+      const QPointF foot = toPixel({point.x(), 0}) - QPointF(0, 8);
+      painter.setPen(QPen(Colors(palette()).nan, 2));
+      painter.drawLines({QLineF(foot - QPointF(4, 4), foot + QPointF(4, 4)),
+                         QLineF(foot - QPointF(4, -4), foot + QPointF(4, -4))});
+      before.reset();
+      continue;
+    }
+    const QPointF pixel = toPixels({point.x(), point.x()}, {point.y(), point.y()}).topLeft();
+    painter.setPen(pen);
+    if (before) painter.drawLine(*before, pixel);
+    painter.setPen(Qt::NoPen);
+    if (series.points.size() <= kMostDots) painter.drawEllipse(pixel, 2.8, 2.8);
+    before = pixel;
+  }
+}
+
+void LinePlot::drawLegend(QPainter& painter) const {
+  const int line = fontMetrics().height();
+  QPointF place = dataRect().topLeft() + QPoint(line / 2, line * 2 / 3);
+  for (size_t i = 0; i < m_series.size(); ++i) {
+    const QString name =
+        fontMetrics().elidedText(m_series[i].name, Qt::ElideMiddle, dataRect().width() / 3);
+    painter.setPen(penOf(i));
+    painter.drawLine(place, place + QPointF(1.2 * line, 0));
+    painter.setPen(palette().color(QPalette::Text));
+    painter.drawText(place + QPointF(1.5 * line, line / 3.0), name);
+    place.rx() += (2.3 * line) + fontMetrics().horizontalAdvance(name);
+  }
+}
+
+}  // namespace ckptscope::ui

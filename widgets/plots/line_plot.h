@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "widgets/plots/plot.h"
+
+namespace ckptscope::ui {
+
+// A few named series. They differ in their dashes as well as their colours.
+class LinePlot : public Plot {
+  Q_OBJECT
+
+ public:
+  struct Series {
+    QString name;
+    std::vector<QPointF> points;  // By rising x. One whose y is NaN is marked as not finite.
+    double binWidth = 0;          // If not zero, each point is a bin of a histogram.
+  };
+
+  using Plot::Plot;
+
+  // The axes' limits are fitted to the points; the vertical one starts from zero.
+  void setSeries(std::vector<Series> series, Axis horizontal, const QString& verticalLabel);
+  const std::vector<Series>& series() const { return m_series; }
+
+  QStringList describe(QPointF point) const override;
+
+ protected:
+  void drawData(QPainter& painter) const override;
+
+ private:
+  QPen penOf(size_t series) const;
+  void drawBins(QPainter& painter, const Series& series) const;
+  void drawLine(QPainter& painter, const Series& series) const;
+  void drawLegend(QPainter& painter) const;
+
+  std::vector<Series> m_series;
+  Axis m_horizontal;
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,196 @@
+#include "widgets/tree/branch_view.h"
+
+#include <ranges>
+
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <QPainter>
+#include <QSortFilterProxyModel>
+#include <QStyledItemDelegate>
+
+#include "widgets/common/text.h"
+#include "widgets/common/theme.h"
+
+namespace ckptscope::ui {
+namespace {
+
+class RowDelegate : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+  QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+    return {QStyledItemDelegate::sizeHint(option, index).width(), option.fontMetrics.height() + 7};
+  }
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option,
+             const QModelIndex& index) const override {
+    QStyleOptionViewItem plain = option;
+    plain.state.setFlag(QStyle::State_HasFocus, false);  // The whole row is what is selected.
+    QStyledItemDelegate::paint(painter, plain, index);
+    QRectF bar = option.rect.adjusted(2, 3, -2, -3);
+    bar.setLeft(bar.right() - (bar.width() * index.data(BranchView::kBarRole).toDouble()));
+    QColor color = option.state.testFlag(QStyle::State_Selected)
+                       ? option.palette.color(QPalette::HighlightedText)
+                       : Colors(option.palette).data;
+    color.setAlphaF(0.28F);
+    painter->fillRect(bar, color);
+  }
+};
+
+}  // namespace
+
+// The model has added up every scope, so each row is judged at a glance.
+class BranchView::Sieve : public QSortFilterProxyModel {
+ public:
+  explicit Sieve(BranchModel* model) : QSortFilterProxyModel(model), m_model(*model) {
+    setSourceModel(model);
+    setSortRole(BranchModel::kSortRole);
+  }
+
+ protected:
+  bool filterAcceptsRow(int row, const QModelIndex& parent) const override {
+    return m_model.passes(BranchModel::nodeAt(m_model.index(row, 0, parent)));
+  }
+  bool lessThan(const QModelIndex& left, const QModelIndex& right) const override {
+    return left.column() == 0 ? left.row() < right.row()
+                              : QSortFilterProxyModel::lessThan(left, right);
+  }
+
+ private:
+  const BranchModel& m_model;
+};
+
+BranchView::BranchView(BranchModel* model, const QString& name, QWidget* parent)
+    : QTreeView(parent),
+      m_model(model),
+      m_sieve(new Sieve(model)),
+      m_withoutTree(tr("Nothing is open.")) {
+  model->setParent(this);
+  setAccessibleName(name);
+  setModel(m_sieve);
+  setItemDelegate(new RowDelegate(this));
+  setUniformRowHeights(true);
+  setAlternatingRowColors(true);
+  setAllColumnsShowFocus(true);
+  setTextElideMode(Qt::ElideMiddle);
+  setIndentation(fontMetrics().height());
+  setIconSize(QSize(1, 1) * fontMetrics().height());
+  header()->setSectionsMovable(false);
+  header()->setStretchLastSection(false);
+  header()->setSectionResizeMode(0, QHeaderView::Stretch);
+  connect(m_model, &BranchModel::statesChanged, this, &BranchView::showStates);
+  connect(m_sieve, &QAbstractItemModel::modelReset, this, &BranchView::showNewTree);
+}
+
+NodeId BranchView::selectedNode() const {
+  return BranchModel::nodeAt(m_sieve->mapToSource(selectionModel()->selectedRows().value(0)));
+}
+
+std::string BranchView::selectedPath() const {
+  return m_model->branches() != nullptr ? m_model->branches()->tree.PathOf(selectedNode())
+                                        : std::string();
+}
+
+QModelIndex BranchView::indexOf(std::string_view path) const {
+  const Branches* branches = m_model->branches();
+  const std::optional<NodeId> node =
+      branches != nullptr && !path.empty() ? branches->tree.Find(path) : std::nullopt;
+  return m_sieve->mapFromSource(m_model->indexOf(node.value_or(NameTree::kRoot)));
+}
+
+void BranchView::select(std::string_view path) {
+  const std::string wanted(path);
+  const QModelIndex index = indexOf(wanted);
+  selectionModel()->setCurrentIndex(
+      index, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
+  scrollTo(index);
+  m_wanted = wanted;
+}
+
+void BranchView::reveal(const std::vector<size_t>& items) {
+  constexpr int kMostRevealed = 40;
+  for (const size_t item : items | std::views::take(kMostRevealed) | std::views::reverse)
+    scrollTo(m_sieve->mapFromSource(m_model->indexOf(m_model->branches()->nodeOf(item))));
+}
+
+void BranchView::setColumnLetters(const QList<int>& letters) {
+  for (int i = 0; i < letters.size(); ++i)
+    setColumnWidth(i + 1, letters[i] * fontMetrics().averageCharWidth());
+}
+
+void BranchView::setEmptyTexts(const QString& withoutTree, const QString& withoutMatches) {
+  m_withoutTree = withoutTree;
+  m_withoutMatches = withoutMatches;
+}
+
+bool BranchView::event(QEvent* event) {
+  const bool isCopy = event->type() == QEvent::ShortcutOverride &&
+                      static_cast<QKeyEvent*>(event)->matches(QKeySequence::Copy);
+  if (isCopy) event->accept();
+  return isCopy || QTreeView::event(event);
+}
+
+void BranchView::keyPressEvent(QKeyEvent* event) {
+  if (event->matches(QKeySequence::Copy)) {
+    QGuiApplication::clipboard()->setText(clipboardText(selectedPath()));
+  } else if (event->key() == Qt::Key_Escape) {
+    select({});
+  } else {
+    // A box to tick is in the first column, wherever the row was clicked.
+    if (event->key() == Qt::Key_Space) setCurrentIndex(currentIndex().siblingAtColumn(0));
+    QTreeView::keyPressEvent(event);
+  }
+}
+
+void BranchView::paintEvent(QPaintEvent* event) {
+  QTreeView::paintEvent(event);
+  if (m_sieve->rowCount() > 0) return;
+  QPainter painter(viewport());
+  painter.setPen(palette().color(QPalette::PlaceholderText));
+  painter.drawText(viewport()->rect(), Qt::AlignCenter,
+                   m_model->branches() != nullptr ? m_withoutMatches : m_withoutTree);
+}
+
+void BranchView::selectionChanged(const QItemSelection& selected,
+                                  const QItemSelection& deselected) {
+  QTreeView::selectionChanged(selected, deselected);
+  m_wanted = selectedPath();
+  Q_EMIT nodeSelected();
+}
+
+void BranchView::showNewTree() {
+  expandScopes();
+  select(m_wanted);
+  Q_EMIT nodeSelected();
+}
+
+void BranchView::showStates() {
+  const bool wasFiltered = std::exchange(m_wasFiltered, m_model->isFiltered());
+  if (wasFiltered || m_wasFiltered || m_sieve->sortColumn() > 0) m_sieve->invalidate();
+  if (wasFiltered || m_wasFiltered) expandScopes();
+  viewport()->update();
+}
+
+// Level by level, for as long as the rows stay few enough to take in. Slots stay folded away.
+void BranchView::expandScopes() {
+  constexpr qsizetype kMostRows = 60;
+  qsizetype rows = m_sieve->rowCount();
+  for (QModelIndexList level = {QModelIndex()}; !level.isEmpty() && rows <= kMostRows;) {
+    QModelIndexList scopes;
+    for (const QModelIndex& parent : std::as_const(level)) {
+      for (int row = 0; row < m_sieve->rowCount(parent); ++row) {
+        const QModelIndex child = m_sieve->index(row, 0, parent);
+        if (m_model->branches()->itemOf(BranchModel::nodeAt(m_sieve->mapToSource(child)))) continue;
+        scopes << child;
+        rows += m_sieve->rowCount(child);
+      }
+    }
+    if (rows > kMostRows && scopes.size() > 1) break;
+    for (const QModelIndex& scope : std::as_const(scopes)) expand(scope);
+    level = scopes;
+  }
+}
+
+}  // namespace ckptscope::ui
