@@ -147,10 +147,13 @@ void PairPanel::showViews() {
   std::ranges::copy_if(m_views, std::back_inserter(suited), [&](TensorView* view) {
     return m_selected.compared && view->suits(change);
   });
-  for (TensorView* view : m_views)
-    m_tabs->setTabVisible(m_tabs->indexOf(view), std::ranges::count(suited, view) > 0);
-  if (!suited.empty())
+  // Hiding every tab would lose the user's choice.
+  if (!suited.empty()) {
+    for (TensorView* view : m_views)
+      m_tabs->setTabVisible(m_tabs->indexOf(view), std::ranges::count(suited, view) > 0);
     m_tabs->setCurrentWidget(std::ranges::count(suited, wanted) > 0 ? wanted : suited.front());
+  }
+
   m_tabs->setHidden(suited.empty());
   m_noViews->setVisible(suited.empty());
   m_noViews->setText(m_selected.compared

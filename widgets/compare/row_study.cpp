@@ -82,8 +82,8 @@ absl::StatusOr<QList<QStringList>> RowStudy::neighboursOf(const RowComparison& r
     for (qsizetype rank = 0; rank < std::ssize(nearest); ++rank) {
       if (rank == lines.size()) lines << QStringList(2);
       lines[rank][static_cast<qsizetype>(side)] =
-          u"%1  %2"_qs.arg(QString::number(nearest[rank].cosine, 'f', 2),
-                           nameOf(side, nearest[rank].row, nearest[rank].id));
+          u"%1 (%2)"_qs.arg(nameOf(side, nearest[rank].row, nearest[rank].id),
+                            QString::number(nearest[rank].cosine, 'f', 2));
     }
   }
   return lines;

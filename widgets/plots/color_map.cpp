@@ -61,6 +61,8 @@ ColorMap::ColorMap(Mode mode, std::span<const std::optional<double>> values,
   } else {
     m_stops = {{0, zero}, {0.3, QColor(0xA9DBBB)}, {0.65, QColor(0x3AA0C4)}, {1, QColor(0x22459C)}};
   }
+  // The least value of a logarithmic scale is still something, so it must not pass for background.
+  if (mode == Mode::LogMagnitude) m_stops[0].second = mix(zero, m_stops[1].second, 0.7);
   m_ramp = rampOf(m_stops);
 }
 

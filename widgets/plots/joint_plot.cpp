@@ -45,7 +45,10 @@ void JointPlot::drawData(QPainter& painter) const {
     const auto arrow = m_arrows.find(points[i].row);
     if (arrow == m_arrows.end()) continue;
     drawArrow(painter, {pixelOf(i), pixelOf(i + 1)});
-    painter.drawText(pixelOf(i + 1) + QPointF(5, -4), arrow->second.left(24));
+    const QString name = arrow->second.left(24);
+    const QPointF tip = pixelOf(i + 1);
+    const double lastStart = dataRect().right() - painter.fontMetrics().horizontalAdvance(name);
+    painter.drawText(QPointF(std::min(tip.x() + 5, lastStart), tip.y() - 6), name);
   }
   painter.setPen(colors.quiet);
   painter.drawText(dataRect().adjusted(6, 2, 0, 0), projection().is_sample

@@ -18,7 +18,7 @@ void ScatterPlot::setProjection(Projection projection, std::shared_ptr<const Lab
     const double span = std::invoke(position, *highest) - std::invoke(position, *lowest);
     const double margin = span > 1e-200 ? span / 10 : 1;
     setAxis(axis == 0 ? Qt::Horizontal : Qt::Vertical,
-            {.label = tr("Component %1 (%2% of the variance)")
+            {.label = tr("PC %1 (%2% of variance)")
                           .arg(axis + 1)
                           .arg(100 * m_projection.variance_shares.at(axis), 0, 'f', 1),
              .limits = {std::invoke(position, *lowest) - margin,

@@ -21,7 +21,10 @@ std::optional<size_t> Branches::itemOf(NodeId node) const {
 std::vector<NodeId> Branches::layersIn(NodeId top,
                                        const std::function<bool(size_t)>& counts) const {
   const auto isCounted = [&](NodeId node) { return itemOf(node) && counts(*itemOf(node)); };
-  const auto isScope = [&](NodeId node) { return !itemOf(node); };
+  // A scope with one variable shares a node with it.
+  const auto isScope = [&](NodeId node) {
+    return !itemOf(node) || pathWithin(tree.node(node).parent, node).find('/') != std::string::npos;
+  };
   std::vector<NodeId> layers;
   for (NodeId node = top + 1; node < tree.node(top).end; ++node) {
     if (!isCounted(node)) continue;
