@@ -63,9 +63,10 @@ std::string RemarkOn(const Comparison& comparison, size_t pair, const PairOutcom
 }
 
 void PrintText(const Comparison& comparison, std::span<const size_t> pairs,
-               std::span<const PairOutcome> outcomes, bool shows_all, Console& console) {
+               std::span<const PairOutcome> outcomes, const Options& options,
+               std::optional<double> tolerance, Console& console) {
   constexpr auto kRight = TextTable::Align::kRight;
-  TextTable table({{"KEY"},
+  TextTable table({{options.shared.by_name ? "NAME" : "KEY"},
                    {"STATUS"},
                    {"MAX ABS", kRight},
                    {"RELATIVE L2", kRight},
@@ -74,11 +75,15 @@ void PrintText(const Comparison& comparison, std::span<const size_t> pairs,
   bool has_rows = false;
   for (const size_t pair : pairs) {
     const PairOutcome& outcome = outcomes[pair];
-    if (outcome.Passes(std::nullopt) && !shows_all) continue;
+    if (outcome.Passes(tolerance) && !options.all) continue;
     has_rows = true;
-    std::vector<std::string> cells = {
-        comparison.ItemOf(pair).key,        std::string(PairStatusName(outcome.status)), "", "", "",
-        RemarkOn(comparison, pair, outcome)};
+    const Item& item = comparison.ItemOf(pair);
+    std::vector<std::string> cells = {options.shared.by_name ? item.path : item.key,
+                                      std::string(PairStatusName(outcome.status)),
+                                      "",
+                                      "",
+                                      "",
+                                      RemarkOn(comparison, pair, outcome)};
     if (const std::optional<Difference>& difference = outcome.difference;
         difference && difference->compared > 0 && outcome.status != PairStatus::kIdentical) {
       cells[2] = FormatRounded(difference->max_abs);
@@ -117,7 +122,7 @@ Outcome Run(const Options& options, Console& console) {
   if (options.shared.json) {
     WriteJsonReport(comparison, pairs, outcomes, console.sink());
   } else {
-    PrintText(comparison, pairs, outcomes, options.all, console);
+    PrintText(comparison, pairs, outcomes, options, tolerance, console);
     console.Print(fmt::format("{}: {}\n", Counted(all.total(), "variable"), all.Describe()));
   }
   const bool are_whole = comparison.a().model().stored().is_listing_complete() &&
@@ -145,7 +150,7 @@ Examples:
            {"--tolerance", "X", "Let a change of at most X in every value pass",
             &options->tolerance},
            {"--quick", "", "Read only the indexes, and compare checksums", &options->quick},
-           {"--all", "", "List what is the same too", &options->all},
+           {"--all", "", "List what passes too", &options->all},
            {"-o,--output", "FILE", "Also write the result as .json or .csv", &options->output}}),
       .run = [options](Console& console) { return Run(*options, console); }};
 }

@@ -178,6 +178,9 @@ void PrintText(const Result& result, Console& console) {
   if (result.alignment) {
     console.Print(fmt::format("\nB's weights were rotated onto A's, as fitted to {}.\n",
                               Counted(result.alignment->fitted_rows, "row")));
+    if (result.alignment->fitted_rows < 2 * result.alignment->dim)
+      console.Print("So few rows of this width align well with anything.\n");
+
   } else if (result.looks_rotated) {
     console.Print(
         "\nThese look like independent runs, rotated against each other, so the distances "

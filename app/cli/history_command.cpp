@@ -93,7 +93,8 @@ Outcome Run(const Options& options, Console& console) {
 
   const std::string scope = options.scope.value_or("");
   if (options.scope && std::ranges::none_of(history.snapshots, [&](const SnapshotPtr& each) {
-        return FiguresOf(*each, scope).norm.has_value();
+        const ScopeFigures figures = FiguresOf(*each, scope);
+        return figures.norm || figures.non_finite > 0;
       }))
     return absl::NotFoundError("no save in " + options.path + " has a variable or scope " +
                                Quoted(scope));

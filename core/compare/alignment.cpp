@@ -122,7 +122,7 @@ absl::StatusOr<Alignment> Align(const RowJoin& join, const Work& work) {
   const Matrix rotation = FitRotation(sides.a, sides.b);
   return Alignment{.dim = dim,
                    .rotation = {rotation.data(), rotation.data() + rotation.size()},
-                   .fitted_rows = std::ssize(rows)};
+                   .fitted_rows = (sides.a.rowwise().squaredNorm().array() > 0).count()};
 }
 
 absl::StatusOr<bool> LooksRotated(const RowJoin& join, const Work& work) {

@@ -57,6 +57,8 @@ ScopeFigures FiguresOf(const Snapshot& snapshot, std::string_view scope) {
     all.Add(*trace);
     if (trace->role == Role::kWeight) weights.Add(*trace);
   }
+  // The finite remains of a blow-up would pass for a small norm and no update.
+  if (figures.non_finite > 0) return figures;
   const Sums& sums = weights.members > 0 ? weights : all;
   if (sums.members > 0) figures.norm = std::sqrt(sums.squares);
   if (sums.updated > 0) figures.update = std::sqrt(sums.squares_of_update);

@@ -110,7 +110,9 @@ void WriteJsonReport(const Comparison& comparison, std::span<const size_t> pairs
 
 void WriteCsvReport(const Comparison& comparison, std::span<const size_t> pairs,
                     std::span<const PairOutcome> outcomes, const TextSink& sink) {
-  sink("key_a,key_b,role,status,max_abs,relative_l2,cosine,common_rows,rows_only_a,rows_only_b\n");
+  sink(
+      "key_a,key_b,role,status,max_abs,relative_l2,cosine,common_rows,rows_only_a,rows_only_b,non_"
+      "finite_changes\n");
   for (const size_t pair : pairs) {
     const auto& [a, b] = comparison.pairs()[pair];
     const PairOutcome& outcome = outcomes[pair];
@@ -118,14 +120,16 @@ void WriteCsvReport(const Comparison& comparison, std::span<const size_t> pairs,
         fmt::format("{},{},{},{},", a ? CsvText(comparison.a()[*a].key) : "",
                     b ? CsvText(comparison.b()[*b].key) : "",
                     RoleName(comparison.ItemOf(pair).role), PairStatusName(outcome.status));
-    line += HasFigures(outcome) ? fmt::format("{},{},{},", CsvNumber(outcome.difference->max_abs),
-                                              CsvNumber(outcome.difference->RelativeL2()),
-                                              CsvNumber(outcome.difference->Cosine().value_or(NAN)))
-                                : ",,,";
-    line += outcome.rows ? fmt::format("{},{},{}\n", outcome.rows->common, outcome.rows->only_a,
+    line += HasFigures(outcome) && outcome.difference->compared > 0
+                ? fmt::format("{},{},{},", CsvNumber(outcome.difference->max_abs),
+                              CsvNumber(outcome.difference->RelativeL2()),
+                              CsvNumber(outcome.difference->Cosine().value_or(NAN)))
+                : ",,,";
+    line += outcome.rows ? fmt::format("{},{},{},", outcome.rows->common, outcome.rows->only_a,
                                        outcome.rows->only_b)
-                         : ",,\n";
-    sink(line);
+                         : ",,,";
+    if (outcome.difference) line += std::to_string(outcome.difference->non_finite_changes);
+    sink(line + '\n');
   }
 }
 

@@ -24,6 +24,25 @@ std::optional<NodeId> LargestSame(const NameTree& tree, std::span<const Rollup> 
   return best;
 }
 
+// What the reader must not miss, if there is any such thing.
+std::string AlarmOf(const NameTree& tree, std::span<const Rollup> rollups) {
+  const int unreadable = rollups[NameTree::kRoot].Count(PairStatus::kUnreadable);
+  int non_finite = 0;
+  NodeId last_differing = NameTree::kRoot;
+  for (NodeId node = 1; node < tree.size(); ++node) {
+    if (!tree.node(node).tensor) continue;
+    non_finite += rollups[node].difference.non_finite_changes > 0 ? 1 : 0;
+    if (rollups[node].differing() > 0) last_differing = node;
+  }
+  std::string alarm;
+  if (rollups[NameTree::kRoot].differing() == 1)
+    alarm = ": " + Printable(tree.PathOf(last_differing));
+  if (unreadable > 0) alarm += fmt::format("; {} cannot be read", FormatCount(unreadable));
+  if (non_finite > 0)
+    alarm += fmt::format("; {} changed to or from NaN or infinity", FormatCount(non_finite));
+  return alarm;
+}
+
 }  // namespace
 
 void Rollup::Add(const PairOutcome& outcome, std::optional<double> tolerance) {
@@ -121,6 +140,7 @@ std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups) {
   const char* differ = all.differing() == 1 ? "differs" : "differ";
   std::string verdict = fmt::format("{} of {} {}", FormatCount(all.differing()), variables,
                                     are_all_changes ? "changed" : differ);
+  verdict += AlarmOf(tree, rollups);
   if (const std::optional<NodeId> same = LargestSame(tree, rollups)) {
     verdict +=
         fmt::format("; {} {}", Printable(tree.PathOf(*same)),

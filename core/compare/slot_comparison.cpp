@@ -86,13 +86,15 @@ class SlotComparer {
       Remark(slot, fmt::format("{} in {}", ShortCauseOf(statistics.status()), kSideNames.at(side)));
       return std::nullopt;
     }
-    if (statistics->non_finite() > 0)
+    if (statistics->non_finite() > 0) {
       Remark(slot, fmt::format("{} not finite in {}", FormatCount(statistics->non_finite()),
                                kSideNames.at(side)));
+      return std::nullopt;
+    }
+
     if (statistics->figures)
       slot.root_mean_squares.at(side) =
-          statistics->figures->l2 /
-          std::sqrt(static_cast<double>(statistics->count - statistics->non_finite()));
+          statistics->figures->l2 / std::sqrt(static_cast<double>(statistics->count));
     return statistics->figures;
   }
 

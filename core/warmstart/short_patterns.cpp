@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include <absl/container/flat_hash_set.h>
@@ -196,9 +197,10 @@ std::optional<std::set<std::string_view>> UnwantedParts(const Scope& scope,
   for (const Entry& entry : scope.entries) {
     if (entry.is_wanted || endings.contains(LastPart(entry.name))) continue;
     const std::vector<std::string_view> parts = parts_of(entry);
-    const auto mark = std::find_if(parts.rbegin(), parts.rend(),
-                                   [&](std::string_view part) { return !wanted.contains(part); });
-    if (mark == parts.rend()) return std::nullopt;
+    const auto last_first = std::views::reverse(parts);
+    const auto mark = std::ranges::find_if(
+        last_first, [&](std::string_view part) { return !wanted.contains(part); });
+    if (mark == last_first.end()) return std::nullopt;
     unwanted.insert(*mark);
     if (unwanted.size() > kMostParts) return std::nullopt;
   }

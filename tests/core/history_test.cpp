@@ -19,6 +19,7 @@ TEST(History, NamesTheFirstBadSaveAndLayer) {
             "The first bad save is model.ckpt-150: pos_dense/kernel went first");
   EXPECT_THAT(history.snapshots[2]->non_finite_keys,
               ElementsAre("pos_dense/kernel", "pos_dense/kernel/Adam", "pos_dense/kernel/Adam_1"));
+  EXPECT_EQ(FiguresOf(*history.snapshots[3], "embedding").relative_update, std::nullopt);
   EXPECT_EQ(VerdictOf(CaughtUp({}, Fixture("tf1_ctr_run/model.ckpt-50"))),
             "No NaN or infinity in 4 saves");
 }

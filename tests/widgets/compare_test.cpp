@@ -84,8 +84,11 @@ TEST_F(Comparing, SaysByChecksumAndThenByBytesThatLayersStayedFrozen) {
   clickButton("Hide what is the same");
   EXPECT_FALSE(shown<ui::BranchView>().indexOf("body").isValid());
   shown<QLineEdit>("Tolerance").setFocus();
+  type("0,5");
+  EXPECT_THAT(textOf("verdict"), HasSubstr("2 of 4"));
+  shown<QLineEdit>("Tolerance").selectAll();
   type("0.5");
-  EXPECT_THAT(textOf("verdict"), HasSubstr("1 of 4"));
+  EXPECT_THAT(textOf("verdict"), HasSubstr("1 of 4 variables changed: tail/w"));
 
   answerFileDialog(folder / "report.csv");
   chooseMenuItem("Export Comparison…");
@@ -124,6 +127,18 @@ TEST_F(Comparing, PlotsAVariableAndItsSlots) {
   EXPECT_THAT(rowsOf("Slots", 1), ElementsAre("m", "v", "step"));
   EXPECT_THAT(rowsOf("Slots", 4), Contains("after 50 and 200 steps"));
   EXPECT_FALSE(shown<ui::LinePlot>().series().back().points.empty());
+}
+
+TEST_F(Comparing, NeverPassesABlowUpOffAsNoChange) {
+  compare(Fixture("tf1_ctr_diverged/model.ckpt-100"), Fixture("tf1_ctr_diverged/model.ckpt-200"));
+  EXPECT_THAT(textOf("verdict"), HasSubstr("27 changed to or from NaN or infinity"));
+  EXPECT_EQ(cellOf("pos_dense", 2), "not finite");
+  clickTab("Optimizer");
+  EXPECT_THAT(rowsOf("Slots", 4), Not(Contains(HasSubstr("reset"))));
+  answerFileDialog(folder / "report.csv");
+  chooseMenuItem("Export Comparison…");
+  EXPECT_THAT(ReadBytes(folder / "report.csv"),
+              HasSubstr("pos_dense/kernel\",weight,changed,,,,,,,12\n"));
 }
 
 TEST_F(Comparing, OffersRenames) {

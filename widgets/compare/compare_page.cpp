@@ -1,5 +1,6 @@
 #include "widgets/compare/compare_page.h"
 
+#include <cmath>
 #include <numeric>
 #include <ranges>
 
@@ -10,7 +11,6 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
-#include <QRegularExpressionValidator>
 #include <QSettings>
 #include <QSplitter>
 #include <QToolButton>
@@ -140,12 +140,18 @@ QWidget* ComparePage::makeTreeSide() {
   tolerance->setAccessibleName(tr("Tolerance"));
   tolerance->setPlaceholderText(tr("Tolerance, such as 1e-6"));
   tolerance->setToolTip(tr("A variable passes if none of its values changed by more than this"));
-  tolerance->setValidator(new QRegularExpressionValidator(
-      QRegularExpression(uR"((\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?)"_qs), tolerance));
+  // A validator would drop the comma of 0,5 and leave 5.
+  QAction* complaint =
+      tolerance->addAction(themedIcon("error", Tint::Error), QLineEdit::TrailingPosition);
+  complaint->setToolTip(tr("Not in use: write a number such as 0.5 or 1e-6"));
+  complaint->setVisible(false);
   connect(hidesSame, &QCheckBox::toggled, m_model, &CompareTreeModel::setHidesSame);
-  connect(tolerance, &QLineEdit::textChanged, this, [this, tolerance](const QString& text) {
-    m_document->setTolerance(tolerance->hasAcceptableInput() ? std::optional(text.toDouble())
-                                                             : std::nullopt);
+  connect(tolerance, &QLineEdit::textChanged, this, [this, complaint](const QString& text) {
+    bool isNumber = false;
+    const double number = text.toDouble(&isNumber);
+    const bool isUsable = isNumber && std::isfinite(number) && number >= 0;
+    complaint->setVisible(!isUsable && !text.isEmpty());
+    m_document->setTolerance(isUsable ? std::optional(number) : std::nullopt);
   });
   auto* filters = makeFlush<QHBoxLayout>();
   filters->addWidget(hidesSame, 1);

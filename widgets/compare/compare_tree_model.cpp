@@ -41,8 +41,10 @@ QVariant CompareTreeModel::data(const QModelIndex& index, int role) const {
   const auto column = static_cast<Column>(index.column());
   const Rollup& rollup = m_compared->rollups[node];
   const std::optional<double> change = column == Column::Change ? changeOf(node) : std::nullopt;
+  const bool isFinite = rollup.difference.non_finite_changes == 0;
   switch (role) {
     case Qt::DisplayRole:
+      if (column == Column::Change && !isFinite) return tr("not finite");
       if (column == Column::Change) return change ? roundedText(*change) : QString();
       return column == Column::Name ? displayName(branches()->tree.node(node).label)
                                     : statusOf(node);
@@ -61,6 +63,8 @@ QVariant CompareTreeModel::data(const QModelIndex& index, int role) const {
     case BranchView::kBarRole:
       return change && m_largestChange > 0 ? std::min(1.0, *change / m_largestChange) : 0.0;
     case kSortRole:
+      if (column == Column::Change && !isFinite) return HUGE_VAL;
+
       return column == Column::Change ? change.value_or(-1)
                                       : 1.0 * rollup.differing() / rollup.total();
     default:

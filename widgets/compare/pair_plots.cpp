@@ -24,8 +24,7 @@ absl::StatusOr<Layers> layersOf(const PairRef& scope) {
     const Rollup& rollup = scope.compared->rollups[layer];
     const double change = rollup.difference.RelativeL2();
     QString note = change > 0 ? roundedText(change) : displayText(rollup.Describe());
-    if (rollup.difference.non_finite_changes > 0)
-      note += LayerChangeView::tr(", and NaN or infinity");
+    if (rollup.difference.non_finite_changes > 0) note = LayerChangeView::tr("not finite");
     layers.second.push_back({displayName(branches.pathWithin(scope.node, layer)),
                              std::isnan(change) ? 0 : change, note});
   }

@@ -168,6 +168,10 @@ void RowDriftView::showStudy(RowStudyPtr study) {
                               "distances mean nothing. Align B to A, or go by the neighbours."));
   }
   const Alignment* used = m_study->usedAlignment();
+  if (used != nullptr && used->fitted_rows < 2 * used->dim)
+    m_warning->showMessage(MessageBar::Kind::Warning,
+                           tr("So few rows of this width align well with anything."));
+
   setCaption(used != nullptr ? tr("B is rotated as fitted to %1. Adam's state is not.")
                                    .arg(countedText(used->fitted_rows, "row"))
                              : tr("Adam's m, v and step are root mean squares. Select rows for "

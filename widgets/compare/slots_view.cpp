@@ -70,9 +70,9 @@ void SlotsView::load() {
       },
       [this, limit](std::vector<SlotComparison> compared) {
         showSlots(std::move(compared));
-        setCaption(
-            tr("Root mean squares. The step is m̂ / (√v̂ + ε), corrected by each run's own count.") +
-            limit);
+        setCaption(tr("The table has root mean squares. The effective step is m̂ / (√v̂ + ε), by "
+                      "each run's own count.") +
+                   limit);
       });
 }
 
@@ -116,9 +116,15 @@ void SlotsView::showRows() {
           m_plotPane->showText(errorText(series.status()));
           return;
         }
+        const bool isGrouped = std::ranges::any_of(*series, [](const LinePlot::Series& each) {
+          return !each.points.empty() &&
+                 each.points.back().x() >= static_cast<double>(each.points.size());
+        });
         m_plot->setSeries(
+
             *std::move(series),
-            {.label = tr("Row (of many, the largest of each group)"), .ticks = Ticks::indices()},
+            {.label = isGrouped ? tr("Row (the largest of each group)") : tr("Row"),
+             .ticks = Ticks::indices()},
             tr("L2 norm of %1").arg(name));
         m_plotPane->showContent();
       });

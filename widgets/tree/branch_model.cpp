@@ -71,6 +71,7 @@ int BranchModel::columnCount(const QModelIndex& /*parent*/) const {
 QVariant BranchModel::headerData(int section, Qt::Orientation /*orientation*/, int role) const {
   if (role == Qt::TextAlignmentRole && section >= m_firstNumber)
     return (Qt::AlignRight | Qt::AlignVCenter).toInt();
+  if (role == Qt::InitialSortOrderRole && section > 0) return Qt::DescendingOrder;
   return role == Qt::DisplayRole ? QVariant(m_titles.value(section)) : QVariant();
 }
 
