@@ -222,6 +222,16 @@ TEST(Cli, DiffSuitsCI) {
   EXPECT_THAT(quick.out, AllOf(HasSubstr("same_checksum"), Not(HasSubstr("identical"))));
 }
 
+TEST(Cli, HistoryKeepsToOneRun) {
+  const TempFolder folder;
+  for (const char* name : {"model-1", "other-2", "model-3"})
+    BundleBuilder().AddFloats("w", {1}, {1}).Write(folder / name);
+  WriteBytes(folder / "checkpoint", "model_checkpoint_path: \"model-3\"\n");
+  const Result history = Ckpt({"history", folder / ""});
+  EXPECT_THAT(history.out, AllOf(HasSubstr("in 2 saves"), Not(HasSubstr("other-2"))));
+  EXPECT_THAT(history.err, HasSubstr("several runs"));
+}
+
 TEST(Cli, HistoryNamesTheFirstBadSave) {
   const Result history = Ckpt({"history", Fixture("tf1_ctr_diverged"), "--json"});
   EXPECT_EQ(history.status, 1);

@@ -40,33 +40,40 @@ QVariant CompareTreeModel::data(const QModelIndex& index, int role) const {
   const NodeId node = nodeAt(index);
   const auto column = static_cast<Column>(index.column());
   const Rollup& rollup = m_compared->rollups[node];
-  const std::optional<double> change = column == Column::Change ? changeOf(node) : std::nullopt;
-  const bool isFinite = rollup.difference.non_finite_changes == 0;
+  if (role == Qt::ForegroundRole && rollup.differing() == 0 && column != Column::Name)
+    return Colors(QApplication::palette()).quiet;
+  if (column == Column::Change) return changeData(node, role);
   switch (role) {
     case Qt::DisplayRole:
-      if (column == Column::Change && !isFinite) return tr("not finite");
-      if (column == Column::Change) return change ? roundedText(*change) : QString();
       return column == Column::Name ? displayName(branches()->tree.node(node).label)
                                     : statusOf(node);
     case Qt::ToolTipRole:
-      return toolTipOf({displayName(branches()->tree.PathOf(node)),
-                        change ? tr("‖B − A‖ / ‖A‖ = %1").arg(exactText(*change))
-                               : displayText(rollup.Describe())});
+      return toolTipOf(
+          {displayName(branches()->tree.PathOf(node)), displayText(rollup.Describe())});
     case Qt::DecorationRole:
       return column == Column::Status ? iconOf(node) : QVariant();
-    case Qt::ForegroundRole:
-      return rollup.differing() == 0 && column != Column::Name
-                 ? Colors(QApplication::palette()).quiet
-                 : QVariant();
+    case kSortRole:
+      return 1.0 * rollup.differing() / rollup.total();
+    default:
+      return {};
+  }
+}
+
+QVariant CompareTreeModel::changeData(NodeId node, int role) const {
+  const std::optional<double> change = changeOf(node);
+  const bool isFinite = m_compared->rollups[node].difference.non_finite_changes == 0;
+  switch (role) {
+    case Qt::DisplayRole:
+      if (!isFinite) return tr("not finite");
+      return change ? roundedText(*change) : QString();
+    case Qt::ToolTipRole:
+      return change ? tr("‖B − A‖ / ‖A‖ = %1").arg(exactText(*change)) : QString();
     case Qt::TextAlignmentRole:
-      return column == Column::Change ? (Qt::AlignRight | Qt::AlignVCenter).toInt() : QVariant();
+      return (Qt::AlignRight | Qt::AlignVCenter).toInt();
     case BranchView::kBarRole:
       return change && m_largestChange > 0 ? std::min(1.0, *change / m_largestChange) : 0.0;
     case kSortRole:
-      if (column == Column::Change && !isFinite) return HUGE_VAL;
-
-      return column == Column::Change ? change.value_or(-1)
-                                      : 1.0 * rollup.differing() / rollup.total();
+      return isFinite ? change.value_or(-1) : HUGE_VAL;
     default:
       return {};
   }

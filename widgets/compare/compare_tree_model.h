@@ -23,6 +23,8 @@ class CompareTreeModel : public BranchModel {
  private:
   QString statusOf(NodeId node) const;
   QIcon iconOf(NodeId node) const;
+  QVariant changeData(NodeId node, int role) const;
+
   // None if nothing was measured.
   std::optional<double> changeOf(NodeId node) const;
 

@@ -166,7 +166,7 @@ HistoryPlots::Pictures HistoryPlots::picturesOf(const ChroniclePtr& run,
   QStringList names;
   for (const NodeId layer : layers) {
     pictures.layers.push_back(branches.tree.PathOf(layer));
-    names << displayName(branches.pathWithin(node, layer));
+    names << displayName(branches.pathWithin(/*top=*/node, /*node=*/layer));
   }
   pictures.map = mapOf(own, pictures.layers, names);
   return pictures;

@@ -1,5 +1,8 @@
 #include "widgets/warmstart/paste_panel.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include <QComboBox>
 #include <QFormLayout>
 #include <QLabel>
@@ -44,7 +47,7 @@ QString readingOf(const Settings& settings) {
 bool isCorrection(std::string_view before, std::string_view after) {
   const auto front = std::ranges::mismatch(before, after).in1 - before.begin();
   const auto back =
-      std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend()).first -
+      std::ranges::mismatch(std::views::reverse(before), std::views::reverse(after)).in1 -
       before.rbegin();
   return front + back >= std::min(std::ssize(before), std::ssize(after));
 }
