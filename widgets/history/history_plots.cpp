@@ -141,32 +141,32 @@ void HistoryPlots::setSubject(const ChroniclePtr& run, const ChroniclePtr& overl
 }
 
 HistoryPlots::Pictures HistoryPlots::picturesOf(const ChroniclePtr& run,
-                                                const ChroniclePtr& overlay, NodeId node) {
+                                                const ChroniclePtr& overlay, NodeId top) {
   constexpr size_t kMostLayers = 300;
   const Branches& branches = *run->branches;
-  const std::string path = branches.tree.PathOf(node);
+  const std::string path = branches.tree.PathOf(top);
   const std::vector<SnapshotPtr> own = soundSnapshots(run);
   const std::vector<SnapshotPtr> others = soundSnapshots(overlay);
-  Pictures pictures{.title = node == NameTree::kRoot ? tr("The whole model") : displayName(path)};
+  Pictures pictures{.title = top == NameTree::kRoot ? tr("The whole model") : displayName(path)};
   for (const SnapshotPtr& snapshot : own) pictures.saves.push_back(snapshot->save.prefix);
   for (const auto* each : {&own, &others}) {
     if (each->empty()) continue;
     pictures.norms.push_back(seriesOf(*each, path, &ScopeFigures::norm));
     pictures.updates.push_back(seriesOf(*each, path, &ScopeFigures::update));
   }
-  if (branches.itemOf(node)) {
+  if (branches.itemOf(top)) {
     pictures.ridges = ridgesOf(own, others, path);
     return pictures;
   }
   std::vector<NodeId> layers = branches.layersIn(
-      node, [&](size_t trace) { return run->latest->traces[trace].role == Role::kWeight; });
+      top, [&](size_t trace) { return run->latest->traces[trace].role == Role::kWeight; });
   pictures.hasMoreLayers = layers.size() > kMostLayers;
-  if (layers.empty() || pictures.hasMoreLayers) layers = branches.children[node];
+  if (layers.empty() || pictures.hasMoreLayers) layers = branches.children[top];
   layers.resize(std::min(layers.size(), kMostLayers));
   QStringList names;
   for (const NodeId layer : layers) {
     pictures.layers.push_back(branches.tree.PathOf(layer));
-    names << displayName(branches.pathWithin(/*top=*/node, /*node=*/layer));
+    names << displayName(branches.pathWithin(top, layer));
   }
   pictures.map = mapOf(own, pictures.layers, names);
   return pictures;

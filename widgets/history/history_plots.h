@@ -31,7 +31,7 @@ class HistoryPlots : public QWidget {
  private:
   struct Pictures;
 
-  static Pictures picturesOf(const ChroniclePtr& run, const ChroniclePtr& overlay, NodeId node);
+  static Pictures picturesOf(const ChroniclePtr& run, const ChroniclePtr& overlay, NodeId top);
   void showPictures(Pictures pictures);
 
   Job m_job;
