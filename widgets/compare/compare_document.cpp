@@ -1,6 +1,7 @@
 #include "widgets/compare/compare_document.h"
 
 #include <numeric>
+#include <utility>
 
 #include "widgets/common/text.h"
 #include "widgets/session/session.h"
@@ -136,8 +137,8 @@ void CompareDocument::open() {
                     }
                     m_paths = {compared->comparison->a().model().save().Path(),
                                compared->comparison->b().model().save().Path()};
+                    m_awaitsBytes = true;
                     publish(*std::move(compared));
-                    readBytes();
                   });
 }
 
@@ -173,6 +174,8 @@ void CompareDocument::publish(Compared compared) {
       },
       [this](ComparedPtr added) {
         m_compared = std::move(added);
+        // Only now, or the bytes' answer could overtake the indexes'.
+        if (std::exchange(m_awaitsBytes, false)) readBytes();
         Q_EMIT changed();
       });
 }

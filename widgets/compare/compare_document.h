@@ -72,6 +72,7 @@ class CompareDocument : public QObject {
   bool m_isWatched = false;
   DocumentPtr::weak_type m_outdated;  // What was open at the last reload.
   bool m_isStale = true;
+  bool m_awaitsBytes = false;
   Job m_openJob;
   Job m_bytesJob;
   Job m_rollupJob;
