@@ -1,4 +1,4 @@
-add_library(ckptscope_proto STATIC bundle.proto graph.proto object_graph.proto plan.proto
+add_library(ckptscope_proto STATIC bundle.proto graph.proto object_graph.proto plan.proto recipe.proto
             saved_slices.proto tensor.proto)
 protobuf_generate(TARGET ckptscope_proto)
 # As system headers, the generated ones are exempt from our warnings.

@@ -17,13 +17,19 @@ enum class Exit : std::uint8_t { kDone = 0, kDoneWithProblems = 1, kFailed = 2 }
 // An error makes the exit status kFailed.
 using Outcome = absl::StatusOr<Exit>;
 
+// For options whose order matters: it is called as each is read. One without a value_name takes no
+// value.
+using InOrder = std::function<void(const std::string& value)>;
+
 // Positional if its name has no dash. A plain string is required.
 struct Option {
   std::string name;
   std::string value_name;
   std::string help;
-  std::variant<bool*, int*, std::string*, std::optional<std::string>*, std::vector<std::string>*>
+  std::variant<bool*, int*, std::string*, std::optional<std::string>*, std::vector<std::string>*,
+               InOrder*>
       target;
+  std::string group = "Options";
 };
 
 // Commands describe themselves in these terms, so that only one file compiles the slow headers of
@@ -63,6 +69,9 @@ Command ExportCommand();
 Command DiffCommand();
 Command DriftCommand();
 Command HistoryCommand();
+Command EditCommand();
+Command AverageCommand();
+Command StateCommand();
 Command WarmStartExplainCommand();
 Command WarmStartExportCommand();
 Command WarmStartAuditCommand();

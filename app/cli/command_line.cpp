@@ -27,6 +27,13 @@ void Declare(CLI::App& parser, const Option& option) {
         CLI::Option* declared = nullptr;
         if constexpr (std::is_same_v<T, bool>) {
           declared = parser.add_flag(option.name, *target, option.help);
+        } else if constexpr (std::is_same_v<T, InOrder>) {
+          declared =
+              option.value_name.empty()
+                  ? parser.add_flag_callback(
+                        option.name, [target] { (*target)({}); }, option.help)
+                  : parser.add_option_function<std::string>(option.name, *target, option.help);
+          declared->trigger_on_parse();
         } else if constexpr (std::is_same_v<T, std::optional<std::string>>) {
           declared = parser.add_option_function<std::string>(
               option.name, [target](const std::string& value) { *target = value; }, option.help);
@@ -35,7 +42,7 @@ void Declare(CLI::App& parser, const Option& option) {
           declared->required(std::is_same_v<T, std::string>);
           if (option.name.starts_with('-')) declared->allow_extra_args(false);
         }
-        declared->type_name(option.value_name);
+        declared->type_name(option.value_name)->group(option.group);
       },
       option.target);
 }
@@ -76,12 +83,15 @@ Exit RunCommandLine(std::vector<std::string> arguments, Console& console) {
                                          DiffCommand(),
                                          DriftCommand(),
                                          HistoryCommand(),
+                                         EditCommand(),
+                                         AverageCommand(),
+                                         StateCommand(),
                                          WarmStartExplainCommand(),
                                          WarmStartExportCommand(),
                                          WarmStartAuditCommand()};
   int threads = 0;
 
-  CLI::App parser("Look into TensorFlow checkpoints without TensorFlow.", "ckpt");
+  CLI::App parser("Look into and edit TensorFlow checkpoints without TensorFlow.", "ckpt");
   parser.set_version_flag("--version", "ckpt " CKPTSCOPE_VERSION);
   parser.require_subcommand(0, 1)->footer(kFooter);
   parser.get_formatter()->label("SUBCOMMAND", "COMMAND");

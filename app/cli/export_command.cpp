@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "app/cli/command.h"
+#include "app/cli/interruption.h"
 #include "app/cli/open_input.h"
 #include "app/cli/progress_line.h"
 #include "core/base/json_writer.h"
@@ -28,7 +29,8 @@ Outcome Run(const Options& options, Console& console) {
   CKPT_ASSIGN_OR_RETURN(request.tensors, input.Select(options.match));
   if (options.trainable) CKPT_RETURN_IF_ERROR(input.KeepTrainable(request.tensors));
   CKPT_ASSIGN_OR_RETURN(const ExportReport report,
-                        Export(*input.model, request, ProgressLine(console, "Exporting").work()));
+                        Export(*input.model, request,
+                               Interruption().Stopping(ProgressLine(console, "Exporting").work())));
 
   for (const std::string& note : report.notes) console.Report(note);
   for (const std::string& what : report.left_out) console.Report("left out " + what);

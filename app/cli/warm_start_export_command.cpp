@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "app/cli/interruption.h"
 #include "app/cli/progress_line.h"
 #include "app/cli/warm_start_inputs.h"
 #include "core/base/json_writer.h"
@@ -47,7 +48,8 @@ Outcome Run(const Options& options, Console& console) {
   const ExportTo to{options.output,
                     options.force,
                     {options.shared.plan.value_or(""), options.shared.settings.value_or("")}};
-  const auto notes = ExportWarmStart(mapping, to, ProgressLine(console, "Writing").work());
+  const auto notes = ExportWarmStart(
+      mapping, to, Interruption().Stopping(ProgressLine(console, "Writing").work()));
   if (absl::IsAlreadyExists(notes.status()))
     return absl::AlreadyExistsError(MessageOf(notes.status()) + "; --force replaces it");
   CKPT_RETURN_IF_ERROR(notes.status());

@@ -208,7 +208,7 @@ absl::StatusOr<Difference> CompareTensors(const TensorHandle& a, const TensorHan
   CKPT_RETURN_IF_ERROR(left.problem);
   CKPT_RETURN_IF_ERROR(right.problem);
   for (const TensorHandle* each : {&a, &b})
-    CKPT_RETURN_IF_ERROR(each->checkpoint->VerifyInputs(each->id, work));
+    CKPT_RETURN_IF_ERROR(VerifyInputs(*each->checkpoint, {&each->id, 1}, {work.stop}));
   if (IsNumeric(left.dtype) && left.dtype == right.dtype && left.shape == right.shape &&
       left.slices == right.slices)
     return CompareInStep(a, b, work);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <vector>
 
 #include "core/base/numbers.h"
@@ -90,6 +91,20 @@ absl::Status VerifyTensor(const Checkpoint& checkpoint, TensorId tensor, const W
     CKPT_RETURN_IF_ERROR(checkpoint.VerifyEncoded({tensor, slice}));
   }
   work.Advance(info.bytes);
+  return absl::OkStatus();
+}
+
+absl::Status VerifyInputs(const Checkpoint& checkpoint, std::span<const TensorId> tensors,
+                          const Work& work) {
+  std::set<Origin> inputs;
+  for (const TensorId tensor : tensors) {
+    for (const Origin& origin : checkpoint.OriginsOf(tensor)) {
+      if (const auto* stored = origin.checkpoint->stored_inputs())
+        inputs.insert(stored->begin(), stored->end());
+    }
+  }
+  for (const auto& [home, tensor] : inputs) work.Expect(home->tensor(tensor).bytes);
+  for (const auto& [home, tensor] : inputs) CKPT_RETURN_IF_ERROR(VerifyTensor(*home, tensor, work));
   return absl::OkStatus();
 }
 

@@ -44,6 +44,11 @@ absl::Status ScanTensor(const Checkpoint& checkpoint, TensorId tensor, const Wor
 // Verifies a tensor of any dtype.
 absl::Status VerifyTensor(const Checkpoint& checkpoint, TensorId tensor, const Work& work);
 
+// Verifies, once each, the stored tensors that any of `tensors` is computed from. It announces its
+// own progress.
+absl::Status VerifyInputs(const Checkpoint& checkpoint, std::span<const TensorId> tensors,
+                          const Work& work);
+
 // Converts `elements` a few at a time, so that the doubles stay in the first-level cache.
 void ForEachDoubles(DType dtype, std::span<const std::byte> elements,
                     absl::FunctionRef<void(std::span<double>)> visit);

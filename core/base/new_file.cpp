@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "core/base/file.h"
+
 namespace ckptscope {
 namespace {
 
@@ -15,7 +17,12 @@ absl::Status CannotWrite(const std::filesystem::path& path) {
       fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(errno)));
 }
 
-// So that names reach the disk in the order they were given. Some file systems cannot.
+}  // namespace
+
+std::string TemporaryNameFor(const std::filesystem::path& path) {
+  return fmt::format("{}.{:08x}.partial", path.string(), std::random_device()());
+}
+
 void SyncFolderOf(const std::filesystem::path& path) {
   const int folder = open((path.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (folder < 0) return;
@@ -23,10 +30,8 @@ void SyncFolderOf(const std::filesystem::path& path) {
   close(folder);
 }
 
-}  // namespace
-
 absl::StatusOr<std::unique_ptr<NewFile>> NewFile::Create(const std::filesystem::path& path) {
-  std::string temporary = fmt::format("{}.{:08x}.partial", path.string(), std::random_device()());
+  std::string temporary = TemporaryNameFor(path);
   const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor < 0) return CannotWrite(path);
   return std::make_unique<NewFile>(path, std::move(temporary), descriptor);
@@ -47,12 +52,30 @@ absl::Status NewFile::Append(std::string_view bytes) {
   return absl::OkStatus();
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it changes the file.
+absl::Status NewFile::AppendFile(const std::filesystem::path& source, const Work& work) {
+  constexpr int64_t kPiece = 1 << 20;
+  CKPT_ASSIGN_OR_RETURN(const auto file, OpenFile(source));
+  for (int64_t at = 0; at < file->size(); at += kPiece) {
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    CKPT_ASSIGN_OR_RETURN(const std::string piece,
+                          file->ReadString({at, std::min(kPiece, file->size() - at)}));
+    CKPT_RETURN_IF_ERROR(Append(piece));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status NewFile::Write(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) return CannotWrite(path_);
-    if (written > 0) bytes.remove_prefix(written);
+    if (written <= 0) continue;
+    bytes.remove_prefix(written);
+    size_ += written;
+  }
+  // The disk works while we go on, and the last sync has little left to wait for.
+  if (constexpr int64_t kWorthFlushing = 8 << 20; size_ - flushing_ >= kWorthFlushing) {
+    sync_file_range(descriptor_, flushing_, size_ - flushing_, SYNC_FILE_RANGE_WRITE);
+    flushing_ = size_;
   }
   return absl::OkStatus();
 }

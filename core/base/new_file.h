@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/base/status.h"
+#include "core/base/work.h"
 
 namespace ckptscope {
 
@@ -25,6 +26,7 @@ class NewFile {
 
   // Short pieces are gathered, so their errors may come later.
   absl::Status Append(std::string_view bytes);
+  absl::Status AppendFile(const std::filesystem::path& source, const Work& work);
   // Puts all of it on the disk. Commit does so too, but then has little left that could fail.
   absl::Status Sync();
   absl::Status Commit();
@@ -36,7 +38,14 @@ class NewFile {
   std::string temporary_;  // Empty once committed.
   int descriptor_;
   std::string pending_;
+  int64_t size_ = 0;
+  int64_t flushing_ = 0;  // The bytes that the disk has been told to take.
 };
+
+// Beside `path`, and never taken for a checkpoint.
+std::string TemporaryNameFor(const std::filesystem::path& path);
+// So that names reach the disk in the order they were given. Some file systems cannot.
+void SyncFolderOf(const std::filesystem::path& path);
 
 absl::Status WriteWholeFile(const std::filesystem::path& path, std::string_view bytes);
 

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include <absl/functional/function_ref.h>
+
 namespace ckptscope {
 
 // Any bytes as one line of valid UTF-8 that is safe on a terminal and in a label. Control and
@@ -44,5 +46,8 @@ bool NaturalLess(std::string_view a, std::string_view b);
 
 // "1 tensor", "1,024 tensors".
 std::string Counted(int64_t count, std::string_view noun);
+
+// "a and b"; "a, b, c and 12 more". `name_at` is asked only for those that are shown.
+std::string ListNames(size_t count, absl::FunctionRef<std::string(size_t)> name_at);
 
 }  // namespace ckptscope

@@ -1,16 +1,14 @@
 #include "core/edit/saving.h"
 
 #include <algorithm>
-#include <random>
-#include <ranges>
 
-#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
-#include "core/base/file.h"
-#include "core/base/new_file.h"
+#include "core/analysis/scan.h"
+#include "core/base/folder_changes.h"
 #include "core/formats/bundle_writer.h"
 #include "core/formats/graph.h"
+#include "core/formats/state_file.h"
 
 namespace ckptscope {
 namespace {
@@ -18,11 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kIndexSuffix = ".index";
-
-bool Exists(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(path, ignored));
-}
 
 // The index comes first.
 std::vector<fs::path> FilesWithPrefix(const fs::path& prefix) {
@@ -41,62 +34,6 @@ std::vector<fs::path> FilesWithPrefix(const fs::path& prefix) {
   return files;
 }
 
-// Changes to folders, which are taken back unless they are kept.
-class Changes {
- public:
-  Changes() = default;
-  Changes(const Changes&) = delete;
-  Changes& operator=(const Changes&) = delete;
-  ~Changes() {
-    std::error_code ignored;
-    for (const fs::path& path : made_ | std::views::reverse) fs::remove(path, ignored);
-    for (const auto& [home, aside] : moved_ | std::views::reverse) fs::rename(aside, home, ignored);
-  }
-
-  absl::Status MakeFolders(const fs::path& folder) {
-    fs::path partial;
-    for (const fs::path& part : folder) {
-      partial /= part;
-      if (Exists(partial)) continue;
-      std::error_code error;
-      fs::create_directory(partial, error);
-      if (error) return Failed("make the folder", partial, error);
-      made_.push_back(partial);
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status MoveAside(const fs::path& file) {
-    const fs::path aside = fmt::format("{}.{:08x}.partial", file.string(), std::random_device()());
-    std::error_code error;
-    fs::rename(file, aside, error);
-    if (error) return Failed("replace", file, error);
-    moved_.emplace_back(file, aside);
-    return absl::OkStatus();
-  }
-
-  absl::Status Commit(NewFile& file) {
-    CKPT_RETURN_IF_ERROR(file.Commit());
-    made_.push_back(file.path());
-    return absl::OkStatus();
-  }
-
-  void Keep() {
-    made_.clear();
-    std::error_code ignored;
-    for (const auto& [home, aside] : std::exchange(moved_, {})) fs::remove(aside, ignored);
-  }
-
- private:
-  static absl::Status Failed(std::string_view what, const fs::path& path, std::error_code error) {
-    return absl::UnavailableError(
-        fmt::format("cannot {} {}: {}", what, path.string(), error.message()));
-  }
-
-  std::vector<fs::path> made_;
-  std::vector<std::pair<fs::path, fs::path>> moved_;
-};
-
 absl::Status CheckPrefix(const fs::path& prefix, const SaveRequest& request) {
   std::error_code ignored;
   if (!prefix.has_filename() || fs::is_directory(prefix, ignored)) {
@@ -112,21 +49,14 @@ absl::Status CheckPrefix(const fs::path& prefix, const SaveRequest& request) {
   return absl::AlreadyExistsError(fmt::format("{} exists already", existing.front().string()));
 }
 
-absl::Status CopyInto(const fs::path& path, NewFile& copy) {
-  constexpr int64_t kPiece = 1 << 20;
-  CKPT_ASSIGN_OR_RETURN(const auto file, OpenFile(path));
-  for (int64_t at = 0; at < file->size(); at += kPiece) {
-    CKPT_ASSIGN_OR_RETURN(const std::string piece,
-                          file->ReadString({at, std::min(kPiece, file->size() - at)}));
-    CKPT_RETURN_IF_ERROR(copy.Append(piece));
+// A computed tensor gets a fresh checksum, so what it is made from must be sound.
+absl::Status VerifyAllInputs(const Checkpoint& checkpoint, const Work& work) {
+  std::vector<TensorId> tensors;
+  for (const TensorInfo& tensor : checkpoint.tensors()) {
+    work.Expect(tensor.bytes);
+    tensors.push_back(TensorAt(tensors.size()));
   }
-  return absl::OkStatus();
-}
-
-// The path is relative, so that the folder can move.
-std::string StateNaming(const fs::path& prefix) {
-  return fmt::format("model_checkpoint_path: \"{0}\"\nall_model_checkpoint_paths: \"{0}\"\n",
-                     absl::CEscape(prefix.filename().native()));
+  return VerifyInputs(checkpoint, tensors, work);
 }
 
 using NewFiles = std::vector<std::unique_ptr<NewFile>>;
@@ -138,7 +68,7 @@ absl::StatusOr<NewFiles> WriteFiles(const Checkpoint& checkpoint, const SaveRepo
   NewFiles files;
   if (meta) {
     CKPT_ASSIGN_OR_RETURN(files.emplace_back(), NewFile::Create(prefix + ".meta"));
-    CKPT_RETURN_IF_ERROR(CopyInto(*meta, *files.back()));
+    CKPT_RETURN_IF_ERROR(files.back()->AppendFile(*meta, work));
   }
   CKPT_ASSIGN_OR_RETURN(files.emplace_back(), NewFile::Create(ShardPath(prefix + ".data", 0, 1)));
   NewFile& data = *files.back();
@@ -147,7 +77,8 @@ absl::StatusOr<NewFiles> WriteFiles(const Checkpoint& checkpoint, const SaveRepo
   if (report.wrote_state_file) {
     CKPT_ASSIGN_OR_RETURN(files.emplace_back(),
                           NewFile::Create(report.prefix.parent_path() / "checkpoint"));
-    CKPT_RETURN_IF_ERROR(files.back()->Append(StateNaming(report.prefix)));
+    CKPT_RETURN_IF_ERROR(
+        files.back()->Append(StateText({.listed_names = {report.prefix.filename()}})));
   }
   for (const auto& file : files) CKPT_RETURN_IF_ERROR(file->Sync());
   return files;
@@ -161,11 +92,13 @@ absl::StatusOr<SaveReport> SaveCheckpoint(const Checkpoint& checkpoint, const Sa
   if (report.prefix.extension() == kIndexSuffix) report.prefix.replace_extension();
   const fs::path folder = report.prefix.parent_path();
 
-  Changes changes;
+  CKPT_RETURN_IF_ERROR(CheckWritable(checkpoint));
+  FolderChanges changes;
   // Only once its folders exist does a path such as "new/../run" show where it leads.
   CKPT_RETURN_IF_ERROR(changes.MakeFolders(folder));
   CKPT_RETURN_IF_ERROR(CheckPrefix(report.prefix, request));
-  report.wrote_state_file = !Exists(folder / "checkpoint");
+  report.wrote_state_file = request.may_write_state_file && !Exists(folder / "checkpoint");
+  CKPT_RETURN_IF_ERROR(VerifyAllInputs(checkpoint, work));
   CKPT_ASSIGN_OR_RETURN(NewFiles files, WriteFiles(checkpoint, report, request.meta, work));
 
   // A training job may have written here meanwhile.

@@ -15,7 +15,12 @@ struct SaveRequest {
   std::vector<std::filesystem::path> inputs;  // Files that must never be replaced.
   std::optional<std::filesystem::path> meta;  // To be copied beside it.
   bool may_replace = false;                   // Another checkpoint with this prefix.
+  bool may_write_state_file = true;
 };
+
+constexpr std::string_view kStateFileUnchanged =
+    "The folder's own \"checkpoint\" file is unchanged, so a run there goes on from the save that "
+    "it names.";
 
 struct SaveReport {
   std::filesystem::path prefix;

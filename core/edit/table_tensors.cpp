@@ -3,97 +3,113 @@
 #include <algorithm>
 #include <numeric>
 
+#include <fmt/format.h>
+
 #include "core/edit/computed.h"
-#include "core/tensor/joined.h"
+#include "core/edit/rearranged.h"
 #include "core/tensor/region.h"
 
 namespace ckptscope {
 namespace {
 
 using Layout = KeyedTable::Layout;
+using Runs = std::vector<Extent>;
 
-constexpr int64_t kBuckets = 1000;  // DeepRec's.
-constexpr int64_t kUnknownVersion = -1;
+// The rows that one partition gets.
+struct Share {
+  std::shared_ptr<Moves> moves = std::make_shared<Moves>();
+  int64_t rows = 0;
+  TensorHandle offsets;
 
-// The tensors that share one order of rows. The first holds the ids.
-struct Columns {
-  std::vector<std::string> suffixes;
-  std::string offsets;
+  TensorHandle Pick(const TensorHandle& column) const {
+    Shape shape = column.info().shape;
+    shape[0] = rows;
+    return Rearranged(Constant(LayoutOf(column.info().dtype, shape), 0), column, 0, moves);
+  }
 };
 
-// Down axis 0, over all partitions. Null unless each has the tensor, with a row for every id.
-TensorHandle Stacked(const TableTensors& table, const std::string& suffix, const std::string& ids) {
-  TensorsByKey parts;
-  for (const auto& partition : table) {
-    const auto part = partition.find(suffix);
-    if (part == partition.end() || part->second.info().shape.empty() || !partition.contains(ids) ||
-        part->second.info().shape[0] != partition.at(ids).info().shape[0] ||
-        !IsNumeric(part->second.info().dtype))
-      return {};
-    parts[std::string(parts.size() + 1, '.')] = part->second;
-  }
-  Join join{.key = table.front().at(suffix).info().key, .is_stacked = true};
-  for (size_t i = 0; i < parts.size(); ++i) join.parts.push_back(TensorAt(i));
-  return {JoinTensors(Assemble(parts), {join})};
-}
-
-// The rows of each bucket, as runs. A file that DeepRec wrote has one for each saved partition.
-absl::StatusOr<std::vector<std::vector<Extent>>> RowsByBucket(const TensorHandle& ids,
-                                                              Layout layout, int64_t buckets,
-                                                              const Work& work) {
-  std::vector<std::vector<Extent>> runs(buckets);
+// The rows of each bucket. A file that DeepRec wrote has one run for each saved partition.
+absl::StatusOr<std::vector<Runs>> RowsByBucket(
+    const TensorHandle& ids, const std::vector<bool>& is_dropped, int64_t buckets, const Work& work,
+    absl::FunctionRef<int64_t(absl::int128 id, int64_t row)> bucket_of) {
+  std::vector<Runs> runs(buckets);
   if (!ids) return runs;
   CKPT_RETURN_IF_ERROR(ForEachRegion(
       *ids.checkpoint, ids.id, WholeBox(ids.info().shape), work,
       [&](const Region& region, int64_t first) {
-        for (int64_t i = 0; i < region.count; ++i) {
-          auto bucket = static_cast<int64_t>(ToInteger(region.dtype, region.NumberAt(i)) % buckets);
-          // DeepRec has no bucket for a negative id, and loads one only into its first partition.
-          if (bucket < 0) bucket = layout == Layout::kDeepRec ? 0 : bucket + buckets;
-          if (runs[bucket].empty() || runs[bucket].back().end() != first + i)
-            runs[bucket].push_back({first + i, 0});
-          ++runs[bucket].back().length;
+        for (int64_t i = 0, row = first; i < region.count; ++i, ++row) {
+          if (!is_dropped.empty() && is_dropped[row]) continue;
+          Runs& own = runs[bucket_of(ToInteger(region.dtype, region.NumberAt(i)), row)];
+          if (own.empty() || own.back().end() != row) own.push_back({row, 0});
+          ++own.back().length;
         }
         return true;
       }));
   return runs;
 }
 
-TensorHandle Picked(const TensorHandle& column, int64_t rows, std::shared_ptr<const Moves> moves) {
-  Shape shape = column.info().shape;
-  shape[0] = rows;
-  return Rearranged(Constant(LayoutOf(column.info().dtype, shape), 0), column, 0, std::move(moves));
-}
-
-absl::Status DealOut(const TableTensors& table, Layout layout, const Columns& columns,
-                     const Work& work, TableTensors& dealt) {
-  const std::string& ids = columns.suffixes.front();
-  const auto partitions = std::ssize(dealt);
-  const int64_t buckets = layout == Layout::kDeepRec ? kBuckets : partitions;
-  CKPT_ASSIGN_OR_RETURN(const auto runs,
-                        RowsByBucket(Stacked(table, ids, ids), layout, buckets, work));
-  for (int64_t partition = 0; partition < partitions; ++partition) {
-    const auto moves = std::make_shared<Moves>();
-    std::vector<double> offsets(buckets + 1);
-    int64_t rows = 0;
-    for (int64_t bucket = partition; bucket < buckets; bucket += partitions) {
-      for (const Extent& run : runs[bucket]) {
-        AddMove(*moves, {rows, run.start, run.length});
-        rows += run.length;
+std::vector<Share> SharesOf(const std::vector<Runs>& buckets, size_t partitions) {
+  std::vector<Share> shares(partitions);
+  for (size_t partition = 0; partition < partitions; ++partition) {
+    Share& share = shares[partition];
+    std::vector<double> offsets(buckets.size() + 1);
+    for (size_t bucket = partition; bucket < buckets.size(); bucket += partitions) {
+      for (const Extent& run : buckets[bucket]) {
+        AddMove(*share.moves, {share.rows, run.start, run.length});
+        share.rows += run.length;
         offsets[bucket + 1] += static_cast<double>(run.length);
       }
     }
-    for (const std::string& suffix : columns.suffixes) {
-      const DType dtype = suffix == ids ? table.front().at("-keys").info().dtype : DType::kInt64;
-      const TensorHandle column = Stacked(table, suffix, ids);
-      dealt[partition][suffix] =
-          column ? Picked(column, rows, moves) : Constant(LayoutOf(dtype, {0}), 0);
-    }
-    if (columns.offsets.empty()) continue;
     std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-    dealt[partition][columns.offsets] = Held(DType::kInt32, {buckets + 1}, std::move(offsets));
+    share.offsets = Held(DType::kInt32, {std::ssize(buckets) + 1}, std::move(offsets));
   }
-  return absl::OkStatus();
+  return shares;
+}
+
+absl::StatusOr<std::vector<Share>> ShareOut(const TableTensors& table, Layout layout,
+                                            const Deal& deal, bool is_filtered, const Work& work) {
+  const size_t partitions = deal.partitions.value_or(table.size());
+  const int64_t buckets = layout == Layout::kDeepRec ? kBuckets : static_cast<int64_t>(partitions);
+  std::vector<int64_t> ends;
+  for (const auto& partition : table)
+    ends.push_back((ends.empty() ? 0 : ends.back()) + partition.at("-keys").info().shape[0]);
+  const auto bucket_of = [&](absl::int128 id, int64_t row) -> int64_t {
+    const auto remainder = static_cast<int64_t>(id % buckets);
+    // DeepRec has no bucket for a negative id, and loads one only into its first partition.
+    if (layout == Layout::kDeepRec) return std::max<int64_t>(remainder, 0);
+    if (deal.partitions) return remainder < 0 ? remainder + buckets : remainder;
+    return std::ranges::upper_bound(ends, row) - ends.begin();
+  };
+  CKPT_ASSIGN_OR_RETURN(const std::vector<Runs> runs,
+                        RowsByBucket(StackedColumn(table, is_filtered ? "-keys_filtered" : "-keys"),
+                                     is_filtered ? deal.is_filtered_dropped : deal.is_dropped,
+                                     buckets, work, bucket_of));
+  return SharesOf(runs, partitions);
+}
+
+// A column that the table lacks is written empty, as DeepRec does.
+void DealColumns(const TableTensors& table, std::initializer_list<std::string> suffixes,
+                 const std::vector<Share>& shares, TableTensors& dealt) {
+  for (const std::string& suffix : suffixes) {
+    const DType dtype =
+        suffix.starts_with("-keys") ? table.front().at("-keys").info().dtype : DType::kInt64;
+    const TensorHandle column = StackedColumn(table, suffix);
+    for (size_t i = 0; i < shares.size(); ++i)
+      dealt[i][suffix] = column ? shares[i].Pick(column) : Constant(LayoutOf(dtype, {0}), 0);
+  }
+}
+
+TableTensors BySuffix(const Checkpoint& checkpoint, const KeyedTable& table,
+                      absl::FunctionRef<TensorHandle(TensorId)> handle_of) {
+  const std::vector<std::string> stems = StemsOf(checkpoint, table);
+  TableTensors tensors(stems.size());
+  for (const TensorId member : table.members) {
+    const std::string& key = checkpoint.tensor(member).key;
+    const size_t mark = key.rfind('-');
+    tensors[std::ranges::find(stems, key.substr(0, mark)) - stems.begin()][key.substr(mark)] =
+        handle_of(member);
+  }
+  return tensors;
 }
 
 }  // namespace
@@ -108,17 +124,53 @@ std::vector<std::string> StemsOf(const Checkpoint& checkpoint, const KeyedTable&
   return stems;
 }
 
+std::vector<std::string> StemsFor(const Checkpoint& checkpoint, const KeyedTable& table,
+                                  const std::string& weights, size_t partitions) {
+  const std::string stem = StemsOf(checkpoint, table).front();
+  const bool is_marked = stem != table.name && stem.find("/.ATTRIBUTES/") == std::string::npos;
+  if (partitions == 1 && !is_marked) return {stem};
+  // The mark stays where it is, or else goes between the weights' name and the slot's.
+  size_t place = weights.size();
+  if (is_marked)
+    place = stem.rfind('/', std::ranges::mismatch(stem, table.name).in1 - stem.begin());
+  std::vector<std::string> stems;
+  stems.reserve(partitions);
+  for (size_t i = 0; i < partitions; ++i) {
+    stems.push_back(
+        table.layout == Layout::kRecommendersAddons
+            ? fmt::format("{}_mht_{}of{}", table.name, i + 1, partitions)
+            : std::string(table.name)
+                  .insert(std::min(place, table.name.size()), fmt::format("/part_{}", i)));
+  }
+  return stems;
+}
+
 TableTensors TensorsOf(const std::shared_ptr<const Checkpoint>& checkpoint,
                        const KeyedTable& table) {
-  const std::vector<std::string> stems = StemsOf(*checkpoint, table);
-  TableTensors tensors(stems.size());
-  for (const TensorId member : table.members) {
-    const std::string& key = checkpoint->tensor(member).key;
-    const size_t mark = key.rfind('-');
-    tensors[std::ranges::find(stems, key.substr(0, mark)) - stems.begin()][key.substr(mark)] = {
-        checkpoint, member};
+  return BySuffix(*checkpoint, table,
+                  [&](TensorId member) { return TensorHandle{checkpoint, member}; });
+}
+
+TableTensors TensorsOf(const TensorsByKey& homes, const Checkpoint& checkpoint,
+                       const KeyedTable& table) {
+  return BySuffix(checkpoint, table,
+                  [&](TensorId member) { return homes.at(checkpoint.tensor(member).key); });
+}
+
+TensorHandle StackedColumn(const TableTensors& table, const std::string& suffix) {
+  const std::string ids = suffix.ends_with("_filtered") ? "-keys_filtered" : "-keys";
+  std::vector<TensorHandle> parts;
+  for (const auto& partition : table) {
+    if (!partition.contains(suffix) || !partition.contains(ids)) return {};
+    const TensorInfo& part = parts.emplace_back(partition.at(suffix)).info();
+    const Shape& of_ids = partition.at(ids).info().shape;
+    if (part.shape.empty() || of_ids.empty() || part.shape[0] != of_ids[0] ||
+        part.dtype != parts.front().info().dtype ||
+        !(suffix == "-values" ? IsNumeric(part.dtype)
+                              : IsInteger(part.dtype) && part.shape.size() == 1))
+      return {};
   }
-  return tensors;
+  return JoinHandles(parts.front().info().key, parts, /*is_stacked=*/true);
 }
 
 bool CanRepartition(const Checkpoint& checkpoint, const KeyedTable& table) {
@@ -127,17 +179,31 @@ bool CanRepartition(const Checkpoint& checkpoint, const KeyedTable& table) {
          IsNumeric(checkpoint.tensor(table.values.front()).dtype);
 }
 
-absl::StatusOr<TableTensors> Repartitioned(const TableTensors& table, Layout layout,
-                                           size_t partitions, const Work& work) {
-  const std::vector<Columns> groups =
-      layout == Layout::kDeepRec
-          ? std::vector<Columns>{{{"-keys", "-values", "-versions", "-freqs"}, "-partition_offset"},
-                                 {{"-keys_filtered", "-versions_filtered", "-freqs_filtered"},
-                                  "-partition_filter_offset"}}
-          : std::vector<Columns>{{{"-keys", "-values"}, ""}};
-  TableTensors dealt(partitions);
-  for (const Columns& columns : groups)
-    CKPT_RETURN_IF_ERROR(DealOut(table, layout, columns, work, dealt));
+absl::StatusOr<std::vector<TableTensors>> DealtOut(const TableTensors& table, Layout layout,
+                                                   const Deal& deal, const Work& work) {
+  if (!StackedColumn(table, "-keys") || !StackedColumn(table, "-values"))
+    return absl::InvalidArgumentError(
+        "only a table of numbers, with a list of integer ids, can be rewritten");
+  CKPT_ASSIGN_OR_RETURN(const std::vector<Share> shares,
+                        ShareOut(table, layout, deal, false, work));
+  TableTensors weights(shares.size());
+  DealColumns(table, {"-keys", "-values"}, shares, weights);
+  if (layout == Layout::kDeepRec) {
+    CKPT_ASSIGN_OR_RETURN(const std::vector<Share> filtered,
+                          ShareOut(table, layout, deal, true, work));
+    DealColumns(table, {"-versions", "-freqs"}, shares, weights);
+    DealColumns(table, {"-keys_filtered", "-versions_filtered", "-freqs_filtered"}, filtered,
+                weights);
+    for (size_t i = 0; i < shares.size(); ++i) {
+      weights[i]["-partition_offset"] = shares[i].offsets;
+      weights[i]["-partition_filter_offset"] = filtered[i].offsets;
+    }
+  }
+  std::vector<TableTensors> dealt(1 + deal.slots.size(), weights);
+  for (size_t slot = 0; slot < deal.slots.size(); ++slot) {
+    for (size_t i = 0; i < shares.size(); ++i)
+      dealt[slot + 1][i]["-values"] = shares[i].Pick(deal.slots[slot]);
+  }
   return dealt;
 }
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/edit/computed.h"
+#include "core/edit/rearranged.h"
 
 namespace ckptscope {
 

@@ -68,13 +68,8 @@ void CheckChecksums(Inspection& inspection) {
 void CheckCompanions(Inspection& inspection) {
   const Save& save = inspection.model.save();
   const fs::path folder = save.prefix.parent_path();
-  for (const fs::path& file : ListFolder(folder)) {
+  for (const fs::path& file : FoldersOfSpilledRows(save)) {
     const std::string name = file.filename();
-    const bool is_spill =
-        (name.starts_with(save.prefix.filename().native() + "-") && name.ends_with("-emb_files")) ||
-        name == "TFRADynamicEmbedding" ||
-        (save.Number() && name == fmt::format("TFRADynamicEmbedding-{}", *save.Number()));
-    if (!is_spill) continue;
     inspection.findings.push_back(
         {.kind = "rows_outside_bundle",
          .severity = Severity::kWarning,

@@ -1,6 +1,7 @@
 #include "core/formats/bundle_writer.h"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 
 #include <bundle.pb.h>
@@ -8,6 +9,8 @@
 #include <leveldb/env.h>
 #include <leveldb/table_builder.h>
 
+#include "core/base/numbers.h"
+#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/formats/wire_shapes.h"
 
@@ -66,11 +69,11 @@ void AddSlice(const Box& box, wire::BundleEntry& entry) {
 class BundleWriter {
  public:
   BundleWriter(const Checkpoint& checkpoint, NewFile& data, const Work& work)
-      : checkpoint_(checkpoint), data_(data), work_(work), buffer_(kChunkBytes, '\0') {}
+      : checkpoint_(checkpoint), data_(data), work_(work) {}
 
   absl::Status AddTensor(TensorId id) {
     const TensorInfo& info = checkpoint_.tensor(id);
-    CKPT_RETURN_IF_ERROR(checkpoint_.VerifyInputs(id, work_));
+
     const OriginalEntries* known = checkpoint_.OriginalEntriesOf(id);
     OriginalEntries original = known != nullptr ? *known : OriginalEntries{};
     original.slices.resize(info.slices.size());
@@ -120,16 +123,35 @@ class BundleWriter {
     return checkpoint_.StoredCrc(slice).value_or(0);
   }
 
+  // Chunks are read or computed on every core, and written in order.
   absl::StatusOr<uint32_t> CopyNumbers(SliceRef slice, int64_t count, int64_t width) {
     // They differ for a big-endian file, or a computed tensor.
     Crc32c read;
     Crc32c written;
-    for (int64_t first = 0; first < count; first += kChunkBytes / width) {
-      const auto chunk = std::span(buffer_).first(std::min(kChunkBytes, (count - first) * width));
+    absl::Status appended;
+    std::atomic<bool> has_failed = false;
+    const int64_t per_chunk = kChunkBytes / width;
+    const auto fetch = [&](size_t number) -> absl::StatusOr<MergeStep> {
+      if (has_failed) return appended;
+      const int64_t first = static_cast<int64_t>(number) * per_chunk;
+      const size_t size = std::min(per_chunk, count - first) * width;
+      // NOLINTNEXTLINE(*-c-arrays): a vector would clear it first.
+      const std::shared_ptr<std::byte[]> buffer = std::make_unique_for_overwrite<std::byte[]>(size);
+      Crc32c of_source;
+      Crc32c of_chunk;
       CKPT_RETURN_IF_ERROR(
-          checkpoint_.ReadElements(slice, first, std::as_writable_bytes(chunk), &read));
-      CKPT_RETURN_IF_ERROR(Append({chunk.data(), chunk.size()}, written));
-    }
+          checkpoint_.ReadElements(slice, first, {buffer.get(), size}, &of_source));
+      of_chunk.Add({buffer.get(), size});
+      return [&, buffer, size, of_source, of_chunk] {
+        if (has_failed) return;
+        read.Append(of_source);
+        written.Append(of_chunk);
+        appended = Append({reinterpret_cast<const char*>(buffer.get()), size});
+        has_failed = !appended.ok();
+      };
+    };
+    CKPT_RETURN_IF_ERROR(ParallelReduce(CeilDivide(count, per_chunk), fetch));
+    CKPT_RETURN_IF_ERROR(appended);
     CKPT_RETURN_IF_ERROR(checkpoint_.CheckCrc(slice, read));
     return written.Masked();
   }
@@ -190,28 +212,27 @@ class BundleWriter {
   const Checkpoint& checkpoint_;
   NewFile& data_;
   const Work& work_;
-  std::string buffer_;
+
   int64_t size_ = 0;
   std::map<std::string, std::string> entries_;
 };
 
-absl::Status CheckWritable(const TensorInfo& info) {
-  CKPT_RETURN_IF_ERROR(info.problem);
-  if (info.key.empty() || IsSliceKey(info.key))
-    return absl::InvalidArgumentError(Quoted(info.key) + " cannot be a key");
-  if (info.slices.empty())
-    return absl::InvalidArgumentError(Quoted(info.key) + " has no values to write");
+}  // namespace
+
+absl::Status CheckWritable(const Checkpoint& checkpoint) {
+  for (const TensorInfo& info : checkpoint.tensors()) {
+    CKPT_RETURN_IF_ERROR(info.problem);
+    if (info.key.empty() || IsSliceKey(info.key))
+      return absl::InvalidArgumentError(Quoted(info.key) + " cannot be a key");
+    if (info.slices.empty())
+      return absl::InvalidArgumentError(Quoted(info.key) + " has no values to write");
+  }
   return absl::OkStatus();
 }
 
-}  // namespace
-
 absl::Status WriteBundle(const Checkpoint& checkpoint, NewFile& data, NewFile& index,
                          const Work& work) {
-  for (const TensorInfo& info : checkpoint.tensors()) {
-    CKPT_RETURN_IF_ERROR(CheckWritable(info));
-    work.Expect(info.bytes);
-  }
+  CKPT_RETURN_IF_ERROR(CheckWritable(checkpoint));
   BundleWriter writer(checkpoint, data, work);
   for (size_t i = 0; i < checkpoint.tensors().size(); ++i)
     CKPT_RETURN_IF_ERROR(writer.AddTensor(TensorAt(i)));

@@ -110,6 +110,19 @@ std::vector<Save> SavesIn(const fs::path& folder) {
   return saves;
 }
 
+std::vector<fs::path> FoldersOfSpilledRows(const Save& save) {
+  std::vector<fs::path> folders = ListFolder(save.prefix.parent_path());
+  std::erase_if(folders, [&](const fs::path& folder) {
+    const std::string name = folder.filename();
+    const bool is_spill =
+        (name.starts_with(save.prefix.filename().native() + "-") && name.ends_with("-emb_files")) ||
+        name == "TFRADynamicEmbedding" ||
+        (save.Number() && name == fmt::format("TFRADynamicEmbedding-{}", *save.Number()));
+    return !is_spill;
+  });
+  return folders;
+}
+
 absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenSave(const Save& save) {
   if (save.is_graph_only) return OpenGraphAlone(save.tables.front());
   std::vector<absl::StatusOr<Table>> tables;

@@ -36,6 +36,9 @@ struct Save {
 // their name and company if they are broken, so that opening them can say what is wrong.
 std::vector<Save> SavesIn(const std::filesystem::path& folder);
 
+// Where DeepRec and Recommenders-Addons keep rows of its keyed tables that are not in its files.
+std::vector<std::filesystem::path> FoldersOfSpilledRows(const Save& save);
+
 // Reads the index only.
 absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenSave(const Save& save);
 

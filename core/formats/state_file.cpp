@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 #include <fmt/format.h>
@@ -32,26 +33,48 @@ absl::string_view Unquote(absl::string_view value) {
   return value;
 }
 
+std::vector<std::string> ReadingsOf(absl::string_view path) {
+  if (std::string unescaped; absl::CUnescape(path, &unescaped))
+    return {BaseName(unescaped), BaseName(path)};
+  return {BaseName(path)};
+}
+
 }  // namespace
 
 // Protobuf's text parser is not used: it rejects the whole file for one bad line or escape.
 absl::StatusOr<StateFile> ReadStateFile(const std::filesystem::path& path) {
   CKPT_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(path, kLargestStateFile));
   const std::string text = NormalizeTextFile(bytes);
-  for (absl::string_view line : absl::StrSplit(text, '\n')) {
-    line = absl::StripAsciiWhitespace(line);
-    if (!absl::ConsumePrefix(&line, "model_checkpoint_path")) continue;
-    line = absl::StripLeadingAsciiWhitespace(line);
-    if (!absl::ConsumePrefix(&line, ":")) continue;
-    const absl::string_view value = Unquote(absl::StripLeadingAsciiWhitespace(line));
-    StateFile state;
-    if (std::string unescaped; absl::CUnescape(value, &unescaped)) {
-      state.latest_names.push_back(BaseName(unescaped));
+  StateFile state;
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    const size_t colon = line.find(':');
+    if (colon == absl::string_view::npos) continue;
+    const absl::string_view field = absl::StripAsciiWhitespace(line.substr(0, colon));
+    const absl::string_view value = Unquote(absl::StripAsciiWhitespace(line.substr(colon + 1)));
+    if (field == "model_checkpoint_path" && state.latest_names.empty())
+      state.latest_names = ReadingsOf(value);
+    if (field == "all_model_checkpoint_paths")
+      state.listed_names.push_back(ReadingsOf(value).front());
+    if (double time = 0; absl::SimpleAtod(value, &time)) {
+      if (field == "all_model_checkpoint_timestamps") state.times.push_back(time);
+      if (field == "last_preserved_timestamp") state.last_preserved_time = time;
     }
-    state.latest_names.push_back(BaseName(value));
-    return state;
   }
+  if (state.times.size() != state.listed_names.size()) state.times.clear();
+  if (!state.latest_names.empty()) return state;
   return absl::InvalidArgumentError(fmt::format("{} names no latest checkpoint", path.string()));
+}
+
+std::string StateText(const StateFile& state) {
+  std::string text =
+      fmt::format("model_checkpoint_path: \"{}\"\n", absl::CEscape(state.listed_names.back()));
+  for (const std::string& name : state.listed_names)
+    text += fmt::format("all_model_checkpoint_paths: \"{}\"\n", absl::CEscape(name));
+  for (const double time : state.times)
+    text += fmt::format("all_model_checkpoint_timestamps: {}\n", time);
+  if (state.last_preserved_time)
+    text += fmt::format("last_preserved_timestamp: {}\n", *state.last_preserved_time);
+  return text;
 }
 
 }  // namespace ckptscope

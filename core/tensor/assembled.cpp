@@ -1,5 +1,7 @@
 #include "core/tensor/assembled.h"
 
+#include "core/tensor/joined.h"
+
 namespace ckptscope {
 namespace {
 
@@ -14,8 +16,8 @@ class AssembledCheckpoint final : public Checkpoint {
   absl::Status VerifyEncoded(SliceRef slice) const override {
     return HomeOf(slice.tensor).VerifyEncoded(AtHome(slice));
   }
-  absl::Status VerifyInputs(TensorId id, const Work& work) const override {
-    return HomeOf(id).VerifyInputs(parts_[IndexOf(id)].id, work);
+  std::vector<Origin> OriginsOf(TensorId id) const override {
+    return HomeOf(id).OriginsOf(parts_[IndexOf(id)].id);
   }
   std::optional<uint32_t> StoredCrc(SliceRef slice) const override {
     return HomeOf(slice.tensor).StoredCrc(AtHome(slice));
@@ -54,6 +56,18 @@ std::shared_ptr<const Checkpoint> Assemble(const TensorsByKey& tensors) {
     parts.push_back(tensor);
   }
   return std::make_shared<const AssembledCheckpoint>(std::move(listing), std::move(parts));
+}
+
+TensorHandle JoinHandles(std::string key, std::span<const TensorHandle> parts, bool is_stacked) {
+  Listing listing;
+  Join join{.key = std::move(key), .is_stacked = is_stacked};
+  for (const TensorHandle& part : parts) {
+    join.parts.push_back(TensorAt(listing.tensors.size()));
+    listing.tensors.push_back(part.info());
+  }
+  return {JoinTensors(std::make_shared<const AssembledCheckpoint>(
+                          std::move(listing), std::vector(parts.begin(), parts.end())),
+                      {join})};
 }
 
 }  // namespace ckptscope

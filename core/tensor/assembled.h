@@ -15,11 +15,15 @@ struct TensorHandle {
 
   explicit operator bool() const { return checkpoint != nullptr; }
   const TensorInfo& info() const { return checkpoint->tensor(id); }
+  bool operator==(const TensorHandle&) const = default;
 };
 
 using TensorsByKey = std::map<std::string, TensorHandle>;
 
 // Tensors from anywhere as one checkpoint, under new keys. It copies no values.
 std::shared_ptr<const Checkpoint> Assemble(const TensorsByKey& tensors);
+
+// A Join of tensors from anywhere.
+TensorHandle JoinHandles(std::string key, std::span<const TensorHandle> parts, bool is_stacked);
 
 }  // namespace ckptscope

@@ -57,6 +57,17 @@ struct OriginalEntries {
   std::vector<std::string> slices;
 };
 
+class Checkpoint;
+
+// A tensor in the checkpoint that stores or computes it, whatever views it is seen through. Two
+// that are equal have the very same values.
+struct Origin {
+  const Checkpoint* checkpoint = nullptr;
+  TensorId tensor{};
+
+  auto operator<=>(const Origin&) const = default;
+};
+
 using ByteSink = absl::FunctionRef<absl::Status(std::string_view)>;
 
 // What is known of a checkpoint without reading any values.
@@ -108,10 +119,11 @@ class Checkpoint {
   // Verifies a slice that is not numeric, as far as its encoding is known.
   virtual absl::Status VerifyEncoded(SliceRef slice) const = 0;
 
-  // A computed tensor has no checksum of its own; this verifies those that it is computed from.
-  virtual absl::Status VerifyInputs(TensorId /*tensor*/, const Work& /*work*/) const {
-    return absl::OkStatus();
-  }
+  // One, unless the tensor is joined from several.
+  virtual std::vector<Origin> OriginsOf(TensorId tensor) const { return {{this, tensor}}; }
+  // A computed tensor has no checksum of its own; these are the stored ones behind it. Null if
+  // this checkpoint computes nothing.
+  virtual const std::vector<Origin>* stored_inputs() const { return nullptr; }
 
   // The stored bytes of a slice that is neither numbers nor strings, a piece at a time.
   virtual absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const;

@@ -63,6 +63,17 @@ std::string DTypeName(DType dtype) {
   return name.empty() ? fmt::format("unknown({})", static_cast<int32_t>(dtype)) : std::string(name);
 }
 
+std::optional<DType> DTypeNamed(std::string_view name) {
+  for (auto number = static_cast<int32_t>(DType::kUInt4); number > 0; --number) {
+    if (DTypeName(static_cast<DType>(number)) == name) return static_cast<DType>(number);
+  }
+  return std::nullopt;
+}
+
+bool CanReassemble(DType dtype) {
+  return (dtype <= DType::kBFloat16 && dtype != DType::kString) || dtype == DType::kComplex128;
+}
+
 DTypeKind KindOf(DType dtype) { return TraitsOf(dtype).kind; }
 
 int WidthOf(DType dtype) { return TraitsOf(dtype).width; }

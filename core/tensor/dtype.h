@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace ckptscope {
 
@@ -53,6 +55,7 @@ enum class DTypeKind : std::uint8_t {
 // TensorFlow's name, or "unknown(57)".
 std::string DTypeName(DType dtype);
 
+std::optional<DType> DTypeNamed(std::string_view name);
 DTypeKind KindOf(DType dtype);
 
 // Bytes per element; 0 for strings and opaque types, whose elements vary in size.
@@ -62,5 +65,7 @@ inline bool IsNumeric(DType dtype) { return WidthOf(dtype) > 0; }
 
 // Bool and quantized types included.
 bool IsInteger(DType dtype);
+// Whether TensorFlow can restore it into other slices than it was saved in.
+bool CanReassemble(DType dtype);
 
 }  // namespace ckptscope

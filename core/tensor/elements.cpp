@@ -8,9 +8,12 @@
 #include <limits>
 #include <vector>
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include "core/base/numbers.h"
+#include "core/base/text.h"
 
 namespace ckptscope {
 namespace {
@@ -51,19 +54,28 @@ struct SmallFloat {
     return sign * std::ldexp(significand, std::max(exponent, 1) - bias - mantissa_bits);
   }
 
+  // As if the exponent had no end. Codes count up with magnitudes, so a carry out of the mantissa
+  // is right.
+  uint64_t RoundedMagnitude(double magnitude) const {
+    const auto bits = std::bit_cast<uint64_t>(magnitude);
+    const uint64_t rebias = 1023 - bias;
+    const int dropped = 52 - mantissa_bits;
+    if ((bits >> 52) > rebias) {
+      const uint64_t half = (uint64_t{1} << (dropped - 1)) - 1 + ((bits >> dropped) & 1);
+      return ((bits + half) >> dropped) - (rebias << mantissa_bits);
+    }
+    // Added to a number whose last bit is worth the least subnormal, it is rounded to that.
+    const uint64_t anchor = (rebias + 1 + dropped) << 52;
+    return std::bit_cast<uint64_t>(magnitude + std::bit_cast<double>(anchor)) - anchor;
+  }
+
   uint32_t Encode(double value) const {
     const uint32_t sign_bit = 1U << (exponent_bits + mantissa_bits);
     const uint32_t sign = std::signbit(value) ? sign_bit : 0;
     const uint32_t infinity = ((1U << exponent_bits) - 1) << mantissa_bits;
-    // The codes of magnitudes count up with them, so a carry out of the mantissa is right.
-    double magnitude = kInfinity;
-    if (std::isfinite(value)) {
-      const int exponent = std::max(value == 0 ? INT32_MIN : std::ilogb(value), 1 - bias);
-      magnitude = std::nearbyint(std::ldexp(std::abs(value), mantissa_bits - exponent)) +
-                  ((exponent + bias - 1) << mantissa_bits);
-    }
+    const uint64_t magnitude = RoundedMagnitude(std::abs(value));
     const auto at_most = [&](uint32_t code) {
-      return static_cast<uint32_t>(std::min<double>(magnitude, code));
+      return static_cast<uint32_t>(std::min<uint64_t>(magnitude, code));
     };
     if (specials == Specials::kAllOnesIsNaN) return sign | at_most(sign_bit - 1);
     if (specials == Specials::kNegativeZeroIsNaN)
@@ -177,23 +189,29 @@ absl::int128 ToInteger(DType dtype, const std::byte* element) {
 
 void FromDoubles(DType dtype, std::span<const double> values, std::span<std::byte> out) {
   const size_t width = WidthOf(dtype);
-  // Little-endian numbers are narrowed by taking their first bytes.
   const auto convert = [&](auto encode) {
     for (size_t i = 0; i < values.size(); ++i) {
       const auto code = encode(values[i]);
-      std::memcpy(&out[i * width], &code, std::min(width, sizeof code));
+      std::memcpy(&out[i * width], &code, sizeof code);
     }
   };
   if (IsInteger(dtype)) {
     for (size_t i = 0; i < values.size(); ++i)
       FromInteger(dtype, absl::int128(values[i]), &out[i * width]);
-  } else if (dtype == DType::kFloat32 || dtype == DType::kComplex64) {
+  } else if (dtype == DType::kFloat32) {
+    convert([](double value) { return static_cast<float>(value); });
+  } else if (dtype == DType::kFloat64) {
+    convert([](double value) { return value; });
+  } else if (dtype == DType::kComplex64) {
     convert([](double value) { return std::array{static_cast<float>(value), 0.0F}; });
-  } else if (dtype == DType::kFloat64 || dtype == DType::kComplex128) {
+  } else if (dtype == DType::kComplex128) {
     convert([](double value) { return std::array{value, 0.0}; });
   } else {
-    const SmallFloat format = WithSmallFloat(dtype, [](auto type) { return type.kFormat; });
-    convert([&](double value) { return format.Encode(value); });
+    WithSmallFloat(dtype, [&](auto type) {
+      constexpr SmallFloat kFormat = decltype(type)::kFormat;
+      using Code = std::conditional_t<(kFormat.mantissa_bits > 3), uint16_t, uint8_t>;
+      convert([&](double value) { return static_cast<Code>(kFormat.Encode(value)); });
+    });
   }
 }
 
@@ -202,6 +220,32 @@ bool FromInteger(DType dtype, absl::int128 value, std::byte* element) {
   const uint64_t bits = absl::Int128Low64(value) & (is_nibble ? 15 : UINT64_MAX);
   std::memcpy(element, &bits, WidthOf(dtype));
   return ToInteger(dtype, element) == value;
+}
+
+absl::StatusOr<std::vector<std::byte>> ParseElement(DType dtype, std::string_view text) {
+  const std::string typed(absl::StripAsciiWhitespace({text.data(), text.size()}));
+  std::vector<std::byte> element(WidthOf(dtype));
+  double number = typed == "true" ? 1 : 0;
+  const bool is_truth = dtype == DType::kBool && (typed == "true" || typed == "false");
+  if (!is_truth && !absl::SimpleAtod(typed, &number))
+    return absl::InvalidArgumentError(Quoted(text) + " is not a number");
+
+  bool fits = false;
+  if (absl::int128 whole = 0; IsInteger(dtype)) {
+    // A double would round a long integer, but reads "1e6".
+    const bool is_round = std::abs(number) < 0x1p53 && number == std::trunc(number);
+    fits = absl::SimpleAtoi(typed, &whole)
+               ? FromInteger(dtype, whole, element.data())
+               : is_round && FromInteger(dtype, absl::int128(number), element.data());
+  } else if (IsNumeric(dtype)) {
+    FromDoubles(dtype, {&number, 1}, element);
+    const double held = ToDouble(dtype, element.data());
+    const bool is_meant_finite = typed.find_first_of("0123456789") != std::string::npos;
+    fits = std::isfinite(held) == is_meant_finite && std::isnan(held) == std::isnan(number) &&
+           (held == 0) == (number == 0);
+  }
+  if (fits) return element;
+  return absl::OutOfRangeError(fmt::format("{} does not fit {}", typed, DTypeName(dtype)));
 }
 
 std::string FormatInteger(absl::int128 value) {

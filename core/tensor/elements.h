@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <absl/numeric/int128.h>
+#include <absl/status/statusor.h>
 
 #include "core/tensor/dtype.h"
 
@@ -27,6 +29,10 @@ absl::int128 ToInteger(DType dtype, const std::byte* element);
 // False if it does not fit.
 bool FromInteger(DType dtype, absl::int128 value, std::byte* element);
 std::string FormatInteger(absl::int128 value);
+
+// "0.5", "1e6", "nan", "true". A float is rounded, but never to zero or infinity; an integer must
+// fit exactly.
+absl::StatusOr<std::vector<std::byte>> ParseElement(DType dtype, std::string_view text);
 
 // The dtype of each half of a complex number.
 DType PartOfComplex(DType dtype);

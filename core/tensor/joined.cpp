@@ -1,5 +1,7 @@
 #include "core/tensor/joined.h"
 
+#include <algorithm>
+
 #include "core/base/numbers.h"
 
 namespace ckptscope {
@@ -18,6 +20,14 @@ class JoinedCheckpoint final : public Checkpoint {
   }
   absl::Status VerifyEncoded(SliceRef slice) const override {
     return base_->VerifyEncoded(SourceOf(slice));
+  }
+  std::vector<Origin> OriginsOf(TensorId id) const override {
+    std::vector<Origin> origins;
+    for (const SliceRef& source : sources_[IndexOf(id)]) {
+      if (source.slice == 0)
+        std::ranges::copy(base_->OriginsOf(source.tensor), std::back_inserter(origins));
+    }
+    return origins;
   }
   std::optional<uint32_t> StoredCrc(SliceRef slice) const override {
     return base_->StoredCrc(SourceOf(slice));

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <variant>
 
 #include "core/base/numbers.h"
+#include "core/formats/locate.h"
 #include "core/formats/wire_shapes.h"
 #include "core/tensor/region.h"
 #include "core/variables/slot_names.h"
@@ -16,6 +18,14 @@ constexpr VariableId kNone{UINT32_MAX};
 
 // A Keras 3 export stores each weight a second time under this.
 bool IsSessionCopy(const TensorInfo& tensor) { return tensor.key.starts_with("_all_variables/"); }
+
+// Tells values apart: by their checksum, or else by what computes them.
+using Content = std::variant<uint32_t, std::vector<Origin>>;
+
+Content ContentOf(const Checkpoint& checkpoint, TensorId tensor) {
+  const std::optional<uint32_t> crc = checkpoint.StoredCrc({tensor, 0});
+  return crc ? Content(*crc) : Content(checkpoint.OriginsOf(tensor));
+}
 
 bool HasGaps(const TensorInfo& tensor) {
   return !tensor.slices.empty() && tensor.StoredElementCount() < ElementCount(tensor.shape);
@@ -38,6 +48,14 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Open(const Save& save) {
   return std::make_shared<const Model>(save, std::move(checkpoint));
 }
 
+absl::StatusOr<std::shared_ptr<const Model>> Model::OpenPath(const std::filesystem::path& path) {
+  CKPT_ASSIGN_OR_RETURN(const Location location, Locate(path));
+  if (!location.chosen || location.is_ambiguous)
+    return absl::InvalidArgumentError(path.string() +
+                                      " holds several checkpoints; choose a file of one");
+  return Open(location.saves[*location.chosen]);
+}
+
 Model::Model(Save save, std::shared_ptr<const Checkpoint> checkpoint)
     : save_(std::move(save)), stored_(std::move(checkpoint)) {
   for (const std::filesystem::path& file : GraphFilesOf(save_)) {
@@ -48,6 +66,15 @@ Model::Model(Save save, std::shared_ptr<const Checkpoint> checkpoint)
     }
     graph_problems_.push_back(graph.status());
   }
+  Interpret();
+}
+
+Model::Model(Save save, std::shared_ptr<const Checkpoint> checkpoint, std::optional<Graph> graph)
+    : save_(std::move(save)), stored_(std::move(checkpoint)), graph_(std::move(graph)) {
+  Interpret();
+}
+
+void Model::Interpret() {
   meanings_ = InferMeanings(*stored_, graph_ ? &*graph_ : nullptr, graph_problems_);
   tables_ = FindKeyedTables(*stored_);
   variable_of_.assign(meanings_.size(), kNone);
@@ -140,7 +167,7 @@ void Model::AddTables() {
 
 void Model::AddPlainVariables() {
   const bool has_copies = std::ranges::any_of(stored_->tensors(), IsSessionCopy);
-  std::multimap<std::tuple<std::string_view, Shape, std::optional<uint32_t>>, VariableId> originals;
+  std::multimap<std::tuple<std::string_view, Shape, Content>, VariableId> originals;
   std::map<std::pair<TensorId, std::string_view>, VariableId> pieced_slots;
 
   const auto find_home = [&](TensorId id, VariableId next) {
@@ -151,8 +178,7 @@ void Model::AddPlainVariables() {
       const auto [place, is_new] = pieced_slots.try_emplace({*what.slot_of, what.slot}, next);
       if (!is_new && CanOverlay(*stored_, variable(place->second), tensor)) return place->second;
     } else if (has_copies && tensor.slices.size() == 1) {
-      const std::tuple identity(std::string_view(what.name), tensor.shape,
-                                stored_->StoredCrc({id, 0}));
+      const std::tuple identity(std::string_view(what.name), tensor.shape, ContentOf(*stored_, id));
       if (!IsSessionCopy(tensor)) {
         originals.emplace(identity, next);
       } else if (auto original = originals.extract(identity)) {

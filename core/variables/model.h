@@ -33,7 +33,12 @@ class Model {
   // Reads the index and the graphs. A graph that cannot be read costs only what it would have told.
   static absl::StatusOr<std::shared_ptr<const Model>> Open(const Save& save);
 
+  // By any path that a person may give, unless it leaves a choice.
+  static absl::StatusOr<std::shared_ptr<const Model>> OpenPath(const std::filesystem::path& path);
+
   Model(Save save, std::shared_ptr<const Checkpoint> checkpoint);
+  // An edited form of `save`, whose files no longer describe it.
+  Model(Save save, std::shared_ptr<const Checkpoint> checkpoint, std::optional<Graph> graph);
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
   ~Model() = default;
@@ -69,6 +74,7 @@ class Model {
   std::optional<TensorId> FindGlobalStep() const;
 
  private:
+  void Interpret();
   void AddTables();
   void AddPlainVariables();
   void LinkSlots();

@@ -14,15 +14,6 @@ std::string_view WithoutSlashes(std::string_view scope) {
   return scope;
 }
 
-std::optional<std::string> MovedToScope(std::string_view name, const Rename& rename) {
-  const std::string_view from = WithoutSlashes(rename.from);
-  const std::string_view to = WithoutSlashes(rename.to);
-  if (!IsInScope(name, from)) return std::nullopt;
-  const std::string_view rest =
-      name.substr(std::min(name.size(), from.size() + (from.empty() ? 0 : 1)));
-  return fmt::format("{}{}{}", to, to.empty() || rest.empty() ? "" : "/", rest);
-}
-
 // Each release of Keras has another name for it.
 std::optional<size_t> OnlyIterationCount(const Inventory& inventory) {
   std::optional<size_t> found;
@@ -36,6 +27,15 @@ std::optional<size_t> OnlyIterationCount(const Inventory& inventory) {
 }
 
 }  // namespace
+
+std::optional<std::string> MovedToScope(std::string_view name, const Rename& rename) {
+  const std::string_view from = WithoutSlashes(rename.from);
+  const std::string_view to = WithoutSlashes(rename.to);
+  if (!IsInScope(name, from)) return std::nullopt;
+  const std::string_view rest =
+      name.substr(std::min(name.size(), from.size() + (from.empty() ? 0 : 1)));
+  return fmt::format("{}{}{}", to, to.empty() || rest.empty() ? "" : "/", rest);
+}
 
 absl::StatusOr<Rename> ParseRename(std::string_view text) {
   const size_t mark = text.find('=');

@@ -17,6 +17,9 @@ struct Rename {
   bool operator==(const Rename&) const = default;
 };
 
+// For a rename that is no pattern. None if `name` is not in its scope.
+std::optional<std::string> MovedToScope(std::string_view name, const Rename& rename);
+
 // Reads "OLD=NEW". Either may be empty, to add or remove a scope.
 absl::StatusOr<Rename> ParseRename(std::string_view text);
 

@@ -6,7 +6,9 @@
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"
+#include "core/edit/computed.h"
 #include "core/edit/object_graph.h"
+#include "core/edit/rearranged.h"
 #include "core/edit/table_tensors.h"
 #include "core/variables/initial_values.h"
 #include "core/warmstart/forms.h"
@@ -14,13 +16,6 @@
 
 namespace ckptscope {
 namespace {
-
-// The same on every machine, so that a plan always gives the same file.
-uint64_t SeedOf(std::string_view name) {
-  Crc32c crc;
-  crc.Add(std::as_bytes(std::span(name)));
-  return crc.value();
-}
 
 bool NeedsFreshValues(const Mapping& mapping, size_t item) {
   const Load& load = mapping.loads[item];
@@ -123,7 +118,9 @@ class Merger {
       return absl::OkStatus();
     }
     if (table.size() != stems.size()) {
-      CKPT_ASSIGN_OR_RETURN(table, Repartitioned(table, item.table->layout, stems.size(), work_));
+      CKPT_ASSIGN_OR_RETURN(const auto dealt,
+                            DealtOut(table, item.table->layout, {stems.size()}, work_));
+      table = dealt.front();
     }
     if (mapping_.loads[number].IsLoaded()) {
       const int64_t shift =

@@ -6,6 +6,7 @@
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"
+#include "core/edit/computed.h"
 #include "core/edit/table_tensors.h"
 
 namespace ckptscope {

@@ -121,11 +121,7 @@ absl::StatusOr<std::vector<std::string>> ExportWarmStart(const Mapping& mapping,
       const SaveReport report,
       SaveCheckpoint(*draft.checkpoint,
                      {to.path, inputs, MetaOf(mapping.target()), to.may_replace_checkpoint}, work));
-  if (!report.wrote_state_file) {
-    draft.notes.emplace_back(
-        "The folder's own \"checkpoint\" file is unchanged, so a run there goes on from the "
-        "save that it names.");
-  }
+  if (!report.wrote_state_file) draft.notes.emplace_back(kStateFileUnchanged);
   return std::move(draft.notes);
 }
 

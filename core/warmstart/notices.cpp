@@ -6,6 +6,7 @@
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"
+#include "core/edit/computed.h"
 #include "core/variables/rename_suggestions.h"
 #include "core/warmstart/conflicts.h"
 #include "core/warmstart/notice_parts.h"
@@ -226,14 +227,7 @@ std::vector<Remedy> RemediesFor(const Mapping& mapping, size_t item) {
 }
 
 std::string ListItems(const Inventory& side, std::span<const size_t> items) {
-  constexpr size_t kMostNamed = 3;
-  std::vector<std::string> names;
-  for (const size_t item : items.first(std::min(kMostNamed, items.size())))
-    names.push_back(Printable(side[item].path));
-  if (items.size() > names.size())
-    names.push_back(FormatCount(std::ssize(items) - std::ssize(names)) + " more");
-  if (names.size() < 2) return fmt::format("{}", fmt::join(names, ""));
-  return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+  return ListNames(items.size(), [&](size_t i) { return Printable(side[items[i]].path); });
 }
 
 }  // namespace ckptscope

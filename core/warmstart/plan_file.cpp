@@ -3,40 +3,20 @@
 #include <cmath>
 
 #include <fmt/format.h>
-#include <google/protobuf/util/json_util.h>
 #include <plan.pb.h>
 
 #include "core/base/file.h"
 #include "core/base/new_file.h"
 #include "core/base/text.h"
+#include "core/formats/json_file.h"
 
 namespace ckptscope {
 namespace {
 
 namespace fs = std::filesystem;
-namespace json = google::protobuf::util;
 
-constexpr uint32_t kVersion = 1;
+constexpr JsonKind kPlan{"warm-start plan", "warm_start_plan_version", 1};
 constexpr int64_t kLargestFile = 64 << 20;
-
-// With links followed, since the system follows them before it takes "..".
-fs::path FolderOf(const fs::path& file) {
-  std::error_code error;
-  const fs::path folder = fs::absolute(file, error).parent_path();
-  const fs::path resolved = fs::weakly_canonical(folder, error);
-  return error ? folder : resolved;
-}
-
-std::string Relative(const fs::path& path, const fs::path& folder) {
-  if (path.empty()) return {};
-  return (FolderOf(path) / path.filename()).lexically_proximate(folder).lexically_normal();
-}
-
-fs::path Absolute(const std::string& path, const fs::path& folder) {
-  if (path.empty()) return {};
-  const fs::path whole = (folder / path).lexically_normal();
-  return whole.has_filename() ? whole : whole.parent_path();
-}
 
 absl::StatusOr<Rule> RuleOf(const stored::Plan::Rule& rule, const Plan& plan,
                             const fs::path& folder) {
@@ -55,11 +35,11 @@ absl::StatusOr<Rule> RuleOf(const stored::Plan::Rule& rule, const Plan& plan,
               .names_source = rule.names_source(),
               .new_name = rule.new_name(),
               .fill = {static_cast<Fill::Kind>(rule.fill()), rule.deviation()},
-              .old_vocabulary = Absolute(rule.old_vocabulary(), folder),
-              .new_vocabulary = Absolute(rule.new_vocabulary(), folder),
+              .old_vocabulary = StoredPath(rule.old_vocabulary(), folder),
+              .new_vocabulary = StoredPath(rule.new_vocabulary(), folder),
               .axis = rule.axis(),
               .api = static_cast<Api>(rule.api()),
-              .folder = Absolute(rule.folder(), folder),
+              .folder = StoredPath(rule.folder(), folder),
               .forgives_errors = rule.forgives_errors()};
 }
 
@@ -71,49 +51,30 @@ void Store(const Rule& rule, const fs::path& folder, stored::Plan::Rule& out) {
   out.set_new_name(rule.new_name);
   out.set_fill(static_cast<stored::Plan::Rule::Fill>(rule.fill.kind));
   out.set_deviation(rule.fill.deviation);
-  out.set_old_vocabulary(Relative(rule.old_vocabulary, folder));
-  out.set_new_vocabulary(Relative(rule.new_vocabulary, folder));
+  out.set_old_vocabulary(PathToStore(rule.old_vocabulary, folder));
+  out.set_new_vocabulary(PathToStore(rule.new_vocabulary, folder));
   out.set_axis(static_cast<uint32_t>(rule.axis));
   out.set_api(static_cast<stored::Plan::Rule::Api>(rule.api));
-  out.set_folder(Relative(rule.folder, folder));
+  out.set_folder(PathToStore(rule.folder, folder));
   out.set_forgives_errors(rule.forgives_errors);
 }
 
-absl::StatusOr<stored::Plan> Parse(const std::string& text) {
-  // A later version may have fields that this one lacks, so the number is read first.
-  stored::Plan plan;
-  json::JsonParseOptions options;
-  options.ignore_unknown_fields = true;
-  auto parsed = json::JsonStringToMessage(text, &plan, options);
-  if (plan.warm_start_plan_version() > kVersion) {
-    return absl::UnimplementedError(fmt::format(
-        "it is a plan of version {}, and this ckptscope reads up to {}; use a newer one",
-        plan.warm_start_plan_version(), kVersion));
-  }
-  if (parsed.ok() && plan.warm_start_plan_version() == 0)
-    return absl::InvalidArgumentError(
-        "it is not a warm-start plan: it has no warm_start_plan_version");
-  if (parsed.ok()) parsed = json::JsonStringToMessage(text, &plan);
-  if (parsed.ok()) return plan;
-  const std::string why(parsed.message());
-  return absl::InvalidArgumentError("it cannot be read as a plan: " +
-                                    why.substr(0, why.find('\n')));
-}
-
 absl::StatusOr<Plan> PlanOf(const std::string& text, const fs::path& folder) {
-  CKPT_ASSIGN_OR_RETURN(const stored::Plan read, Parse(text));
+  stored::Plan read;
+  CKPT_RETURN_IF_ERROR(ParseVersioned(text, kPlan, read));
   if (read.sources().empty()) return absl::InvalidArgumentError("it lists no sources");
   if (!stored::Plan::Carry_IsValid(read.optimizer()) ||
       !stored::Plan::Carry_IsValid(read.global_step()) || read.steps_to_live() < 0)
     return absl::InvalidArgumentError("its optimizer, global_step or steps_to_live is impossible");
-  Plan plan{.target = Absolute(read.target(), folder),
+  Plan plan{.target = StoredPath(read.target(), folder),
             .optimizer = static_cast<Plan::Carry>(read.optimizer()),
             .global_step = static_cast<Plan::Carry>(read.global_step()),
             .steps_to_live = read.steps_to_live()};
   if (!read.form().empty()) {
     CKPT_ASSIGN_OR_RETURN(plan.form, FormNamed(read.form()));
   }
-  for (const std::string& source : read.sources()) plan.sources.push_back(Absolute(source, folder));
+  for (const std::string& source : read.sources())
+    plan.sources.push_back(StoredPath(source, folder));
   for (const stored::Plan::Rule& written : read.rules()) {
     absl::StatusOr<Rule> rule = RuleOf(written, plan, folder);
     if (!rule.ok()) {
@@ -129,40 +90,31 @@ absl::StatusOr<Plan> PlanOf(const std::string& text, const fs::path& folder) {
 
 absl::StatusOr<Plan> ReadPlan(const fs::path& path) {
   CKPT_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(path, kLargestFile));
-  absl::StatusOr<Plan> plan = PlanOf(NormalizeTextFile(bytes), FolderOf(path));
+  absl::StatusOr<Plan> plan = PlanOf(NormalizeTextFile(bytes), FolderOfFile(path));
   if (!plan.ok()) return WithContext(plan.status(), path.string());
   return plan;
 }
 
 absl::Status WritePlan(const Plan& plan, const fs::path& path) {
-  const fs::path folder = FolderOf(path);
+  const fs::path folder = FolderOfFile(path);
   stored::Plan out;
-  out.set_warm_start_plan_version(kVersion);
-  for (const fs::path& source : plan.sources) out.add_sources(Relative(source, folder));
-  out.set_target(Relative(plan.target, folder));
+  out.set_warm_start_plan_version(kPlan.newest_version);
+  for (const fs::path& source : plan.sources) out.add_sources(PathToStore(source, folder));
+  out.set_target(PathToStore(plan.target, folder));
   for (const Rule& rule : plan.rules) Store(rule, folder, *out.add_rules());
   out.set_optimizer(static_cast<stored::Plan::Carry>(plan.optimizer));
   out.set_global_step(static_cast<stored::Plan::Carry>(plan.global_step));
   out.set_steps_to_live(plan.steps_to_live);
   out.set_form(std::string(FormName(plan.form)));
 
-  json::JsonPrintOptions options;
-  options.add_whitespace = true;
-  options.preserve_proto_field_names = true;
-  std::string text;
-  const bool is_printed = json::MessageToJsonString(out, &text, options).ok();
-  // JSON holds only UTF-8, and the library drops other bytes without a word.
-  if (const auto back = Parse(text);
-      !is_printed || !back.ok() || back->SerializeAsString() != out.SerializeAsString()) {
-    return absl::InvalidArgumentError(
-        fmt::format("cannot write {}: a path or a name in the plan is not UTF-8", path.string()));
-  }
-  return WriteWholeFile(path, text);
+  const absl::StatusOr<std::string> text = PrintJson(out);
+  if (!text.ok()) return WithContext(text.status(), "cannot write " + path.string());
+  return WriteWholeFile(path, *text);
 }
 
 absl::StatusOr<Plan> ReadSettingsAsPlan(const fs::path& path) {
   CKPT_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(path, kLargestFile));
-  const Rule rule{.subject = NormalizeTextFile(bytes), .folder = FolderOf(path)};
+  const Rule rule{.subject = NormalizeTextFile(bytes), .folder = FolderOfFile(path)};
   const size_t start = rule.subject.find_first_not_of(" \t\n");
   if (start == std::string::npos) return absl::InvalidArgumentError(path.string() + " is empty");
   if (!IsText(rule.subject) || (path.extension() == ".json" && !IsCode(rule.subject)))

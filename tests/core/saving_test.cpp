@@ -6,6 +6,7 @@
 
 #include "core/analysis/scan.h"
 #include "core/edit/computed.h"
+#include "core/edit/rearranged.h"
 #include "core/formats/state_file.h"
 #include "core/tensor/elements.h"
 #include "tests/support/bundle_builder.h"

@@ -22,11 +22,7 @@ std::filesystem::path tidied(const std::filesystem::path& path) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Model>> openModel(const std::filesystem::path& path) {
-  CKPT_ASSIGN_OR_RETURN(const Location location, Locate(tidied(path)));
-  if (!location.chosen || location.is_ambiguous)
-    return absl::InvalidArgumentError(path.string() +
-                                      " holds several checkpoints; choose a file of one");
-  return Model::Open(location.saves[*location.chosen]);
+  return Model::OpenPath(tidied(path));
 }
 
 struct Session::Attempt {

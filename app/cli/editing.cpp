@@ -1,0 +1,149 @@
+#include "app/cli/editing.h"
+
+#include <fmt/format.h>
+
+#include "app/cli/interruption.h"
+#include "app/cli/open_input.h"
+#include "app/cli/progress_line.h"
+#include "app/cli/text_table.h"
+#include "core/base/folder_changes.h"
+#include "core/base/json_writer.h"
+#include "core/base/numbers.h"
+#include "core/base/text.h"
+#include "core/edit/cast_report.h"
+#include "core/edit/recipe_file.h"
+#include "core/edit/save_revision.h"
+#include "core/edit/saving.h"
+
+namespace ckptscope::cli {
+namespace {
+
+struct Edited {
+  Revision before;
+  Revision after;
+  std::vector<std::string> notes;
+};
+
+// A real save finds a value that does not fit as it goes; a dry run must look for one.
+absl::StatusOr<Revision> ApplyAndTell(const Revision& base, const Step& step, bool is_dry_run,
+                                      const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(Revision next, Apply(base, step, work));
+  if (!is_dry_run || step.action != Step::Action::kCast) return next;
+  CKPT_ASSIGN_OR_RETURN(const std::vector<CastLoss> losses, ReportCast(base, step, work));
+  CKPT_RETURN_IF_ERROR(CheckNoOverflow(losses, step));
+  next.notes.push_back(SummaryOf(losses));
+  return next;
+}
+
+absl::StatusOr<Edited> ApplyAll(const Input& input, const Recipe& recipe, bool is_dry_run,
+                                Console& console) {
+  CKPT_ASSIGN_OR_RETURN(const Revision original, Revision::Of(input.model));
+  Edited edited{original, original};
+  for (size_t i = 0; i < recipe.size(); ++i) {
+    absl::StatusOr<Revision> next = ApplyAndTell(edited.after, recipe[i], is_dry_run,
+                                                 ProgressLine(console, "Preparing").work());
+    if (!next.ok())
+      return WithContext(next.status(), fmt::format("{}: step {} ({})", input.prefix(), i + 1,
+                                                    Describe(recipe[i])));
+    edited.after = *std::move(next);
+    edited.notes.insert(edited.notes.end(), edited.after.notes.begin(), edited.after.notes.end());
+  }
+  return edited;
+}
+
+// Names the option that overcomes a refusal with this code.
+absl::Status WithWayOut(const absl::Status& status, absl::StatusCode code, std::string_view way) {
+  return status.code() == code ? absl::Status(code, fmt::format("{}; {}", MessageOf(status), way))
+                               : status;
+}
+
+void PrintJson(const Edited& edited, const std::optional<std::string>& output, Console& console) {
+  constexpr std::array kKinds = {"renamed", "changed", "added", "dropped"};
+  JsonWriter json(console.sink());
+  json.BeginObject();
+  if (output) json.Key("output").String(*output);
+  json.Key("bytes_before")
+      .Integer(edited.before.Bytes())
+      .Key("bytes_after")
+      .Integer(edited.after.Bytes());
+  json.Key("changes").BeginArray();
+  for (const TensorChange& change : ChangesBetween(edited.before, edited.after)) {
+    json.BeginObject()
+        .Key("key")
+        .String(change.key())
+        .Key("change")
+        .String(kKinds.at(static_cast<size_t>(change.kind)));
+    if (change.kind == TensorChange::Kind::kRenamed) json.Key("new_key").String(change.after.key);
+    if (change.kind != TensorChange::Kind::kDropped)
+      json.Key("dtype")
+          .String(DTypeName(change.after.dtype))
+          .Key("shape")
+          .Integers(change.after.shape);
+    json.EndObject();
+  }
+  json.EndArray().Key("notes").BeginArray();
+  for (const std::string& note : edited.notes) json.String(note);
+  json.EndArray().EndObject();
+}
+
+void PrintText(const Edited& edited, const std::optional<std::string>& output, Console& console) {
+  if (!output) {
+    TextTable table({{"KEY"}, {"CHANGE"}});
+    for (const TensorChange& change : ChangesBetween(edited.before, edited.after))
+      table.AddRow({std::string(ShortKey(change.key())), change.Summary()});
+    table.Print(console);
+  }
+  console.Print(fmt::format("{}: {}, {} ({} before)\n",
+                            output ? "Wrote " + Printable(*output) : "Would write",
+                            Counted(std::ssize(edited.after.tensors), "tensor"),
+                            FormatBytes(edited.after.Bytes()), FormatBytes(edited.before.Bytes())));
+}
+
+}  // namespace
+
+std::vector<Option> EditOptions::Declare() {
+  return {{"-o,--output", "OUT", "A new prefix, or a new folder for a SavedModel", &output},
+          {"--force", "", "Replace another checkpoint there, but never an input", &force},
+          {"--plain", "", "Of a SavedModel, write only a checkpoint", &plain},
+          {"--dry-run", "", "Write no checkpoint; list the changes, and what casts would cost",
+           &dry_run},
+          {"--save-recipe", "FILE", "Also write the steps as a recipe", &recipe_to_save},
+          JsonOption(json)};
+}
+
+Outcome RunRecipe(const std::string& path, const Recipe& recipe,
+                  const std::vector<std::filesystem::path>& recipe_files,
+                  const EditOptions& options, Console& console) {
+  if (!options.output && !options.dry_run)
+    return absl::InvalidArgumentError("--output is required, unless it is a --dry-run");
+  CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(path, console));
+  CKPT_ASSIGN_OR_RETURN(Edited edited, ApplyAll(input, recipe, options.dry_run, console));
+  if (!options.plain && IsSavedModel(input.model->save())) {
+    CKPT_RETURN_IF_ERROR(WithWayOut(CheckFitsSavedModel(edited.after),
+                                    absl::StatusCode::kFailedPrecondition,
+                                    "--plain writes a checkpoint instead"));
+  }
+  if (options.recipe_to_save) {
+    CKPT_RETURN_IF_ERROR(CheckNotAnInput(*options.recipe_to_save, edited.after.inputs));
+    CKPT_RETURN_IF_ERROR(CheckNotAnInput(*options.recipe_to_save, recipe_files));
+    if (const std::string& file = *options.recipe_to_save; Exists(file) && !ReadRecipe(file).ok())
+      return absl::InvalidArgumentError(file + " exists, and is not a recipe");
+  }
+
+  std::optional<std::string> output;
+  if (!options.dry_run) {
+    const auto saved =
+        SaveRevision(edited.after, {*options.output, options.force, options.plain, recipe_files},
+                     Interruption().Stopping(ProgressLine(console, "Writing").work()));
+    CKPT_RETURN_IF_ERROR(
+        WithWayOut(saved.status(), absl::StatusCode::kAlreadyExists, "--force replaces it"));
+    output = saved->path;
+    edited.notes.insert(edited.notes.end(), saved->notes.begin(), saved->notes.end());
+  }
+  for (const std::string& note : edited.notes) console.Report("note: " + note);
+  (options.json ? PrintJson : PrintText)(edited, output, console);
+  if (options.recipe_to_save) CKPT_RETURN_IF_ERROR(WriteRecipe(recipe, *options.recipe_to_save));
+  return Exit::kDone;
+}
+
+}  // namespace ckptscope::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "app/cli/command.h"
+#include "core/edit/step.h"
+
+namespace ckptscope::cli {
+
+// What `edit` and `average` share.
+struct EditOptions {
+  std::optional<std::string> output;
+  bool force = false;
+  bool plain = false;
+  bool dry_run = false;
+  bool json = false;
+  std::optional<std::string> recipe_to_save;
+
+  std::vector<Option> Declare();
+};
+
+// `recipe_files` are inputs too.
+Outcome RunRecipe(const std::string& path, const Recipe& recipe,
+                  const std::vector<std::filesystem::path>& recipe_files,
+                  const EditOptions& options, Console& console);
+
+}  // namespace ckptscope::cli

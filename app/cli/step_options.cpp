@@ -1,0 +1,208 @@
+#include "app/cli/step_options.h"
+
+#include <algorithm>
+
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+#include "core/base/text.h"
+#include "core/edit/recipe_file.h"
+
+namespace ckptscope::cli {
+namespace {
+
+using enum Step::Action;
+
+struct StepOption {
+  const char* flag;
+  // Its words say where the parts of the argument go; see Assign.
+  std::string_view form;
+  Step::Action action;
+  const char* help;
+};
+
+constexpr auto kSteps = std::to_array<StepOption>({
+    {"--strip-optimizer", "", kStripOptimizer, "Drop the slots and the optimizer's counters"},
+    {"--reset-optimizer", "", kResetOptimizer, "Give both their initial values"},
+    {"--use-averages", "", kUseAverages, "Put the moving averages in place of the weights"},
+    {"--drop", "REGEX", kDrop, "Drop variables, with their slots"},
+    {"--keep", "REGEX", kKeep, "Drop all the others"},
+    {"--rename", "NAME=NEW", kRename, "Rename a variable or a scope, by whole parts"},
+    {"--rename-pattern", "REGEX=NEW", kRename, "Replace a match in each name; \\1 is a group"},
+    {"--set", "NAME=VALUE", kSet, "Set every element, or the --cells"},
+    {"--set-step", "N", kSetStep, "Set global_step, and shift the tables' versions with it"},
+    {"--init", "REGEX=FILL", kInit, "Initialise weights afresh, and their slots"},
+    {"--replace-non-finite", "VALUE", kReplaceNonFinite, "Replace NaN and infinity"},
+    {"--load", "NAME=FILE", kLoad, "Take the values from a .npy file"},
+    {"--cast", "REGEX=DTYPE", kCast, "Convert floats, with their slots"},
+    {"--resize", "NAME=N", kResize, "Grow or cut an --axis"},
+    {"--remap", "NAME", kRemap, "Reorder an --axis --from one vocabulary --to another"},
+    {"--join", "NAME", kJoin, "Join NAME_0, NAME_1 and so on into NAME"},
+    {"--split", "NAME=N", kSplit, "Split NAME into N such pieces"},
+    {"--partition", "REGEX=N", kPartition, "Store variables in N slices along an --axis"},
+    {"--import", "PATH", kImport, "Bring in the variables of another checkpoint"},
+    {"--evict-steps", "N", kEvictSteps, "Evict rows of keyed tables not updated for over N steps"},
+    {"--evict-l2", "X", kEvictL2, "Evict those whose squares, halved, sum to less than X"},
+    {"--evict-frequency", "N", kEvictFrequency, "Evict those looked up fewer than N times"},
+    {"--repartition", "N", kRepartition, "Deal keyed tables into N partitions"},
+    {"--repair-tables", "", kRepairTables, "Give weights and slots the same ids, once each"},
+});
+
+void Assign(std::string_view word, std::string text, Step& step) {
+  if (word == "REGEX" || word == "NAME") {
+    step.subject = {std::move(text), word == "NAME" ? Subject::By::kName : Subject::By::kPattern};
+  } else if (word == "FILE" || word == "PATH") {
+    step.files = {std::move(text)};
+  } else {
+    (word == "FILL" ? step.fill : step.value) = std::move(text);
+  }
+}
+
+absl::StatusOr<Step> StepOf(const StepOption& option, const std::string& argument) {
+  Step step{.action = option.action};
+  const size_t parts = option.form.find('=');
+  // A pattern may look ahead with "(?=", and a file's name may hold anything.
+  const size_t mark = option.form.starts_with("REGEX") ? argument.rfind('=') : argument.find('=');
+  if (parts == std::string_view::npos) {
+    if (!option.form.empty()) Assign(option.form, argument, step);
+  } else if (mark == std::string::npos) {
+    return absl::InvalidArgumentError(
+        fmt::format("{} is not of the form {}", Quoted(argument), option.form));
+  } else {
+    Assign(option.form.substr(0, parts), argument.substr(0, mark), step);
+    Assign(option.form.substr(parts + 1), argument.substr(mark + 1), step);
+  }
+  // An unset variable in a script must not come to mean everything.
+  const bool has_subject = option.form.starts_with("REGEX") || option.form.starts_with("NAME");
+  if (has_subject && step.subject.text.empty() && option.action != kRename)
+    return absl::InvalidArgumentError("it names no variable");
+  return step;
+}
+
+// It changes the step before it.
+struct Modifier {
+  const char* flag;
+  const char* value_name;
+  const char* help;
+  std::vector<Step::Action> actions;
+  bool (*apply)(const std::string& text, Step& step);  // False if the text is no whole number.
+};
+
+bool SetVocabulary(size_t which, const std::string& file, Step& step) {
+  step.files.resize(2);
+  step.files[which] = file;
+  return true;
+}
+
+std::vector<Modifier> Modifiers() {
+  using Text = const std::string&;
+  return {
+      {"--only",
+       "REGEX",
+       "For a step that would take all variables or tables",
+       {kUseAverages, kReplaceNonFinite, kImport, kEvictSteps, kEvictL2, kEvictFrequency,
+        kRepartition, kRepairTables},
+       [](Text text, Step& step) {
+         step.subject = {text, Subject::By::kPattern};
+         return true;
+       }},
+      {"--cells",
+       "SLICE",
+       "For --set: such as 2:5,0",
+       {kSet},
+       [](Text text, Step& step) {
+         step.cells = text;
+         return true;
+       }},
+      {"--axis",
+       "N",
+       "By default 0; -1 is the last",
+       {kResize, kRemap, kPartition},
+       [](Text text, Step& step) { return absl::SimpleAtoi(text, &step.axis); }},
+      {"--fill",
+       "FILL",
+       "For new items; by default 0",
+       {kResize, kRemap},
+       [](Text text, Step& step) {
+         step.fill = text;
+         return true;
+       }},
+      {"--seed",
+       "N",
+       "For a random fill; by default 0",
+       {kInit, kResize, kRemap},
+       [](Text text, Step& step) { return absl::SimpleAtoi(text, &step.seed); }},
+      {"--from",
+       "FILE",
+       "For --remap: the old vocabulary",
+       {kRemap},
+       [](Text text, Step& step) { return SetVocabulary(0, text, step); }},
+      {"--to",
+       "FILE",
+       "For --remap: the new one",
+       {kRemap},
+       [](Text text, Step& step) { return SetVocabulary(1, text, step); }},
+      {"--interleaved",
+       "",
+       "For --join and --split: row r is in piece r mod N",
+       {kJoin, kSplit},
+       [](Text /*text*/, Step& step) { return step.interleaved = true; }},
+      {"--prefix",
+       "SCOPE",
+       "For --import: where they go",
+       {kImport},
+       [](Text text, Step& step) {
+         step.value = text;
+         return true;
+       }},
+  };
+}
+
+}  // namespace
+
+StepOptions::StepOptions() {
+  constexpr const char* kStepGroup = "Steps, applied in order";
+  for (const StepOption& option : kSteps) {
+    Declare({option.flag, std::string(option.form), option.help, {}, kStepGroup},
+            [this, &option](const std::string& argument) {
+              CKPT_ASSIGN_OR_RETURN(recipe_.emplace_back(), StepOf(option, argument));
+              can_modify_ = true;
+              return absl::OkStatus();
+            });
+  }
+  Declare({"--recipe", "FILE", "The steps of a recipe", {}, kStepGroup},
+          [this](const std::string& file) {
+            CKPT_ASSIGN_OR_RETURN(const Recipe read, ReadRecipe(file));
+            recipe_.insert(recipe_.end(), read.begin(), read.end());
+            recipe_files_.emplace_back(file);
+            can_modify_ = false;
+            return absl::OkStatus();
+          });
+  for (const Modifier& modifier : Modifiers()) {
+    Declare({modifier.flag, modifier.value_name, modifier.help, {}, "After a step"},
+            [this, modifier](const std::string& text) {
+              if (!can_modify_ || std::ranges::count(modifier.actions, recipe_.back().action) == 0)
+                return absl::InvalidArgumentError("it must come after a step that takes it");
+              return modifier.apply(text, recipe_.back())
+                         ? absl::OkStatus()
+                         : absl::InvalidArgumentError(Quoted(text) + " is not a whole number");
+            });
+  }
+}
+
+absl::StatusOr<Recipe> StepOptions::recipe() const {
+  CKPT_RETURN_IF_ERROR(status_);
+  return recipe_;
+}
+
+void StepOptions::Declare(Option option, std::function<absl::Status(const std::string&)> read) {
+  option.target = &readers_.emplace_back(
+      [this, flag = option.name, read = std::move(read)](const std::string& text) {
+        if (!status_.ok()) return;
+        if (const absl::Status status = read(text); !status.ok())
+          status_ = WithContext(status, flag);
+      });
+  options_.push_back(std::move(option));
+}
+
+}  // namespace ckptscope::cli

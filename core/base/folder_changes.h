@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "core/base/new_file.h"
+
+namespace ckptscope {
+
+// Also as a link that leads nowhere.
+bool Exists(const std::filesystem::path& path);
+
+// Changes to folders, which are taken back unless they are kept.
+class FolderChanges {
+ public:
+  FolderChanges() = default;
+  FolderChanges(const FolderChanges&) = delete;
+  FolderChanges& operator=(const FolderChanges&) = delete;
+  ~FolderChanges();
+
+  absl::Status MakeFolders(const std::filesystem::path& folder);
+  // A folder to fill, which gets its name from CommitFolder. Returns where it is meanwhile.
+  absl::StatusOr<std::filesystem::path> StartFolder(const std::filesystem::path& folder);
+  // A file or a folder, which Keep deletes.
+  absl::Status MoveAside(const std::filesystem::path& path);
+  absl::Status Commit(NewFile& file);
+  absl::Status CommitFolder(const std::filesystem::path& folder);
+
+  void Keep();
+
+ private:
+  std::filesystem::path started_;
+  std::vector<std::filesystem::path> made_;
+  std::vector<std::pair<std::filesystem::path, std::filesystem::path>> moved_;
+};
+
+}  // namespace ckptscope

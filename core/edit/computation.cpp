@@ -1,0 +1,106 @@
+#include "core/edit/computation.h"
+
+#include <algorithm>
+#include <set>
+
+namespace ckptscope {
+namespace {
+
+class ComputedCheckpoint final : public Checkpoint {
+ public:
+  ComputedCheckpoint(TensorInfo info, std::vector<Origin> inputs, Compute compute,
+                     std::string text = {})
+      : Checkpoint({.tensors = {std::move(info)}}),
+        inputs_(std::move(inputs)),
+        compute_(std::move(compute)),
+        text_(std::move(text)) {}
+
+  absl::Status CheckCrc(SliceRef /*slice*/, const Crc32c& /*crc*/) const override { return {}; }
+  absl::Status VerifyEncoded(SliceRef /*slice*/) const override { return {}; }
+  const std::vector<Origin>* stored_inputs() const override { return &inputs_; }
+  const Compute& compute() const { return compute_; }
+
+ private:
+  absl::Status DoReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
+                              Crc32c* /*crc*/) const override {
+    const TensorInfo& info = tensor(slice.tensor);
+    const Box& stored = info.slices[slice.slice];
+    const int64_t width = WidthOf(info.dtype);
+    for (Box& box : BoxesOfRun(ShapeOf(stored), {first, std::ssize(out) / width})) {
+      for (size_t axis = 0; axis < box.size(); ++axis) box[axis].start += stored[axis].start;
+      const int64_t size = ElementCount(box) * width;
+      CKPT_RETURN_IF_ERROR(compute_(box, out.first(size)));
+      out = out.subspan(size);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<StringValue>> DoReadStrings(SliceRef /*slice*/, Extent elements,
+                                                         int64_t max_bytes) const override {
+    return std::vector(elements.length, StringValue{text_.substr(0, max_bytes), std::ssize(text_)});
+  }
+
+  std::vector<Origin> inputs_;
+  Compute compute_;
+  std::string text_;
+};
+
+}  // namespace
+
+TensorHandle Computed(TensorInfo info, std::span<const TensorHandle> inputs, Compute compute) {
+  info.bytes = info.StoredElementCount() * WidthOf(info.dtype);
+  info.problem = absl::OkStatus();
+  std::set<Origin> stored;
+  for (const TensorHandle& input : inputs) {
+    info.problem.Update(input.info().problem);
+    for (const Origin& origin : input.checkpoint->OriginsOf(input.id)) {
+      if (const auto* further = origin.checkpoint->stored_inputs()) {
+        stored.insert(further->begin(), further->end());
+      } else {
+        stored.insert(origin);
+      }
+    }
+  }
+  return {std::make_shared<const ComputedCheckpoint>(
+      std::move(info), std::vector(stored.begin(), stored.end()), std::move(compute))};
+}
+
+TensorHandle ComputedText(TensorInfo info, std::string text) {
+  return {std::make_shared<const ComputedCheckpoint>(std::move(info), std::vector<Origin>(),
+                                                     Compute(), std::move(text))};
+}
+
+absl::StatusOr<Region> ReadBox(const TensorHandle& tensor, const Box& box) {
+  return ReadRegion(*tensor.checkpoint, tensor.id, box);
+}
+
+absl::StatusOr<std::vector<double>> ReadDoubles(const TensorHandle& tensor, const Box& box) {
+  CKPT_ASSIGN_OR_RETURN(const Region region, ReadBox(tensor, box));
+  std::vector<double> values(region.count);
+  ToDoubles(region.dtype, region.numbers, values);
+  return values;
+}
+
+absl::Status ReadInto(const TensorHandle& tensor, const Box& box, std::span<std::byte> out) {
+  // A long chain of edits then shares one buffer.
+  const auto* computed = dynamic_cast<const ComputedCheckpoint*>(tensor.checkpoint.get());
+  if (computed != nullptr && !out.empty()) return computed->compute()(box, out);
+  CKPT_ASSIGN_OR_RETURN(const Region region, ReadBox(tensor, box));
+  std::ranges::copy(region.numbers, out.begin());
+  return absl::OkStatus();
+}
+
+void ForEachLine(const Box& part, const Box& whole,
+                 absl::FunctionRef<void(int64_t in_part, int64_t in_whole, int64_t length)> visit) {
+  const int64_t length = part.empty() ? 1 : part.back().length;
+  const Shape part_shape = ShapeOf(part);
+  const Shape whole_shape = ShapeOf(whole);
+  for (int64_t first = 0, count = ElementCount(part); first < count; first += length) {
+    Index index = IndexAt(part_shape, first);
+    for (size_t axis = 0; axis < index.size(); ++axis)
+      index[axis] += part[axis].start - whole[axis].start;
+    visit(first, OffsetOf(whole_shape, index), length);
+  }
+}
+
+}  // namespace ckptscope

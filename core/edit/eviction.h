@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/analysis/histogram.h"
+#include "core/edit/revision.h"
+
+namespace ckptscope {
+
+// DeepRec's rules for evicting rows, and one by frequency.
+
+// Fails if there is none, or it is damaged.
+absl::StatusOr<int64_t> GlobalStepOf(const Model& model);
+// Whether it is the global step, and some table has versions that count from it.
+bool VersionsFollow(const Model& model, VariableId variable);
+
+bool IsEviction(Step::Action action);
+// Why a table's rows cannot be judged that way; empty if they can.
+std::string ObstacleToEviction(const Model& model, const KeyedTable& table, Step::Action action);
+
+// For each row: its age in steps, half the sum of its squares, or its frequency.
+absl::StatusOr<std::vector<double>> MeasureRows(const Model& model, VariableId table,
+                                                Step::Action action, const Work& work);
+bool IsEvicted(Step::Action action, double measure, double threshold);
+
+// What any threshold would keep of the tables that an eviction step names.
+class EvictionOutlook {
+ public:
+  struct Kept {
+    int64_t rows = 0;
+    int64_t bytes = 0;  // With their slots, ids, versions and frequencies.
+  };
+
+  static absl::StatusOr<EvictionOutlook> Of(const Revision& base, const Step& step,
+                                            const Work& work);
+
+  const Histogram& histogram() const { return histogram_; }
+  Kept all() const;
+  Kept KeptAt(double threshold) const;
+  // A round threshold that evicts about this share of the rows.
+  double ThresholdEvicting(double share) const;
+
+ private:
+  struct Table {
+    std::vector<double> measures;  // Sorted. NaN, which no rule evicts, counts as infinite.
+    double bytes_per_row = 0;
+  };
+
+  Step::Action action_ = Step::Action::kEvictSteps;
+  std::vector<Table> tables_;
+  Histogram histogram_;
+};
+
+}  // namespace ckptscope

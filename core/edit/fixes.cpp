@@ -1,0 +1,31 @@
+#include "core/edit/fixes.h"
+
+#include "core/base/text.h"
+
+namespace ckptscope {
+
+std::optional<Step> FixFor(const Model& model, const Finding& finding) {
+  using enum Step::Action;
+  if (!finding.tensor) return std::nullopt;
+  const std::string& kind = finding.kind;
+  const Subject subject{ValidUtf8(ShortKey(model.stored().tensor(*finding.tensor).key)),
+                        Subject::By::kKey};
+  const Variable& variable = model.variable(model.VariableOf(*finding.tensor));
+  const Subject whole =
+      variable.table != nullptr ? Subject{ValidUtf8(variable.table->name)} : subject;
+
+  if (kind == "non_finite")
+    return Step{
+        .action = kReplaceNonFinite, .subject = variable.slot_of ? subject : whole, .value = "0"};
+  if (kind == "negative_second_moment" || kind == "counters_disagree_with_slots")
+    return Step{.action = kResetOptimizer};
+  if (kind == "duplicate_key" || kind == "slot_row_without_weights" ||
+      kind == "weights_without_slot_row" || kind == "unsavable_negative_key")
+    return Step{.action = kRepairTables, .subject = variable.slot_of ? subject : whole};
+  // Without it, the rest can be saved.
+  if (kind == FaultName(Fault::kChecksum) && subject.text != kObjectGraphKey)
+    return Step{.action = kDrop, .subject = subject};
+  return std::nullopt;
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,24 @@
+#include "core/edit/replay.h"
+
+#include <algorithm>
+
+namespace ckptscope {
+
+bool Replay::Begins(std::span<const Step> recipe) const {
+  return steps.size() <= recipe.size() && std::ranges::equal(steps, recipe.first(steps.size()));
+}
+
+Replay Replay::Continued(std::span<const Step> recipe, const Work& work) const {
+  Replay replay{steps, outcomes, revision};
+  for (const Step& step : recipe.subspan(steps.size())) {
+    absl::StatusOr<Revision> next = Apply(*replay.revision, step, work);
+    replay.error = next.status();
+    if (!next.ok()) break;
+    replay.steps.push_back(step);
+    replay.outcomes.push_back({next->notes, next->Bytes()});
+    replay.revision = std::make_shared<const Revision>(*std::move(next));
+  }
+  return replay;
+}
+
+}  // namespace ckptscope

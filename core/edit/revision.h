@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include "core/edit/step.h"
+#include "core/tensor/assembled.h"
+#include "core/variables/model.h"
+
+namespace ckptscope {
+
+// A save with some steps applied. Its values are computed as they are read, so what is previewed is
+// what is saved. It never changes, and may be shared between threads.
+struct Revision {
+  std::shared_ptr<const Model> original;
+  std::shared_ptr<const Model> model;
+  TensorsByKey tensors;                       // Those of `model`, each in its own home.
+  std::vector<std::filesystem::path> inputs;  // Every file that it is read from.
+  std::vector<std::string> notes;             // What the user should know of the last step.
+
+  // Fails if a copy would lack something without saying so.
+  static absl::StatusOr<Revision> Of(std::shared_ptr<const Model> model);
+
+  // Whether the original has it with these values under this key.
+  bool IsUntouched(const std::string& key) const;
+  int64_t Bytes() const;
+};
+
+using RevisionPtr = std::shared_ptr<const Revision>;
+
+// Fails if the step matches nothing, or cannot be carried out in full. It reads no more than it
+// must to know the new shapes.
+absl::StatusOr<Revision> Apply(const Revision& base, const Step& step, const Work& work = {});
+
+// What a step did to one stored tensor.
+struct TensorChange {
+  enum class Kind : std::uint8_t { kRenamed, kChanged, kAdded, kDropped };
+
+  Kind kind = Kind::kChanged;
+  TensorInfo before;  // Without a key if it was added, as is `after` if it was dropped.
+  TensorInfo after;
+
+  // "float32 [3, 8] → float16 [3, 8]", "→ body/kernel", "dropped".
+  std::string Summary() const;
+  const std::string& key() const { return kind == Kind::kAdded ? after.key : before.key; }
+};
+
+// In the natural order of their keys.
+std::vector<TensorChange> ChangesBetween(const Revision& before, const Revision& after);
+
+}  // namespace ckptscope

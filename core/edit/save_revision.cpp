@@ -1,0 +1,130 @@
+#include "core/edit/save_revision.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "core/analysis/difference.h"
+#include "core/base/folder_changes.h"
+#include "core/base/text.h"
+#include "core/edit/saved_model_folder.h"
+#include "core/edit/saving.h"
+
+namespace ckptscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A graph's Saver asks for every key that it saved, in the dtype and shape that it had.
+std::string FirstMisfit(const Revision& revision) {
+  const Model& original = *revision.original;
+  for (size_t i = 0; i < original.stored().tensors().size(); ++i) {
+    const TensorInfo& was = original.stored().tensors()[i];
+    const auto found = revision.tensors.find(was.key);
+    const std::string name = Quoted(ShortKey(was.key));
+    if (found == revision.tensors.end()) return name + " is gone or renamed";
+    const TensorInfo& is = found->second.info();
+    if (is.dtype != was.dtype) return fmt::format("{} is now {}", name, DTypeName(is.dtype));
+    // A keyed table takes any number of rows.
+    const size_t free_axes =
+        original.variable(original.VariableOf(TensorAt(i))).table != nullptr ? 1 : 0;
+    if (!std::ranges::equal(is.shape | std::views::drop(free_axes),
+                            was.shape | std::views::drop(free_axes)))
+      return fmt::format("{} is now {}", name, FormatShape(is.shape));
+    if (is.slices.size() != was.slices.size() && !CanReassemble(is.dtype))
+      return name + " is in other slices";
+  }
+  return {};
+}
+
+// The two copies of a weight in a Keras 3 export are paired by their name and values. Where two
+// weights agree in both, nothing says which copy is whose, so they must go on agreeing.
+absl::StatusOr<std::string> FirstPartedTwins(const Revision& revision, const Work& work) {
+  const Model& original = *revision.original;
+  std::map<std::tuple<std::string, Shape, std::optional<uint32_t>>, std::string> firsts;
+  for (const Variable& variable : original.variables()) {
+    if (!variable.has_copies) continue;
+    const TensorId tensor = variable.tensors.front();
+    const TensorInfo& info = original.stored().tensor(tensor);
+    const std::string& name = original.meaning(tensor).name;
+    const std::string& twin =
+        firsts.try_emplace({name, info.shape, original.stored().StoredCrc({tensor, 0})}, info.key)
+            .first->second;
+    if (twin == info.key || (revision.IsUntouched(twin) && revision.IsUntouched(info.key)))
+      continue;
+    CKPT_ASSIGN_OR_RETURN(
+        const Difference difference,
+        CompareTensors(revision.tensors.at(twin), revision.tensors.at(info.key), {work.stop}));
+    if (!difference.is_identical) {
+      return fmt::format(
+          "two weights called {} had the same values, so it is not known which of the copies for "
+          "Sessions is whose",
+          Quoted(name));
+    }
+  }
+  return std::string();
+}
+
+absl::StatusOr<std::string> ObstacleToSavedModel(const Revision& revision, const Work& work) {
+  if (std::string misfit = FirstMisfit(revision); !misfit.empty()) return misfit;
+  for (const auto& [key, tensor] : revision.tensors) {
+    if (!revision.original->stored().Find(key)) return Quoted(ShortKey(key)) + " is new";
+    if (key == kObjectGraphKey && !revision.IsUntouched(key)) return "its objects have changed";
+  }
+  return FirstPartedTwins(revision, work);
+}
+
+void NoteRowsOutside(const Save& save, std::vector<std::string>& notes) {
+  for (const fs::path& folder : FoldersOfSpilledRows(save))
+    notes.push_back(fmt::format("The rows in {} are neither edited nor copied.", folder.string()));
+}
+
+absl::StatusOr<Saved> SaveAsCheckpoint(const Revision& revision, SaveRequest request,
+                                       const Work& work) {
+  Saved saved;
+  const Save& source = revision.original->save();
+  if (const fs::path meta = source.prefix.native() + ".meta"; Exists(meta)) {
+    if (const std::string misfit = FirstMisfit(revision); misfit.empty()) {
+      request.meta = meta;
+    } else {
+      saved.notes.push_back(
+          fmt::format("The .meta graph is left out, since it no longer fits: {}.", misfit));
+    }
+  }
+  CKPT_ASSIGN_OR_RETURN(const SaveReport report,
+                        SaveCheckpoint(revision.model->stored(), request, work));
+  saved.path = report.prefix;
+  if (!report.wrote_state_file) saved.notes.emplace_back(kStateFileUnchanged);
+  if (source.tables.front().extension() != ".index")
+    saved.notes.emplace_back("The V1 checkpoint is saved as V2.");
+  NoteRowsOutside(source, saved.notes);
+  return saved;
+}
+
+}  // namespace
+
+bool IsSavedModel(const Save& save) { return SavedModelFolderOf(save).has_value(); }
+
+absl::Status CheckFitsSavedModel(const Revision& revision, const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(const std::string obstacle, ObstacleToSavedModel(revision, work));
+  if (obstacle.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError("the SavedModel's graph cannot load this, since " +
+                                       obstacle);
+}
+
+absl::StatusOr<Saved> SaveRevision(const Revision& revision, const Destination& to,
+                                   const Work& work) {
+  SaveRequest request{.prefix = to.path, .inputs = revision.inputs, .may_replace = to.may_replace};
+  request.inputs.insert(request.inputs.end(), to.other_inputs.begin(), to.other_inputs.end());
+  const std::optional<fs::path> folder = SavedModelFolderOf(revision.original->save());
+  if (!folder || to.is_plain) return SaveAsCheckpoint(revision, std::move(request), work);
+
+  CKPT_RETURN_IF_ERROR(CheckFitsSavedModel(revision, work));
+  Saved saved{.path = to.path};
+  CKPT_ASSIGN_OR_RETURN(saved.notes,
+                        WriteSavedModel(*folder, revision.model->stored(), request, work));
+  return saved;
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,282 @@
+#include "core/edit/steps/editor.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "core/base/text.h"
+#include "core/edit/computed.h"
+#include "core/edit/objects.h"
+#include "core/edit/rearranged.h"
+#include "core/variables/initial_values.h"
+
+namespace ckptscope {
+namespace {
+
+// The slices of a tensor whose shape changes: as many as before, along the same axis.
+std::vector<Box> SlicesLike(const TensorInfo& was, const Shape& shape) {
+  if (shape == was.shape) return {was.slices.begin(), was.slices.end()};
+  std::set<size_t> cut_axes;
+  for (const Box& slice : was.slices) {
+    for (size_t axis = 0; axis < slice.size(); ++axis) {
+      if (slice[axis].length < was.shape[axis]) cut_axes.insert(axis);
+    }
+  }
+  if (cut_axes.size() != 1 || shape[*cut_axes.begin()] == 0) return {WholeBox(shape)};
+  const size_t axis = *cut_axes.begin();
+  return EvenSlices(shape, axis, std::min(std::ssize(was.slices), shape[axis]));
+}
+
+absl::Status Taken(const std::string& key) {
+  return absl::AlreadyExistsError(Quoted(ShortKey(key)) + " exists already");
+}
+
+}  // namespace
+
+Editor::Editor(const Revision& base, const Work& work)
+    : work_(work), next_(base), graph_(base.model->graph()), view_(*base.model) {
+  next_.notes.clear();
+}
+
+Editor::~Editor() = default;
+
+const Inventory& Editor::inventory() {
+  return inventory_ ? *inventory_ : inventory_.emplace(next_.model);
+}
+
+std::vector<VariableId> Editor::variables() const {
+  std::vector<VariableId> all;
+  for (size_t i = 0; i < model().variables().size(); ++i) {
+    const VariableId variable = view_->VariableAt(TensorAt(i));
+    if (model().SubjectOf(variable) != kObjectGraphKey) all.push_back(variable);
+  }
+  return all;
+}
+
+double Editor::InitialValue(VariableId variable) {
+  const auto initial =
+      InitialValueOf(inventory(), inventory().FindKey(model().SubjectOf(variable)).value());
+  if (initial.is_assumed) assumed_.push_back(variable);
+  return initial.value;
+}
+
+absl::StatusOr<std::vector<VariableId>> Editor::Select(const Subject& subject) const {
+  const bool is_pattern = subject.by == Subject::By::kPattern;
+  CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> found,
+                        is_pattern ? Matching(subject.text) : Named(subject));
+  if (!found.empty()) return found;
+  return absl::NotFoundError(fmt::format(
+      "no variable {} {}", is_pattern ? "matches" : "or scope is called", Quoted(subject.text)));
+}
+
+absl::StatusOr<std::vector<VariableId>> Editor::SelectWithoutSlots(const Subject& subject) const {
+  CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> found, Select(subject));
+  const std::set<VariableId> all(found.begin(), found.end());
+  std::erase_if(found, [&](VariableId id) {
+    const std::optional<VariableId> weight = model().variable(id).slot_of;
+    return weight && all.contains(*weight);
+  });
+  return found;
+}
+
+absl::StatusOr<VariableId> Editor::SelectOne(const Subject& subject) const {
+  CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> found, SelectWithoutSlots(subject));
+  if (found.size() == 1) return found.front();
+  return absl::InvalidArgumentError("it takes one variable, not " + List(found));
+}
+
+std::vector<VariableId> Editor::WithSlots(std::vector<VariableId> variables) const {
+  std::set<VariableId> seen(variables.begin(), variables.end());
+  for (size_t i = 0, count = variables.size(); i < count; ++i) {
+    for (const VariableId slot : model().variable(variables[i]).slots) {
+      if (seen.insert(slot).second) variables.push_back(slot);
+    }
+  }
+  return variables;
+}
+
+absl::StatusOr<std::vector<VariableId>> Editor::Matching(const std::string& regex) const {
+  CKPT_ASSIGN_OR_RETURN(const Pattern pattern, Pattern::Regex(regex));
+  std::vector<VariableId> found;
+  for (const VariableId variable : variables()) {
+    CKPT_RETURN_IF_ERROR(work_.CheckNotCancelled());
+    for (const TensorId tensor : model().variable(variable).tensors) {
+      CKPT_ASSIGN_OR_RETURN(const bool matches, model().Matches(tensor, pattern));
+      if (!matches) continue;
+      found.push_back(variable);
+      break;
+    }
+  }
+  return found;
+}
+
+std::vector<VariableId> Editor::Named(const Subject& subject) const {
+  // Recipes hold only UTF-8, and so spell other bytes as escapes.
+  const std::string name = ValidUtf8(subject.text);
+  const std::string_view scope = std::string_view(name).substr(0, name.find_last_not_of('/') + 1);
+  // From the best way of being meant to the worst.
+  std::array<std::vector<VariableId>, 4> found;
+  for (const VariableId variable : variables()) {
+    const std::string path = ValidUtf8(PathOf(variable));
+    const bool has_path = subject.by == Subject::By::kName;
+    std::array<bool, 4> fits = {has_path && path == name, false, has_path && IsInScope(path, scope),
+                                false};
+    for (const TensorId tensor : model().variable(variable).tensors) {
+      const std::string key = ValidUtf8(KeyOf(tensor));
+      fits[1] = fits[1] || key == name || ShortKey(key) == name;
+      fits[3] = fits[3] || IsInScope(key, scope);
+    }
+    for (size_t way = 0; way < fits.size(); ++way) {
+      if (fits[way]) found[way].push_back(variable);
+    }
+  }
+  const auto* best = std::ranges::find_if(found, [](const auto& each) { return !each.empty(); });
+  return best != found.end() ? *best : std::vector<VariableId>();
+}
+
+TensorHandle Editor::ValuesOf(VariableId variable) const {
+  Join join = model().ValuesOf(variable, PathOf(variable));
+  if (join.parts.size() == 1) return next_.tensors.at(KeyOf(join.parts.front()));
+  std::vector<TensorHandle> parts;
+  parts.reserve(join.parts.size());
+  for (const TensorId part : join.parts) parts.push_back(next_.tensors.at(KeyOf(part)));
+  return JoinHandles(std::move(join.key), parts, join.is_stacked);
+}
+
+absl::Status Editor::Put(VariableId variable, const TensorHandle& values) {
+  const TensorInfo& was = view_->checkpoint()->tensor(view_->TensorOf(variable));
+  const Shape& shape = values.info().shape;
+  std::vector<TensorId> parts = model().ValuesOf(variable, {}).parts;
+  const auto refuse = [&](std::string_view why) {
+    return absl::InvalidArgumentError(fmt::format("{} {}", Quoted(PathOf(variable)), why));
+  };
+  const auto in_slices = [&](std::span<const Box> slices) {
+    return Resliced(values, {.slices = {slices.begin(), slices.end()}});
+  };
+
+  if (model().variable(variable).table != nullptr) {
+    if (shape[0] != was.shape[0]) return refuse("is a keyed table, which has a row for each id");
+    Extent rows;
+    for (const TensorId part : parts) {
+      rows = {rows.end(), model().stored().tensor(part).shape[0]};
+      next_.tensors[KeyOf(part)] = RowsOf(values, rows);
+    }
+    return absl::OkStatus();
+  }
+  if (shape != was.shape && was.StoredElementCount() < ElementCount(was.shape))
+    return refuse("is stored only in part, so its shape cannot change");
+  const std::vector<Box> slices = SlicesLike(was, shape);
+  if (parts.size() == 1) {
+    const TensorHandle stored = in_slices(slices);
+    for (const TensorId copy : model().variable(variable).tensors)
+      next_.tensors[KeyOf(copy)] = stored;
+    return absl::OkStatus();
+  }
+
+  // Each partition of this slot has a key of its own.
+  if (shape != was.shape && slices.size() != parts.size())
+    return refuse("has a key for each partition, and would have fewer; strip the optimizer first");
+  std::ranges::sort(parts, NaturalLess,
+                    [&](TensorId part) -> std::string_view { return KeyOf(part); });
+  for (size_t i = 0; i < parts.size(); ++i) {
+    next_.tensors[KeyOf(parts[i])] = shape == was.shape
+                                         ? in_slices(model().stored().tensor(parts[i]).slices)
+                                         : in_slices({&slices[i], 1});
+  }
+  return absl::OkStatus();
+}
+
+void Editor::Drop(VariableId variable) {
+  for (const TensorId tensor : model().variable(variable).tensors)
+    next_.tensors.erase(KeyOf(tensor));
+}
+
+absl::Status Editor::Add(const std::string& key, const TensorHandle& values) {
+  if (key.empty() || key.front() == '\0' || key == kObjectGraphKey)
+    return absl::InvalidArgumentError(Quoted(key) + " cannot be a key");
+  return next_.tensors.try_emplace(key, values).second ? absl::OkStatus() : Taken(key);
+}
+
+absl::Status Editor::Rekey(const NewNames& keys) {
+  // All leave before any arrives, so that two may trade places.
+  std::vector<std::pair<std::string, TensorHandle>> moved;
+  std::map<std::string, GraphVariable> described;
+  for (const auto& [from, to] : keys) {
+    moved.emplace_back(to, next_.tensors.extract(from).mapped());
+    if (!graph_) continue;
+    if (auto variable = graph_->variables.extract(from)) {
+      GraphVariable& renamed = described[to] = std::move(variable.mapped());
+      renamed.name = ShortKey(to);
+      renamed.fetch.clear();
+    }
+  }
+  for (const auto& [key, tensor] : moved) CKPT_RETURN_IF_ERROR(Add(key, tensor));
+  if (!graph_) return absl::OkStatus();
+  graph_->variables.merge(described);
+  for (auto& [key, variable] : graph_->variables) {
+    for (std::string* link : {&variable.applied_to, &variable.placed_with}) {
+      if (const auto found = keys.find(*link); found != keys.end()) *link = found->second;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<wire::ObjectGraph*> Editor::objects() {
+  if (!objects_) {
+    CKPT_ASSIGN_OR_RETURN(wire::ObjectGraph read,
+                          ReadObjects(next_.tensors.at(std::string(kObjectGraphKey))));
+    objects_ = std::make_unique<wire::ObjectGraph>(std::move(read));
+  }
+  return objects_.get();
+}
+
+void Editor::AddInputs(std::span<const std::filesystem::path> files) {
+  next_.inputs.insert(next_.inputs.end(), files.begin(), files.end());
+}
+
+void Editor::Note(std::string note) {
+  if (std::ranges::count(next_.notes, note) == 0) next_.notes.push_back(std::move(note));
+}
+
+std::string Editor::List(std::span<const VariableId> variables) const {
+  return ListNames(variables.size(), [&](size_t i) { return Printable(PathOf(variables[i])); });
+}
+
+absl::Status Editor::Rebuild() {
+  if (!assumed_.empty())
+    Note(fmt::format("TensorFlow's defaults are assumed for the initial values of {}.",
+                     List(assumed_)));
+  assumed_.clear();
+  if (next_.tensors.size() == (is_object_based() ? 1U : 0U) && !variables().empty())
+    return absl::InvalidArgumentError("no variable would be left");
+
+  const bool has_lost_keys =
+      std::ranges::any_of(model().stored().tensors(),
+                          [&](const TensorInfo& was) { return !next_.tensors.contains(was.key); });
+  if (is_object_based() && (objects_ || has_lost_keys)) {
+    CKPT_RETURN_IF_ERROR(objects().status());
+    PruneObjects(next_.tensors, *objects_);
+    next_.tensors[std::string(kObjectGraphKey)] = Text(objects_->SerializeAsString());
+  }
+  if (graph_) {
+    std::erase_if(graph_->variables,
+                  [&](const auto& each) { return !next_.tensors.contains(each.first); });
+  }
+  inventory_.reset();
+  next_.model = std::make_shared<const Model>(model().save(), Assemble(next_.tensors), graph_);
+  return absl::OkStatus();
+}
+
+absl::Status Editor::Advance() {
+  CKPT_RETURN_IF_ERROR(Rebuild());
+  view_.emplace(model());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Revision> Editor::Finish() && {
+  CKPT_RETURN_IF_ERROR(Rebuild());
+  return std::move(next_);
+}
+
+}  // namespace ckptscope

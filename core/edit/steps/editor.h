@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "core/edit/revision.h"
+#include "core/variables/inventory.h"
+#include "core/variables/variable_view.h"
+
+namespace ckptscope {
+
+namespace wire {
+class ObjectGraph;
+}
+
+using NewNames = std::map<std::string, std::string>;
+
+// What a step works with. It reads the revision before the step, by variables, and gathers the
+// changes; it sees to it that partitions, copies and the graphs follow.
+class Editor {
+ public:
+  Editor(const Revision& base, const Work& work);
+  Editor(const Editor&) = delete;
+  Editor& operator=(const Editor&) = delete;
+  ~Editor();
+
+  const Work& work() const { return work_; }
+  const Model& model() const { return *next_.model; }
+  const Inventory& inventory();
+  bool is_object_based() const { return model().stored().Find(kObjectGraphKey).has_value(); }
+  // All but the object graph, in the order of their paths.
+  std::vector<VariableId> variables() const;
+  const std::string& PathOf(VariableId variable) const { return view_->PathOf(variable); }
+  const std::string& KeyOf(TensorId tensor) const { return model().stored().tensor(tensor).key; }
+  // Of a slot or a counter. It is noted if the value had to be assumed.
+  double InitialValue(VariableId variable);
+
+  // Never empty. A variable's own name gives it alone; a scope or a pattern may give slots too.
+  absl::StatusOr<std::vector<VariableId>> Select(const Subject& subject) const;
+  // The same, less the slots of the weights among them.
+  absl::StatusOr<std::vector<VariableId>> SelectWithoutSlots(const Subject& subject) const;
+  absl::StatusOr<VariableId> SelectOne(const Subject& subject) const;
+  std::vector<VariableId> WithSlots(std::vector<VariableId> variables) const;
+
+  // Whole, however it is stored. They can be asked for only until it is changed.
+  TensorHandle ValuesOf(VariableId variable) const;
+  // Stores them as the variable was: in as many slices, partitions or copies.
+  absl::Status Put(VariableId variable, const TensorHandle& values);
+  void Drop(VariableId variable);
+  // These refuse a key that is taken.
+  absl::Status Add(const std::string& key, const TensorHandle& values);
+  absl::Status Rekey(const NewNames& keys);
+  TensorsByKey& tensors() { return next_.tensors; }
+  // To be changed. Only if it is_object_based.
+  absl::StatusOr<wire::ObjectGraph*> objects();
+
+  void AddInputs(std::span<const std::filesystem::path> files);
+  // Each is kept once.
+  void Note(std::string note);
+  // "a, b and 3 more".
+  std::string List(std::span<const VariableId> variables) const;
+
+  // Makes the changes so far the base of those to come. VariableIds change.
+  absl::Status Advance();
+  absl::StatusOr<Revision> Finish() &&;
+
+ private:
+  absl::StatusOr<std::vector<VariableId>> Matching(const std::string& regex) const;
+  std::vector<VariableId> Named(const Subject& subject) const;
+  absl::Status Rebuild();
+
+  const Work& work_;
+  Revision next_;
+  std::optional<Graph> graph_;
+  std::optional<VariableView> view_;
+  std::optional<Inventory> inventory_;
+  std::unique_ptr<wire::ObjectGraph> objects_;
+  std::vector<VariableId> assumed_;
+};
+
+}  // namespace ckptscope

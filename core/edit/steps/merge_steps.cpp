@@ -1,0 +1,170 @@
+// The steps that read other checkpoints.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "core/analysis/row_join.h"
+#include "core/base/text.h"
+#include "core/edit/computed.h"
+#include "core/edit/objects.h"
+#include "core/edit/rearranged.h"
+#include "core/edit/steps/steps.h"
+
+namespace ckptscope {
+namespace {
+
+absl::StatusOr<Revision> OpenOther(Editor& editor, const std::filesystem::path& path) {
+  CKPT_ASSIGN_OR_RETURN(auto model, Model::OpenPath(path));
+  CKPT_ASSIGN_OR_RETURN(Revision other, Revision::Of(std::move(model)));
+  editor.AddInputs(other.inputs);
+  return other;
+}
+
+// Between a name-based checkpoint and an object-based one, only a variable's name carries over.
+absl::Status AddByName(Editor& editor, const Editor& source) {
+  for (const VariableId variable : source.variables()) {
+    const std::string& name = source.PathOf(variable);
+    if (source.model().variable(variable).slot_of) {
+      editor.Note("Slots are left out, since only one of the two checkpoints is object-based.");
+      continue;
+    }
+    if (source.model().variable(variable).table != nullptr)
+      return absl::InvalidArgumentError(
+          Quoted(name) + " is a keyed table, and only one of the two checkpoints is object-based");
+    std::string key = name;
+    if (editor.is_object_based()) {
+      CKPT_ASSIGN_OR_RETURN(wire::ObjectGraph * objects, editor.objects());
+      CKPT_ASSIGN_OR_RETURN(key, AddVariableObject(PathForName(name), name, *objects));
+    }
+    CKPT_RETURN_IF_ERROR(editor.Add(key, source.ValuesOf(variable)));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<double>> WeightsOf(const Step& step) {
+  const size_t count = step.files.size() + 1;
+  if (step.weights.empty()) return std::vector<double>(count, 1);
+  const double sum = std::accumulate(step.weights.begin(), step.weights.end(), 0.0);
+  if (step.weights.size() == count && std::ranges::min(step.weights) >= 0 && sum > 0 &&
+      std::isfinite(sum))
+    return step.weights;
+  return absl::InvalidArgumentError(
+      fmt::format("it needs {} weights, one for each save, none negative and not all zero", count));
+}
+
+class Averager {
+ public:
+  Averager(Editor& editor, const Revision& other)
+      : editor_(editor), other_(other, editor.work()), path_(other.model->save().prefix) {}
+
+  absl::StatusOr<MeanTerm> TermFor(VariableId variable) {
+    const Model& own = editor_.model();
+    const std::optional<size_t> item = other_.inventory().FindKey(own.SubjectOf(variable));
+    const std::string name = Quoted(editor_.PathOf(variable));
+    if (!item) return absl::NotFoundError(fmt::format("{} has no {}", path_, name));
+    const VariableId partner = other_.inventory()[*item].variable;
+    const TensorHandle values = other_.ValuesOf(partner);
+    const TensorInfo layout = editor_.ValuesOf(variable).info();
+    const bool is_table = own.variable(variable).table != nullptr;
+    Shape shape = values.info().shape;
+    if (is_table && other_.model().variable(partner).table != nullptr) shape[0] = layout.shape[0];
+    if (shape != layout.shape || KindOf(values.info().dtype) != DTypeKind::kFloat ||
+        is_table != (other_.model().variable(partner).table != nullptr) ||
+        (!is_table && values.info().StoredElementCount() != layout.StoredElementCount())) {
+      return absl::InvalidArgumentError(
+          fmt::format("{} is {} {} in {}, but {} {} in the last save", name,
+                      DTypeName(values.info().dtype), FormatShape(values.info().shape), path_,
+                      DTypeName(layout.dtype), FormatShape(layout.shape)));
+    }
+    return is_table ? ById(variable, partner, values, layout.shape) : MeanTerm{values};
+  }
+
+ private:
+  absl::StatusOr<MeanTerm> ById(VariableId variable, VariableId partner, const TensorHandle& values,
+                                const Shape& shape) {
+    CKPT_RETURN_IF_ERROR(VerifyVariable(other_.model(), partner, editor_.work()));
+    CKPT_ASSIGN_OR_RETURN(
+        const RowJoin join,
+        RowJoin::Of(Rows(editor_.model(), variable), Rows(other_.model(), partner),
+                    RowJoin::Repeats::kLastCounts, editor_.work()));
+    const auto moves = std::make_shared<Moves>();
+    for (int64_t row = 0; row < shape[0]; ++row) {
+      if (const int64_t found = join.PartnerOf(row); found != RowJoin::kNoRow)
+        AddMove(*moves, {row, found, 1});
+    }
+    editor_.Note(
+        "Keyed tables keep the ids of the last save; each row is the mean over the saves that have "
+        "its id.");
+    const TensorHandle zeros = Constant(LayoutOf(values.info().dtype, shape), 0);
+    return MeanTerm{.values = Rearranged(zeros, values, 0, moves),
+                    .presence = Rearranged(zeros, Constant(values.info(), 1), 0, moves)};
+  }
+
+  Editor& editor_;
+  Editor other_;
+  std::string path_;
+};
+
+}  // namespace
+
+absl::Status ImportVariables(Editor& editor, const Step& step) {
+  CKPT_RETURN_IF_ERROR(CheckFileCount(step, 1, "a checkpoint to take from"));
+  CKPT_ASSIGN_OR_RETURN(const Revision other, OpenOther(editor, step.files.front()));
+  Editor source(other, editor.work());
+  CKPT_RETURN_IF_ERROR(KeepVariables(source, step));
+  CKPT_RETURN_IF_ERROR(source.Advance());
+  if (!step.value.empty()) {
+    CKPT_RETURN_IF_ERROR(RenameVariables(source, {.value = step.value}));
+    CKPT_RETURN_IF_ERROR(source.Advance());
+  }
+  if (source.is_object_based() != editor.is_object_based()) return AddByName(editor, source);
+
+  for (const auto& [key, tensor] : source.tensors()) {
+    if (key == kObjectGraphKey) continue;
+    const absl::Status added = editor.Add(key, tensor);
+    if (!added.ok())
+      return absl::Status(added.code(),
+                          MessageOf(added) + "; give another prefix, or bring in less");
+  }
+  if (!editor.is_object_based()) return absl::OkStatus();
+  CKPT_ASSIGN_OR_RETURN(const wire::ObjectGraph* added, source.objects());
+  CKPT_ASSIGN_OR_RETURN(wire::ObjectGraph * objects, editor.objects());
+  return MergeObjects(*added, *objects);
+}
+
+absl::Status AverageSaves(Editor& editor, const Step& step) {
+  CKPT_ASSIGN_OR_RETURN(const std::vector<double> weights, WeightsOf(step));
+  std::map<VariableId, std::vector<MeanTerm>> terms;
+  for (const VariableId variable : editor.variables()) {
+    const TensorInfo info = editor.ValuesOf(variable).info();
+    if (KindOf(info.dtype) == DTypeKind::kFloat && !info.shape.empty()) terms[variable];
+  }
+  if (terms.empty()) return absl::NotFoundError("there are no floating-point arrays to average");
+
+  // A save of no weight is left out, or its NaN would count.
+  for (size_t i = 0; i < step.files.size(); ++i) {
+    CKPT_ASSIGN_OR_RETURN(const Revision other, OpenOther(editor, step.files[i]));
+    if (weights[i] == 0) continue;
+    Averager averager(editor, other);
+    for (auto& [variable, own] : terms) {
+      CKPT_ASSIGN_OR_RETURN(own.emplace_back(), averager.TermFor(variable));
+      own.back().weight = weights[i];
+    }
+  }
+  for (auto& [variable, own] : terms) {
+    const TensorHandle last = editor.ValuesOf(variable);
+    if (weights.back() > 0) {
+      own.push_back({last, weights.back()});
+    } else if (editor.model().variable(variable).table != nullptr) {
+      return absl::InvalidArgumentError(
+          "the last save gives the tables their ids, and so needs a weight");
+    }
+    CKPT_RETURN_IF_ERROR(editor.Put(variable, Mean(last.info(), std::move(own))));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace ckptscope

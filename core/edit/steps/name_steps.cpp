@@ -1,0 +1,303 @@
+#include <algorithm>
+#include <ranges>
+
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include "core/base/text.h"
+#include "core/edit/objects.h"
+#include "core/edit/steps/steps.h"
+#include "core/variables/name_matcher.h"
+
+namespace ckptscope {
+namespace {
+
+using MaybeName = std::optional<std::string>;
+
+// What a step calls each name. The first error sticks.
+class Renamer {
+ public:
+  explicit Renamer(const Step& step) : rename_{ValidUtf8(step.subject.text), step.value} {
+    if (step.subject.by != Subject::By::kPattern) return;
+    absl::StatusOr<Pattern> pattern = Pattern::Regex(step.subject.text);
+    status_ = pattern.status();
+    if (pattern.ok()) pattern_ = *std::move(pattern);
+  }
+
+  const absl::Status& status() const { return status_; }
+  bool is_pattern() const { return pattern_.has_value(); }
+
+  // None if it stays as it is.
+  MaybeName operator()(std::string_view name) {
+    if (!status_.ok()) return std::nullopt;
+    absl::StatusOr<MaybeName> renamed =
+        pattern_ ? pattern_->Replace(name, rename_.to) : MovedToScope(name, rename_);
+    // A name that is not UTF-8 is typed with escapes.
+    if (!pattern_ && !*renamed) renamed = MovedToScope(ValidUtf8(name), rename_);
+    status_ = renamed.status();
+    return renamed.ok() && *renamed != name ? *renamed : std::nullopt;
+  }
+
+ private:
+  Rename rename_;
+  std::optional<Pattern> pattern_;
+  absl::Status status_;
+};
+
+absl::Status NothingRenamed(const Step& step) {
+  return absl::NotFoundError(
+      step.subject.text == step.value
+          ? "the new name is the old one"
+          : fmt::format("no variable or scope {} {}; a slot is renamed with its weight",
+                        step.subject.by == Subject::By::kPattern ? "is changed by" : "is called",
+                        Quoted(step.subject.text)));
+}
+
+// Name-based checkpoints: the keys are all there is.
+
+// `name` is the table's, with which its stems begin.
+MaybeName KeyInTable(const KeyedTable& own, std::string_view key, const std::string& name,
+                     const std::string& renamed) {
+  if (key.starts_with(name)) return renamed + std::string(key.substr(name.size()));
+  // A slot of Recommenders-Addons has a scope of its own, and begins with its table's last part.
+  const std::string_view last = LastPart(key);
+  if (own.layout != KeyedTable::Layout::kRecommendersAddons || !last.starts_with(LastPart(name)))
+    return std::nullopt;
+  return fmt::format("{}{}{}", key.substr(0, key.size() - last.size()), LastPart(renamed),
+                     last.substr(LastPart(name).size()));
+}
+
+MaybeName KeyOfMember(const Variable& owner, std::string_view key, const std::string& name,
+                      const MaybeName& renamed, Renamer& rename) {
+  MaybeName followed;
+  if (renamed && owner.table != nullptr) followed = KeyInTable(*owner.table, key, name, *renamed);
+  if (renamed && owner.table == nullptr)
+    followed = key == name ? renamed : FollowingWeight(key, name, *renamed);
+  if (followed &&
+      (key.starts_with(name + "/") ? followed->starts_with(*renamed) : key.starts_with(name)))
+    return followed;
+  // What is left is an optimizer's scope in front of the weight's name, or a slot's own suffix.
+  if (followed) return rename.is_pattern() ? followed : rename(*followed).value_or(*followed);
+  return owner.table != nullptr && !renamed ? std::nullopt : rename(key);
+}
+
+absl::Status RenameKeys(Editor& editor, const Step& step, Renamer& rename) {
+  const Model& model = editor.model();
+  NewNames keys;
+  for (const VariableId weight : editor.variables()) {
+    if (model.variable(weight).slot_of) continue;
+    const std::string& name = model.SubjectOf(weight);
+    MaybeName renamed = rename(name);
+    if (!renamed && step.subject.by != Subject::By::kKey) renamed = rename(editor.PathOf(weight));
+    const KeyedTable* table = model.variable(weight).table;
+    if (renamed && table != nullptr && table->layout == KeyedTable::Layout::kDeepRec &&
+        renamed->find("part_") != std::string::npos) {
+      return absl::InvalidArgumentError(fmt::format(
+          "DeepRec would take the \"part_\" in {} for a partition's mark", Quoted(*renamed)));
+    }
+    for (const VariableId member : editor.WithSlots({weight})) {
+      for (const TensorId tensor : model.variable(member).tensors) {
+        const std::string& key = editor.KeyOf(tensor);
+        if (MaybeName new_key = KeyOfMember(model.variable(member), key, name, renamed, rename))
+          keys[key] = *std::move(new_key);
+      }
+    }
+  }
+  CKPT_RETURN_IF_ERROR(rename.status());
+  return keys.empty() ? NothingRenamed(step) : editor.Rekey(keys);
+}
+
+// Object-based checkpoints: a restore follows edges, the keys spell those, and people go by the
+// variables' names. Whichever the step names, the others follow.
+
+constexpr std::string_view kSlotMark = "/.OPTIMIZER_SLOT/";
+
+// If two names differ in just one of their parts.
+std::optional<EdgeRename> DifferingPart(const std::string& from, const std::string& to) {
+  const std::vector<std::string> old_parts = absl::StrSplit(from, '/');
+  const std::vector<std::string> new_parts = absl::StrSplit(to, '/');
+  if (old_parts.size() != new_parts.size()) return std::nullopt;
+  const auto [old_part, new_part] = std::ranges::mismatch(old_parts, new_parts);
+  if (old_part == old_parts.end() || !std::equal(old_part + 1, old_parts.end(), new_part + 1))
+    return std::nullopt;
+  return EdgeRename{*old_part, *new_part, static_cast<int>(old_parts.end() - old_part)};
+}
+
+MaybeName WithPartRenamed(const std::string& name, const std::optional<EdgeRename>& rename) {
+  if (!rename) return std::nullopt;
+  std::vector<std::string> parts = absl::StrSplit(name, '/');
+  const auto last = std::ranges::find(parts | std::views::reverse, rename->from);
+  if (last == parts.rend()) return std::nullopt;
+  *last = rename->to;
+  return absl::StrJoin(parts, "/");
+}
+
+class ObjectRenamer {
+ public:
+  ObjectRenamer(Editor& editor, const Step& step, Renamer& rename)
+      : editor_(editor), model_(editor.model()), step_(step), rename_(rename) {}
+
+  absl::Status Run() {
+    for (const VariableId variable : editor_.variables()) Plan(variable);
+    for (const VariableId variable : editor_.variables()) PlanSlot(variable);
+    CKPT_RETURN_IF_ERROR(rename_.status());
+    const NewNames keys = NewKeys();
+    if (keys.empty() && names_.empty()) return NothingRenamed(step_);
+    CKPT_RETURN_IF_ERROR(CheckNamesAreFree());
+
+    CKPT_ASSIGN_OR_RETURN(wire::ObjectGraph * objects, editor_.objects());
+    CKPT_ASSIGN_OR_RETURN(int edges, MoveObjects(paths_, *objects));
+    for (const auto& [edge, paths] : edges_) {
+      CKPT_ASSIGN_OR_RETURN(const int renamed, RenameEdges(edge, paths, *objects));
+      edges += renamed;
+    }
+    if (edges == 0) {
+      editor_.Note(
+          "No edge of the object graph has this name, so the same program restores these "
+          "variables as before. To rename an edge, name it as the stored keys do.");
+    }
+    Relabel(*objects);
+    return editor_.Rekey(keys);
+  }
+
+ private:
+  std::string PathOf(VariableId variable) const {
+    return std::string(ObjectPathOf(editor_.KeyOf(model_.variable(variable).tensors.front())));
+  }
+
+  void Plan(VariableId variable) {
+    const std::string path = PathOf(variable);
+    if (path.find(kSlotMark) != std::string::npos) return;
+    const std::string& shown = editor_.PathOf(variable);
+    const bool has_own_name = !model_.variable(variable).slot_of &&
+                              model_.NameOf(variable) == model_.meaning(variable).name &&
+                              model_.variable(variable).table == nullptr;
+    MaybeName new_path = rename_(path);
+    MaybeName new_name =
+        has_own_name && step_.subject.by != Subject::By::kKey ? rename_(shown) : std::nullopt;
+    if (new_path && !new_name && has_own_name)
+      new_name = WithPartRenamed(shown, DifferingPart(path, *new_path));
+    if (new_name && !new_path) {
+      const std::optional<EdgeRename> edge = DifferingPart(shown, *new_name);
+      new_path = WithPartRenamed(path, edge);
+      if (edge && !new_path && MovesWithItsScope(shown, *edge)) edges_[*edge].insert(path);
+    }
+    paths_[path] = new_path.value_or(path);
+    if (new_name) names_[variable] = *std::move(new_name);
+  }
+
+  // An edge leads to a whole layer, so one of its variables cannot take it along alone.
+  bool MovesWithItsScope(const std::string& shown, const EdgeRename& edge) {
+    std::string scope = shown;
+    for (int part = 1; part < edge.depth; ++part) scope.resize(scope.rfind('/'));
+    return edge.depth == 1 || rename_(scope) || rename_(scope + "/");
+  }
+
+  void PlanSlot(VariableId slot) {
+    const std::string path = PathOf(slot);
+    if (const size_t mark = path.find(kSlotMark); mark != std::string::npos) {
+      const auto weight = paths_.find(path.substr(0, mark));
+      const std::string rest = path.substr(mark + kSlotMark.size());
+      slot_paths_[path] =
+          fmt::format("{}{}{}", weight != paths_.end() ? weight->second : path.substr(0, mark),
+                      kSlotMark, rename_(rest).value_or(rest));
+    }
+    const std::optional<VariableId> weight = model_.variable(slot).slot_of;
+    if (!weight || !names_.contains(*weight)) return;
+    // In Keras 2 this name is all that links them.
+    if (MaybeName name = FollowingWeight(model_.meaning(slot).name, model_.meaning(*weight).name,
+                                         names_.at(*weight)))
+      names_[slot] = *std::move(name);
+  }
+
+  std::string Renamed(const std::string& key) const {
+    const std::string path(ObjectPathOf(key));
+    for (const NewNames* paths : {&paths_, &slot_paths_}) {
+      if (const auto found = paths->find(path); found != paths->end())
+        return found->second + key.substr(path.size());
+    }
+    return key;
+  }
+
+  NewNames NewKeys() const {
+    NewNames keys;
+    for (const TensorInfo& tensor : model_.stored().tensors()) {
+      if (std::string key = Renamed(tensor.key); key != tensor.key)
+        keys[tensor.key] = std::move(key);
+    }
+    return keys;
+  }
+
+  absl::Status CheckNamesAreFree() const {
+    std::set<std::string_view> taken;
+    for (const VariableId variable : editor_.variables()) {
+      if (!names_.contains(variable)) taken.insert(editor_.PathOf(variable));
+    }
+    for (const auto& [variable, name] : names_) {
+      if (name.empty()) return absl::InvalidArgumentError("a variable needs a name");
+      if (!model_.variable(variable).slot_of && !taken.insert(name).second)
+        return absl::AlreadyExistsError(Quoted(name) + " exists already");
+    }
+    return absl::OkStatus();
+  }
+
+  void Relabel(wire::ObjectGraph& objects) const {
+    for (auto& object : *objects.mutable_objects()) {
+      for (auto& value : *object.mutable_values()) {
+        const std::optional<TensorId> tensor = model_.stored().Find(value.key());
+        const auto name = tensor ? names_.find(model_.VariableOf(*tensor)) : names_.end();
+        if (name != names_.end()) value.set_variable_name(name->second);
+        value.set_key(Renamed(value.key()));
+      }
+    }
+  }
+
+  Editor& editor_;
+  const Model& model_;
+  const Step& step_;
+  Renamer& rename_;
+  NewNames paths_;       // Of every variable that edges lead to.
+  NewNames slot_paths_;  // Of those that hang from a weight.
+  std::map<VariableId, std::string> names_;
+  std::map<EdgeRename, std::set<std::string>> edges_;  // Those that no key spells.
+};
+
+}  // namespace
+
+absl::Status DropVariables(Editor& editor, const Step& step) {
+  CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> dropped, editor.Select(step.subject));
+  std::vector<VariableId> weights;
+  for (const VariableId variable : editor.WithSlots(std::move(dropped))) {
+    editor.Drop(variable);
+    if (editor.model().SubjectOf(variable).find("/_trainable_variables/") != std::string::npos &&
+        editor.PathOf(variable).find(step.subject.text) == std::string::npos &&
+        step.subject.text.find("optimizer") != std::string::npos)
+      weights.push_back(variable);
+  }
+  if (!weights.empty()) {
+    editor.Note(
+        fmt::format("Keras 3 stores the model's own weights under the optimizer, so this drops {}. "
+                    "Stripping the optimizer keeps them.",
+                    editor.List(weights)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status KeepVariables(Editor& editor, const Step& step) {
+  CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> kept, editor.Select(step.subject));
+  kept = editor.WithSlots(std::move(kept));
+  std::ranges::sort(kept);
+  for (const VariableId variable : editor.variables()) {
+    if (!std::ranges::binary_search(kept, variable)) editor.Drop(variable);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RenameVariables(Editor& editor, const Step& step) {
+  Renamer rename(step);
+  return editor.is_object_based() ? ObjectRenamer(editor, step, rename).Run()
+                                  : RenameKeys(editor, step, rename);
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include "core/base/text.h"
+#include "core/edit/computed.h"
+#include "core/edit/objects.h"
+#include "core/edit/steps/steps.h"
+#include "core/variables/slot_names.h"
+
+namespace ckptscope {
+namespace {
+
+// Its slots and counters. Moving averages are weights to serve, and no part of it.
+std::set<VariableId> OptimizerStateOf(Editor& editor) {
+  std::set<VariableId> state;
+  for (const Item& item : editor.inventory().items()) {
+    if (item.role == Role::kSlot || (item.IsOptimizerCounter() && !item.IsGlobalStep()))
+      state.insert(item.variable);
+  }
+  return state;
+}
+
+absl::Status NoOptimizer() { return absl::NotFoundError("there is no optimizer state"); }
+
+}  // namespace
+
+absl::Status StripOptimizer(Editor& editor, const Step& /*step*/) {
+  std::set<VariableId> state = OptimizerStateOf(editor);
+  wire::ObjectGraph* objects = nullptr;
+  if (editor.is_object_based()) {
+    CKPT_ASSIGN_OR_RETURN(objects, editor.objects());
+    // Not by key: Keras 3 stores the model's own weights below the optimizer's.
+    for (const std::string& key : KeysBehindOptimizers(*objects)) {
+      const std::optional<size_t> found = editor.inventory().FindKey(key);
+      if (!found) continue;
+      const Item& item = editor.inventory()[*found];
+      if (!item.IsModelState() && item.role != Role::kMovingAverage && !item.IsGlobalStep())
+        state.insert(item.variable);
+    }
+  }
+  if (state.empty()) return NoOptimizer();
+  for (const VariableId variable : state) editor.Drop(variable);
+  if (objects != nullptr) CutOptimizers(editor.tensors(), *objects);
+  return absl::OkStatus();
+}
+
+absl::Status ResetOptimizer(Editor& editor, const Step& /*step*/) {
+  const std::set<VariableId> state = OptimizerStateOf(editor);
+  if (state.empty()) return NoOptimizer();
+  for (const VariableId variable : state) {
+    CKPT_ASSIGN_OR_RETURN(const TensorHandle values, NumbersOf(editor, variable));
+    CKPT_RETURN_IF_ERROR(
+        editor.Put(variable, Constant(values.info(), editor.InitialValue(variable))));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status UseAverages(Editor& editor, const Step& step) {
+  CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> weights,
+                        editor.SelectWithoutSlots(step.subject));
+  std::vector<VariableId> without;
+  bool has_any = false;
+  for (const VariableId weight : weights) {
+    const std::optional<VariableId> average = editor.model().FindSlot(weight, kAverageSlot);
+    if (!average) {
+      if (editor.model().meaning(weight).role == Role::kWeight) without.push_back(weight);
+      continue;
+    }
+    CKPT_ASSIGN_OR_RETURN(const TensorHandle own, NumbersOf(editor, weight));
+    CKPT_ASSIGN_OR_RETURN(const TensorHandle averaged, NumbersOf(editor, *average));
+    if (editor.model().variable(weight).table != nullptr ||
+        averaged.info().shape != own.info().shape ||
+        !CanCast(averaged.info().dtype, own.info().dtype) ||
+        averaged.info().StoredElementCount() < own.info().StoredElementCount()) {
+      return absl::InvalidArgumentError(
+          fmt::format("the moving average of {} does not match it element by element",
+                      Quoted(editor.PathOf(weight))));
+    }
+    CKPT_RETURN_IF_ERROR(editor.Put(weight, Cast(averaged, own.info().dtype)));
+    has_any = true;
+  }
+  if (!has_any) return absl::NotFoundError("there are no moving averages of these weights");
+  if (!without.empty())
+    editor.Note(fmt::format("Left alone, for lack of a moving average: {}.", editor.List(without)));
+  return absl::OkStatus();
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,165 @@
+// One table that a program keeps as several variables: weights_0, weights_1 and so on.
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/base/text.h"
+#include "core/edit/objects.h"
+#include "core/edit/rearranged.h"
+#include "core/edit/steps/steps.h"
+#include "core/variables/slot_names.h"
+
+namespace ckptscope {
+namespace {
+
+constexpr int64_t kMostPieces = 10'000;
+
+absl::StatusOr<TensorHandle> RowsOfPlain(const Editor& editor, VariableId variable) {
+  CKPT_ASSIGN_OR_RETURN(TensorHandle values, NumbersOf(editor, variable));
+  const TensorInfo& info = values.info();
+  if (editor.model().variable(variable).tensors.size() == 1 && !info.shape.empty() &&
+      info.StoredElementCount() == ElementCount(info.shape))
+    return values;
+  return absl::InvalidArgumentError(Quoted(editor.PathOf(variable)) + " is not one whole array");
+}
+
+absl::StatusOr<std::vector<VariableId>> FindPieces(const Editor& editor, const Subject& subject) {
+  std::map<int, VariableId> numbered;
+  for (const VariableId variable : editor.variables()) {
+    const std::string_view name = subject.by == Subject::By::kKey
+                                      ? ShortKey(editor.model().SubjectOf(variable))
+                                      : editor.PathOf(variable);
+    const NumberedName parts = WithoutNumber(name);
+    if (parts.stem == subject.text && parts.stem != name) numbered.emplace(parts.number, variable);
+  }
+  if (numbered.size() < 2) {
+    return absl::NotFoundError(fmt::format("there are no pieces {}, {} and so on",
+                                           Quoted(subject.text + "_0"),
+                                           Quoted(subject.text + "_1")));
+  }
+  std::vector<VariableId> pieces;
+  for (int expected = std::min(numbered.begin()->first, 1);
+       const auto& [number, variable] : numbered) {
+    if (number != expected)
+      return absl::NotFoundError(fmt::format("the piece {} is missing",
+                                             Quoted(fmt::format("{}_{}", subject.text, expected))));
+    pieces.push_back(variable);
+    ++expected;
+  }
+  return pieces;
+}
+
+// The result takes the place of the first.
+absl::Status JoinIntoFirst(Editor& editor, const std::vector<VariableId>& pieces,
+                           bool is_interleaved) {
+  std::vector<TensorHandle> parts;
+  Shape joined;
+  for (const VariableId piece : pieces) {
+    CKPT_ASSIGN_OR_RETURN(parts.emplace_back(), RowsOfPlain(editor, piece));
+    const TensorInfo& first = parts.front().info();
+    const TensorInfo& next = parts.back().info();
+    const int64_t rows = next.shape[0] + (joined.empty() ? 0 : joined[0]);
+    (joined = next.shape)[0] = rows;
+    if (next.dtype != first.dtype || !IsValidShape(joined) ||
+        !std::ranges::equal(std::span(next.shape).subspan(1), std::span(first.shape).subspan(1))) {
+      return absl::InvalidArgumentError(
+          fmt::format("{} is {} {}, which does not go below {} {}", Quoted(editor.PathOf(piece)),
+                      DTypeName(next.dtype), FormatShape(next.shape), DTypeName(first.dtype),
+                      FormatShape(first.shape)));
+    }
+  }
+  const std::vector<Box> even = EvenSlices(joined, 0, std::ssize(parts));
+  for (size_t i = 0; is_interleaved && i < parts.size(); ++i) {
+    if (parts[i].info().shape[0] == even[i][0].length) continue;
+    return absl::InvalidArgumentError(fmt::format("to be interleaved, {} would have {}",
+                                                  Quoted(editor.PathOf(pieces[i])),
+                                                  Counted(even[i][0].length, "row")));
+  }
+  for (const VariableId piece : pieces) editor.Drop(piece);
+  return editor.Add(editor.model().SubjectOf(pieces.front()),
+                    is_interleaved ? Interleaved(parts)
+                                   : Resliced(JoinHandles({}, parts, /*is_stacked=*/true),
+                                              {.slices = {WholeBox(joined)}}));
+}
+
+absl::StatusOr<std::string> KeyOfPiece(Editor& editor, VariableId weight, VariableId member,
+                                       int64_t number) {
+  const std::string& key = editor.model().SubjectOf(weight);
+  if (!editor.is_object_based()) {
+    const std::string own = fmt::format("{}_{}", key, number);
+    if (auto followed = FollowingWeight(editor.model().SubjectOf(member), key, own))
+      return *std::move(followed);
+  } else if (member == weight) {
+    CKPT_ASSIGN_OR_RETURN(wire::ObjectGraph * objects, editor.objects());
+    if (HasObject(*objects, ObjectPathOf(key))) {
+      return AddVariableObject(fmt::format("{}_{}", ObjectPathOf(key), number),
+                               fmt::format("{}_{}", editor.PathOf(weight), number), *objects);
+    }
+    return absl::InvalidArgumentError(
+        "its key does not tell where in the object graph its pieces would go");
+  }
+  return absl::InvalidArgumentError(
+      fmt::format("there is no place for the pieces of {}; strip the optimizer first",
+                  Quoted(editor.PathOf(member))));
+}
+
+}  // namespace
+
+absl::Status JoinPieces(Editor& editor, const Step& step) {
+  const Model& model = editor.model();
+  CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> pieces, FindPieces(editor, step.subject));
+  const std::vector<VariableId>& first_slots = model.variable(pieces.front()).slots;
+  const auto slot_name = [&](VariableId slot) { return model.meaning(slot).slot; };
+  std::vector<std::vector<VariableId>> groups(1 + first_slots.size());
+  for (const VariableId piece : pieces) {
+    const std::vector<VariableId>& slots = model.variable(piece).slots;
+    std::vector<VariableId> members = editor.WithSlots({piece});
+    // Keras numbers its slots, so their keys may sort in any order.
+    std::ranges::stable_sort(members.begin() + 1, members.end(), {}, slot_name);
+    if (!std::ranges::is_permutation(slots, first_slots, {}, slot_name, slot_name)) {
+      return absl::InvalidArgumentError(
+          fmt::format("{} has other slots than {}; strip the optimizer first",
+                      Quoted(editor.PathOf(piece)), Quoted(editor.PathOf(pieces.front()))));
+    }
+    for (size_t i = 0; i < members.size(); ++i) groups[i].push_back(members[i]);
+  }
+  for (const std::vector<VariableId>& group : groups)
+    CKPT_RETURN_IF_ERROR(JoinIntoFirst(editor, group, step.interleaved));
+
+  Step rename{.subject = step.subject, .value = step.subject.text};
+  rename.subject.text = step.subject.by == Subject::By::kKey
+                            ? ShortKey(model.SubjectOf(pieces.front()))
+                            : editor.PathOf(pieces.front());
+  CKPT_RETURN_IF_ERROR(editor.Advance());
+  return RenameVariables(editor, rename);
+}
+
+absl::Status SplitIntoPieces(Editor& editor, const Step& step) {
+  CKPT_ASSIGN_OR_RETURN(const VariableId weight, editor.SelectOne(step.subject));
+  CKPT_ASSIGN_OR_RETURN(const int64_t count, CountOf(step, 2, kMostPieces));
+  CKPT_ASSIGN_OR_RETURN(const TensorHandle whole, RowsOfPlain(editor, weight));
+  const int64_t rows = whole.info().shape[0];
+  if (rows < count)
+    return absl::InvalidArgumentError(
+        fmt::format("{} has only {}", Quoted(editor.PathOf(weight)), Counted(rows, "row")));
+  const std::vector<Box> slices = EvenSlices(whole.info().shape, 0, count);
+  for (const VariableId member : editor.WithSlots({weight})) {
+    CKPT_ASSIGN_OR_RETURN(const TensorHandle values, RowsOfPlain(editor, member));
+    if (values.info().shape != whole.info().shape) {
+      return absl::InvalidArgumentError(
+          Quoted(editor.PathOf(member)) +
+          " has another shape than its weight; strip the optimizer first");
+    }
+    editor.Drop(member);
+    for (int64_t i = 0; i < count; ++i) {
+      CKPT_ASSIGN_OR_RETURN(const std::string key, KeyOfPiece(editor, weight, member, i));
+      const Extent own = slices[i][0];
+      CKPT_RETURN_IF_ERROR(editor.Add(
+          key, step.interleaved ? RowsOf(values, {i, own.length}, count) : RowsOf(values, own)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "core/edit/steps/editor.h"
+
+namespace ckptscope {
+
+// A function for each Step::Action, by the file that it is in.
+
+// optimizer_steps.cpp
+absl::Status StripOptimizer(Editor& editor, const Step& step);
+absl::Status ResetOptimizer(Editor& editor, const Step& step);
+absl::Status UseAverages(Editor& editor, const Step& step);
+
+// name_steps.cpp
+absl::Status DropVariables(Editor& editor, const Step& step);
+absl::Status KeepVariables(Editor& editor, const Step& step);
+absl::Status RenameVariables(Editor& editor, const Step& step);
+
+// value_steps.cpp
+absl::Status SetValues(Editor& editor, const Step& step);
+absl::Status SetGlobalStep(Editor& editor, const Step& step);
+absl::Status InitializeValues(Editor& editor, const Step& step);
+absl::Status ReplaceNonFinite(Editor& editor, const Step& step);
+absl::Status LoadArray(Editor& editor, const Step& step);
+absl::Status CastVariables(Editor& editor, const Step& step);
+
+// shape_steps.cpp
+absl::Status ResizeAxis(Editor& editor, const Step& step);
+absl::Status RemapAxis(Editor& editor, const Step& step);
+absl::Status PartitionVariables(Editor& editor, const Step& step);
+
+// piece_steps.cpp
+absl::Status JoinPieces(Editor& editor, const Step& step);
+absl::Status SplitIntoPieces(Editor& editor, const Step& step);
+
+// merge_steps.cpp
+absl::Status ImportVariables(Editor& editor, const Step& step);
+absl::Status AverageSaves(Editor& editor, const Step& step);
+
+// table_steps.cpp
+absl::Status EvictRows(Editor& editor, const Step& step);
+absl::Status RepartitionTables(Editor& editor, const Step& step);
+absl::Status RepairTables(Editor& editor, const Step& step);
+// The tables of weights that the step names and can act on; never none. The others are noted.
+absl::StatusOr<std::vector<VariableId>> SelectTables(Editor& editor, const Step& step);
+
+// What several of them need, in arguments.cpp.
+
+// `step.value` as a whole number from `least` to `most`.
+absl::StatusOr<int64_t> CountOf(const Step& step, int64_t least, int64_t most);
+absl::Status CheckFileCount(const Step& step, size_t count, std::string_view what);
+// Fails unless the variable holds numbers.
+absl::StatusOr<TensorHandle> NumbersOf(const Editor& editor, VariableId variable);
+// A slot's key or name, if it holds its weight's, with another in that place.
+std::optional<std::string> FollowingWeight(std::string_view slot, std::string_view weight,
+                                           std::string_view renamed);
+
+}  // namespace ckptscope

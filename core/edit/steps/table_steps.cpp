@@ -1,0 +1,245 @@
+// Every table that these steps write obeys its library's rules, whatever state it was in: weights
+// and slots hold the same ids, once each, in the right partitions.
+
+#include <algorithm>
+#include <cmath>
+
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+#include "core/analysis/difference.h"
+#include "core/analysis/id_join.h"
+#include "core/base/numbers.h"
+#include "core/base/text.h"
+#include "core/edit/computed.h"
+#include "core/edit/eviction.h"
+#include "core/edit/rearranged.h"
+#include "core/edit/steps/steps.h"
+#include "core/edit/table_tensors.h"
+#include "core/tensor/region.h"
+
+namespace ckptscope {
+namespace {
+
+using Layout = KeyedTable::Layout;
+
+TensorHandle ColumnOf(const Rows& rows, Rows::Column column) {
+  return {rows.columns(), rows.TensorOf(column).value()};
+}
+
+absl::Status ForEachId(const TensorHandle& ids, const Work& work,
+                       absl::FunctionRef<void(int64_t row, int64_t id)> visit) {
+  return ForEachRegion(*ids.checkpoint, ids.id, WholeBox(ids.info().shape), work,
+                       [&](const Region& region, int64_t first) {
+                         for (int64_t i = 0; i < region.count; ++i)
+                           visit(first + i,
+                                 static_cast<int64_t>(ToInteger(region.dtype, region.NumberAt(i))));
+                         return true;
+                       });
+}
+
+class TableRewriter {
+ public:
+  TableRewriter(Editor& editor, VariableId variable)
+      : editor_(editor),
+        model_(editor.model()),
+        variable_(variable),
+        table_(*model_.variable(variable).table),
+        rows_(model_, variable),
+        tensors_(TensorsOf(editor.tensors(), model_.stored(), table_)) {
+    deal_.is_dropped.resize(rows_.count());
+  }
+
+  // Of rows that share an id, the last is the one that a restore keeps, and so the one to judge.
+  absl::Status Evict(Step::Action action, double threshold) {
+    CKPT_ASSIGN_OR_RETURN(const std::vector<double> measures,
+                          MeasureRows(model_, variable_, action, editor_.work()));
+    for (size_t row = 0; row < measures.size(); ++row)
+      deal_.is_dropped[row] = IsEvicted(action, measures[row], threshold);
+    const int64_t evicted = std::count(deal_.is_dropped.begin(), deal_.is_dropped.end(), true);
+    editor_.Note(fmt::format("{} keeps {} of {}.", Printable(table_.name),
+                             FormatCount(rows_.count() - evicted), Counted(rows_.count(), "row")));
+    if (action != Step::Action::kEvictSteps) return absl::OkStatus();
+    CKPT_ASSIGN_OR_RETURN(const int64_t step, GlobalStepOf(model_));
+    for (auto& partition : tensors_)
+      partition.at("-versions") = Substituted(partition.at("-versions"), kUnknownVersion, step);
+    return absl::OkStatus();
+  }
+
+  void SetPartitions(size_t count) { deal_.partitions = count; }
+
+  absl::Status Write() {
+    CKPT_RETURN_IF_ERROR(DropFaultyRows());
+    std::vector<VariableId> members = {variable_};
+    for (const VariableId slot : model_.variable(variable_).slots) {
+      if (model_.variable(slot).table == nullptr) continue;
+      CKPT_ASSIGN_OR_RETURN(deal_.slots.emplace_back(), InOrderOfWeights(slot));
+      members.push_back(slot);
+    }
+    CKPT_ASSIGN_OR_RETURN(const std::vector<TableTensors> dealt,
+                          DealtOut(tensors_, table_.layout, deal_, editor_.work()));
+    for (size_t i = 0; i < members.size(); ++i) CKPT_RETURN_IF_ERROR(Store(members[i], dealt[i]));
+    return absl::OkStatus();
+  }
+
+ private:
+  void NoteRepair(int64_t count, std::string_view what) {
+    if (count > 0)
+      editor_.Note(fmt::format("{}: {} {}.", Printable(table_.name), Counted(count, "id"), what));
+  }
+
+  absl::Status DropFaultyRows() {
+    int64_t repeated = 0;
+    CKPT_RETURN_IF_ERROR(JoinIds(rows_, nullptr, editor_.work(), [&](auto found, auto) {
+      repeated += found.size() > 1 ? 1 : 0;
+      for (const int64_t row : found.first(found.size() - 1)) deal_.is_dropped[row] = true;
+    }));
+    NoteRepair(repeated, "with several rows, of which the last is kept");
+    if (table_.layout != Layout::kDeepRec) return absl::OkStatus();
+
+    std::vector<std::pair<int64_t, int64_t>> filtered;
+    if (const TensorHandle ids = StackedColumn(tensors_, "-keys_filtered")) {
+      CKPT_RETURN_IF_ERROR(ForEachId(
+          ids, editor_.work(), [&](int64_t row, int64_t id) { filtered.emplace_back(id, row); }));
+    }
+    std::ranges::sort(filtered);
+    deal_.is_filtered_dropped.resize(filtered.size());
+    int64_t negative = 0;
+    int64_t admitted = 0;
+    CKPT_RETURN_IF_ERROR(ForEachId(
+        ColumnOf(rows_, Rows::Column::kIds), editor_.work(), [&](int64_t row, int64_t id) {
+          if (id % kBuckets < 0 && !deal_.is_dropped[row]) {
+            deal_.is_dropped[row] = true;
+            ++negative;
+          }
+          for (const auto& twin :
+               std::ranges::equal_range(filtered, id, {}, &std::pair<int64_t, int64_t>::first)) {
+            deal_.is_filtered_dropped[twin.second] = true;
+            ++admitted;
+          }
+        }));
+    NoteRepair(negative, "dropped for being negative, as DeepRec's next save would");
+    NoteRepair(admitted, "taken off the filtered list, having been admitted");
+    return absl::OkStatus();
+  }
+
+  // The slot's rows, one for each of the weights'.
+  absl::StatusOr<TensorHandle> InOrderOfWeights(VariableId slot) {
+    const Rows own(model_, slot);
+    CKPT_ASSIGN_OR_RETURN(const TensorHandle values, NumbersOf(editor_, slot));
+    // This also verifies both lists of ids.
+    CKPT_ASSIGN_OR_RETURN(const Difference ids,
+                          CompareTensors(ColumnOf(rows_, Rows::Column::kIds),
+                                         ColumnOf(own, Rows::Column::kIds), {editor_.work().stop}));
+    if (ids.is_identical && own.count() == rows_.count()) return values;
+
+    std::vector<int64_t> partners(rows_.count(), -1);
+    int64_t lacking = 0;
+    int64_t stray = 0;
+    CKPT_RETURN_IF_ERROR(JoinIds(rows_, &own, editor_.work(), [&](auto in_weights, auto in_slot) {
+      stray += in_weights.empty() ? 1 : 0;
+      lacking += in_slot.empty() && !deal_.is_dropped[in_weights.back()] ? 1 : 0;
+      if (!in_weights.empty() && !in_slot.empty()) partners[in_weights.back()] = in_slot.back();
+    }));
+    const std::string name = Printable(model_.meaning(slot).slot);
+    NoteRepair(stray, fmt::format("dropped from the slot {}, for having no weights", name));
+    NoteRepair(lacking, fmt::format("given a fresh row in the slot {}", name));
+    const auto moves = std::make_shared<Moves>();
+    for (int64_t row = 0; row < rows_.count(); ++row) {
+      if (partners[row] >= 0) AddMove(*moves, {row, partners[row], 1});
+    }
+    Shape shape = values.info().shape;
+    shape[0] = rows_.count();
+    return Rearranged(Constant(LayoutOf(values.info().dtype, shape),
+                               lacking > 0 ? editor_.InitialValue(slot) : 0),
+                      values, 0, moves);
+  }
+
+  absl::Status Store(VariableId member, const TableTensors& dealt) {
+    const KeyedTable& own = *model_.variable(member).table;
+    if (!deal_.partitions && table_.layout != Layout::kDeepRec && own.keys.size() == dealt.size()) {
+      AddTable(dealt, StemsOf(model_.stored(), own), editor_.tensors());
+      return absl::OkStatus();
+    }
+    editor_.Drop(member);
+    TensorsByKey added;
+    AddTable(dealt, StemsFor(model_.stored(), own, table_.name, dealt.size()), added);
+    for (const auto& [key, tensor] : added) CKPT_RETURN_IF_ERROR(editor_.Add(key, tensor));
+    return absl::OkStatus();
+  }
+
+  Editor& editor_;
+  const Model& model_;
+  VariableId variable_;
+  const KeyedTable& table_;
+  Rows rows_;
+  TableTensors tensors_;
+  Deal deal_;
+};
+
+std::string ObstacleTo(const Step& step, const Editor& editor, const KeyedTable& table) {
+  const Checkpoint& stored = editor.model().stored();
+  if (table.layout == Layout::kDenseLookup) return "is a dense table, whose rows are its buckets";
+  if (!IsInteger(stored.tensor(table.keys.front()).dtype) ||
+      !IsNumeric(stored.tensor(table.values.front()).dtype))
+    return "holds text";
+  if (step.action == Step::Action::kRepartition &&
+      (!CanRepartition(stored, table) || editor.is_object_based()))
+    return "has no partitions that a program would look for";
+  return ObstacleToEviction(editor.model(), table, step.action);
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<VariableId>> SelectTables(Editor& editor, const Step& step) {
+  CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> selected, editor.Select(step.subject));
+  std::vector<VariableId> tables;
+  std::string obstacle = "there is no keyed table among them";
+  for (const VariableId named : selected) {
+    const VariableId variable = editor.model().variable(named).slot_of.value_or(named);
+    const KeyedTable* table = editor.model().variable(variable).table;
+    if (table == nullptr || std::ranges::count(tables, variable) > 0) continue;
+    if (const std::string why = ObstacleTo(step, editor, *table); why.empty()) {
+      tables.push_back(variable);
+    } else {
+      obstacle = Quoted(table->name) + " " + why;
+      editor.Note(obstacle + ", and is left alone.");
+    }
+  }
+  if (tables.empty()) return absl::NotFoundError(obstacle);
+  return tables;
+}
+
+absl::Status EvictRows(Editor& editor, const Step& step) {
+  double threshold = 0;
+  if (!absl::SimpleAtod(step.value, &threshold) || !std::isfinite(threshold) || threshold < 0)
+    return absl::InvalidArgumentError(Quoted(step.value) + " is not a number from 0 up");
+  CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> tables, SelectTables(editor, step));
+  for (const VariableId table : tables) {
+    TableRewriter rewriter(editor, table);
+    CKPT_RETURN_IF_ERROR(rewriter.Evict(step.action, threshold));
+    CKPT_RETURN_IF_ERROR(rewriter.Write());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RepartitionTables(Editor& editor, const Step& step) {
+  CKPT_ASSIGN_OR_RETURN(const int64_t count, CountOf(step, 1, kBuckets));
+  CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> tables, SelectTables(editor, step));
+  for (const VariableId table : tables) {
+    if (editor.model().variable(table).table->layout == Layout::kRecommendersAddons)
+      editor.Note("Ids go to the shard id mod N, as in CPU builds of Recommenders-Addons.");
+    TableRewriter rewriter(editor, table);
+    rewriter.SetPartitions(count);
+    CKPT_RETURN_IF_ERROR(rewriter.Write());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RepairTables(Editor& editor, const Step& step) {
+  CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> tables, SelectTables(editor, step));
+  for (const VariableId table : tables) CKPT_RETURN_IF_ERROR(TableRewriter(editor, table).Write());
+  return absl::OkStatus();
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,208 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/analysis/statistics.h"
+#include "core/base/text.h"
+#include "core/edit/computed.h"
+#include "core/edit/eviction.h"
+#include "core/edit/filler.h"
+#include "core/edit/rearranged.h"
+#include "core/edit/steps/steps.h"
+#include "core/edit/table_tensors.h"
+#include "core/formats/npy.h"
+#include "core/tensor/region.h"
+#include "core/tensor/slice_notation.h"
+
+namespace ckptscope {
+namespace {
+
+bool IsFloat(const TensorHandle& values) {
+  return KindOf(values.info().dtype) == DTypeKind::kFloat;
+}
+
+absl::StatusOr<TensorHandle> WithCellsSet(const TensorHandle& values, const Step& step) {
+  const TensorInfo& info = values.info();
+  if (info.dtype == DType::kString && info.shape.empty()) return Text(step.value);
+  if (!IsNumeric(info.dtype))
+    return absl::InvalidArgumentError("only numbers and single strings can be set");
+  CKPT_ASSIGN_OR_RETURN(std::vector<std::byte> element, ParseElement(info.dtype, step.value));
+  const TensorHandle filled = Repeated(info, std::move(element));
+  if (step.cells.empty()) return filled;
+  CKPT_ASSIGN_OR_RETURN(const Selection selection, ParseSelection(step.cells, info.shape));
+  if (std::ranges::none_of(info.slices, [&](const Box& slice) {
+        return Intersect(slice, selection.box).has_value();
+      }))
+    return absl::NotFoundError(Quoted(step.cells) + " holds no stored element");
+  return selection.box == WholeBox(info.shape) ? filled : Overlaid(values, filled, {selection.box});
+}
+
+// A table's column or a slot's partition, which only its key can name.
+std::optional<std::string> KeyOfPart(const Editor& editor, const Subject& subject) {
+  const std::optional<TensorId> tensor = subject.by == Subject::By::kPattern
+                                             ? std::nullopt
+                                             : editor.model().stored().Find(subject.text);
+  if (!tensor) return std::nullopt;
+  const Variable& variable = editor.model().variable(editor.model().VariableOf(*tensor));
+  return variable.tensors.size() > 1 && !variable.has_copies ? std::optional(subject.text)
+                                                             : std::nullopt;
+}
+
+absl::Status SetPart(Editor& editor, const std::string& key, const Step& step) {
+  if (key.ends_with("-keys") || key.ends_with("-keys_filtered") || key.ends_with("_offset"))
+    return absl::InvalidArgumentError(
+        "a table's ids and offsets decide where its rows lie, and cannot be set");
+  CKPT_ASSIGN_OR_RETURN(editor.tensors().at(key), WithCellsSet(editor.tensors().at(key), step));
+  return absl::OkStatus();
+}
+
+// A weight that starts afresh has no use for its old moments, and its average starts as it does.
+absl::Status RestartSlots(Editor& editor, VariableId weight, const TensorHandle& values) {
+  for (const VariableId slot : editor.model().variable(weight).slots) {
+    CKPT_ASSIGN_OR_RETURN(const TensorHandle old, NumbersOf(editor, slot));
+    const bool is_average = editor.model().meaning(slot).role == Role::kMovingAverage &&
+                            IsFloat(old) && old.info().shape == values.info().shape;
+    CKPT_RETURN_IF_ERROR(editor.Put(slot, is_average
+                                              ? Cast(values, old.info().dtype)
+                                              : Constant(old.info(), editor.InitialValue(slot))));
+    editor.Note("Their slots start afresh too. The optimizer's counters go on.");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status SetValues(Editor& editor, const Step& step) {
+  if (const std::optional<std::string> key = KeyOfPart(editor, step.subject))
+    return SetPart(editor, *key, step);
+  CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> variables,
+                        editor.SelectWithoutSlots(step.subject));
+  for (const VariableId variable : variables) {
+    const absl::StatusOr<TensorHandle> values = WithCellsSet(editor.ValuesOf(variable), step);
+    if (!values.ok()) return WithContext(values.status(), Quoted(editor.PathOf(variable)));
+    CKPT_RETURN_IF_ERROR(editor.Put(variable, *values));
+    if (VersionsFollow(editor.model(), variable)) {
+      editor.Note(
+          "The tables' versions stay, so their rows change in age. Setting the global step "
+          "with its own step (--set-step) shifts them with it.");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SetGlobalStep(Editor& editor, const Step& step) {
+  const Model& model = editor.model();
+  CKPT_ASSIGN_OR_RETURN(const int64_t was, GlobalStepOf(model));
+  CKPT_ASSIGN_OR_RETURN(const int64_t is, CountOf(step, 0, INT64_MAX));
+  const VariableId counter = model.VariableOf(model.FindGlobalStep().value());
+  CKPT_ASSIGN_OR_RETURN(const TensorHandle values,
+                        WithCellsSet(editor.ValuesOf(counter), {.value = step.value}));
+  CKPT_RETURN_IF_ERROR(editor.Put(counter, values));
+  for (const Variable& variable : model.variables()) {
+    if (variable.table == nullptr) continue;
+    TableTensors table = TensorsOf(editor.tensors(), model.stored(), *variable.table);
+    ShiftVersions(table, is - was);
+    AddTable(table, StemsOf(model.stored(), *variable.table), editor.tensors());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status InitializeValues(Editor& editor, const Step& step) {
+  CKPT_ASSIGN_OR_RETURN(const Filler filler, ParseFiller(step.fill));
+  CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> variables, editor.SelectWithoutSlots(step.subject));
+  if (variables.size() > 1) {
+    std::erase_if(variables, [&](VariableId id) {
+      const Role role = editor.model().meaning(id).role;
+      return role != Role::kWeight &&
+             (role != Role::kMovingStatistic || filler.kind != Filler::Kind::kAuto);
+    });
+  }
+  if (variables.empty()) return absl::NotFoundError("there is no weight among them");
+  for (const VariableId variable : variables) {
+    CKPT_ASSIGN_OR_RETURN(const TensorHandle old, NumbersOf(editor, variable));
+    CKPT_ASSIGN_OR_RETURN(
+        const TensorHandle values,
+        Filled(filler, {old.info(), editor.PathOf(variable), step.seed}, editor.work()));
+    CKPT_RETURN_IF_ERROR(editor.Put(variable, values));
+    CKPT_RETURN_IF_ERROR(RestartSlots(editor, variable, values));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReplaceNonFinite(Editor& editor, const Step& step) {
+  CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> variables, editor.Select(step.subject));
+  std::vector<VariableId> mended;
+  int64_t replaced = 0;
+  for (const VariableId variable : editor.WithSlots(std::move(variables))) {
+    const TensorHandle values = editor.ValuesOf(variable);
+    if (!IsFloat(values)) continue;
+    // Counted first, so that sound variables stay untouched.
+    editor.work().Expect(values.info().bytes);
+    CKPT_ASSIGN_OR_RETURN(const Statistics found,
+                          ComputeStatistics(*values.checkpoint, values.id, editor.work()));
+    if (found.non_finite() == 0) continue;
+    // Another number could be no sum of squares.
+    const bool is_slot = editor.model().meaning(variable).role == Role::kSlot;
+    CKPT_ASSIGN_OR_RETURN(
+        std::vector<std::byte> element,
+        ParseElement(values.info().dtype,
+                     is_slot ? fmt::to_string(editor.InitialValue(variable)) : step.value));
+    CKPT_RETURN_IF_ERROR(editor.Put(variable, WithoutNonFinite(values, std::move(element))));
+    if (is_slot) editor.Note("In slots they become the slot's initial value.");
+    mended.push_back(variable);
+    replaced += found.non_finite();
+  }
+  if (mended.empty()) return absl::NotFoundError("there is no NaN or infinity to replace");
+  editor.Note(fmt::format("Replaces {} in {}.", Counted(replaced, "value"), editor.List(mended)));
+  return absl::OkStatus();
+}
+
+absl::Status LoadArray(Editor& editor, const Step& step) {
+  CKPT_RETURN_IF_ERROR(CheckFileCount(step, 1, "a .npy file"));
+  CKPT_ASSIGN_OR_RETURN(const VariableId variable, editor.SelectOne(step.subject));
+  CKPT_ASSIGN_OR_RETURN(const TensorHandle old, NumbersOf(editor, variable));
+  CKPT_ASSIGN_OR_RETURN(const NpyArray array, OpenNpy(step.files.front()));
+  const TensorHandle values = array.is_transposed ? Transposed(array.values) : array.values;
+  const TensorInfo& own = old.info();
+  const TensorInfo& given = values.info();
+  const bool converts = given.dtype == own.dtype || CanCast(given.dtype, own.dtype) ||
+                        (IsInteger(given.dtype) && IsFloat(old));
+  if (!converts || given.shape != own.shape) {
+    return absl::InvalidArgumentError(fmt::format(
+        "{} holds {} {}, but {} is {} {}{}", step.files.front().string(), DTypeName(given.dtype),
+        FormatShape(given.shape), Quoted(editor.PathOf(variable)), DTypeName(own.dtype),
+        FormatShape(own.shape), converts ? "; resize it first, or transpose the array" : ""));
+  }
+  if (given.dtype != own.dtype)
+    editor.Note(
+        fmt::format("The array's {} is cast to {}.", DTypeName(given.dtype), DTypeName(own.dtype)));
+  editor.AddInputs(step.files);
+  return editor.Put(variable, Cast(values, own.dtype, step.files.front().native()));
+}
+
+absl::Status CastVariables(Editor& editor, const Step& step) {
+  const std::optional<DType> dtype = DTypeNamed(step.value);
+  if (!dtype || KindOf(*dtype) != DTypeKind::kFloat) {
+    return absl::InvalidArgumentError(
+        Quoted(step.value) +
+        " is not a floating-point dtype, such as float32, float16 or bfloat16");
+  }
+  CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> variables, editor.Select(step.subject));
+  bool has_floats = false;
+  for (const VariableId variable : editor.WithSlots(std::move(variables))) {
+    const TensorHandle values = editor.ValuesOf(variable);
+    has_floats = has_floats || IsFloat(values);
+    if (!IsFloat(values) || values.info().dtype == *dtype) continue;
+    CKPT_RETURN_IF_ERROR(editor.Put(variable, Cast(values, *dtype, editor.PathOf(variable))));
+    editor.Note("A restore never casts: the program must make these variables in the new dtype.");
+    if (editor.model().variable(variable).table == nullptr && values.info().slices.size() > 1 &&
+        !CanReassemble(*dtype)) {
+      editor.Note(
+          fmt::format("TensorFlow restores sliced {} only into the very same slices.", step.value));
+    }
+  }
+  return has_floats ? absl::OkStatus()
+                    : absl::NotFoundError("there are no floating-point values among them");
+}
+
+}  // namespace ckptscope
