@@ -1,10 +1,11 @@
 # Each folder uses only those listed before it.
 ckptscope_library(widgets
   SOURCES
-    session/document.cpp session/findings_store.cpp session/job.cpp session/session.cpp
+    session/document.cpp session/edit_store.cpp session/findings_store.cpp session/job.cpp session/session.cpp
     session/statistics_store.cpp
     common/activity_indicator.cpp common/checkpoint_button.cpp common/controls.cpp
     common/elided_label.cpp common/file_dialogs.cpp common/filter_edit.cpp common/icons.cpp
+    common/inline_editor.cpp
     common/message_bar.cpp common/result_pane.cpp common/text.cpp common/text_table.cpp
     common/theme.cpp
     plots/axis.cpp plots/bars_plot.cpp plots/cell_plot.cpp plots/color_map.cpp plots/figure.cpp
@@ -22,6 +23,9 @@ ckptscope_library(widgets
     browse/row_detail_pane.cpp browse/row_map_view.cpp browse/rows_view.cpp browse/scope_panel.cpp
     browse/storage_view.cpp browse/tensor_panel.cpp browse/tensor_view.cpp browse/usage_view.cpp
     browse/values_view.cpp
+    edit/changes_dock.cpp edit/edit_commands.cpp edit/edit_saver.cpp edit/eviction_slider.cpp
+    edit/recovery_bar.cpp edit/state_dialog.cpp edit/step_dialog.cpp edit/step_form.cpp
+    edit/step_specs.cpp
     compare/both_values_view.cpp compare/compare_document.cpp compare/compare_page.cpp
     compare/compare_tree_model.cpp compare/drift_plots.cpp compare/pair_panel.cpp
     compare/pair_plots.cpp compare/pair_view.cpp compare/row_drift_view.cpp compare/row_study.cpp

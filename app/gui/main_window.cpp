@@ -1,5 +1,7 @@
 #include "app/gui/main_window.h"
 
+#include <utility>
+
 #include <QActionGroup>
 #include <QApplication>
 #include <QDropEvent>
@@ -24,6 +26,11 @@
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
 #include "widgets/compare/compare_page.h"
+#include "widgets/edit/changes_dock.h"
+#include "widgets/edit/edit_commands.h"
+#include "widgets/edit/edit_saver.h"
+#include "widgets/edit/recovery_bar.h"
+#include "widgets/edit/state_dialog.h"
 #include "widgets/history/history_page.h"
 #include "widgets/plots/figure.h"
 #include "widgets/start/choice_page.h"
@@ -65,6 +72,10 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
       m_activity(new ActivityIndicator(session)),
       m_findings(new FindingsDock(session)),
       m_exporter(new Exporter(session, m_browse->treePane(), this)),
+      m_editCommands(new EditCommands(session, *m_browse)),
+      m_saver(new EditSaver(session, this)),
+      m_changes(new ChangesDock(session, *m_editCommands, *m_saver, this)),
+      m_recovery(new RecoveryBar(session, settings, this)),
       m_toolBar(addToolBar(tr("Run"))) {
   m_messages->setObjectName(u"messages"_qs);
   m_toolBar->setMovable(false);
@@ -77,9 +88,12 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   createViewMenu();
   createHelpMenu();
   m_toolBar->addWidget(m_savePicker);
-  m_toolBar->addAction(m_findings->summaryAction());
+  m_toolBar->addActions({m_findings->summaryAction(), m_changes->summaryAction()});
   addDockWidget(Qt::BottomDockWidgetArea, m_findings);
+  addDockWidget(Qt::BottomDockWidgetArea, m_changes);
+  tabifyDockWidget(m_findings, m_changes);
   m_findings->hide();
+  m_changes->hide();
   statusBar()->addPermanentWidget(m_activity);
   statusBar()->setSizeGripEnabled(false);
 
@@ -90,6 +104,7 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   setCentralWidget(new QWidget);
   auto* layout = new QVBoxLayout(centralWidget());
   layout->setContentsMargins(8, 8, 8, 0);
+  layout->addWidget(m_recovery);
   layout->addWidget(m_messages);
   layout->addWidget(m_pages, 1);
   setAcceptDrops(true);
@@ -97,6 +112,7 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
 
   connectSession();
   connectPages();
+  connectEditing();
   for (const Figure* figure : findChildren<Figure*>())
     connect(figure, &Figure::exportFailed, this, &MainWindow::showError);
   orderTabsByLayout(centralWidget());
@@ -125,10 +141,11 @@ void MainWindow::showError(const QString& message) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-  if (!m_warmStart->commands().mayDiscard()) {
+  if (!m_warmStart->commands().mayDiscard() || !m_saver->mayDiscard()) {
     event->ignore();
     return;
   }
+  m_recovery->forget();
   m_settings.beginGroup(u"layout"_qs);
   m_settings.setValue(u"geometry"_qs, saveGeometry());
   for (const Page* page : pages()) page->saveLayout(m_settings);
@@ -191,7 +208,22 @@ void MainWindow::createFileMenu() {
   });
   reload->setToolTip(tr("Read this save again and look for new ones (F5)"));
   menu->addSeparator();
-  m_documentActions << m_exporter->actions();
+  auto* state = new QAction(tr("Rewrite S&tate File…"), this);
+  state->setStatusTip(
+      tr("Choose the save from which the run goes on, or mend the paths of a run that has moved"));
+  connect(state, &QAction::triggered, this, [this] {
+    auto* dialog = new StateDialog(m_session, this);
+    connect(dialog, &StateDialog::written, this,
+            [this](const QString& text) { m_messages->showMessage(MessageBar::Kind::Note, text); });
+    dialog->open();
+  });
+  const QList<QAction*> saving = {m_saver->saveAs, m_saver->applyRecipe, m_saver->saveRecipe};
+  menu->addActions(saving);
+  menu->addAction(state);
+  m_pageActions[PageId::Browse] << saving;
+  m_pageActions[PageId::Compare] << saving;
+  menu->addSeparator();
+  m_documentActions << state << m_exporter->actions();
   menu->addActions(m_exporter->actions());
   m_browse->treePane().tree().addActions(m_exporter->actions());
   QAction* plot = menu->addAction(themedIcon("export"), tr("&Export Plot…"),
@@ -206,8 +238,8 @@ void MainWindow::createFileMenu() {
   m_pageActions[PageId::WarmStart] << plan.startOver << plan.save << plan.saveAs;
   menu->addSeparator();
   m_documentActions << menu->addAction(tr("&Close"), Qt::CTRL | Qt::Key_W, this, [this] {
-    m_page = PageId::Browse;
     m_session.close();
+    if (!m_session.document()) showPage(PageId::Browse);
   });
   menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
   m_toolBar->addActions({folder, reload});
@@ -216,6 +248,10 @@ void MainWindow::createFileMenu() {
 void MainWindow::createEditMenu() {
   const TreePane::Actions& tree = m_browse->treePane().commands();
   QMenu* menu = menuBar()->addMenu(tr("&Edit"));
+  menu->addActions({m_editCommands->undoAction(), m_editCommands->redoAction()});
+  menu->addActions(m_editCommands->actions());
+  menu->addAction(m_changes->compareAction());
+  menu->addSeparator();
   menu->addAction(tree.copyName);
   menu->addSeparator();
   menu->addActions({tree.find, tree.jump});
@@ -223,6 +259,7 @@ void MainWindow::createEditMenu() {
                     << menu->addAction(tr("&Go to Element…"), Qt::CTRL | Qt::Key_G,
                                        &m_browse->tensorPanel(), &TensorPanel::askForIndex);
   m_pageActions[PageId::Browse] << menu->actions();
+  m_pageActions[PageId::Compare] << m_editCommands->undoAction() << m_editCommands->redoAction();
   menu->addActions(m_warmStart->editActions());
   m_pageActions[PageId::WarmStart] << m_warmStart->editActions();
   menu->addSeparator();
@@ -234,8 +271,9 @@ void MainWindow::createViewMenu() {
   QMenu* menu = menuBar()->addMenu(tr("&View"));
   menu->addActions(m_pageSwitches);
   menu->addSeparator();
-  menu->addAction(m_findings->summaryAction());
-  m_documentActions << m_pageSwitches << m_findings->summaryAction();
+  const QList<QAction*> docks = {m_findings->summaryAction(), m_changes->summaryAction()};
+  menu->addActions(docks);
+  m_documentActions << m_pageSwitches << docks;
   const qsizetype firstOfBrowse = menu->actions().size();
   menu->addActions(
       {tree.keys, tree.flat, tree.expandAll, tree.collapseAll, m_browse->overviewAction()});
@@ -267,11 +305,11 @@ void MainWindow::createViewMenu() {
 void MainWindow::createHelpMenu() {
   QMenu* menu = menuBar()->addMenu(tr("&Help"));
   menu->addAction(tr("&About ckptscope"), this, [this] {
-    QMessageBox::about(
-        this, tr("About ckptscope"),
-        tr("ckptscope %1\n\nA browser for TensorFlow checkpoints. Free software under the GNU GPL, "
-           "version 3 or later. Built with Qt and QCustomPlot.")
-            .arg(QCoreApplication::applicationVersion()));
+    QMessageBox::about(this, tr("About ckptscope"),
+                       tr("ckptscope %1\n\nA browser and editor for TensorFlow checkpoints. Free "
+                          "software under the GNU GPL, "
+                          "version 3 or later. Built with Qt and QCustomPlot.")
+                           .arg(QCoreApplication::applicationVersion()));
   });
   menu->addAction(tr("About &Qt"), &QApplication::aboutQt);
 }
@@ -339,6 +377,39 @@ void MainWindow::connectPages() {
   });
 }
 
+void MainWindow::connectEditing() {
+  connect(&m_session.edits(), &EditStore::refused, this, &MainWindow::showError);
+  connect(&m_session.edits(), &EditStore::recipeChanged, m_messages, &MessageBar::clear);
+  connect(m_findings, &FindingsDock::fixRequested, this,
+          [this](const Step& step) { m_editCommands->askFor(step); });
+  connect(m_changes->summaryAction(), &QAction::triggered, this, [this] {
+    if (m_page != PageId::Compare) showPage(PageId::Browse);
+  });
+  connect(m_changes->compareAction(), &QAction::triggered, this, [this] {
+    m_compare->document().compareWithEdited();
+    showPage(PageId::Compare);
+  });
+  connect(m_history, &HistoryPage::averageRequested, this,
+          [this](const std::vector<std::filesystem::path>& saves) {
+            m_session.open(saves.back(), [this, saves] {
+              showPage(PageId::Browse);
+              m_editCommands->askFor(
+                  {.action = Step::Action::kAverage, .files = {saves.begin(), saves.end() - 1}});
+            });
+          });
+  connect(m_saver, &EditSaver::message, m_messages, &MessageBar::showMessage);
+  auto* openSaved = new QAction(tr("Open It"), this);
+  connect(openSaved, &QAction::triggered, this,
+          [this, openSaved] { open(openSaved->data().toString()); });
+  connect(m_saver, &EditSaver::saved, this,
+          [this, openSaved](const std::filesystem::path& path, const QString& text) {
+            openSaved->setData(fromPath(path));
+            m_messages->showOffer(MessageBar::Kind::Note, text, {openSaved});
+          });
+  connect(&m_session.edits().undoStack(), &QUndoStack::indexChanged, this, &MainWindow::showTitle);
+  connect(&m_session.edits().undoStack(), &QUndoStack::cleanChanged, this, &MainWindow::showTitle);
+}
+
 void MainWindow::open(const QString& path) { m_session.open(toPath(path)); }
 
 void MainWindow::askAndOpen(bool folder) {
@@ -355,9 +426,11 @@ void MainWindow::showCurrentPage() {
   // A plan is shown even if its source is gone, so that another can be chosen.
   if (m_page == PageId::WarmStart) page = m_warmStart;
   m_pageSwitches[static_cast<int>(m_page)]->setChecked(true);
+  const QList<QAction*> offered = m_pageActions[m_page];
   for (const auto& [owner, actions] : m_pageActions) {
-    for (QAction* action : actions) action->setVisible(owner == m_page);
+    for (QAction* action : actions) action->setVisible(offered.contains(action));
   }
+  m_changes->setOffered(isOpen && (m_page == PageId::Browse || m_page == PageId::Compare));
   m_toolBar->setVisible(isOpen);
   if (!isOpen) m_findings->hide();
   if (m_pages->currentWidget() == page) return;
@@ -365,24 +438,34 @@ void MainWindow::showCurrentPage() {
   (page == m_browse ? &m_browse->treePane().tree() : page)->setFocus();
 }
 
+QString MainWindow::nameOfSave() const {
+  const Location& location = m_session.location();
+  return displayText((location.folder.filename() / location.NameOf(*m_session.save())).native());
+}
+
+void MainWindow::showTitle() {
+  // Qt takes "[*]" in a title for its modified mark.
+  setWindowTitle(m_session.save() != nullptr
+                     ? tr("%1[*] – ckptscope").arg(nameOfSave().replace(u"[*]"_qs, u"[*][*]"_qs))
+                     : u"ckptscope[*]"_qs);
+  setWindowModified(m_session.edits().hasUnsavedSteps());
+}
+
 void MainWindow::showDocument() {
   const Save* save = m_session.save();
+  const std::shared_ptr<const Model>& original = m_session.edits().original();
+  if (std::exchange(m_announced, original).lock() == original && original) return;
   m_messages->clear();
-  setWindowTitle(u"ckptscope"_qs);
+  showTitle();
   for (QAction* action : std::as_const(m_documentActions)) action->setEnabled(save != nullptr);
   if (save != nullptr) {
     const Location& location = m_session.location();
-    const QString name =
-        displayText((location.folder.filename() / location.NameOf(*save)).native());
-    // Qt takes "[*]" in a title for its modified mark.
-    setWindowTitle(tr("%1 – ckptscope").arg(QString(name).replace(u"[*]"_qs, u"[*][*]"_qs)));
     addRecentPath(m_settings, fromPath(save->prefix), fromPath(save->Series()));
-    if (const QString problems = problemsText(*m_session.document()->checkpoint);
-        !problems.isEmpty()) {
+    if (const QString problems = problemsText(original->stored()); !problems.isEmpty()) {
       showError(problems);
     } else if (!location.note.empty()) {
       m_messages->showMessage(MessageBar::Kind::Note,
-                              tr("%1; showing %2.").arg(displayText(location.note), name));
+                              tr("%1; showing %2.").arg(displayText(location.note), nameOfSave()));
     }
   }
   m_start->setRecent(recentPaths(m_settings));

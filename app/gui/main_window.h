@@ -13,12 +13,16 @@ class QSettings;
 namespace ckptscope::ui {
 
 class ActivityIndicator;
+class ChangesDock;
 class ChoicePage;
 class ComparePage;
+class EditCommands;
+class EditSaver;
 class Exporter;
 class FindingsDock;
 class HistoryPage;
 class MessageBar;
+class RecoveryBar;
 class SavePicker;
 class StartPage;
 class WarmStartPage;
@@ -56,6 +60,7 @@ class MainWindow : public QMainWindow {
   void fillRecentMenu(QMenu& menu);
   void connectSession();
   void connectPages();
+  void connectEditing();
   // In the order of PageId.
   std::array<Page*, 4> pages() const;
   Page& currentPage() const { return *pages().at(static_cast<size_t>(m_page)); }
@@ -64,6 +69,8 @@ class MainWindow : public QMainWindow {
   void askAndOpen(bool folder);
   void showCurrentPage();
   void showDocument();
+  void showTitle();
+  QString nameOfSave() const;
   void offerChoice(const Location& location, bool everySave);
   void exportPlot();
   void restoreLayout();
@@ -83,8 +90,13 @@ class MainWindow : public QMainWindow {
   ActivityIndicator* m_activity;
   FindingsDock* m_findings;
   Exporter* m_exporter;
+  EditCommands* m_editCommands;
+  EditSaver* m_saver;
+  ChangesDock* m_changes;
+  RecoveryBar* m_recovery;
   QToolBar* m_toolBar;
   PageId m_page = PageId::Browse;
+  std::weak_ptr<const Model> m_announced;           // The save whose opening has been told of.
   QList<QAction*> m_pageSwitches;                   // In the order of PageId.
   std::map<PageId, QList<QAction*>> m_pageActions;  // Offered only on that page.
   QList<QAction*> m_openActions;

@@ -106,6 +106,13 @@ std::string PathForName(std::string_view name) {
   return absl::StrReplaceAll(std::string(name), {{".", ".."}});
 }
 
+std::vector<std::string> TopPaths(const wire::ObjectGraph& graph) {
+  std::vector<std::string> paths;
+  for (const Edge& edge : graph.objects(0).children())
+    paths.push_back(absl::StrReplaceAll(edge.name(), {{".", ".."}, {"/", ".S"}}));
+  return paths;
+}
+
 bool HasObject(const wire::ObjectGraph& graph, std::string_view path) {
   return Follow(graph, EdgesOf(std::string(path))).has_value();
 }

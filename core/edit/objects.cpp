@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/variables/meaning.h"
+#include "core/variables/object_meanings.h"
 
 namespace ckptscope {
 namespace {
@@ -49,7 +49,7 @@ bool IsOptimizer(const Object& object) {
   const auto has = [&](std::string_view name) {
     return std::ranges::count(object.children(), name, &wire::ObjectGraph::Edge::name) > 0;
   };
-  return !object.slots().empty() || (has("_variables") && has("_iterations")) ||
+  return !object.slots().empty() || KeepsSlotsInLists(object) ||
          (has("iter") && (has("learning_rate") || has("decay")));
 }
 

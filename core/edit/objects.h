@@ -47,6 +47,8 @@ struct EdgeRename {
 absl::StatusOr<int> RenameEdges(const EdgeRename& rename, const std::set<std::string>& paths,
                                 wire::ObjectGraph& graph);
 
+// Of the root's children.
+std::vector<std::string> TopPaths(const wire::ObjectGraph& graph);
 bool HasObject(const wire::ObjectGraph& graph, std::string_view path);
 // Returns the key that its tensor must have.
 absl::StatusOr<std::string> AddVariableObject(const std::string& path, const std::string& name,

@@ -52,6 +52,7 @@ absl::StatusOr<Revision> Revision::Of(std::shared_ptr<const Model> model) {
                                   TensorHandle{model->shared_stored(), TensorAt(i)});
   }
   revision.model = std::move(model);
+  revision.original_bytes = revision.Bytes();
   return revision;
 }
 

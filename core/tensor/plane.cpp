@@ -19,13 +19,18 @@ Index Plane::IndexOf(int64_t row, int64_t column) const {
   return index;
 }
 
+Box Plane::BoxOf(Extent own_rows, Extent own_columns) const {
+  Box box;
+  for (const int64_t position : held) box.push_back({position, 1});
+  if (row_axis) box[*row_axis] = own_rows;
+  if (column_axis) box[*column_axis] = own_columns;
+  return box;
+}
+
 absl::StatusOr<PlanePart> PlanePart::Read(const Checkpoint& checkpoint, TensorId tensor,
                                           const Plane& plane, Extent rows, Extent columns,
                                           int64_t max_string_bytes) {
-  Box box;
-  for (const int64_t position : plane.held) box.push_back({position, 1});
-  if (plane.row_axis) box[*plane.row_axis] = rows;
-  if (plane.column_axis) box[*plane.column_axis] = columns;
+  const Box box = plane.BoxOf(rows, columns);
   PlanePart part;
   part.rows_ = rows;
   part.columns_ = columns;

@@ -21,6 +21,7 @@ struct Plane {
   int64_t rows() const { return row_axis ? shape[*row_axis] : 1; }
   int64_t columns() const { return column_axis ? shape[*column_axis] : 1; }
   Index IndexOf(int64_t row, int64_t column) const;
+  Box BoxOf(Extent own_rows, Extent own_columns) const;
 };
 
 // The values in a rectangle of a plane.

@@ -70,7 +70,7 @@ class ObjectReader {
 
   void ReadOptimizers() {
     for (const Object& object : objects_.objects()) {
-      const bool has_lists = Child(object, "_variables") && Child(object, "_iterations");
+      const bool has_lists = KeepsSlotsInLists(object);
       if (!has_lists && object.slots().empty()) continue;
       const std::optional<std::string_view> name = NameOfOptimizer(object);
       ReadSlotLinks(object, name);
@@ -216,6 +216,17 @@ class ObjectReader {
 };
 
 }  // namespace
+
+bool KeepsSlotsInLists(const Object& object) {
+  const auto has = [&](std::string_view name) {
+    return std::ranges::count(object.children(), name, &wire::ObjectGraph::Edge::name) > 0;
+  };
+  // A model might well call something of its own "_u" or "_v".
+  const auto has_list = [&](const SlotList& list) {
+    return list.edge.size() > 2 && has(list.edge);
+  };
+  return has("_variables") && (has("_iterations") || std::ranges::any_of(kSlotLists, has_list));
+}
 
 absl::Status ApplyObjectGraph(const Checkpoint& checkpoint, const Graph* graph,
                               std::vector<Meaning>& meanings) {

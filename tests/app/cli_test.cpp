@@ -1,9 +1,7 @@
-#include <sstream>
-
 #include <nlohmann/json.hpp>
 
-#include "app/cli/command_line.h"
 #include "tests/support/bundle_builder.h"
+#include "tests/support/ckpt.h"
 #include "tests/support/files.h"
 
 namespace ckptscope::test {
@@ -13,20 +11,6 @@ using nlohmann::json;
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
-
-struct Result {
-  int status;
-  std::string out;
-  std::string err;
-};
-
-Result Ckpt(const std::vector<std::string>& arguments) {
-  std::ostringstream out;
-  std::ostringstream err;
-  cli::Console console(out, err, false);
-  const auto status = static_cast<int>(cli::RunCommandLine(arguments, console));
-  return {status, out.str(), err.str()};
-}
 
 json TensorIn(const Result& result, const std::string& key) {
   const json all = json::parse(result.out);

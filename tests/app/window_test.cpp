@@ -4,6 +4,7 @@
 #include <QListWidget>
 #include <QMimeData>
 #include <QProcess>
+#include <QWindow>
 
 #include "tests/support/bundle_builder.h"
 #include "tests/support/window_driver.h"
@@ -29,7 +30,7 @@ TEST_F(Window, OpensASampleAndThenOffersItAsRecent) {
   restart();
   EXPECT_EQ(shown<QListWidget>("Recent").count(), 1);
   clickLink("Recent", 0);
-  EXPECT_EQ(window->windowTitle(), u"baseline/model.ckpt-300 – ckptscope"_qs);
+  EXPECT_EQ(window->windowHandle()->title(), u"baseline/model.ckpt-300 – ckptscope"_qs);
   press(Qt::Key_W, Qt::ControlModifier);
   EXPECT_THAT(visibleText(), HasSubstr("without TensorFlow"));
 }

@@ -24,13 +24,7 @@ class Saving : public testing::Test {
     return SaveCheckpoint(checkpoint, request, work).status();
   }
 
-  // Every file below the folder, with its bytes.
-  std::map<std::string, std::string> Disk() const {
-    std::map<std::string, std::string> files;
-    for (const auto& entry : fs::recursive_directory_iterator(folder.path()))
-      files[entry.path()] = entry.is_regular_file() ? ReadBytes(entry.path()) : "";
-    return files;
-  }
+  auto Disk() const { return TreeOf(folder.path()); }
 
   fs::path Small(const std::string& name, float value) const {
     return BundleBuilder().AddFloats("w", {2}, {value, value}).Write(folder / name);

@@ -45,6 +45,13 @@ void WriteBytes(const fs::path& path, const std::string& bytes) {
   std::ofstream(path, std::ios::binary) << bytes;
 }
 
+std::map<std::string, std::string> TreeOf(const fs::path& folder) {
+  std::map<std::string, std::string> files;
+  for (const auto& entry : fs::recursive_directory_iterator(folder))
+    files[entry.path()] = entry.is_regular_file() ? ReadBytes(entry.path()) : "";
+  return files;
+}
+
 void FlipBit(const fs::path& path, int64_t offset) {
   std::string bytes = ReadBytes(path);
   bytes.at(offset) ^= 0x10;

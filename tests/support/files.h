@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -34,6 +35,8 @@ class TempFolder {
 
 std::string ReadBytes(const fs::path& path);
 void WriteBytes(const fs::path& path, const std::string& bytes);
+// Every file and folder below it, with its bytes.
+std::map<std::string, std::string> TreeOf(const fs::path& folder);
 void FlipBit(const fs::path& path, int64_t offset);
 
 // These throw on failure, which fails the test.

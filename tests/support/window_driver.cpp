@@ -31,6 +31,12 @@ void WindowDriver::quit() {
   session.close();
 }
 
+void WindowDriver::crash() {
+  m_modelTesters.reset();
+  window.reset();
+  restart();
+}
+
 void WindowDriver::restart() {
   quit();
   window = std::make_unique<ui::MainWindow>(session, settings);
@@ -105,11 +111,12 @@ void WindowDriver::clickButton(const char* text) {
 }
 
 void WindowDriver::clickTab(const char* title) {
-  auto& bar = shown<QTabBar>();
-  for (int tab = 0; tab < bar.count(); ++tab) {
-    if (!bar.isTabVisible(tab) || bar.tabText(tab) != QString::fromUtf8(title)) continue;
-    click(bar, bar.tabRect(tab).center());
-    return;
+  for (QTabBar* bar : window->findChildren<QTabBar*>()) {
+    for (int tab = 0; bar->isVisible() && tab < bar->count(); ++tab) {
+      if (!bar->isTabVisible(tab) || bar->tabText(tab) != QString::fromUtf8(title)) continue;
+      click(*bar, bar->tabRect(tab).center());
+      return;
+    }
   }
   FAIL() << "no tab " << title;
 }

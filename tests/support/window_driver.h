@@ -27,6 +27,8 @@ class WindowDriver : public testing::Test {
   void quit();
   // Closes the window and starts another with the same settings.
   void restart();
+  // The same, but the window gets no chance to close.
+  void crash();
   void open(const fs::path& path);
   void settle();
   static bool waitFor(const std::function<bool()>& condition);

@@ -17,6 +17,7 @@ v1 = tf.compat.v1
 v1.logging.set_verbosity(v1.logging.ERROR)
 
 CKPT = os.environ.get("CKPT", str(Path(__file__).parents[2] / "build/release/bin/ckpt"))
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 IS_TF2 = not tf.__version__.startswith("1.")
 HAS_ESTIMATOR = tuple(int(part) for part in tf.__version__.split(".")[:2]) < (2, 16)
 TWO_CPUS = ["/device:CPU:0", "/device:CPU:1"]

@@ -1,9 +1,11 @@
 #include "widgets/browse/element_text.h"
 
 #include <QFontDatabase>
+#include <QPainter>
 
 #include "core/base/text.h"
 #include "core/tensor/region.h"
+#include "widgets/common/inline_editor.h"
 #include "widgets/common/text.h"
 
 namespace ckptscope::ui {
@@ -67,8 +69,47 @@ void ElementText::showElement(const TensorRef& tensor, const Index& index) {
                      (IsNumeric(tensor.info().dtype) ? 2.5 : 1));
   clear();
   setFont(face);
+  m_editable = {};
   m_job.start([tensor, index](const Work&) { return readElement(tensor, index); },
-              [this](const QString& text) { setPlainText(text); });
+              [this, tensor](const QString& text) {
+                setPlainText(text);
+                const TensorInfo& info = tensor.info();
+                const bool isLine = info.dtype == DType::kString && info.shape.empty() &&
+                                    info.key != kObjectGraphKey && !text.contains(u'\n');
+                if (isLine || (IsNumeric(info.dtype) && ElementCount(info.shape) == 1))
+                  m_editable = tensor;
+              });
+}
+
+void ElementText::keyPressEvent(QKeyEvent* event) {
+  const std::optional<QString> typed = InlineEditor::startedBy(*event);
+  m_editable&& typed ? edit(*typed) : QPlainTextEdit::keyPressEvent(event);
+}
+
+void ElementText::mouseDoubleClickEvent(QMouseEvent* event) {
+  m_editable ? edit({}) : QPlainTextEdit::mouseDoubleClickEvent(event);
+}
+
+void ElementText::paintEvent(QPaintEvent* event) {
+  QPlainTextEdit::paintEvent(event);
+  if (!m_editable) return;
+  QPainter painter(viewport());
+  painter.setFont(parentWidget()->font());
+  painter.setPen(palette().color(QPalette::PlaceholderText));
+  const auto margin = static_cast<int>(document()->documentMargin());
+  painter.drawText(viewport()->rect().adjusted(margin, 0, -margin, -margin), Qt::AlignBottom,
+                   tr("Double-click or press Enter to change it."));
+}
+
+void ElementText::edit(const QString& typed) {
+  const auto margin = static_cast<int>(document()->documentMargin()) - 4;
+  const QRect place(margin, margin, viewport()->width() - (2 * margin), fontMetrics().height() + 8);
+  InlineEditor::openOnValue(
+      viewport(), place, toPlainText(), typed,
+      [this, tensor = m_editable, current = toPlainText()](const QString& text) {
+        if (text != current) Q_EMIT edited(tensor, text);
+      })
+      ->setFont(font());
 }
 
 }  // namespace ckptscope::ui

@@ -16,7 +16,19 @@ class ElementText : public QPlainTextEdit {
 
   void showElement(const TensorRef& tensor, const Index& index);
 
+ Q_SIGNALS:
+  // Only of a tensor's one element.
+  void edited(const ckptscope::ui::TensorRef& tensor, const QString& text);
+
+ protected:
+  void keyPressEvent(QKeyEvent* event) override;
+  void mouseDoubleClickEvent(QMouseEvent* event) override;
+  void paintEvent(QPaintEvent* event) override;
+
  private:
+  void edit(const QString& typed);
+
+  TensorRef m_editable;
   Job m_job;
 };
 

@@ -3,11 +3,14 @@
 #include <QAction>
 #include <QLabel>
 #include <QMainWindow>
+#include <QPushButton>
 
+#include "core/edit/fixes.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
+#include "widgets/edit/step_form.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -33,7 +36,8 @@ FindingsDock::FindingsDock(Session& session, QWidget* parent)
       m_session(session),
       m_summary(new QAction(tr("F&indings"), this)),
       m_list(new TextTable(tr("Findings"))),
-      m_explanation(makeLabel()) {
+      m_explanation(makeLabel()),
+      m_fix(new QPushButton) {
   setObjectName(u"findings"_qs);
   setFeatures(DockWidgetClosable);
   m_summary->setCheckable(true);
@@ -49,11 +53,18 @@ FindingsDock::FindingsDock(Session& session, QWidget* parent)
   auto* layout = new QHBoxLayout(widget());
   layout->setContentsMargins(8, 0, 8, 0);
   layout->addWidget(m_list, 2);
-  layout->addWidget(m_explanation, 1);
+  auto* right = makeFlush<QVBoxLayout>();
+  right->addWidget(m_explanation, 1);
+  right->addWidget(m_fix, 0, Qt::AlignLeft);
+  layout->addLayout(right, 1);
+  m_fix->setAccessibleName(tr("Fix"));
+  m_fix->setIcon(themedIcon("edit"));
+  connect(m_fix, &QPushButton::clicked, this, [this] { Q_EMIT fixRequested(m_step.value()); });
 
   connect(m_summary, &QAction::triggered, this, [this](bool shown) {
     setVisible(shown);
     if (!shown) return;
+    raise();
     // Once set, the height no longer follows what the panes would like.
     if (auto* window = qobject_cast<QMainWindow*>(parentWidget()))
       window->resizeDocks({this}, {11 * fontMetrics().height()}, Qt::Vertical);
@@ -74,6 +85,7 @@ FindingsDock::FindingsDock(Session& session, QWidget* parent)
 
 void FindingsDock::showFindings() {
   m_list->setColumns({tr("Severity"), tr("Where"), tr("What")}, 3);
+  m_fix->hide();
   showSummary();
   const auto& findings = m_session.findings().findings();
   if (!findings) return;
@@ -121,6 +133,12 @@ void FindingsDock::explain(int row) {
   const auto& findings = m_session.findings().findings();
   if (!findings || row >= std::ssize(*findings)) return;
   const Finding& finding = (*findings)[row];
+  m_step = FixFor(*m_session.document()->model, finding);
+  m_fix->setVisible(m_step.has_value());
+  if (m_step) {
+    m_fix->setText(StepForm::specOf(m_step->action).title + u'…');
+    m_fix->setToolTip(toolTipOf({displayText(Describe(*m_step))}));
+  }
   QStringList ids;
   for (const std::string& id :
        std::span(finding.ids).first(std::min(finding.ids.size(), kIdsShown)))

@@ -5,6 +5,7 @@
 #include "widgets/session/session.h"
 
 class QLabel;
+class QPushButton;
 
 namespace ckptscope::ui {
 
@@ -22,6 +23,7 @@ class FindingsDock : public QDockWidget {
 
  Q_SIGNALS:
   void chosen(const ckptscope::Finding& finding);
+  void fixRequested(const ckptscope::Step& step);
 
  private:
   void showFindings();
@@ -32,6 +34,8 @@ class FindingsDock : public QDockWidget {
   QAction* m_summary;
   TextTable* m_list;
   QLabel* m_explanation;
+  QPushButton* m_fix;
+  std::optional<Step> m_step;
 };
 
 }  // namespace ckptscope::ui

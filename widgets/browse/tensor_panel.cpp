@@ -103,6 +103,11 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
     if (!m_changingTabs) m_preferredTab = tab;
   });
   connect(&heatMap->plot(), &HeatMapPlot::elementActivated, this, &TensorPanel::showCell);
+  connect(m_values, &ValuesView::cellsEdited, this, &TensorPanel::cellsEdited);
+  connect(m_element, &ElementText::edited, this,
+          [this](const TensorRef& tensor, const QString& text) {
+            Q_EMIT cellsEdited(tensor, {}, text);
+          });
   connect(rowMap, &RowMapView::idActivated, this, &TensorPanel::showRow);
   connect(m_rows, &RowsView::labelsChosen, this, [this, rowMap] { rowMap->setTensor(m_tensor); });
   connect(&session.statistics(), &StatisticsStore::arrived, this,

@@ -36,6 +36,11 @@ class TensorPanel : public QWidget {
   void showCell(const Index& index);
   void showRow(const std::string& id);
 
+ Q_SIGNALS:
+  // `cells` is empty for all of them.
+  void cellsEdited(const ckptscope::ui::TensorRef& tensor, const ckptscope::Box& cells,
+                   const QString& text);
+
  private:
   void chooseBody();
   void showTabs();

@@ -12,6 +12,7 @@
 #include "widgets/browse/element_text.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
+#include "widgets/common/inline_editor.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -37,10 +38,13 @@ ValuesView::ValuesView(JobRunner& runner)
   m_goTo->setToolTip(tr("Type an index and press Enter; −1 is the last (Ctrl+G)"));
   auto* copy = new QAction(themedIcon("copy"), tr("Copy Values"), this);
   copy->setToolTip(tr("Copy the selected values, exactly (Ctrl+C)"));
-  m_grid->addAction(copy);
+  auto* edit = new QAction(themedIcon("edit"), tr("Set Values"), this);
+  edit->setToolTip(tr("Type a value for the selected cells (Enter)"));
+  m_grid->addActions({copy, edit});
   m_grid->setContextMenuPolicy(Qt::ActionsContextMenu);
   controls().addWidget(m_goTo, 1);
   controls().addStretch(1);
+  controls().addWidget(makeButton(edit));
   controls().addWidget(makeButton(copy));
 
   auto* content = new QWidget;
@@ -55,6 +59,8 @@ ValuesView::ValuesView(JobRunner& runner)
   connect(m_grid, &ValueGrid::currentChanged, this, &ValuesView::describeCurrent);
   connect(m_grid, &ValueGrid::copyRequested, this, &ValuesView::copySelection);
   connect(copy, &QAction::triggered, this, &ValuesView::copySelection);
+  connect(m_grid, &ValueGrid::editRequested, this, &ValuesView::editSelection);
+  connect(edit, &QAction::triggered, this, [this] { editSelection({}); });
   connect(m_goTo, &QLineEdit::returnPressed, this, &ValuesView::goToTyped);
 }
 
@@ -143,6 +149,26 @@ void ValuesView::describeCurrent() {
   if (selected > 1) caption += tr(" · %1 selected").arg(countText(selected));
   setCaption(caption);
   if (tensor().info().dtype == DType::kString) m_string->showElement(tensor(), index);
+}
+
+void ValuesView::editSelection(const QString& typed) {
+  if (!isLoaded()) return;
+  if (!IsNumeric(tensor().info().dtype))
+    return setCaption(tr("Only numbers and single strings can be set."));
+  const Plane& plane = m_grid->plane();
+  const Box cells = plane.BoxOf(m_grid->selectedRows(), m_grid->selectedColumns());
+  const QString current = m_grid->textOf(m_grid->current(), Precision::kExact).value_or(QString());
+  m_grid->setCurrent(m_grid->current(), true);
+  InlineEditor* editor = InlineEditor::openOnValue(
+      m_grid->viewport(), m_grid->rectOf(m_grid->current()), current, typed,
+      [this, edited = tensor(), cells, current](const QString& text) {
+        if (text != current || ElementCount(cells) > 1) Q_EMIT cellsEdited(edited, cells, text);
+      });
+  // It would stay behind, over another cell.
+  connect(m_grid, &ValueGrid::scrolled, editor,
+          [editor, place = m_grid->rectOf(m_grid->current()), this] {
+            if (m_grid->rectOf(m_grid->current()) != place) editor->close();
+          });
 }
 
 void ValuesView::copySelection() {

@@ -20,6 +20,10 @@ class ValuesView : public TensorView {
   void goTo(const Index& index);
   void focusGoTo();
 
+ Q_SIGNALS:
+  void cellsEdited(const ckptscope::ui::TensorRef& tensor, const ckptscope::Box& cells,
+                   const QString& text);
+
  protected:
   void load() override;
 
@@ -29,6 +33,7 @@ class ValuesView : public TensorView {
   void goToTyped();
   void describeCurrent();
   void copySelection();
+  void editSelection(const QString& typed);
 
   ValueGrid* m_grid;
   AxisPicker* m_axes;

@@ -6,6 +6,10 @@
 #include <QTabBar>
 #include <QTabWidget>
 #include <QToolButton>
+#include <QUndoStack>
+
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
 
 namespace ckptscope::ui {
 
@@ -30,7 +34,37 @@ QObjectList partsOf(QObject* object) {
   return parts;
 }
 
+QAction* asHistoryAction(QAction* action, const char* icon, const QList<QKeySequence>& keys) {
+  action->setIcon(themedIcon(icon));
+  action->setShortcuts(keys);
+  // Its text holds the user's names, which a tooltip would take for markup.
+  QObject::connect(action, &QAction::changed, action, [action] {
+    const QString plain = toolTipOf({action->iconText()});
+    if (action->toolTip() != plain) action->setToolTip(plain);
+  });
+  return action;
+}
+
 }  // namespace
+
+QAction* makeUndoAction(const QUndoStack& stack, QObject* parent) {
+  return asHistoryAction(stack.createUndoAction(parent, QObject::tr("&Undo")), "undo",
+                         QKeySequence::keyBindings(QKeySequence::Undo));
+}
+
+QAction* makeRedoAction(const QUndoStack& stack, QObject* parent) {
+  return asHistoryAction(stack.createRedoAction(parent, QObject::tr("&Redo")), "redo",
+                         {Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
+}
+
+QMessageBox::StandardButton ask(QWidget* parent, const QString& title, const QString& question,
+                                QMessageBox::StandardButtons answers,
+                                QMessageBox::StandardButton usual) {
+  QMessageBox box(QMessageBox::Question, title, question, answers, parent);
+  box.setTextFormat(Qt::PlainText);
+  box.setDefaultButton(usual);
+  return static_cast<QMessageBox::StandardButton>(box.exec());
+}
 
 QToolButton* makeButton(QAction* action) {
   auto* button = new QToolButton;

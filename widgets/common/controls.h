@@ -1,11 +1,13 @@
 #pragma once
 
 #include <QBoxLayout>
+#include <QMessageBox>
 #include <QString>
 
 class QAction;
 class QComboBox;
 class QToolButton;
+class QUndoStack;
 
 namespace ckptscope::ui {
 
@@ -15,6 +17,14 @@ QToolButton* makeButton(QAction* action);
 
 // `name` is for tests and screen readers.
 QComboBox* makeChoice(const QString& name, const QStringList& items, const QString& toolTip);
+
+QAction* makeUndoAction(const QUndoStack& stack, QObject* parent);
+QAction* makeRedoAction(const QUndoStack& stack, QObject* parent);
+
+// A question in plain text, which may hold the user's names.
+QMessageBox::StandardButton ask(QWidget* parent, const QString& title, const QString& question,
+                                QMessageBox::StandardButtons answers,
+                                QMessageBox::StandardButton usual = QMessageBox::NoButton);
 
 // A layout with no margins of its own.
 template <typename Layout>

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include <QFileDialog>
-#include <QMessageBox>
 #include <QRegularExpression>
+
+#include "widgets/common/controls.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -16,11 +17,8 @@ QString safeFileName(QString subject) {
 }
 
 bool mayReplace(QWidget* parent, const QString& title, const QString& path) {
-  QMessageBox question(QMessageBox::Warning, title,
-                       QFileDialog::tr("%1 already exists. Replace it?").arg(path),
-                       QMessageBox::Yes | QMessageBox::No, parent);
-  question.setTextFormat(Qt::PlainText);
-  return question.exec() == QMessageBox::Yes;
+  return ask(parent, title, QFileDialog::tr("%1 already exists. Replace it?").arg(path),
+             QMessageBox::Yes | QMessageBox::No) == QMessageBox::Yes;
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "widgets/common/message_bar.h"
 
+#include <memory>
+
 #include <QAction>
 #include <QClipboard>
 #include <QGuiApplication>
@@ -14,7 +16,8 @@
 
 namespace ckptscope::ui {
 
-MessageBar::MessageBar(QWidget* parent) : QWidget(parent), m_label(makeLabel()) {
+MessageBar::MessageBar(QWidget* parent)
+    : QWidget(parent), m_label(makeLabel()), m_offers(makeFlush<QHBoxLayout>()) {
   m_label->setWordWrap(true);
   letShrink(m_label);
   auto* copy = new QAction(themedIcon("copy"), tr("Copy message"), this);
@@ -28,12 +31,23 @@ MessageBar::MessageBar(QWidget* parent) : QWidget(parent), m_label(makeLabel()) 
   layout->setContentsMargins(2 * fontMetrics().height() + 4, 5, 5, 5);
   layout->setSpacing(2);
   layout->addWidget(m_label, 1);
+  layout->addLayout(m_offers);
   layout->addWidget(makeButton(copy), 0, Qt::AlignTop);
   layout->addWidget(m_dismiss, 0, Qt::AlignTop);
   hide();
 }
 
-void MessageBar::showMessage(Kind kind, const QString& text) {
+void MessageBar::showOffer(Kind kind, const QString& text, const QList<QAction*>& actions) {
+  // Later, since one of them may be what has been clicked.
+  while (const std::unique_ptr<QLayoutItem> item{m_offers->takeAt(0)}) {
+    item->widget()->hide();
+    item->widget()->deleteLater();
+  }
+  for (QAction* action : actions) {
+    QToolButton* button = makeButton(action);
+    button->setAutoRaise(false);
+    m_offers->addWidget(button, 0, Qt::AlignTop);
+  }
   m_kind = kind;
   m_label->setText(text);
   show();

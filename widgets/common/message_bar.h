@@ -4,6 +4,7 @@
 
 #include <QWidget>
 
+class QHBoxLayout;
 class QLabel;
 class QToolButton;
 
@@ -18,7 +19,9 @@ class MessageBar : public QWidget {
 
   explicit MessageBar(QWidget* parent = nullptr);
 
-  void showMessage(Kind kind, const QString& text);
+  void showMessage(Kind kind, const QString& text) { showOffer(kind, text, {}); }
+  // With a button for each action.
+  void showOffer(Kind kind, const QString& text, const QList<QAction*>& actions);
   void clear();
   QString text() const;
 
@@ -30,6 +33,7 @@ class MessageBar : public QWidget {
  private:
   Kind m_kind = Kind::Note;
   QLabel* m_label;
+  QHBoxLayout* m_offers;
   QToolButton* m_dismiss = nullptr;
 };
 

@@ -17,6 +17,15 @@ QString displayName(std::string_view bytes) {
 
 QString clipboardText(std::string_view bytes) { return QString::fromStdString(ValidUtf8(bytes)); }
 
+QString linesText(const std::vector<std::string>& lines) {
+  constexpr size_t kMostLines = 6;
+  QStringList shown;
+  for (size_t i = 0; i < std::min(lines.size(), kMostLines); ++i) shown << displayText(lines[i]);
+  if (lines.size() > kMostLines)
+    shown << QObject::tr("… and %1 more.").arg(lines.size() - kMostLines);
+  return shown.join(u'\n');
+}
+
 QString errorText(const absl::Status& status) { return displayText(MessageOf(status)); }
 
 QString toolTipOf(const QStringList& lines) {

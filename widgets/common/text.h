@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
 #include <QString>
 #include <QStringList>
@@ -22,6 +23,8 @@ QString displayName(std::string_view bytes);
 // A name to be pasted elsewhere: unchanged, unless it is not UTF-8.
 QString clipboardText(std::string_view bytes);
 QString errorText(const absl::Status& status);
+// The first few, a line each.
+QString linesText(const std::vector<std::string>& lines);
 
 // Qt guesses whether a tooltip is markup, so this makes markup that shows the lines as they are.
 QString toolTipOf(const QStringList& lines);

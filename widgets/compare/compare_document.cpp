@@ -9,10 +9,11 @@
 namespace ckptscope::ui {
 namespace {
 
+// Either side may be open already.
+using Models = std::array<std::shared_ptr<const Model>, 2>;
+
 absl::StatusOr<InventoryPtr> openSide(const std::filesystem::path& path,
-                                      const DocumentPtr& browsed) {
-  std::shared_ptr<const Model> model =
-      browsed && browsed->model->save().Path() == path ? browsed->model : nullptr;
+                                      std::shared_ptr<const Model> model) {
   if (!model) {
     CKPT_ASSIGN_OR_RETURN(model, openModel(path));
   }
@@ -40,10 +41,9 @@ std::vector<RenameSuggestion> suggestionsFor(const Comparison& comparison, const
 }
 
 absl::StatusOr<Compared> glanceAt(const std::array<std::filesystem::path, 2>& paths,
-                                  const Pairing& pairing, const DocumentPtr& browsed,
-                                  const Work& work) {
-  CKPT_ASSIGN_OR_RETURN(InventoryPtr a, openSide(paths[0], browsed));
-  CKPT_ASSIGN_OR_RETURN(InventoryPtr b, openSide(paths[1], browsed));
+                                  const Pairing& pairing, const Models& models, const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(InventoryPtr a, openSide(paths[0], models[0]));
+  CKPT_ASSIGN_OR_RETURN(InventoryPtr b, openSide(paths[1], models[1]));
   CKPT_ASSIGN_OR_RETURN(Comparison comparison,
                         Comparison::Of(std::move(a), std::move(b), pairing, work));
   std::vector<PairOutcome> outcomes(comparison.pairs().size());
@@ -70,12 +70,22 @@ CompareDocument::CompareDocument(Session& session, QObject* parent)
 
 void CompareDocument::setPath(size_t side, const std::filesystem::path& path) {
   if (m_followingSide == side) m_followingSide.reset();
+  if (m_editedSide == side) m_editedSide.reset();
   m_paths.at(side) = path;
   m_pairing.renames.clear();
   invalidate();
 }
 
+void CompareDocument::compareWithEdited() {
+  m_paths.fill(m_session.save()->Path());
+  m_followingSide = 0;
+  m_editedSide = 1;
+  m_pairing.renames.clear();
+  invalidate();
+}
+
 void CompareDocument::swap() {
+  if (m_editedSide) m_editedSide = 1 - *m_editedSide;
   std::swap(m_paths[0], m_paths[1]);
   if (m_followingSide) m_followingSide = 1 - *m_followingSide;
   for (Rename& rename : m_pairing.renames) std::swap(rename.from, rename.to);
@@ -98,17 +108,24 @@ void CompareDocument::setWatched(bool isWatched) {
 }
 
 void CompareDocument::reload() {
-  m_outdated = m_session.document();
+  m_outdated = m_session.edits().original();
   invalidate();
 }
 
 void CompareDocument::followSession() {
+  const std::shared_ptr<const Model>& original = m_session.edits().original();
+  const bool isSameSave = std::exchange(m_followed, original).lock() == original && original;
+  const bool showedEdits = m_editedSide.has_value();
+  if (showedEdits && !isSameSave && m_session.edits().recipe().empty()) {
+    m_paths.at(*m_editedSide).clear();
+    m_editedSide.reset();
+  }
   if (m_session.save() == nullptr) {
     m_paths = {};
     m_followingSide = 0;
-  } else if (m_followingSide) {
+  } else if (m_followingSide && !isSameSave) {
     m_paths.at(*m_followingSide) = m_session.save()->Path();
-  } else {
+  } else if (!showedEdits) {
     return;
   }
   invalidate();
@@ -126,10 +143,16 @@ void CompareDocument::invalidate() {
 void CompareDocument::open() {
   if (m_paths[0].empty() || m_paths[1].empty()) return;
   m_isStale = false;
-  const DocumentPtr browsed =
-      m_session.document() == m_outdated.lock() ? nullptr : m_session.document();
+  Models models;
+  const DocumentPtr& browsed = m_session.document();
+  for (size_t side = 0; browsed && side < models.size(); ++side) {
+    if (browsed->original() != m_outdated.lock() &&
+        browsed->model->save().Path() == m_paths.at(side))
+      models.at(side) = browsed->original();
+    if (isEdited(side)) models.at(side) = browsed->model;
+  }
   m_openJob.start([paths = m_paths, pairing = m_pairing,
-                   browsed](const Work& work) { return glanceAt(paths, pairing, browsed, work); },
+                   models](const Work& work) { return glanceAt(paths, pairing, models, work); },
                   [this](absl::StatusOr<Compared> compared) {
                     if (!compared.ok()) {
                       Q_EMIT failed(errorText(compared.status()));

@@ -44,6 +44,9 @@ class CompareDocument : public QObject {
   bool isReading() const { return m_bytesJob.isRunning(); }
 
   void setPath(size_t side, const std::filesystem::path& path);
+  // The open save as it is on disk, against its edited form.
+  void compareWithEdited();
+  bool isEdited(size_t side) const { return m_editedSide == side; }
   void swap();
   void setPairing(Pairing pairing);
   void setTolerance(std::optional<double> tolerance);
@@ -65,12 +68,14 @@ class CompareDocument : public QObject {
   Session& m_session;
   std::array<std::filesystem::path, 2> m_paths;
   std::optional<size_t> m_followingSide = 0;
+  std::optional<size_t> m_editedSide;
+  std::weak_ptr<const Model> m_followed;
   Pairing m_pairing{NameMatcher::By::kName};
   std::optional<double> m_tolerance;
   ComparedPtr m_compared;
   std::optional<Compared> m_latest;  // Before it is added up.
   bool m_isWatched = false;
-  DocumentPtr::weak_type m_outdated;  // What was open at the last reload.
+  std::weak_ptr<const Model> m_outdated;  // What was open at the last reload.
   bool m_isStale = true;
   bool m_awaitsBytes = false;
   Job m_openJob;

@@ -204,7 +204,10 @@ void ComparePage::askForRename() {
 
 void ComparePage::showCompared() {
   const ComparedPtr& compared = m_document->compared();
-  for (size_t side = 0; side < 2; ++side) m_paths.at(side)->setPath(m_document->path(side));
+  for (size_t side = 0; side < 2; ++side) {
+    m_paths.at(side)->setPath(m_document->path(side));
+    if (m_document->isEdited(side)) m_paths.at(side)->setText(tr("With your steps"));
+  }
   const auto renames = std::ssize(m_document->pairing().renames);
   m_renames->setText(renames == 0 ? tr("Renames") : countedText(renames, "rename"));
   m_export->setEnabled(compared != nullptr);

@@ -8,6 +8,7 @@
 #include <QScrollBar>
 #include <QToolTip>
 
+#include "widgets/common/inline_editor.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
 
@@ -149,6 +150,8 @@ void ValueGrid::keyPressEvent(QKeyEvent* event) {
   } else if (event->matches(QKeySequence::SelectAll)) {
     m_anchor = {m_plane.rows() - 1, m_plane.columns() - 1};
     setCurrent({}, true);
+  } else if (const std::optional<QString> typed = InlineEditor::startedBy(*event)) {
+    Q_EMIT editRequested(*typed);
   } else if (const std::optional<Cell> target = targetOf(*event)) {
     setCurrent(*target, event->modifiers().testFlag(Qt::ShiftModifier));
   } else {
@@ -173,6 +176,10 @@ void ValueGrid::mousePressEvent(QMouseEvent* event) {
 
 void ValueGrid::mouseMoveEvent(QMouseEvent* event) {
   if (event->buttons().testFlag(Qt::LeftButton)) setCurrent(cellAt(event->pos()), true);
+}
+
+void ValueGrid::mouseDoubleClickEvent(QMouseEvent* event) {
+  if (rectOf(m_current).contains(event->pos())) Q_EMIT editRequested({});
 }
 
 void ValueGrid::layOut() {

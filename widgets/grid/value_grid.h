@@ -9,7 +9,7 @@
 
 namespace ckptscope::ui {
 
-// A read-only spreadsheet over a plane of any size; QTableView stops at 2^31 rows, and keeps
+// A spreadsheet over a plane of any size; QTableView stops at 2^31 rows, and keeps
 // something for each. It shows the part that it has been given, and says when it needs another.
 class ValueGrid : public QAbstractScrollArea {
   Q_OBJECT
@@ -46,6 +46,8 @@ class ValueGrid : public QAbstractScrollArea {
   void scrolled();
   void currentChanged();
   void copyRequested();
+  // By Enter, F2 or a double click; or by typing the start of a number, which is then `typed`.
+  void editRequested(const QString& typed);
 
  protected:
   bool event(QEvent* event) override;
@@ -56,6 +58,7 @@ class ValueGrid : public QAbstractScrollArea {
   void keyPressEvent(QKeyEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
   void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseDoubleClickEvent(QMouseEvent* event) override;
 
  private:
   void layOut();

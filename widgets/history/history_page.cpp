@@ -30,6 +30,7 @@ HistoryPage::HistoryPage(Session& session, QWidget* parent)
       m_saves(new TextTable(tr("Saves"))),
       m_open(new QPushButton(tr("Open"))),
       m_compare(new QPushButton(tr("Compare"))),
+      m_average(new QPushButton(tr("Average…"))),
       m_plots(new HistoryPlots(session.runner())),
       m_splitter(new QSplitter) {
   m_verdict->setObjectName(u"verdict"_qs);
@@ -101,6 +102,9 @@ QWidget* HistoryPage::makeLeftSide() {
   m_open->setToolTip(tr("Browse the selected save"));
   m_compare->setAccessibleName(tr("Compare saves"));
   m_compare->setToolTip(tr("Compare the two selected saves, or one with the save before it"));
+  m_average->setToolTip(tr("Make a checkpoint that is the mean of the selected saves"));
+  connect(m_average, &QPushButton::clicked, this,
+          [this] { Q_EMIT averageRequested(chosenSaves(false)); });
   connect(m_saves, &QTreeWidget::itemSelectionChanged, this, &HistoryPage::enableButtons);
   connect(m_saves, &QTreeWidget::itemDoubleClicked, m_open, &QPushButton::click);
   connect(m_open, &QPushButton::clicked, this,
@@ -112,6 +116,7 @@ QWidget* HistoryPage::makeLeftSide() {
   buttons->addStretch();
   buttons->addWidget(m_open);
   buttons->addWidget(m_compare);
+  buttons->addWidget(m_average);
   auto* left = new QWidget;
   auto* layout = makeFlush<QVBoxLayout>(left);
   layout->addWidget(m_tree, 5);
@@ -173,6 +178,7 @@ void HistoryPage::showPlots() {
 void HistoryPage::enableButtons() {
   m_open->setEnabled(chosenSaves(false).size() == 1);
   m_compare->setEnabled(chosenSaves(true).size() == 2);
+  m_average->setEnabled(chosenSaves(false).size() > 1);
 }
 
 std::vector<std::filesystem::path> HistoryPage::chosenSaves(bool withEarlier) const {

@@ -35,6 +35,8 @@ class HistoryPage : public QWidget, public Page {  // NOLINT(misc-multiple-inher
  Q_SIGNALS:
   void failed(const QString& message);
   void openRequested(const std::filesystem::path& save);
+  // Oldest first.
+  void averageRequested(const std::vector<std::filesystem::path>& saves);
   void compareRequested(const std::filesystem::path& a, const std::filesystem::path& b,
                         const std::string& path);
 
@@ -64,6 +66,7 @@ class HistoryPage : public QWidget, public Page {  // NOLINT(misc-multiple-inher
   TextTable* m_saves;
   QPushButton* m_open;
   QPushButton* m_compare;
+  QPushButton* m_average;
   HistoryPlots* m_plots;
   QSplitter* m_splitter;
   std::vector<SnapshotPtr> m_listed;

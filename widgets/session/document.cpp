@@ -1,16 +1,34 @@
 #include "widgets/session/document.h"
 
 namespace ckptscope::ui {
+namespace {
 
-DocumentPtr Document::make(std::shared_ptr<const Model> model, bool showsKeys) {
+std::vector<bool> changedNodes(const Document& document) {
+  std::vector<bool> isChanged(document.tree.size());
+  const auto stored = document.model->stored().tensors();
+  for (size_t i = 0; i < stored.size(); ++i) {
+    if (document.revision->IsUntouched(stored[i].key)) continue;
+    for (NodeId node = document.nodeOfStored(TensorAt(i)).value_or(NameTree::kRoot);
+         !isChanged[node]; node = document.tree.node(node).parent)
+      isChanged[node] = true;
+  }
+  return isChanged;
+}
+
+}  // namespace
+
+DocumentPtr Document::make(std::shared_ptr<const Model> model, bool showsKeys,
+                           RevisionPtr revision) {
   std::optional<VariableView> view;
   if (!showsKeys) view.emplace(*model);
   auto checkpoint = view ? view->checkpoint() : model->shared_stored();
   NameTree tree = view ? view->MakeTree(*model) : NameTree::OfKeys(*checkpoint);
   Summary summary = Summary::Of(*model);
-  return std::make_shared<const Document>(Document{std::move(model), std::move(view),
-                                                   std::move(checkpoint), std::move(tree),
-                                                   std::move(summary)});
+  const auto document = std::make_shared<Document>(
+      Document{std::move(model), std::move(view), std::move(checkpoint), std::move(tree),
+               std::move(summary), std::move(revision)});
+  if (document->revision) document->isChanged = changedNodes(*document);
+  return document;
 }
 
 VariableId Document::variableOf(TensorId tensor) const {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/edit/revision.h"
 #include "core/variables/summary.h"
 #include "core/variables/variable_view.h"
 
@@ -17,8 +18,16 @@ struct Document {
   std::shared_ptr<const Checkpoint> checkpoint;
   NameTree tree;
   Summary summary;
+  RevisionPtr revision;         // Null unless `model` is an edited one.
+  std::vector<bool> isChanged;  // For each node: it, or something in it. Empty without a revision.
 
-  static std::shared_ptr<const Document> make(std::shared_ptr<const Model> model, bool showsKeys);
+  static std::shared_ptr<const Document> make(std::shared_ptr<const Model> model, bool showsKeys,
+                                              RevisionPtr revision = {});
+
+  // What the files hold.
+  const std::shared_ptr<const Model>& original() const {
+    return revision ? revision->original : model;
+  }
 
   VariableId variableOf(TensorId tensor) const;
   const Meaning& meaningOf(TensorId tensor) const;

@@ -35,7 +35,9 @@ Session::Session()
     : m_openJob(m_runner, tr("Opening")),
       m_viewJob(m_runner),
       m_statistics(m_runner),
-      m_findings(m_runner, m_statistics) {
+      m_findings(m_runner, m_statistics),
+      m_edits(m_runner) {
+  connect(&m_edits, &EditStore::replayed, this, &Session::matchView);
   connect(&m_openJob, &Job::interrupted, this, &Session::openInterrupted);
 }
 
@@ -43,7 +45,7 @@ const Save* Session::save() const {
   return m_location.chosen ? &m_location.saves[*m_location.chosen] : nullptr;
 }
 
-void Session::open(const std::filesystem::path& path) {
+void Session::open(const std::filesystem::path& path, std::function<void()> then) {
   m_openJob.start(
       [path, keys = m_showsKeys](const Work&) -> Attempt {
         auto location = Locate(tidied(path));
@@ -51,7 +53,9 @@ void Session::open(const std::filesystem::path& path) {
         if (location->is_ambiguous) return {.location = *std::move(location)};
         return tryOpening(*std::move(location), keys);
       },
-      [this](Attempt attempt) { accept(std::move(attempt)); });
+      [this, then = std::move(then)](Attempt attempt) {
+        if (accept(std::move(attempt)) && then) then();
+      });
 }
 
 void Session::openSave(Location location, size_t save) {
@@ -86,8 +90,11 @@ void Session::reload() {
 }
 
 void Session::close() {
+  if (m_mayLeave && !m_mayLeave()) return;
   m_openJob.stop();
-  setDocument({}, nullptr);
+  m_location = {};
+  m_edits.setOriginal(nullptr, false);
+  setDocument(nullptr);
 }
 
 void Session::setShowsKeys(bool showsKeys) {
@@ -97,10 +104,17 @@ void Session::setShowsKeys(bool showsKeys) {
 
 void Session::matchView() {
   m_viewJob.stop();
-  if (!m_document || m_document->view.has_value() != m_showsKeys) return;
-  m_viewJob.start([model = m_document->model,
-                   keys = m_showsKeys](const Work&) { return Document::make(model, keys); },
-                  [this](DocumentPtr document) { setDocument(m_location, std::move(document)); });
+  const Replay& replay = m_edits.replay();
+  // After a reload, what is shown stays until the steps have been taken again.
+  const bool isWaiting = !m_edits.recipe().empty() && !replay.revision && replay.error.ok();
+  const RevisionPtr revision = replay.steps.empty() ? nullptr : replay.revision;
+  const std::shared_ptr<const Model> model = revision ? revision->model : m_edits.original();
+  if (!m_document || !model || isWaiting ||
+      (m_document->model == model && m_document->view.has_value() != m_showsKeys))
+    return;
+  m_viewJob.start([model, revision, keys = m_showsKeys](
+                      const Work&) { return Document::make(model, keys, revision); },
+                  [this](DocumentPtr document) { setDocument(std::move(document)); });
 }
 
 Session::Attempt Session::tryOpening(Location location, bool showsKeys) {
@@ -111,19 +125,28 @@ Session::Attempt Session::tryOpening(Location location, bool showsKeys) {
   return {.location = std::move(location), .document = Document::make(*model, showsKeys)};
 }
 
-void Session::accept(Attempt attempt) {
+bool Session::accept(Attempt attempt) {
   if (!attempt.error.ok() || !attempt.location) {
     Q_EMIT openFailed(QString::fromStdString(Printable(MessageOf(attempt.error))),
                       attempt.location);
-  } else if (attempt.document) {
-    setDocument(*std::move(attempt.location), std::move(attempt.document));
-  } else {
-    Q_EMIT choiceNeeded(*attempt.location);
+    return false;
   }
+  if (!attempt.document) {
+    Q_EMIT choiceNeeded(*attempt.location);
+    return false;
+  }
+  const bool isSameSave = save() != nullptr && *save() == attempt.document->model->save();
+  if (!isSameSave && m_mayLeave && !m_mayLeave()) {
+    Q_EMIT openInterrupted();
+    return false;
+  }
+  m_location = *std::move(attempt.location);
+  m_edits.setOriginal(attempt.document->model, isSameSave);
+  if (m_edits.recipe().empty()) setDocument(std::move(attempt.document));
+  return true;
 }
 
-void Session::setDocument(Location location, DocumentPtr document) {
-  m_location = std::move(location);
+void Session::setDocument(DocumentPtr document) {
   m_document = std::move(document);
   m_statistics.setDocument(m_document);
   m_findings.setModel(m_document ? m_document->model : nullptr);

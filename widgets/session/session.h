@@ -8,6 +8,7 @@
 
 #include "core/formats/locate.h"
 #include "widgets/session/document.h"
+#include "widgets/session/edit_store.h"
 #include "widgets/session/findings_store.h"
 #include "widgets/session/job.h"
 #include "widgets/session/statistics_store.h"
@@ -28,8 +29,9 @@ class Session : public QObject {
   StatisticsStore& statistics() { return m_statistics; }
 
   FindingsStore& findings() { return m_findings; }
+  EditStore& edits() { return m_edits; }
 
-  // Null if nothing is open.
+  // With the edits applied. Null if nothing is open.
   const DocumentPtr& document() const { return m_document; }
   // The run that the document is the chosen save of.
   const Location& location() const { return m_location; }
@@ -41,11 +43,15 @@ class Session : public QObject {
   void setRecentPaths(const QStringList& paths) { m_recentPaths = paths; }
 
   // These return at once. If they fail, what was open stays open.
-  void open(const std::filesystem::path& path);
+  // `then` is called only once it is open.
+  void open(const std::filesystem::path& path, std::function<void()> then = {});
   void openSave(Location location, size_t save);
   // Also finds saves that have been written since.
   void reload();
   void close();
+
+  // It is asked before another save, or none, takes the place of the open one and its steps.
+  void setLeaveGuard(std::function<bool()> guard) { m_mayLeave = std::move(guard); }
 
   // Stored keys rather than variables. It replaces the document.
   void setShowsKeys(bool showsKeys);
@@ -63,14 +69,17 @@ class Session : public QObject {
 
   static Attempt tryOpening(Location location, bool showsKeys);
   void matchView();
-  void accept(Attempt attempt);
-  void setDocument(Location location, DocumentPtr document);
+  // Returns whether it is now open.
+  bool accept(Attempt attempt);
+  void setDocument(DocumentPtr document);
 
   JobRunner m_runner;
   Job m_openJob;
   Job m_viewJob;
   StatisticsStore m_statistics;
   FindingsStore m_findings;
+  EditStore m_edits;
+  std::function<bool()> m_mayLeave;
   bool m_showsKeys = false;
   Location m_location;
   DocumentPtr m_document;

@@ -1,6 +1,7 @@
 #include "widgets/session/statistics_store.h"
 
 #include <algorithm>
+#include <map>
 
 namespace ckptscope::ui {
 namespace {
@@ -23,8 +24,15 @@ StatisticsStore::StatisticsStore(JobRunner& runner)
 
 void StatisticsStore::setDocument(DocumentPtr document) {
   for (Lane* lane : lanes()) release(*lane);
-  const bool isSameSave = document && m_document && document->model == m_document->model;
-  const auto carried = isSameSave ? byStoredTensor() : decltype(m_results)();
+  const bool isSameSave = document && m_document && document->original() == m_document->original();
+  std::map<std::vector<Origin>, std::shared_ptr<const Result>> carried;
+  for (size_t i = 0; isSameSave && i < m_results.size(); ++i) {
+    if (m_results[i])
+      carried.emplace_hint(carried.end(), m_document->checkpoint->OriginsOf(TensorAt(i)),
+                           m_results[i]);
+  }
+  // What it has no origin for has no values in common with anything.
+  carried.erase(std::vector<Origin>());
   m_document = std::move(document);
   const size_t count = m_document ? m_document->checkpoint->tensors().size() : 0;
   m_results.assign(count, nullptr);
@@ -34,8 +42,8 @@ void StatisticsStore::setDocument(DocumentPtr document) {
   m_finishedBytes = 0;
   m_paused = m_paused && isSameSave;
   for (size_t i = 0; isSameSave && i < count; ++i) {
-    const std::optional<TensorId> stored = m_document->storedTwinOf(TensorAt(i));
-    if (stored && carried[IndexOf(*stored)]) keep(TensorAt(i), carried[IndexOf(*stored)]);
+    const auto known = carried.find(m_document->checkpoint->OriginsOf(TensorAt(i)));
+    if (known != carried.end()) keep(TensorAt(i), known->second);
   }
   // Later, so that views can first say what they show.
   QMetaObject::invokeMethod(this, &StatisticsStore::schedule, Qt::QueuedConnection);

@@ -22,7 +22,7 @@ class StatisticsStore : public QObject {
 
   explicit StatisticsStore(JobRunner& runner);
 
-  // Results carry over to another view of the same save.
+  // Results carry over to another view of the same save, and past edits that leave a tensor alone.
   void setDocument(DocumentPtr document);
 
   // Null until it has been computed.

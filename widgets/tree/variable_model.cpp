@@ -99,6 +99,12 @@ QVariant VariableModel::data(const QModelIndex& index, int role) const {
       return alignmentOf(columnSpecs()[index.column()]);
     case Qt::DecorationRole:
       return column == Column::Name ? icon(node) : QVariant();
+    case Qt::FontRole: {
+      if (column != Column::Name || !isChanged(node)) return {};
+      QFont font;
+      font.setItalic(true);
+      return font;
+    }
     case Qt::ForegroundRole: {
       const bool isCount = column == Column::Shape && !m_document->tree.node(node).tensor;
       if (isCount || column == Column::Type) return QGuiApplication::palette().placeholderText();
@@ -215,6 +221,7 @@ QString VariableModel::toolTip(NodeId node, Column column) const {
   }
   QStringList lines = {displayName(m_document->tree.PathOf(node))};
   if (facts.node.tensor) lines << describe(*facts.node.tensor);
+  if (isChanged(node)) lines << tr("Changed by your steps");
   if (!error.ok()) {
     lines << errorText(error);
   } else if (m_marks[node] != Mark::None && m_document->tree.HasChildren(node)) {
@@ -243,7 +250,8 @@ QStringList VariableModel::describe(TensorId tensor) const {
 }
 
 QVariant VariableModel::icon(NodeId node) const {
-  if (m_marks[node] == Mark::None) return {};
+  if (m_marks[node] == Mark::None)
+    return isChanged(node) ? themedIcon("edit", Tint::Accent) : QVariant();
   return m_marks[node] == Mark::Unreadable ? themedIcon("error", Tint::Error)
                                            : themedIcon("warning", Tint::Warning);
 }

@@ -48,6 +48,7 @@ class VariableModel : public QAbstractItemModel {
   void noteResults(const std::vector<TensorId>& tensors);
   void noteFindings();
   void raiseMark(NodeId node, Mark mark);
+  bool isChanged(NodeId node) const { return m_document->revision && m_document->isChanged[node]; }
   absl::Status errorOf(NodeId node) const;
   QString text(NodeId node, Column column) const;
   QString toolTip(NodeId node, Column column) const;

@@ -5,6 +5,7 @@
 #include <QFileDialog>
 #include <QMessageBox>
 
+#include "widgets/common/controls.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
@@ -17,24 +18,12 @@ PlanCommands::PlanCommands(PlanDocument& document, QWidget* page)
       open(new QAction(themedIcon("folder"), tr("Open P&lan…"), this)),
       save(new QAction(themedIcon("save"), tr("Sa&ve Plan"), this)),
       saveAs(new QAction(tr("Save Plan &As…"), this)),
-      undo(document.undoStack().createUndoAction(this, tr("&Undo"))),
-      redo(document.undoStack().createRedoAction(this, tr("&Redo"))),
+      undo(makeUndoAction(document.undoStack(), this)),
+      redo(makeRedoAction(document.undoStack(), this)),
       m_document(document),
       m_page(page) {
   save->setShortcut(QKeySequence::Save);
   saveAs->setShortcut(Qt::CTRL | Qt::SHIFT | Qt::Key_S);
-  undo->setIcon(themedIcon("undo"));
-  undo->setShortcuts(QKeySequence::Undo);
-  redo->setIcon(themedIcon("redo"));
-  redo->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
-  for (QAction* action : {undo, redo}) {
-    // Its text holds the user's names, which a tooltip would take for markup.
-    connect(action, &QAction::changed, this, [action] {
-      const QString plain = toolTipOf({action->iconText()});
-      if (action->toolTip() != plain) action->setToolTip(plain);
-    });
-  }
-
   connect(startOver, &QAction::triggered, this, [this] {
     if (mayDiscard()) m_document.startOver();
   });

@@ -202,7 +202,7 @@ void PlanDocument::refresh() {
         const auto open = [&](const fs::path& path) -> absl::StatusOr<OutlinePtr> {
           OutlinePtr outline = known.contains(path) ? known.at(path) : nullptr;
           if (!outline && browsed && browsed->model->save().Path() == path)
-            outline = outlineOf(browsed->model);
+            outline = outlineOf(browsed->original());
           if (!outline) {
             CKPT_ASSIGN_OR_RETURN(outline, openOutline(path));
           }

@@ -34,6 +34,12 @@ std::optional<Notice> damageNotice(Session& session, const Plan& plan) {
   if (!findings || session.save() == nullptr ||
       std::ranges::count(plan.sources, session.save()->Path()) == 0)
     return std::nullopt;
+  if (!session.edits().recipe().empty()) {
+    return Notice{"edited_source", Severity::kWarning,
+                  WarmStartPage::tr("A warm start reads the source's files, without your steps. To "
+                                    "start from those, save the edited copy and choose it.")
+                      .toStdString()};
+  }
   const auto errors = std::ranges::count(*findings, Severity::kError, &Finding::severity);
   if (errors == 0) return std::nullopt;
   const QString message =

@@ -142,11 +142,12 @@ class ObjectRenamer {
     for (const VariableId variable : editor_.variables()) Plan(variable);
     for (const VariableId variable : editor_.variables()) PlanSlot(variable);
     CKPT_RETURN_IF_ERROR(rename_.status());
+    CKPT_ASSIGN_OR_RETURN(wire::ObjectGraph * objects, editor_.objects());
+    const bool names_an_edge = PlanNamedEdges(*objects);
     const NewNames keys = NewKeys();
-    if (keys.empty() && names_.empty()) return NothingRenamed(step_);
+    if (keys.empty() && names_.empty() && !names_an_edge) return NothingRenamed(step_);
     CKPT_RETURN_IF_ERROR(CheckNamesAreFree());
 
-    CKPT_ASSIGN_OR_RETURN(wire::ObjectGraph * objects, editor_.objects());
     CKPT_ASSIGN_OR_RETURN(int edges, MoveObjects(paths_, *objects));
     for (const auto& [edge, paths] : edges_) {
       CKPT_ASSIGN_OR_RETURN(const int renamed, RenameEdges(edge, paths, *objects));
@@ -185,6 +186,22 @@ class ObjectRenamer {
     }
     paths_[path] = new_path.value_or(path);
     if (new_name) names_[variable] = *std::move(new_name);
+  }
+
+  // Keys spell only the shortest way to a variable, which in Keras 3 is through the optimizer.
+  bool PlanNamedEdges(const wire::ObjectGraph& objects) {
+    if (rename_.is_pattern()) return false;
+    std::vector<std::string> named = {step_.subject.text};
+    if (step_.subject.text.empty()) named = TopPaths(objects);
+    bool has_any = false;
+    for (const std::string& path : named) {
+      const MaybeName moved = rename_(path);
+      if (!moved || moved->empty() || !HasObject(objects, path) || HasObject(objects, *moved))
+        continue;
+      paths_[path] = *moved;
+      has_any = true;
+    }
+    return has_any;
   }
 
   // An edge leads to a whole layer, so one of its variables cannot take it along alone.

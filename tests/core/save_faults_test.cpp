@@ -1,0 +1,160 @@
+// A save that fails, is cancelled or is killed at each call that it makes to the disk.
+
+#include <csignal>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/analysis/scan.h"
+#include "core/base/parallel.h"
+#include "core/edit/save_revision.h"
+#include "tests/support/edits.h"
+
+namespace {
+
+// Called before each call. If it gives an error number, the call fails with that.
+std::function<int()> before_call;
+
+bool Fails() {
+  const int error = before_call ? before_call() : 0;
+  if (error != 0) errno = error;
+  return error != 0;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names.
+extern "C" {
+ssize_t __real_write(int descriptor, const void* bytes, size_t size);
+int __real_fsync(int descriptor);
+int __real_rename(const char* from, const char* to);
+
+ssize_t __wrap_write(int descriptor, const void* bytes, size_t size) {
+  return Fails() ? -1 : __real_write(descriptor, bytes, size);
+}
+int __wrap_fsync(int descriptor) { return Fails() ? -1 : __real_fsync(descriptor); }
+int __wrap_rename(const char* from, const char* to) {
+  return Fails() ? -1 : __real_rename(from, to);
+}
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+namespace ckptscope::test {
+namespace {
+
+struct Scene {
+  const char* fixture;
+  const char* key;
+  bool replaces;
+};
+
+// NOLINTNEXTLINE(misc-multiple-inheritance): it is how GoogleTest gives a fixture parameters.
+class SaveFaults : public testing::Test, public testing::WithParamInterface<Scene> {
+ protected:
+  // A forked process would lack the pool's threads.
+  SaveFaults() { SetThreadCount(1); }
+  ~SaveFaults() override { SetThreadCount(0); }
+
+  Revision SetTo(const char* value) const {
+    return Edited(input, {{Step::Action::kSet, {GetParam().key}, value}});
+  }
+
+  void Reset() const {
+    fs::remove_all(folder / "new");
+    if (GetParam().replaces) Must(SaveRevision(SetTo("1"), {output}));
+  }
+
+  // Saves, doing `act` before call number `moment`. None if it made fewer calls.
+  std::optional<absl::Status> SaveWith(int moment, const std::function<int()>& act,
+                                       const Work& work = {}) const {
+    const Revision revision = SetTo("2");
+    int calls = 0;
+    before_call = [&] { return calls++ == moment ? act() : 0; };
+    const absl::Status status =
+        SaveRevision(revision, {.path = output, .may_replace = true}, work).status();
+    before_call = nullptr;
+    return calls > moment ? std::optional(status) : std::nullopt;
+  }
+
+  // "absent", or the value that a whole output holds.
+  std::string Output() const {
+    if (!fs::exists(output) && !fs::exists(output.string() + ".index")) return "absent";
+    const auto saved = OpenModel(output);
+    EXPECT_TRUE(saved->graph().has_value());
+    for (size_t i = 0; i < saved->stored().tensors().size(); ++i)
+      EXPECT_EQ(VerifyTensor(saved->stored(), TensorAt(i), {}), absl::OkStatus());
+    return ValuesOf(saved->stored(), GetParam().key).front();
+  }
+
+  // Returns how many of the saves failed.
+  int ExpectAllOrNothing(const std::function<std::optional<absl::Status>(int moment)>& save) const {
+    int failures = 0;
+    for (int moment = 0;; ++moment) {
+      Reset();
+      const auto before = TreeOf(folder.path());
+      const std::optional<absl::Status> status = save(moment);
+      if (!status) return failures;
+      failures += status->ok() ? 0 : 1;
+      EXPECT_TRUE(status->ok() ? Output() == "2" : TreeOf(folder.path()) == before)
+          << moment << ": " << *status;
+    }
+  }
+
+  TempFolder folder;
+  fs::path input = folder.CopyOf(Fixture(GetParam().fixture));
+  fs::path output = folder / "new/out";
+};
+
+TEST_P(SaveFaults, AFullDiskChangesNothing) {
+  EXPECT_GE(ExpectAllOrNothing([&](int moment) {
+              auto status = SaveWith(moment, [] { return ENOSPC; });
+              if (status && !status->ok()) {
+                EXPECT_THAT(*status, FailsWith("No space left on device"));
+              }
+              return status;
+            }),
+            9);
+}
+
+TEST_P(SaveFaults, ACancelChangesNothing) {
+  EXPECT_GE(ExpectAllOrNothing([&](int moment) {
+              std::stop_source stop;
+              return SaveWith(moment,
+                              [&] {
+                                stop.request_stop();
+                                return 0;
+                              },
+                              {stop.get_token()});
+            }),
+            3);
+}
+
+TEST_P(SaveFaults, AKillLeavesTheOutputWholeOrAbsent) {
+  const auto inputs = TreeOf(input);
+  std::string seen;
+  for (int moment = 0, status = 1; status != 0; ++moment) {
+    Reset();
+    const pid_t child = fork();
+    if (child == 0) {
+      SaveWith(moment, [] { return std::raise(SIGKILL); });
+      _exit(0);
+    }
+    ASSERT_EQ(waitpid(child, &status, 0), child);
+    if (const std::string found = Output(); !seen.ends_with(found)) seen += " " + found;
+    ASSERT_EQ(TreeOf(input), inputs);
+  }
+  EXPECT_EQ(seen, GetParam().replaces ? " 1 absent 2" : " absent 2");
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Outputs, SaveFaults,
+    testing::Values(Scene{"tf1_ctr_run", "global_step", false},
+                    Scene{"tf1_ctr_run", "global_step", true},
+                    Scene{"tf219_lstm_export", "variables/0/.ATTRIBUTES/VARIABLE_VALUE", false},
+                    Scene{"tf219_lstm_export", "variables/0/.ATTRIBUTES/VARIABLE_VALUE", true}),
+    [](const auto& scene) {
+      return scene.param.fixture + std::string(scene.param.replaces ? "_replacing" : "");
+    });
+
+}  // namespace
+}  // namespace ckptscope::test

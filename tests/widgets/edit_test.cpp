@@ -1,0 +1,313 @@
+#include <QAbstractButton>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QSlider>
+#include <QTreeWidget>
+
+#include "tests/support/bundle_builder.h"
+#include "tests/support/edits.h"
+#include "tests/support/window_driver.h"
+#include "widgets/browse/element_text.h"
+#include "widgets/common/message_bar.h"
+#include "widgets/common/text.h"
+#include "widgets/grid/value_grid.h"
+
+namespace ckptscope::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+class Editing : public WindowDriver {
+ protected:
+  void select(const char* path) {
+    ASSERT_TRUE(window->select(path));
+    tree().setFocus();
+    settle();
+  }
+
+  void push(const char* button) {
+    clickButton(button);
+    settle();
+  }
+
+  // In the open dialog.
+  void fill(const char* field, const std::string& text) {
+    shown<QLineEdit>(field).setText(QString::fromStdString(text));
+    settle();
+  }
+
+  void renameTo(const char* name) {
+    press(Qt::Key_F2);
+    type(name);
+    press(Qt::Key_Return);
+  }
+
+  void saveAs(const fs::path& path) {
+    answerFileDialog(path);
+    chooseMenuItem("Save As…");
+  }
+
+  // For a question that comes only once a job has finished.
+  void answerLater(QMessageBox::StandardButton answer, const fs::path& thenFile = {}) {
+    auto* watch = new QTimer(window.get());
+    QObject::connect(watch, &QTimer::timeout, [watch, answer, thenFile] {
+      auto* question = qobject_cast<QMessageBox*>(QApplication::activeModalWidget());
+      if (question == nullptr) return;
+      watch->stop();
+      if (!thenFile.empty())
+        QObject::connect(question, &QObject::destroyed, [thenFile] { answerFileDialog(thenFile); });
+      question->button(answer)->click();
+    });
+    watch->start(5);
+  }
+
+  std::string message(const char* bar = "messages") const {
+    return shown<ui::MessageBar>(bar).text().toStdString();
+  }
+  std::vector<std::string> shownValues(const char* key) const {
+    return ValuesOf(session.document()->model->stored(), key);
+  }
+  std::vector<std::string> steps() const { return rowsOf("Steps"); }
+
+  fs::path run = Fixture("tf1_ctr_run");
+};
+
+TEST_F(Editing, RenamesDropsUndoesAndSaves) {
+  open(run);
+  select("deep");
+  renameTo("body");
+  EXPECT_EQ(window->browsePage().selectedPath(), "body");
+  EXPECT_TRUE(row("body").data(Qt::FontRole).value<QFont>().italic());
+  EXPECT_FALSE(row("logits").data(Qt::FontRole).isValid());
+  select("embedding/item");
+  press(Qt::Key_Delete);
+  EXPECT_THAT(steps(), ElementsAre("1. Rename deep to body", "2. Drop embedding/item"));
+  EXPECT_EQ(textOf("stepTotals"), "2 steps · 37.1 kB → 8.33 kB · not saved");
+  EXPECT_TRUE(window->isWindowModified());
+
+  press(Qt::Key_Z, Qt::ControlModifier);
+  EXPECT_THAT(rows(), Contains("embedding/item"));
+  press(Qt::Key_Y, Qt::ControlModifier);
+  EXPECT_THAT(rows(), Not(Contains("embedding/item")));
+  select("logits");
+  renameTo("pos_dense");
+  EXPECT_THAT(message(), HasSubstr("exists already"));
+  EXPECT_EQ(steps().size(), 2);
+
+  saveAs(run / "model.ckpt-200.index");
+  EXPECT_THAT(message(), HasSubstr("one of the inputs"));
+  saveAs(folder / "out");
+  EXPECT_THAT(message(), AllOf(HasSubstr("Wrote"), HasSubstr(".meta graph is left out")));
+  EXPECT_FALSE(window->isWindowModified());
+  push("Open It");
+  EXPECT_EQ(session.save()->prefix, folder / "out");
+  EXPECT_EQ(shownValues("body/dense_0/bias/Adam"), ValuesOf(*Open(run), "deep/dense_0/bias/Adam"));
+}
+
+TEST_F(Editing, CellsAndScalarsChangeInPlaceWithTheirFigures) {
+  open(BundleBuilder()
+           .AddFloats("w", {2, 2}, {1, 2, 3, 4})
+           .Add("n", DType::kInt8, {}, "\x05")
+           .Write(folder / "in"));
+  select("w");
+  clickTab("Values");
+  shown<ui::ValueGrid>().setFocus();
+  press(Qt::Key_Down);
+  press(Qt::Key_Right, Qt::ShiftModifier);
+  press(Qt::Key_9);
+  type("87");
+  press(Qt::Key_Return);
+  EXPECT_THAT(shownValues("w"), ElementsAre("1", "2", "987", "987"));
+  EXPECT_EQ(shown<ui::ValueGrid>().textOf({1, 0}, Precision::kExact), u"987"_qs);
+  EXPECT_THAT(visibleText(), HasSubstr("494.2"));
+  press(Qt::Key_F2);
+  type("1");
+  press(Qt::Key_Escape);
+
+  select("n");
+  shown<ui::ElementText>().setFocus();
+  renameTo("300");
+  EXPECT_THAT(message(), HasSubstr("300 does not fit int8"));
+  renameTo("-3");
+  EXPECT_EQ(shown<ui::ElementText>().toPlainText(), u"-3"_qs);
+  EXPECT_THAT(steps(), ElementsAre("1. Set w[1, 0:2] to 987", "2. Set n to -3"));
+}
+
+TEST_F(Editing, PreviewsAStepAndChangesOrRemovesItLater) {
+  open(run);
+  chooseMenuItem("Rename…");
+  shown<QComboBox>("Named by").setCurrentIndex(2);
+  fill("Old name", "dense_(\\d");
+  EXPECT_FALSE(shownButton("Apply").isEnabled());
+  fill("Old name", "dense_(\\d)");
+  fill("New name", "<b>\\1");
+  EXPECT_THAT(rowsOf("What it changes", 1), Contains("→ deep/<b>0/kernel/Adam"));
+  push("Apply");
+  select("deep/<b>1/bias");
+  chooseMenuItem("Grow or Cut an Axis…");
+  fill("New size", "20");
+  EXPECT_THAT(rowsOf("What it changes", 1), Contains("float32 [12] → float32 [20]"));
+  push("Apply");
+
+  push("Change…");
+  fill("New size", "30");
+  push("Apply");
+  EXPECT_EQ(shownValues("deep/<b>1/bias").size(), 30);
+  auto& list = shown<QTreeWidget>("Steps");
+  list.setCurrentItem(list.topLevelItem(0));
+  push("Remove");
+  EXPECT_THAT(textOf("stepNotes"), HasSubstr("It fails: no variable or scope is called"));
+  saveAs(folder / "out");
+  EXPECT_THAT(message(), HasSubstr("Nothing was saved: step 1 fails"));
+  chooseMenuItem("Undo Remove Step 1");
+  EXPECT_EQ(shownValues("deep/<b>1/bias/Adam").size(), 30);
+}
+
+TEST_F(Editing, ShowsWhatACastCostsAndRefusesAnOverflow) {
+  open(BundleBuilder().AddFloats("w", {2}, {257, 1e9}).Write(folder / "in"));
+  chooseMenuItem("Cast…");
+  EXPECT_THAT(textOf("stepSummary"), HasSubstr("The largest error is"));
+  fill("New dtype", "float16");
+  EXPECT_THAT(rowsOf("What it changes", 1), ElementsAre("1"));
+  EXPECT_THAT(message("stepMessage"), HasSubstr("1 value would overflow float16"));
+  EXPECT_FALSE(shownButton("Apply").isEnabled());
+}
+
+TEST_F(Editing, EvictsBySliderAndOffersToShiftVersions) {
+  open(Fixture("keyed/stage2"));
+  chooseMenuItem("Evict by Age…");
+  EXPECT_THAT(textOf("kept"), HasSubstr("(100%)"));
+  shown<QSlider>().setValue(500);
+  settle();
+  const std::string kept = textOf("kept");
+  push("Apply");
+  int64_t rowsLeft = 0;
+  for (const Variable& variable : session.document()->model->variables())
+    rowsLeft += variable.table != nullptr && !variable.slot_of ? variable.table->rows : 0;
+  EXPECT_THAT(kept, AllOf(HasSubstr("Keeps " + ui::countText(rowsLeft).toStdString() + " of"),
+                          Not(HasSubstr("(100%)"))));
+
+  select("global_step");
+  shown<ui::ElementText>().setFocus();
+  press(Qt::Key_7);
+  answerQuestion(QMessageBox::Yes);
+  press(Qt::Key_Return);
+  EXPECT_THAT(steps().back(), HasSubstr("Set the global step to 7, and shift the versions"));
+}
+
+TEST_F(Editing, AFindingOffersItsFix) {
+  open(Fixture("keyed/broken_slots"));
+  press(Qt::Key_I, Qt::ControlModifier);
+  auto& findings = shown<QTreeWidget>("Findings");
+  findings.setCurrentItem(findings.findItems(u"more than one row"_qs, Qt::MatchContains, 2).at(0));
+  push("Repair Tables…");
+  push("Apply");
+  EXPECT_EQ(
+      std::ranges::count(session.findings().findings().value(), "duplicate_key", &Finding::kind),
+      0);
+}
+
+TEST_F(Editing, ComparesWithTheOriginalAndKeepsStepsThroughAReload) {
+  open(run);
+  select("logits/bias");
+  chooseMenuItem("Set Values…");
+  push("Apply");
+  chooseMenuItem("Compare with Original");
+  EXPECT_THAT(textOf("verdict"), HasSubstr("1 of"));
+  chooseMenuItem("Reload");
+  EXPECT_THAT(textOf("verdict"), HasSubstr("logits/bias"));
+  EXPECT_THAT(shownValues("logits/bias"), ElementsAre("0"));
+}
+
+TEST_F(Editing, AveragesSavesChosenInTheHistory) {
+  open(run / "model.ckpt-50");
+  press(Qt::Key_3, Qt::ControlModifier);
+  shown<QTreeWidget>("Saves").selectAll();
+  push("Average…");
+  fill("Weights", "0, 1, 0, 0");
+  push("Apply");
+  EXPECT_EQ(shownValues("logits/kernel"), ValuesOf(*Open(run / "model.ckpt-100"), "logits/kernel"));
+  EXPECT_THAT(shownValues("global_step"), ElementsAre("200"));
+}
+
+TEST_F(Editing, AsksBeforeStepsAreLostAndReplaysARecipe) {
+  open(run);
+  chooseMenuItem("Strip the Optimizer");
+  answerLater(QMessageBox::Cancel);
+  chooseMenuItem("Previous Save");
+  EXPECT_EQ(session.save()->Number(), 200);
+  answerLater(QMessageBox::Cancel);
+  EXPECT_FALSE(window->close());
+
+  answerFileDialog(folder / "slim.json");
+  chooseMenuItem("Save Recipe…");
+  open(run / "model.ckpt-50");
+  EXPECT_THAT(session.edits().recipe(), IsEmpty());
+  answerFileDialog(folder / "slim.json");
+  chooseMenuItem("Apply Recipe…");
+  answerLater(QMessageBox::Save, folder / "slim");
+  EXPECT_TRUE(window->close());
+  EXPECT_EQ(Open(folder / "slim")->tensors().size(), 10);
+}
+
+TEST_F(Editing, OffersStepsBackAfterACrash) {
+  open(run);
+  chooseMenuItem("Strip the Optimizer");
+  crash();
+  EXPECT_THAT(message("recovery"), AllOf(HasSubstr("1 step on"), HasSubstr("model.ckpt-200")));
+  push("Restore");
+  EXPECT_THAT(steps(), ElementsAre("1. Strip the optimizer"));
+  answerLater(QMessageBox::Discard);
+  restart();
+  EXPECT_THAT(visibleText(), Not(HasSubstr("unsaved")));
+}
+
+TEST_F(Editing, OffersAPlainCheckpointWhereASavedModelCannotBe) {
+  open(Fixture("tf219_lstm_export"));
+  select("two_block_lstm/input_scale");
+  press(Qt::Key_Delete);
+  answerLater(QMessageBox::Yes, folder / "plain");
+  chooseMenuItem("Save As…");
+  EXPECT_TRUE(fs::exists(folder / "plain.index"));
+}
+
+TEST_F(Editing, ReplacesAnotherCheckpointAndTheStateFileOnlyWhenConfirmed) {
+  run = folder.CopyOf(run);
+  open(run);
+  answerLater(QMessageBox::No);
+  saveAs(run / "model.ckpt-50");
+  EXPECT_THAT(ValuesOf(*Open(run / "model.ckpt-50"), "global_step"), ElementsAre("50"));
+  answerLater(QMessageBox::Yes);
+  saveAs(run / "model.ckpt-50");
+  EXPECT_THAT(ValuesOf(*Open(run / "model.ckpt-50"), "global_step"), ElementsAre("200"));
+
+  chooseMenuItem("Rewrite State File…");
+  shown<QComboBox>("Latest save").setCurrentIndex(0);
+  settle();
+  EXPECT_EQ(OpenModel(run)->save().Number(), 200);
+  push("Rewrite");
+  EXPECT_EQ(OpenModel(run)->save().Number(), 50);
+}
+
+TEST_F(Editing, CancellingASaveLeavesNothing) {
+  open(BundleBuilder().AddFloats("w", {1}, {1}).Write(folder / "in"));
+  session.edits().add({Step::Action::kResize, {"w"}, "100000000000"});
+  ASSERT_TRUE(waitFor([&] { return session.document()->revision != nullptr; }));
+  QObject::connect(&session.runner(), &ui::JobRunner::jobStarted, window.get(), [&] {
+    if (session.runner().running().back()->label() == u"Saving")
+      QTimer::singleShot(20, &session.runner(), &ui::JobRunner::interruptAll);
+  });
+  saveAs(folder / "new/out");
+  EXPECT_EQ(message(), "Saving was cancelled.");
+  EXPECT_TRUE(waitFor([&] { return !fs::exists(folder / "new"); }));
+  EXPECT_TRUE(window->isWindowModified());
+}
+
+}  // namespace
+}  // namespace ckptscope::test

@@ -1,0 +1,106 @@
+#include "widgets/edit/state_dialog.h"
+
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QFontDatabase>
+#include <QFormLayout>
+#include <QLabel>
+#include <QPlainTextEdit>
+#include <QPushButton>
+
+#include "widgets/common/controls.h"
+#include "widgets/common/message_bar.h"
+#include "widgets/common/text.h"
+
+namespace ckptscope::ui {
+namespace {
+
+QPlainTextEdit* makeFileView(const QString& name) {
+  auto* view = new QPlainTextEdit;
+  view->setAccessibleName(name);
+  view->setReadOnly(true);
+  view->setTabChangesFocus(true);
+  view->setLineWrapMode(QPlainTextEdit::NoWrap);
+  view->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+  return view;
+}
+
+}  // namespace
+
+StateDialog::StateDialog(Session& session, QWidget* parent)
+    : QDialog(parent),
+      m_latest(makeChoice(tr("Latest save"), {}, tr("The save from which the run goes on"))),
+      m_old(makeFileView(tr("Now"))),
+      m_new(makeFileView(tr("Rewritten"))),
+      m_message(new MessageBar),
+      m_job(session.runner()) {
+  setWindowTitle(tr("Rewrite the State File"));
+  setAttribute(Qt::WA_DeleteOnClose);
+  QLabel* explanation =
+      makeCaption(tr("The file “checkpoint” tells a run which save to go on from. Its paths become "
+                     "relative, so that "
+                     "the folder can move. The old file is kept beside it."));
+  explanation->setWordWrap(true);
+  m_old->setPlaceholderText(tr("There is no such file."));
+  m_message->setDismissible(false);
+  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
+  m_write = buttons->addButton(tr("Rewrite"), QDialogButtonBox::AcceptRole);
+  m_write->setEnabled(false);
+  auto* layout = new QFormLayout(this);
+  layout->addRow(explanation);
+  for (QWidget* field : std::initializer_list<QWidget*>{m_latest, m_old, m_new})
+    layout->addRow(field->accessibleName(), field);
+  layout->addRow(m_message);
+  layout->addRow(buttons);
+  resize(QSize(44, 30) * fontMetrics().height());
+
+  connect(m_latest, &QComboBox::currentIndexChanged, this, &StateDialog::plan);
+  connect(buttons, &QDialogButtonBox::accepted, this, &StateDialog::write);
+  connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+  // Afresh, since the save that is to become the latest has often just been written.
+  m_job.start(
+      [folder = session.save()->prefix.parent_path()](const Work&) { return SavesIn(folder); },
+      [this, open = *session.save()](std::vector<Save> saves) {
+        m_saves = std::move(saves);
+        if (std::ranges::count(m_saves, open) == 0) m_saves.push_back(open);
+        for (const Save& save : m_saves)
+          m_latest->addItem(displayText(save.prefix.filename().native()));
+        m_latest->setCurrentIndex(
+            static_cast<int>(std::ranges::find(m_saves, open) - m_saves.begin()));
+      });
+}
+
+void StateDialog::plan() {
+  m_write->setEnabled(false);
+  m_job.start(
+      [save = m_saves.at(m_latest->currentIndex())](const Work&) { return PlanStateRewrite(save); },
+      [this](const absl::StatusOr<StateRewrite>& rewrite) {
+        m_rewrite = rewrite.value_or(StateRewrite());
+        m_old->setPlainText(clipboardText(m_rewrite.old_text));
+        m_new->setPlainText(clipboardText(m_rewrite.new_text));
+        m_write->setEnabled(m_rewrite.new_text != m_rewrite.old_text);
+        m_message->clear();
+        if (!rewrite.ok()) {
+          m_message->showMessage(MessageBar::Kind::Error, errorText(rewrite.status()));
+        } else if (!m_write->isEnabled()) {
+          m_message->showMessage(MessageBar::Kind::Note, tr("The file says this already."));
+        }
+      });
+}
+
+void StateDialog::write() {
+  m_write->setEnabled(false);
+  m_job.start([rewrite = m_rewrite](const Work&) { return WriteState(rewrite); },
+              [this](const absl::StatusOr<std::filesystem::path>& backup) {
+                if (!backup.ok())
+                  return m_message->showMessage(MessageBar::Kind::Error,
+                                                errorText(backup.status()));
+                QString text = tr("Wrote %1.").arg(displayText(m_rewrite.file.native()));
+                if (!backup->empty())
+                  text += tr(" The old one is %1.").arg(displayText(backup->filename().native()));
+                Q_EMIT written(text);
+                accept();
+              });
+}
+
+}  // namespace ckptscope::ui

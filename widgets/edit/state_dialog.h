@@ -1,0 +1,40 @@
+#pragma once
+
+#include <QDialog>
+
+#include "core/edit/run_state.h"
+#include "widgets/session/session.h"
+
+class QComboBox;
+class QPlainTextEdit;
+class QPushButton;
+
+namespace ckptscope::ui {
+
+class MessageBar;
+
+// Shows a run's state file beside its rewritten form, and writes that if asked. It deletes itself.
+class StateDialog : public QDialog {
+  Q_OBJECT
+
+ public:
+  StateDialog(Session& session, QWidget* parent);
+
+ Q_SIGNALS:
+  void written(const QString& message);
+
+ private:
+  void plan();
+  void write();
+
+  std::vector<Save> m_saves;
+  StateRewrite m_rewrite;
+  QComboBox* m_latest;
+  QPlainTextEdit* m_old;
+  QPlainTextEdit* m_new;
+  MessageBar* m_message;
+  QPushButton* m_write = nullptr;
+  Job m_job;
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,136 @@
+#include "widgets/edit/step_form.h"
+
+namespace ckptscope::ui {
+
+StepSpec StepForm::specOf(Step::Action action) {
+  using enum Step::Action;
+  const QString variables = tr("Variables");
+  const QString tables = tr("Tables");
+  switch (action) {
+    case kStripOptimizer:
+      return {tr("Strip the Optimizer"), tr("Drops the slots and the optimizer's counters. "
+                                            "Weights, moving averages and the global step stay.")};
+    case kResetOptimizer:
+      return {tr("Reset the Optimizer"),
+              tr("Gives the slots and the optimizer's counters their initial values, together.")};
+    case kUseAverages:
+      return {tr("Use the Moving Averages"), tr("Puts each moving average in place of its weight."),
+              variables};
+    case kDrop:
+      return {tr("Drop"), tr("Drops variables, with their slots."), variables};
+    case kKeep:
+      return {tr("Keep Only"), tr("Keeps these variables, with their slots, and drops all others."),
+              variables};
+    case kRename:
+      return {tr("Rename"),
+              tr("Renames a variable or a scope; slots and partitions follow. With a pattern, the "
+                 "match is replaced, and \\1 is its first group."),
+              tr("Old name"), tr("New name")};
+    case kSet:
+      return {.title = tr("Set Values"),
+              .explanation = tr("Sets every element, or only some cells."),
+              .subject = variables,
+              .value = tr("Value"),
+              .hasCells = true};
+    case kSetStep:
+      return {.title = tr("Set the Global Step"),
+              .explanation = tr(
+                  "The versions of keyed tables move with it, so that their rows keep their age."),
+              .value = tr("Step")};
+    case kInit:
+      return {.title = tr("Initialise"),
+              .explanation = tr("Starts weights afresh, with their slots. “auto” does as Keras: "
+                                "Glorot for a kernel, one for a scale, and zero for a bias."),
+              .subject = variables,
+              .fill = tr("Fill with")};
+    case kReplaceNonFinite:
+      return {tr("Replace NaN and Infinity"), tr("Every other value keeps its bits."), variables,
+              tr("Replace with")};
+    case kLoad:
+      return {.title = tr("Load from NumPy"),
+              .explanation = tr("Takes the values from an array of the same shape."),
+              .subject = tr("Variable"),
+              .files = {tr("Array")},
+              .fileFilter = tr("NumPy arrays (*.npy);;All files (*)")};
+    case kCast:
+      return {tr("Cast"),
+              tr("Converts floating-point variables and their slots, rounding to the nearest."),
+              variables,
+              tr("New dtype"),
+              {u"bfloat16"_qs, u"float16"_qs, u"float32"_qs, u"float64"_qs, u"float8_e4m3fn"_qs,
+               u"float8_e5m2"_qs}};
+    case kResize:
+      return {.title = tr("Grow or Cut an Axis"),
+              .explanation = tr("The first items stay. New items of a slot get its initial value."),
+              .subject = variables,
+              .value = tr("New size"),
+              .fill = tr("Fill new items with"),
+              .hasAxis = true};
+    case kRemap:
+      return {.title = tr("Remap by Vocabulary"),
+              .explanation = tr("Each token keeps its row. A vocabulary has one token a line."),
+              .subject = variables,
+              .fill = tr("Fill new rows with"),
+              .files = {tr("Old vocabulary"), tr("New vocabulary")},
+              .hasAxis = true};
+    case kJoin:
+      return {
+          .title = tr("Join Numbered Pieces"),
+          .explanation = tr("Joins name_0, name_1 and so on, with their slots, into one variable."),
+          .subject = tr("Name without number"),
+          .hasInterleaving = true};
+    case kSplit:
+      return {
+          .title = tr("Split into Pieces"),
+          .explanation = tr("Splits the rows, with their slots, into name_0, name_1 and so on."),
+          .subject = tr("Variable"),
+          .value = tr("Pieces"),
+          .hasInterleaving = true};
+    case kPartition:
+      return {.title = tr("Change Partitioning"),
+              .explanation =
+                  tr("Stores variables and their slots in even slices, as a partitioner does."),
+              .subject = variables,
+              .value = tr("Slices"),
+              .hasAxis = true};
+    case kImport:
+      return {.title = tr("Bring In Variables"),
+              .explanation = tr("Adds variables of another checkpoint, with their slots. A name "
+                                "that is taken is refused."),
+              .subject = tr("Its variables"),
+              .value = tr("Prefix"),
+              .files = {tr("Checkpoint")}};
+    case kAverage:
+      return {.title = tr("Average Saves"),
+              .explanation = tr("Floating-point arrays become their mean. Counters, integers and "
+                                "strings stay as they are in the open save."),
+              .hasWeights = true};
+    case kEvictSteps:
+      return {tr("Evict by Age"),
+              tr("Drops the rows that were last updated more steps ago than this, from the weights "
+                 "and all slots."),
+              tables, tr("Steps to live")};
+    case kEvictL2:
+      return {tr("Evict by L2"),
+              tr("Drops the rows whose squares, halved, sum to less than this, as DeepRec's "
+                 "l2_weight_threshold does."),
+              tables, tr("Threshold")};
+    case kEvictFrequency:
+      return {tr("Evict by Frequency"),
+              tr("Drops the rows that were looked up less often than this, from the weights and "
+                 "all slots."),
+              tables, tr("Least frequency")};
+    case kRepartition:
+      return {tr("Repartition"),
+              tr("Deals each id into the partition in which the table's library looks for it."),
+              tables, tr("Partitions")};
+    case kRepairTables:
+      return {tr("Repair Tables"),
+              tr("Gives weights and slots the same ids, once each. Of two rows with one id, the "
+                 "last is kept."),
+              tables};
+  }
+  return {};
+}
+
+}  // namespace ckptscope::ui
