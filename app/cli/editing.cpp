@@ -14,6 +14,7 @@
 #include "core/edit/recipe_file.h"
 #include "core/edit/save_revision.h"
 #include "core/edit/saving.h"
+#include "core/formats/json_file.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -55,6 +56,19 @@ absl::StatusOr<Edited> ApplyAll(const Input& input, const Recipe& recipe, bool i
 absl::Status WithWayOut(const absl::Status& status, absl::StatusCode code, std::string_view way) {
   return status.code() == code ? absl::Status(code, fmt::format("{}; {}", MessageOf(status), way))
                                : status;
+}
+
+// By its suffix it can be no file of the output.
+absl::StatusOr<std::unique_ptr<NewFile>> BeginRecipeFile(const Recipe& recipe,
+                                                         const std::filesystem::path& path) {
+  if (path.extension() != ".json")
+    return absl::InvalidArgumentError("a recipe's name ends in .json, unlike " + path.string());
+  if (Exists(path) && !ReadRecipe(path).ok())
+    return absl::InvalidArgumentError(path.string() + " exists, and is not a recipe");
+  CKPT_ASSIGN_OR_RETURN(const std::string text, RecipeText(recipe, FolderOfFile(path)));
+  CKPT_ASSIGN_OR_RETURN(std::unique_ptr<NewFile> file, NewFile::Create(path));
+  CKPT_RETURN_IF_ERROR(file->Append(text));
+  return file;
 }
 
 void PrintJson(const Edited& edited, const std::optional<std::string>& output, Console& console) {
@@ -123,11 +137,12 @@ Outcome RunRecipe(const std::string& path, const Recipe& recipe,
                                     absl::StatusCode::kFailedPrecondition,
                                     "--plain writes a checkpoint instead"));
   }
+  // Begun first, so that a recipe that cannot be written refuses the whole edit.
+  std::unique_ptr<NewFile> recipe_file;
   if (options.recipe_to_save) {
     CKPT_RETURN_IF_ERROR(CheckNotAnInput(*options.recipe_to_save, edited.after.inputs));
     CKPT_RETURN_IF_ERROR(CheckNotAnInput(*options.recipe_to_save, recipe_files));
-    if (const std::string& file = *options.recipe_to_save; Exists(file) && !ReadRecipe(file).ok())
-      return absl::InvalidArgumentError(file + " exists, and is not a recipe");
+    CKPT_ASSIGN_OR_RETURN(recipe_file, BeginRecipeFile(recipe, *options.recipe_to_save));
   }
 
   std::optional<std::string> output;
@@ -142,7 +157,7 @@ Outcome RunRecipe(const std::string& path, const Recipe& recipe,
   }
   for (const std::string& note : edited.notes) console.Report("note: " + note);
   (options.json ? PrintJson : PrintText)(edited, output, console);
-  if (options.recipe_to_save) CKPT_RETURN_IF_ERROR(WriteRecipe(recipe, *options.recipe_to_save));
+  if (recipe_file) CKPT_RETURN_IF_ERROR(recipe_file->Commit());
   return Exit::kDone;
 }
 

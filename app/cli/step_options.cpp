@@ -183,6 +183,8 @@ StepOptions::StepOptions() {
             [this, modifier](const std::string& text) {
               if (!can_modify_ || std::ranges::count(modifier.actions, recipe_.back().action) == 0)
                 return absl::InvalidArgumentError("it must come after a step that takes it");
+              if (text.empty() && *modifier.value_name != '\0')
+                return absl::InvalidArgumentError("it is empty");
               return modifier.apply(text, recipe_.back())
                          ? absl::OkStatus()
                          : absl::InvalidArgumentError(Quoted(text) + " is not a whole number");

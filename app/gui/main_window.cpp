@@ -211,12 +211,8 @@ void MainWindow::createFileMenu() {
   auto* state = new QAction(tr("Rewrite S&tate File…"), this);
   state->setStatusTip(
       tr("Choose the save from which the run goes on, or mend the paths of a run that has moved"));
-  connect(state, &QAction::triggered, this, [this] {
-    auto* dialog = new StateDialog(m_session, this);
-    connect(dialog, &StateDialog::written, this,
-            [this](const QString& text) { m_messages->showMessage(MessageBar::Kind::Note, text); });
-    dialog->open();
-  });
+  connect(state, &QAction::triggered, this,
+          [this] { offerStateRewrite(m_session.save()->prefix); });
   const QList<QAction*> saving = {m_saver->saveAs, m_saver->applyRecipe, m_saver->saveRecipe};
   menu->addActions(saving);
   menu->addAction(state);
@@ -399,15 +395,26 @@ void MainWindow::connectEditing() {
           });
   connect(m_saver, &EditSaver::message, m_messages, &MessageBar::showMessage);
   auto* openSaved = new QAction(tr("Open It"), this);
-  connect(openSaved, &QAction::triggered, this,
-          [this, openSaved] { open(openSaved->data().toString()); });
-  connect(m_saver, &EditSaver::saved, this,
-          [this, openSaved](const std::filesystem::path& path, const QString& text) {
-            openSaved->setData(fromPath(path));
-            m_messages->showOffer(MessageBar::Kind::Note, text, {openSaved});
-          });
+  auto* makeLatest = new QAction(tr("Make It the Latest…"), this);
+  connect(openSaved, &QAction::triggered, this, [this] { m_session.open(m_lastSaved); });
+  connect(makeLatest, &QAction::triggered, this, [this] { offerStateRewrite(m_lastSaved); });
+  connect(m_saver, &EditSaver::saved, this, [this, openSaved, makeLatest](const Saved& saved) {
+    m_lastSaved = saved.path;
+    QList<QAction*> offers = {openSaved};
+    if (saved.is_beside_other_state) offers << makeLatest;
+    const QString wrote = tr("Wrote %1.").arg(displayText(saved.path.native()));
+    m_messages->showOffer(MessageBar::Kind::Note,
+                          (wrote + u'\n' + linesText(saved.notes)).trimmed(), offers);
+  });
   connect(&m_session.edits().undoStack(), &QUndoStack::indexChanged, this, &MainWindow::showTitle);
   connect(&m_session.edits().undoStack(), &QUndoStack::cleanChanged, this, &MainWindow::showTitle);
+}
+
+void MainWindow::offerStateRewrite(const std::filesystem::path& latest) {
+  auto* dialog = new StateDialog(m_session.runner(), latest, this);
+  connect(dialog, &StateDialog::written, this,
+          [this](const QString& text) { m_messages->showMessage(MessageBar::Kind::Note, text); });
+  dialog->open();
 }
 
 void MainWindow::open(const QString& path) { m_session.open(toPath(path)); }

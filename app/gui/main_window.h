@@ -72,6 +72,7 @@ class MainWindow : public QMainWindow {
   void showTitle();
   QString nameOfSave() const;
   void offerChoice(const Location& location, bool everySave);
+  void offerStateRewrite(const std::filesystem::path& latest);
   void exportPlot();
   void restoreLayout();
   void resetLayout();
@@ -95,6 +96,7 @@ class MainWindow : public QMainWindow {
   ChangesDock* m_changes;
   RecoveryBar* m_recovery;
   QToolBar* m_toolBar;
+  std::filesystem::path m_lastSaved;
   PageId m_page = PageId::Browse;
   std::weak_ptr<const Model> m_announced;           // The save whose opening has been told of.
   QList<QAction*> m_pageSwitches;                   // In the order of PageId.

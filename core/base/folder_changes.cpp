@@ -27,6 +27,15 @@ bool Exists(const fs::path& path) {
   return fs::exists(fs::symlink_status(path, ignored));
 }
 
+bool IsWithin(const fs::path& path, const fs::path& folder) {
+  std::error_code ignored;
+  for (fs::path above = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+       above.has_relative_path(); above = above.parent_path()) {
+    if (fs::equivalent(above, folder, ignored)) return true;
+  }
+  return false;
+}
+
 FolderChanges::~FolderChanges() {
   std::error_code ignored;
   if (!started_.empty()) fs::remove_all(started_, ignored);
@@ -55,7 +64,7 @@ absl::StatusOr<fs::path> FolderChanges::StartFolder(const fs::path& folder) {
 }
 
 absl::Status FolderChanges::MoveAside(const fs::path& path) {
-  const fs::path aside = TemporaryNameFor(path);
+  const fs::path aside = path.native() + old_suffix_;
   if (const std::error_code error = Move(path, aside)) return Failed("replace", path, error);
   moved_.emplace_back(path, aside);
   // Or a power cut could leave an old index beside new data.

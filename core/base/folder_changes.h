@@ -10,6 +10,9 @@ namespace ckptscope {
 // Also as a link that leads nowhere.
 bool Exists(const std::filesystem::path& path);
 
+// By identity, so also through a link. A folder is within itself.
+bool IsWithin(const std::filesystem::path& path, const std::filesystem::path& folder);
+
 // Changes to folders, which are taken back unless they are kept.
 class FolderChanges {
  public:
@@ -29,6 +32,8 @@ class FolderChanges {
   void Keep();
 
  private:
+  // One for all that is moved aside, so that a person can tell after a crash what belongs together.
+  std::string old_suffix_ = TemporaryNameFor(".old");
   std::filesystem::path started_;
   std::vector<std::filesystem::path> made_;
   std::vector<std::pair<std::filesystem::path, std::filesystem::path>> moved_;

@@ -150,6 +150,9 @@ absl::StatusOr<Comparison> Comparison::Of(InventoryPtr a, InventoryPtr b, const 
   NameMatcher matcher(*a, *b, pairing.by);
   // A renamed item leaves its namesake without a partner.
   std::vector<size_t> claimants;
+  if (!pairing.edits.empty()) {
+    CKPT_ASSIGN_OR_RETURN(claimants, matcher.AddInTurn(pairing.edits, work));
+  }
   for (const Rename& rename : pairing.renames) {
     CKPT_ASSIGN_OR_RETURN(const std::vector<size_t> reached, matcher.Add(rename, work));
     if (reached.empty()) {

@@ -54,6 +54,8 @@ struct ItemPair {
 struct Pairing {
   NameMatcher::By by = NameMatcher::By::kKey;
   std::vector<Rename> renames;  // From A's names to B's.
+  std::vector<Rename>
+      edits;  // Those that made B of A, each after the last. They need pair nothing.
 
   bool operator==(const Pairing&) const = default;
 };

@@ -64,7 +64,7 @@ absl::StatusOr<std::vector<CastLoss>> ReportCast(const Revision& base, const Ste
                                  losses.emplace_back(CastLoss{editor.PathOf(variable)})));
   }
   std::ranges::stable_sort(losses, std::greater<>(), [](const CastLoss& loss) {
-    return std::pair(loss.overflows, loss.largest_error);
+    return std::tuple(loss.overflows, loss.underflows, loss.largest_error);
   });
   return losses;
 }

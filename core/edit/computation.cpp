@@ -6,10 +6,11 @@
 namespace ckptscope {
 namespace {
 
+using Inputs = std::shared_ptr<const std::vector<Origin>>;
+
 class ComputedCheckpoint final : public Checkpoint {
  public:
-  ComputedCheckpoint(TensorInfo info, std::vector<Origin> inputs, Compute compute,
-                     std::string text = {})
+  ComputedCheckpoint(TensorInfo info, Inputs inputs, Compute compute, std::string text = {})
       : Checkpoint({.tensors = {std::move(info)}}),
         inputs_(std::move(inputs)),
         compute_(std::move(compute)),
@@ -17,7 +18,8 @@ class ComputedCheckpoint final : public Checkpoint {
 
   absl::Status CheckCrc(SliceRef /*slice*/, const Crc32c& /*crc*/) const override { return {}; }
   absl::Status VerifyEncoded(SliceRef /*slice*/) const override { return {}; }
-  const std::vector<Origin>* stored_inputs() const override { return &inputs_; }
+  const std::vector<Origin>* stored_inputs() const override { return inputs_.get(); }
+  const Inputs& inputs() const { return inputs_; }
   const Compute& compute() const { return compute_; }
 
  private:
@@ -40,34 +42,40 @@ class ComputedCheckpoint final : public Checkpoint {
     return std::vector(elements.length, StringValue{text_.substr(0, max_bytes), std::ssize(text_)});
   }
 
-  std::vector<Origin> inputs_;
+  Inputs inputs_;
   Compute compute_;
   std::string text_;
 };
+
+// The list is shared where it can be: each partition of a table may be made from all the old ones.
+Inputs StoredBehind(std::span<const TensorHandle> tensors) {
+  std::set<Origin> stored;
+  std::set<Inputs> lists;
+  for (const TensorHandle& tensor : tensors) {
+    for (const Origin& origin : tensor.checkpoint->OriginsOf(tensor.id)) {
+      const auto* computed = dynamic_cast<const ComputedCheckpoint*>(origin.checkpoint);
+      if (computed == nullptr) stored.insert(origin);
+      if (computed != nullptr && !computed->inputs()->empty()) lists.insert(computed->inputs());
+    }
+  }
+  if (stored.empty() && lists.size() == 1) return *lists.begin();
+  for (const Inputs& list : lists) stored.insert(list->begin(), list->end());
+  return std::make_shared<const std::vector<Origin>>(stored.begin(), stored.end());
+}
 
 }  // namespace
 
 TensorHandle Computed(TensorInfo info, std::span<const TensorHandle> inputs, Compute compute) {
   info.bytes = info.StoredElementCount() * WidthOf(info.dtype);
   info.problem = absl::OkStatus();
-  std::set<Origin> stored;
-  for (const TensorHandle& input : inputs) {
-    info.problem.Update(input.info().problem);
-    for (const Origin& origin : input.checkpoint->OriginsOf(input.id)) {
-      if (const auto* further = origin.checkpoint->stored_inputs()) {
-        stored.insert(further->begin(), further->end());
-      } else {
-        stored.insert(origin);
-      }
-    }
-  }
-  return {std::make_shared<const ComputedCheckpoint>(
-      std::move(info), std::vector(stored.begin(), stored.end()), std::move(compute))};
+  for (const TensorHandle& input : inputs) info.problem.Update(input.info().problem);
+  return {std::make_shared<const ComputedCheckpoint>(std::move(info), StoredBehind(inputs),
+                                                     std::move(compute))};
 }
 
 TensorHandle ComputedText(TensorInfo info, std::string text) {
-  return {std::make_shared<const ComputedCheckpoint>(std::move(info), std::vector<Origin>(),
-                                                     Compute(), std::move(text))};
+  return {std::make_shared<const ComputedCheckpoint>(std::move(info), StoredBehind({}), Compute(),
+                                                     std::move(text))};
 }
 
 absl::StatusOr<Region> ReadBox(const TensorHandle& tensor, const Box& box) {

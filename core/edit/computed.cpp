@@ -209,8 +209,9 @@ TensorHandle Mean(const TensorInfo& layout, std::vector<MeanTerm> terms) {
 TensorHandle Shifted(const TensorHandle& values, int64_t amount, int64_t except) {
   if (amount == 0) return values;
   return WithEach(values, [amount, except](std::byte* element) {
-    if (const absl::int128 value = ToInteger(DType::kInt64, element); value != except)
-      FromInteger(DType::kInt64, value + amount, element);
+    const absl::int128 value = ToInteger(DType::kInt64, element);
+    if (value != except)
+      FromInteger(DType::kInt64, value + amount - (value + amount == except ? 1 : 0), element);
   });
 }
 

@@ -48,7 +48,7 @@ struct MeanTerm {
 // Summed in double.
 TensorHandle Mean(const TensorInfo& layout, std::vector<MeanTerm> terms);
 
-// Adds `amount` to every int64 but those equal to `except`.
+// Adds `amount` to every int64 but those equal to `except`. One that would become so gets one less.
 TensorHandle Shifted(const TensorHandle& values, int64_t amount, int64_t except);
 // Of int64.
 TensorHandle Substituted(const TensorHandle& values, int64_t from, int64_t to);

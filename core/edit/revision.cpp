@@ -70,6 +70,11 @@ int64_t Revision::Bytes() const {
 }
 
 absl::StatusOr<Revision> Apply(const Revision& base, const Step& step, const Work& work) {
+  // Each may wrap a tensor once more, and reading it goes down through them all on the stack.
+  constexpr int kMostSteps = 2000;
+  if (base.step_count >= kMostSteps)
+    return absl::ResourceExhaustedError(fmt::format(
+        "an edit has at most {} steps; save it, and edit the result", FormatCount(kMostSteps)));
   Editor editor(base, work);
   CKPT_RETURN_IF_ERROR(FunctionFor(step.action)(editor, step));
   CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());

@@ -17,6 +17,7 @@ struct Revision {
   std::vector<std::filesystem::path> inputs;  // Every file that it is read from.
   std::vector<std::string> notes;             // What the user should know of the last step.
   int64_t original_bytes = 0;
+  int step_count = 0;
 
   // Fails if a copy would lack something without saying so.
   static absl::StatusOr<Revision> Of(std::shared_ptr<const Model> model);

@@ -22,18 +22,19 @@ std::string FirstMisfit(const Revision& revision) {
   for (size_t i = 0; i < original.stored().tensors().size(); ++i) {
     const TensorInfo& was = original.stored().tensors()[i];
     const auto found = revision.tensors.find(was.key);
-    const std::string name = Quoted(ShortKey(was.key));
-    if (found == revision.tensors.end()) return name + " is gone or renamed";
+
+    const auto name = [&] { return Quoted(original.NameOf(original.VariableOf(TensorAt(i)))); };
+    if (found == revision.tensors.end()) return name() + " is gone or renamed";
     const TensorInfo& is = found->second.info();
-    if (is.dtype != was.dtype) return fmt::format("{} is now {}", name, DTypeName(is.dtype));
+    if (is.dtype != was.dtype) return fmt::format("{} is now {}", name(), DTypeName(is.dtype));
     // A keyed table takes any number of rows.
     const size_t free_axes =
         original.variable(original.VariableOf(TensorAt(i))).table != nullptr ? 1 : 0;
     if (!std::ranges::equal(is.shape | std::views::drop(free_axes),
                             was.shape | std::views::drop(free_axes)))
-      return fmt::format("{} is now {}", name, FormatShape(is.shape));
+      return fmt::format("{} is now {}", name(), FormatShape(is.shape));
     if (is.slices.size() != was.slices.size() && !CanReassemble(is.dtype))
-      return name + " is in other slices";
+      return name() + " is in other slices";
   }
   return {};
 }
@@ -95,10 +96,15 @@ absl::StatusOr<Saved> SaveAsCheckpoint(const Revision& revision, SaveRequest req
   CKPT_ASSIGN_OR_RETURN(const SaveReport report,
                         SaveCheckpoint(revision.model->stored(), request, work));
   saved.path = report.prefix;
+  saved.is_beside_other_state = !report.wrote_state_file;
   if (!report.wrote_state_file) saved.notes.emplace_back(kStateFileUnchanged);
   if (source.tables.front().extension() != ".index")
     saved.notes.emplace_back("The V1 checkpoint is saved as V2.");
   NoteRowsOutside(source, saved.notes);
+  if (Exists(saved.path.parent_path() / ".incremental_checkpoint"))
+    saved.notes.emplace_back(
+        "DeepRec applies a newer save in .incremental_checkpoint on top of this one, which may "
+        "undo the edit.");
   return saved;
 }
 
@@ -109,7 +115,7 @@ bool IsSavedModel(const Save& save) { return SavedModelFolderOf(save).has_value(
 absl::Status CheckFitsSavedModel(const Revision& revision, const Work& work) {
   CKPT_ASSIGN_OR_RETURN(const std::string obstacle, ObstacleToSavedModel(revision, work));
   if (obstacle.empty()) return absl::OkStatus();
-  return absl::FailedPreconditionError("the SavedModel's graph cannot load this, since " +
+  return absl::FailedPreconditionError("the SavedModel's graph would no longer fit, since " +
                                        obstacle);
 }
 
@@ -118,6 +124,9 @@ absl::StatusOr<Saved> SaveRevision(const Revision& revision, const Destination& 
   SaveRequest request{.prefix = to.path, .inputs = revision.inputs, .may_replace = to.may_replace};
   request.inputs.insert(request.inputs.end(), to.other_inputs.begin(), to.other_inputs.end());
   const std::optional<fs::path> folder = SavedModelFolderOf(revision.original->save());
+  if (folder && to.is_plain && IsWithin(to.path.parent_path() / ".", *folder))
+    return absl::InvalidArgumentError(to.path.string() +
+                                      " lies in one of the inputs, which are never written");
   if (!folder || to.is_plain) return SaveAsCheckpoint(revision, std::move(request), work);
 
   CKPT_RETURN_IF_ERROR(CheckFitsSavedModel(revision, work));

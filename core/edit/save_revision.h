@@ -14,6 +14,7 @@ struct Destination {
 struct Saved {
   std::filesystem::path path;
   std::vector<std::string> notes;
+  bool is_beside_other_state = false;  // Its folder has a state file that was not written for it.
 };
 
 bool IsSavedModel(const Save& save);

@@ -24,15 +24,6 @@ bool BelongsToSavedModel(const fs::path& entry) {
   return IsCopied(entry) || entry.filename() == "variables" || entry.filename() == "fingerprint.pb";
 }
 
-bool IsWithin(const fs::path& path, const fs::path& folder) {
-  std::error_code ignored;
-  for (fs::path above = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-       above.has_relative_path(); above = above.parent_path()) {
-    if (fs::equivalent(above, folder, ignored)) return true;
-  }
-  return false;
-}
-
 absl::Status CheckFolder(const fs::path& folder, const fs::path& source,
                          const SaveRequest& request) {
   const auto is_inside = [&](const fs::path& input) {

@@ -43,8 +43,25 @@ absl::Status CheckPrefix(const fs::path& prefix, const SaveRequest& request) {
   }
   const std::vector<fs::path> existing = FilesWithPrefix(prefix);
   for (const fs::path& file : existing) CKPT_RETURN_IF_ERROR(CheckNotAnInput(file, request.inputs));
+  if (std::ranges::count(std::array{".safetensors", ".npz", ".npy", ".csv"}, prefix.extension()) >
+      0)
+    return absl::InvalidArgumentError(
+        prefix.string() + " would be a TensorFlow checkpoint; for that format, export it");
   if (prefix.filename() == "checkpoint")
     return absl::InvalidArgumentError("\"checkpoint\" is the name of a folder's state file");
+  // A file with the very name is a checkpoint only if it is V1; "x.data" would take x's shards.
+  const std::vector<Save> saves = SavesIn(prefix.parent_path());
+  const auto is_v1 = [&](const Save& save) {
+    return save.prefix.filename() == prefix.filename() &&
+           save.tables.front().extension() != kIndexSuffix;
+  };
+  for (const fs::path& file : existing) {
+    const std::optional<ShardName> shard = ParseShardName(file.filename().native());
+    if ((shard ? shard->stem : file.filename().native()) == prefix.filename() &&
+        std::ranges::none_of(saves, is_v1))
+      return absl::InvalidArgumentError(file.string() +
+                                        " is in the way, and is no checkpoint of that name");
+  }
   if (existing.empty() || request.may_replace) return absl::OkStatus();
   return absl::AlreadyExistsError(fmt::format("{} exists already", existing.front().string()));
 }

@@ -37,7 +37,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"join", "Join the pieces of {subject}"},
     {"split", "Split {subject} into {value} pieces"},
     {"partition", "Store {subject} in {value} along axis {axis}"},
-    {"import", "Bring in {subject} from {file}"},
+    {"import", "Bring in {subject} from {file}{under}"},
     {"average", "Average with {saves}"},
     {"evict_steps", "Evict rows older than {value} steps from {subject}", "every table"},
     {"evict_l2", "Evict rows with an L2 measure below {value} from {subject}", "every table"},
@@ -82,6 +82,7 @@ std::string Describe(const Step& step) {
   return Printable(fmt::format(
       fmt::runtime(wording.sentence), fmt::arg("subject", subject), fmt::arg("value", value),
       fmt::arg("cells", has_brackets ? step.cells : "[" + step.cells + "]"),
+      fmt::arg("under", step.value.empty() ? "" : " under " + step.value),
       fmt::arg("axis", step.axis), fmt::arg("fill", step.fill), fmt::arg("seed", step.seed),
       fmt::arg("file", step.files.empty() ? "" : step.files.back().filename().string()),
       fmt::arg("saves", Counted(std::ssize(step.files), "other save"))));

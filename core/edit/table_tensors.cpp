@@ -87,13 +87,19 @@ absl::StatusOr<std::vector<Share>> ShareOut(const TableTensors& table, Layout la
   return SharesOf(runs, partitions);
 }
 
+// So that what it is made of is listed once, and not for each partition.
+TensorHandle InOneSlice(const TensorHandle& column) {
+  return Resliced(column, LayoutOf(column.info().dtype, column.info().shape));
+}
+
 // A column that the table lacks is written empty, as DeepRec does.
 void DealColumns(const TableTensors& table, std::initializer_list<std::string> suffixes,
                  const std::vector<Share>& shares, TableTensors& dealt) {
   for (const std::string& suffix : suffixes) {
     const DType dtype =
         suffix.starts_with("-keys") ? table.front().at("-keys").info().dtype : DType::kInt64;
-    const TensorHandle column = StackedColumn(table, suffix);
+    const TensorHandle stacked = StackedColumn(table, suffix);
+    const TensorHandle column = stacked ? InOneSlice(stacked) : stacked;
     for (size_t i = 0; i < shares.size(); ++i)
       dealt[i][suffix] = column ? shares[i].Pick(column) : Constant(LayoutOf(dtype, {0}), 0);
   }
@@ -201,8 +207,9 @@ absl::StatusOr<std::vector<TableTensors>> DealtOut(const TableTensors& table, La
   }
   std::vector<TableTensors> dealt(1 + deal.slots.size(), weights);
   for (size_t slot = 0; slot < deal.slots.size(); ++slot) {
+    const TensorHandle values = InOneSlice(deal.slots[slot]);
     for (size_t i = 0; i < shares.size(); ++i)
-      dealt[slot + 1][i]["-values"] = shares[i].Pick(deal.slots[slot]);
+      dealt[slot + 1][i]["-values"] = shares[i].Pick(values);
   }
   return dealt;
 }

@@ -78,6 +78,7 @@ void Model::Interpret() {
   meanings_ = InferMeanings(*stored_, graph_ ? &*graph_ : nullptr, graph_problems_);
   tables_ = FindKeyedTables(*stored_);
   variable_of_.assign(meanings_.size(), kNone);
+  variables_.reserve(meanings_.size());
   AddTables();
   AddPlainVariables();
   LinkSlots();
@@ -136,13 +137,19 @@ std::optional<double> Model::ReadScalar(TensorId tensor) const {
              : std::nullopt;
 }
 
+// One in a scope may belong to a model that was brought in, so the outermost counts.
 std::optional<TensorId> Model::FindGlobalStep() const {
+  std::optional<TensorId> found;
+  ptrdiff_t least_depth = PTRDIFF_MAX;
   for (size_t i = 0; i < meanings_.size(); ++i) {
-    if (meanings_[i].role == Role::kCounter &&
-        LastPart(ShortKey(stored_->tensors()[i].key)) == "global_step")
-      return TensorAt(i);
+    if (meanings_[i].role != Role::kCounter) continue;
+    const std::string_view key = ShortKey(stored_->tensors()[i].key);
+    const ptrdiff_t depth = std::ranges::count(key, '/');
+    if (LastPart(key) != "global_step" || depth >= least_depth) continue;
+    found = TensorAt(i);
+    least_depth = depth;
   }
-  return std::nullopt;
+  return found;
 }
 
 // They come first, so a table's place in the list is its variable's too.

@@ -14,6 +14,20 @@ std::string_view WithoutSlashes(std::string_view scope) {
   return scope;
 }
 
+// None if no rename applies.
+absl::StatusOr<std::optional<std::string>> RenamedInTurn(
+    std::string_view name, std::span<const Rename> renames,
+    std::span<const std::optional<Pattern>> patterns) {
+  std::optional<std::string> renamed;
+  for (size_t i = 0; i < renames.size(); ++i) {
+    CKPT_ASSIGN_OR_RETURN(
+        std::optional<std::string> next,
+        patterns[i] ? patterns[i]->Replace(name, renames[i].to) : MovedToScope(name, renames[i]));
+    if (next) name = renamed.emplace(*std::move(next));
+  }
+  return renamed;
+}
+
 // Each release of Keras has another name for it.
 std::optional<size_t> OnlyIterationCount(const Inventory& inventory) {
   std::optional<size_t> found;
@@ -57,21 +71,23 @@ NameMatcher::NameMatcher(const Inventory& from, const Inventory& to, By by)
 }
 
 absl::StatusOr<std::vector<size_t>> NameMatcher::Add(const Rename& rename, const Work& work) {
-  std::optional<Pattern> pattern;
-  if (rename.is_pattern) {
-    CKPT_ASSIGN_OR_RETURN(pattern, Pattern::Regex(rename.from));
+  return AddInTurn({&rename, 1}, work);
+}
+
+absl::StatusOr<std::vector<size_t>> NameMatcher::AddInTurn(std::span<const Rename> renames,
+                                                           const Work& work) {
+  std::vector<std::optional<Pattern>> patterns(renames.size());
+  for (size_t i = 0; i < renames.size(); ++i) {
+    if (!renames[i].is_pattern) continue;
+    CKPT_ASSIGN_OR_RETURN(patterns[i], Pattern::Regex(renames[i].from));
   }
-  const std::string_view scope = WithoutSlashes(rename.from);
   std::vector<size_t> reached;
   for (size_t i = 0; i < from_.size(); ++i) {
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
-    if (from_[i].weight ||
-        (!pattern && !from_[i].path.starts_with(scope) && !from_[i].key.starts_with(scope)))
-      continue;
+    if (from_[i].weight) continue;
     for (const std::string* name : {&from_[i].path, &from_[i].key}) {
-      CKPT_ASSIGN_OR_RETURN(
-          const std::optional<std::string> renamed,
-          pattern ? pattern->Replace(*name, rename.to) : MovedToScope(*name, rename));
+      CKPT_ASSIGN_OR_RETURN(const std::optional<std::string> renamed,
+                            RenamedInTurn(*name, renames, patterns));
       std::optional<size_t> item = renamed ? to_.FindPath(*renamed) : std::nullopt;
       if (renamed && !item) item = to_.FindKey(*renamed);
       if (!item) continue;

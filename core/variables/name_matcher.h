@@ -35,6 +35,9 @@ class NameMatcher {
   // Overrides earlier pairings. Returns the items of `to` that it reaches, slots included.
   absl::StatusOr<std::vector<size_t>> Add(const Rename& rename, const Work& work = {});
 
+  // As one rename, in which each takes the names that the last has made.
+  absl::StatusOr<std::vector<size_t>> AddInTurn(std::span<const Rename> renames,
+                                                const Work& work = {});
   // Whatever their names are. Its slots follow.
   void Pair(size_t item, std::optional<size_t> partner);
 

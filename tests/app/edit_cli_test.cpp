@@ -57,6 +57,10 @@ TEST_F(EditCli, RefusesWithTheCauseAndWritesNothing) {
            {{"--remap", "embedding/item"}, "the old and the new vocabulary"},
            {{"--set", "logits/bias=1e9", "--cast", "logits=float16"},
             "\"logits/bias\" holds 1000000000, which does not fit float16"},
+           {{"--repair-tables", "--only", ""}, "--only: it is empty"},
+           {{"--replace-non-finite", "nan"}, "not a finite number"},
+           {{"--save-recipe", folder / "out.index"}, "ends in .json"},
+           {{"--save-recipe", folder / "absent/r.json"}, "cannot write"},
            {{"--save-recipe", run / "checkpoint"}, "one of the inputs"}}) {
     const Result result = Edit(steps);
     EXPECT_EQ(result.status, 2);
@@ -86,6 +90,8 @@ TEST_F(EditCli, AveragesWithWeightsAndNeverOverAnInput) {
   };
   EXPECT_THAT(average(run / "model.ckpt-50").err, HasSubstr("one of the inputs"));
   ASSERT_EQ(average(folder / "mean").status, 0);
+  EXPECT_THAT(Ckpt({"average", run, run / "model.ckpt-50", "--dry-run"}).err,
+              HasSubstr("is not the newest"));
   EXPECT_EQ(ValuesOf(*Open(folder / "mean"), "logits/kernel"),
             ValuesOf(*Open(run / "model.ckpt-50"), "logits/kernel"));
   EXPECT_THAT(ValuesOf(*Open(folder / "mean"), "global_step"), ElementsAre("200"));

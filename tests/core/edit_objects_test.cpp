@@ -106,6 +106,8 @@ TEST_F(SavedModels, NeverReplaceAnInputOrAFolderOfOtherThings) {
     EXPECT_THAT(Save({zero}, {.path = folder / spelling, .may_replace = true}),
                 FailsWith("one of the inputs"))
         << spelling;
+  EXPECT_THAT(Save({}, {.path = folder / "link/variables/x", .is_plain = true}),
+              FailsWith("one of the inputs"));
   EXPECT_THAT(Save({zero}, {.path = folder / "photos", .may_replace = true}),
               FailsWith("other than a SavedModel"));
   EXPECT_EQ(TreeOf(folder.path()), before);

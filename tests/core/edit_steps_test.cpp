@@ -176,6 +176,9 @@ TEST_F(Steps, LoadArraysAsNumPySavesThem) {
               FailsWith("not plain numbers"));
   EXPECT_THAT(load(NpyBytes("'descr': '<f8', 'shape': (-1,)", "")).status(),
               FailsWith("damaged header"));
+  EXPECT_THAT(
+      load(NpyBytes("'descr': '<f8', 'shape': (3, 2)", BytesOf(std::vector(6, 1e300)))).status(),
+      FailsWith("does not fit float32"));
   EXPECT_THAT(load("PK\x03\x04 and more").status(), FailsWith("is an archive"));
 }
 
@@ -275,6 +278,23 @@ TEST_F(Steps, AverageInDoubleAndTakeTheRestFromTheLast) {
   EXPECT_THAT(Refusal(average), FailsWith("a has no \"net/w\""));
   average.weights = {1, 1};
   EXPECT_THAT(Refusal(average), FailsWith("it needs 3 weights"));
+}
+
+TEST_F(Steps, AMeanThatDoesNotFitIsRefused) {
+  const fs::path wide = BundleBuilder().AddFloats("w", {1}, {1e6}).Write(folder / "wide");
+  const fs::path narrow = BundleBuilder()
+                              .Add("w", DType::kFloat16, {1}, BytesOf<uint16_t>({0}))
+                              .Write(folder / "narrow");
+  const Revision mean = Edited(narrow, {{.action = kAverage, .files = {wide}}});
+  EXPECT_THAT(ComputeStatistics(mean.model->stored(), TensorAt(0)).status(),
+              FailsWith("does not fit float16"));
+}
+
+TEST_F(Steps, ComeToAnEndBeforeTheStackDoes) {
+  const Step set{.action = kSet, .subject = {"net_1/b"}, .value = "1", .cells = "0"};
+  const Revision longest = After(Recipe(2000, set));
+  EXPECT_EQ(TextOf(longest, "net_1/b"), "1 8");
+  EXPECT_THAT(Apply(longest, set).status(), FailsWith("at most 2,000 steps"));
 }
 
 TEST_F(Steps, SayWhatTheyChanged) {

@@ -98,6 +98,8 @@ TEST_F(Tables, RepairKeepsTheLastRowAndStartsMissingSlotRowsAfresh) {
 
 TEST_F(Tables, VersionsMoveWithTheStepOnlyWhenAsked) {
   EXPECT_EQ(TextOf(After({{kSetStep, {}, "150"}}), "t/Adagrad-versions"), "150 -1 139 140");
+  EXPECT_EQ(TextOf(After({{kSetStep, {}, "9"}}), "t-versions"), "-2 -2 -1 9")
+      << "none becomes unknown";
   const Revision alone = After({{kSet, {"global_step"}, "150"}});
   EXPECT_TRUE(alone.IsUntouched("t-versions"));
   EXPECT_THAT(alone.notes, ElementsAre(HasSubstr("versions stay")));
@@ -107,7 +109,7 @@ TEST_F(Tables, ValuesAreEditedAcrossPartitionsAndAveragedById) {
   const Revision set = After(
       {{kRepartition, {}, "2"}, {.action = kSet, .subject = {"t"}, .value = "7", .cells = "2"}});
   EXPECT_EQ(TextOf(set, "t/part_0-values") + " / " + TextOf(set, "t/part_1-values"), "1 3 / 7 4");
-  EXPECT_THAT(TryEditing(folder / "in", {{kSet, {"t-keys"}, "0"}}).status(),
+  EXPECT_THAT(TryEditing(folder / "in", {{kSet, {"t-versions"}, "0"}}).status(),
               FailsWith("cannot be set"));
 
   const fs::path earlier = BundleBuilder()
@@ -117,6 +119,29 @@ TEST_F(Tables, ValuesAreEditedAcrossPartitionsAndAveragedById) {
   const Revision mean = After({{.action = kAverage, .files = {earlier}}});
   EXPECT_EQ(TextOf(mean, "t-values") + " / " + TextOf(mean, "t/Adagrad-values"),
             "1 2 3 6 / 40 30 10 10");
+}
+
+TEST_F(Tables, NeverMergeWithAnotherOrGoByItsStep) {
+  const fs::path other = BundleBuilder()
+                             .AddTable("t/part_0", {9}, 1, {1}, {0})
+                             .Add("global_step", DType::kInt64, {}, BytesOf<int64_t>({5000}))
+                             .Write(folder / "other");
+  const Step import{.action = kImport, .value = "a", .files = {other}};
+  EXPECT_EQ(TextOf(After({import, {kEvictSteps, {"t"}, "10"}}), "t-keys"), "1000 2002 3");
+  EXPECT_THAT(TryEditing(folder / "in", {import, {kRename, {"a/t"}, "t"}}).status(),
+              FailsWith("\"t\" exists already"));
+  EXPECT_THAT(
+      TryEditing(folder / "in", {{.action = kImport, .subject = {"t"}, .files = {other}}}).status(),
+      FailsWith("\"t\" exists already"));
+}
+
+TEST_F(Tables, AColumnThatOnlySomePartitionsHaveIsNotDropped) {
+  builder = BundleBuilder();
+  builder.AddTable("t/part_0", {0}, 1, {1}, {0})
+      .AddTable("t/part_1", {1}, 1, {1}, {0})
+      .Add("t/part_0-freqs", DType::kInt64, {1}, BytesOf<int64_t>({4}));
+  EXPECT_THAT(TryEditing(builder.Write(folder / "in"), {{kRepairTables}}).status(),
+              FailsWith("the freqs of \"t\""));
 }
 
 TEST_F(Tables, DamageIsRefusedEvenInRowsThatAreEvicted) {

@@ -142,6 +142,18 @@ TEST_F(Saving, ReplacesAWholeCheckpointOnlyWhenAllowed) {
                   folder / "out.data-00000-of-00001", folder / "out.index"));
 }
 
+TEST_F(Saving, ReplacesNothingButACheckpoint) {
+  const auto input = Open(Small("in", 7));
+  Small("other", 1);
+  WriteBytes(folder / "notes.txt", "mine");
+  const auto before = Disk();
+  for (const char* name : {"notes.txt", "other.data"}) {
+    request = {.prefix = folder / name, .may_replace = true};
+    EXPECT_THAT(Save(*input), FailsWith("is in the way"));
+  }
+  EXPECT_EQ(Disk(), before);
+}
+
 TEST_F(Saving, WritesAStateFileOnlyWhereThereIsNone) {
   const auto input = Open(Small("in", 1));
   request.prefix = folder / "run/mod\u00e8le \"a\"";

@@ -202,8 +202,12 @@ TEST_F(WarmExport, GivesATableSlotRowsAndShiftsItsVersions) {
   };
   std::vector<std::string> versions =
       ValuesOf(*Open(Fixture("keyed/stage2")), kTable + "/part_1-versions");
-  for (std::string& version : versions)
-    version = version == "-1" ? version : std::to_string(std::stoi(version) - 600);
+  // −1 means "unknown", so a known version must pass it by.
+  ASSERT_THAT(versions, testing::Contains("599"));
+  for (std::string& version : versions) {
+    if (version != "-1")
+      version = version == "599" ? "-2" : std::to_string(std::stoi(version) - 600);
+  }
   EXPECT_EQ(values("-versions"), versions);
   for (const char* suffix : {"-keys", "-versions", "-freqs", "-partition_offset"})
     EXPECT_EQ(values(std::string("/Adam_1") + suffix), values(suffix));

@@ -218,8 +218,11 @@ TEST_F(Editing, ComparesWithTheOriginalAndKeepsStepsThroughAReload) {
   select("logits/bias");
   chooseMenuItem("Set Values…");
   push("Apply");
+  for (const auto& [from, to] : {std::pair("deep", "body"), {"body", "trunk"}})
+    session.edits().add({Step::Action::kRename, {from}, to});
+  settle();
   chooseMenuItem("Compare with Original");
-  EXPECT_THAT(textOf("verdict"), HasSubstr("1 of"));
+  EXPECT_THAT(textOf("verdict"), AllOf(HasSubstr("1 of 30"), Not(HasSubstr("only in"))));
   chooseMenuItem("Reload");
   EXPECT_THAT(textOf("verdict"), HasSubstr("logits/bias"));
   EXPECT_THAT(shownValues("logits/bias"), ElementsAre("0"));
@@ -272,6 +275,7 @@ TEST_F(Editing, OffersAPlainCheckpointWhereASavedModelCannotBe) {
   open(Fixture("tf219_lstm_export"));
   select("two_block_lstm/input_scale");
   press(Qt::Key_Delete);
+  EXPECT_THAT(textOf("stepNotes"), HasSubstr("only a plain checkpoint"));
   answerLater(QMessageBox::Yes, folder / "plain");
   chooseMenuItem("Save As…");
   EXPECT_TRUE(fs::exists(folder / "plain.index"));
@@ -287,9 +291,7 @@ TEST_F(Editing, ReplacesAnotherCheckpointAndTheStateFileOnlyWhenConfirmed) {
   saveAs(run / "model.ckpt-50");
   EXPECT_THAT(ValuesOf(*Open(run / "model.ckpt-50"), "global_step"), ElementsAre("200"));
 
-  chooseMenuItem("Rewrite State File…");
-  shown<QComboBox>("Latest save").setCurrentIndex(0);
-  settle();
+  push("Make It the Latest…");
   EXPECT_EQ(OpenModel(run)->save().Number(), 200);
   push("Rewrite");
   EXPECT_EQ(OpenModel(run)->save().Number(), 50);

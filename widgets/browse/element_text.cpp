@@ -94,10 +94,12 @@ void ElementText::paintEvent(QPaintEvent* event) {
   QPlainTextEdit::paintEvent(event);
   if (!m_editable) return;
   QPainter painter(viewport());
-  painter.setFont(parentWidget()->font());
+  // A font that sets nothing itself would take after the value's.
+  painter.setFont(QFont(parentWidget()->font().family(), parentWidget()->font().pointSize()));
   painter.setPen(palette().color(QPalette::PlaceholderText));
   const auto margin = static_cast<int>(document()->documentMargin());
-  painter.drawText(viewport()->rect().adjusted(margin, 0, -margin, -margin), Qt::AlignBottom,
+  const int below = (2 * margin) + (fontMetrics().height() * std::max(1, document()->lineCount()));
+  painter.drawText(viewport()->rect().adjusted(margin, below, -margin, 0), Qt::AlignTop,
                    tr("Double-click or press Enter to change it."));
 }
 

@@ -61,7 +61,10 @@ FindingsDock::FindingsDock(Session& session, QWidget* parent)
   m_fix->setIcon(themedIcon("edit"));
   connect(m_fix, &QPushButton::clicked, this, [this] { Q_EMIT fixRequested(m_step.value()); });
 
-  connect(m_summary, &QAction::triggered, this, [this](bool shown) {
+  connect(m_summary, &QAction::triggered, this, [this](bool isChecked) {
+    // It may be open, but behind another dock.
+    const bool shown = isChecked || visibleRegion().isEmpty();
+    m_summary->setChecked(shown);
     setVisible(shown);
     if (!shown) return;
     raise();

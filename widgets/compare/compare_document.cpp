@@ -40,6 +40,18 @@ std::vector<RenameSuggestion> suggestionsFor(const Comparison& comparison, const
   return suggestions;
 }
 
+// A pattern cannot be turned around.
+std::vector<Rename> renamesIn(const Recipe& steps, bool isBackwards) {
+  std::vector<Rename> renames;
+  for (const Step& step : steps) {
+    const bool isPattern = step.subject.by == Subject::By::kPattern;
+    if (step.action != Step::Action::kRename) continue;
+    if (!isBackwards) renames.push_back({step.subject.text, step.value, isPattern});
+    if (isBackwards && !isPattern) renames.insert(renames.begin(), {step.value, step.subject.text});
+  }
+  return renames;
+}
+
 absl::StatusOr<Compared> glanceAt(const std::array<std::filesystem::path, 2>& paths,
                                   const Pairing& pairing, const Models& models, const Work& work) {
   CKPT_ASSIGN_OR_RETURN(InventoryPtr a, openSide(paths[0], models[0]));
@@ -151,7 +163,9 @@ void CompareDocument::open() {
       models.at(side) = browsed->original();
     if (isEdited(side)) models.at(side) = browsed->model;
   }
-  m_openJob.start([paths = m_paths, pairing = m_pairing,
+  Pairing pairing = m_pairing;
+  if (m_editedSide) pairing.edits = renamesIn(m_session.edits().replay().steps, isEdited(0));
+  m_openJob.start([paths = m_paths, pairing,
                    models](const Work& work) { return glanceAt(paths, pairing, models, work); },
                   [this](absl::StatusOr<Compared> compared) {
                     if (!compared.ok()) {

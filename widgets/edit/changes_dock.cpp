@@ -73,7 +73,10 @@ ChangesDock::ChangesDock(Session& session, EditCommands& commands, const EditSav
   layout->addLayout(header);
   layout->addLayout(body, 1);
 
-  connect(m_summary, &QAction::triggered, this, [this](bool isShown) {
+  connect(m_summary, &QAction::triggered, this, [this](bool isChecked) {
+    // It may be open, but behind another dock.
+    const bool isShown = isChecked || visibleRegion().isEmpty();
+    m_summary->setChecked(isShown);
     isShown ? reveal() : hide();
     if (isShown) m_list->setFocus();
   });

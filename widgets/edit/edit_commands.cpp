@@ -208,7 +208,9 @@ void EditCommands::setCells(const TensorRef& tensor, const Box& cells, const QSt
 }
 
 void EditCommands::selectResult() {
-  if (!m_resultToSelect.empty()) m_page.select(std::exchange(m_resultToSelect, {}));
+  if (m_resultToSelect.empty() || !m_page.select(std::exchange(m_resultToSelect, {}))) return;
+  VariableTree& tree = m_page.treePane().tree();
+  if (!m_session.document()->tree.node(tree.selectedNode()).tensor) tree.expandSelected();
 }
 
 }  // namespace ckptscope::ui

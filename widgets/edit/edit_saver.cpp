@@ -9,6 +9,7 @@
 #include "core/edit/recipe_file.h"
 #include "core/edit/saved_model_folder.h"
 #include "core/edit/saving.h"
+#include "widgets/common/checkpoint_button.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/icons.h"
@@ -70,7 +71,7 @@ bool EditSaver::mayDiscard() {
   const auto answer = ask(m_window, tr("Unsaved Changes"),
                           tr("%1 on %2 will be lost. Save an edited copy?")
                               .arg(countedText(std::ssize(edits.recipe()), "step"),
-                                   displayText(m_session.save()->prefix.filename().native())),
+                                   shortPathText(m_session.save()->prefix)),
                           QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
   if (answer != QMessageBox::Save) return answer == QMessageBox::Discard;
   startSaving();
@@ -102,8 +103,7 @@ void EditSaver::startSaving() {
         if (fits.ok()) return askWhere(false);
         if (!absl::IsFailedPrecondition(fits)) return fail(fits);
         const QString question =
-            tr("This cannot be saved as a SavedModel: %1.\n\nSave a plain checkpoint instead?")
-                .arg(errorText(fits));
+            tr("With these steps %1.\n\nSave a plain checkpoint instead?").arg(errorText(fits));
         if (ask(m_window, tr("Save As"), question, QMessageBox::Yes | QMessageBox::Cancel) ==
             QMessageBox::Yes)
           askWhere(true);
@@ -137,8 +137,7 @@ void EditSaver::finishWriting(const Destination& destination, const Recipe& step
                               const absl::StatusOr<Saved>& result) {
   if (result.ok()) {
     markSaved(steps);
-    const QString wrote = tr("Wrote %1.").arg(displayText(result->path.native()));
-    Q_EMIT saved(result->path, (wrote + u'\n' + linesText(result->notes)).trimmed());
+    Q_EMIT saved(*result);
   } else if (!absl::IsAlreadyExists(result.status())) {
     fail(result.status());
   } else if (ask(m_window, tr("Save As"),

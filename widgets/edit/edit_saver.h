@@ -28,7 +28,7 @@ class EditSaver : public QObject {
 
  Q_SIGNALS:
   void message(MessageBar::Kind kind, const QString& text);
-  void saved(const std::filesystem::path& path, const QString& text);
+  void saved(const ckptscope::Saved& saved);
 
  private:
   void enableActions();

@@ -77,7 +77,11 @@ EvictionSlider::EvictionSlider(JobRunner& runner, EditStore::Replayer replayer, 
   m_kept->setObjectName(u"kept"_qs);
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->addWidget(m_plot, 1);
-  layout->addWidget(m_slider);
+  auto* row = makeFlush<QHBoxLayout>();
+  row->addWidget(makeCaption(tr("Evict none")));
+  row->addWidget(m_slider, 1);
+  row->addWidget(makeCaption(tr("all")));
+  layout->addLayout(row);
   layout->addWidget(m_kept);
   connect(m_slider, &QSlider::valueChanged, this, [this](int position) {
     const QScopedValueRollback sliding(m_isSliding, true);
@@ -89,8 +93,6 @@ EvictionSlider::EvictionSlider(JobRunner& runner, EditStore::Replayer replayer, 
 void EvictionSlider::showStep(const Step& step) {
   const bool hasOtherTables = !m_step || m_step->subject != step.subject;
   m_step = step;
-  // The slider runs the way that the threshold does on the plot.
-  m_slider->setInvertedAppearance(step.action == Step::Action::kEvictSteps);
   hasOtherTables ? measure() : showThreshold();
 }
 
@@ -110,7 +112,6 @@ void EvictionSlider::measure() {
       [this](const absl::StatusOr<std::shared_ptr<const EvictionOutlook>>& outlook) {
         const bool canShow = outlook.ok() && HistogramPlot::canShow((*outlook)->histogram());
         m_plot->setVisible(canShow);
-        m_slider->setVisible(canShow);
         m_kept->setText(outlook.ok() ? tr("The tables have no rows.")
                                      : errorText(outlook.status()));
         if (!canShow) return;

@@ -27,13 +27,13 @@ QPlainTextEdit* makeFileView(const QString& name) {
 
 }  // namespace
 
-StateDialog::StateDialog(Session& session, QWidget* parent)
+StateDialog::StateDialog(JobRunner& runner, const std::filesystem::path& prefix, QWidget* parent)
     : QDialog(parent),
       m_latest(makeChoice(tr("Latest save"), {}, tr("The save from which the run goes on"))),
       m_old(makeFileView(tr("Now"))),
       m_new(makeFileView(tr("Rewritten"))),
       m_message(new MessageBar),
-      m_job(session.runner()) {
+      m_job(runner) {
   setWindowTitle(tr("Rewrite the State File"));
   setAttribute(Qt::WA_DeleteOnClose);
   QLabel* explanation =
@@ -58,16 +58,18 @@ StateDialog::StateDialog(Session& session, QWidget* parent)
   connect(buttons, &QDialogButtonBox::accepted, this, &StateDialog::write);
   connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
   // Afresh, since the save that is to become the latest has often just been written.
-  m_job.start(
-      [folder = session.save()->prefix.parent_path()](const Work&) { return SavesIn(folder); },
-      [this, open = *session.save()](std::vector<Save> saves) {
-        m_saves = std::move(saves);
-        if (std::ranges::count(m_saves, open) == 0) m_saves.push_back(open);
-        for (const Save& save : m_saves)
-          m_latest->addItem(displayText(save.prefix.filename().native()));
-        m_latest->setCurrentIndex(
-            static_cast<int>(std::ranges::find(m_saves, open) - m_saves.begin()));
-      });
+  m_job.start([folder = prefix.parent_path()](const Work&) { return SavesIn(folder); },
+              [this, prefix](std::vector<Save> saves) {
+                m_saves = std::move(saves);
+                if (m_saves.empty())
+                  return m_message->showMessage(MessageBar::Kind::Error,
+                                                tr("The folder holds no save."));
+                for (const Save& save : m_saves)
+                  m_latest->addItem(displayText(save.prefix.filename().native()));
+                const auto chosen = std::ranges::find(m_saves, prefix, &Save::prefix);
+                if (chosen != m_saves.end())
+                  m_latest->setCurrentIndex(static_cast<int>(chosen - m_saves.begin()));
+              });
 }
 
 void StateDialog::plan() {

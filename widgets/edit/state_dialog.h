@@ -3,7 +3,7 @@
 #include <QDialog>
 
 #include "core/edit/run_state.h"
-#include "widgets/session/session.h"
+#include "widgets/session/job.h"
 
 class QComboBox;
 class QPlainTextEdit;
@@ -18,7 +18,8 @@ class StateDialog : public QDialog {
   Q_OBJECT
 
  public:
-  StateDialog(Session& session, QWidget* parent);
+  // It starts with the save of this prefix as the latest.
+  StateDialog(JobRunner& runner, const std::filesystem::path& prefix, QWidget* parent);
 
  Q_SIGNALS:
   void written(const QString& message);

@@ -132,10 +132,10 @@ void StepDialog::showPreview(const Preview& preview) {
   }
   m_result = replay;
   if (m_appliesWhenReady) return apply();
-  QString summary =
-      tr("It changes %1; the checkpoint goes from %2 to %3.")
-          .arg(countedText(std::ssize(preview.changes), "tensor"), bytesText(preview.bytesBefore),
-               bytesText(replay.outcomes.back().bytes));
+  const QString before = bytesText(preview.bytesBefore);
+  const QString after = bytesText(replay.outcomes.back().bytes);
+  QString summary = tr("It changes %1.").arg(countedText(std::ssize(preview.changes), "tensor"));
+  if (before != after) summary += tr(" The checkpoint goes from %1 to %2.").arg(before, after);
   if (!preview.losses.empty()) summary += u' ' + displayText(SummaryOf(preview.losses));
   if (preview.changes.size() > kMostListed)
     summary += tr(" The first %1 are listed.").arg(countText(kMostListed));

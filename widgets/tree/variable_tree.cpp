@@ -58,6 +58,11 @@ void VariableTree::selectNode(NodeId node) {
   Q_EMIT nodeSelected(node);
 }
 
+void VariableTree::expandSelected() {
+  m_expanded.at(m_selected) = true;
+  expand(m_model->indexOf(m_selected));
+}
+
 void VariableTree::expandEverything() {
   m_expanded.assign(m_expanded.size(), true);
   const QSignalBlocker noSignalForEach(this);

@@ -23,6 +23,8 @@ class VariableTree : public QTreeView {
   // The root if nothing is selected.
   NodeId selectedNode() const { return m_selected; }
   void selectNode(NodeId node);
+  // Also if its rows are still being arranged.
+  void expandSelected();
   void expandEverything();
   void collapseEverything();
 

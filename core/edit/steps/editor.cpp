@@ -37,6 +37,7 @@ absl::Status Taken(const std::string& key) {
 Editor::Editor(const Revision& base, const Work& work)
     : work_(work), next_(base), graph_(base.model->graph()), view_(*base.model) {
   next_.notes.clear();
+  ++next_.step_count;
 }
 
 Editor::~Editor() = default;

@@ -55,6 +55,22 @@ absl::StatusOr<std::vector<double>> WeightsOf(const Step& step) {
       fmt::format("it needs {} weights, one for each save, none negative and not all zero", count));
 }
 
+// A shell's pattern names files in no useful order, and each save by several.
+void NoteSaves(Editor& editor, std::vector<Save> saves) {
+  const Save last = saves.emplace_back(editor.model().save());
+  const auto name_at = [&](size_t i) { return Printable(saves[i].prefix.filename().native()); };
+  editor.Note(saves.size() == 1
+                  ? fmt::format("Only {} is given, so it is copied; name each save.", name_at(0))
+                  : fmt::format("The mean of {}. Counters come from {}.",
+                                ListNames(saves.size(), name_at), name_at(saves.size() - 1)));
+  for (size_t i = 0; i < saves.size(); ++i) {
+    if (saves[i].Series() == last.Series() && saves[i].Number() > last.Number())
+      editor.Note("The last save that is named is not the newest.");
+    if (std::ranges::count(saves, saves[i]) > 1)
+      editor.Note(name_at(i) + " is named more than once, and counts each time.");
+  }
+}
+
 class Averager {
  public:
   Averager(Editor& editor, const Revision& other)
@@ -122,12 +138,15 @@ absl::Status ImportVariables(Editor& editor, const Step& step) {
   }
   if (source.is_object_based() != editor.is_object_based()) return AddByName(editor, source);
 
+  // Two tables of one name would merge, although their keys differ.
+  for (const VariableId variable : source.variables()) {
+    if (const std::string& name = source.model().SubjectOf(variable);
+        editor.inventory().FindKey(name))
+      return absl::AlreadyExistsError(Quoted(ShortKey(name)) +
+                                      " exists already; give another prefix, or bring in less");
+  }
   for (const auto& [key, tensor] : source.tensors()) {
-    if (key == kObjectGraphKey) continue;
-    const absl::Status added = editor.Add(key, tensor);
-    if (!added.ok())
-      return absl::Status(added.code(),
-                          MessageOf(added) + "; give another prefix, or bring in less");
+    if (key != kObjectGraphKey) CKPT_RETURN_IF_ERROR(editor.Add(key, tensor));
   }
   if (!editor.is_object_based()) return absl::OkStatus();
   CKPT_ASSIGN_OR_RETURN(const wire::ObjectGraph* added, source.objects());
@@ -145,8 +164,10 @@ absl::Status AverageSaves(Editor& editor, const Step& step) {
   if (terms.empty()) return absl::NotFoundError("there are no floating-point arrays to average");
 
   // A save of no weight is left out, or its NaN would count.
+  std::vector<Save> saves;
   for (size_t i = 0; i < step.files.size(); ++i) {
     CKPT_ASSIGN_OR_RETURN(const Revision other, OpenOther(editor, step.files[i]));
+    saves.push_back(other.model->save());
     if (weights[i] == 0) continue;
     Averager averager(editor, other);
     for (auto& [variable, own] : terms) {
@@ -154,6 +175,7 @@ absl::Status AverageSaves(Editor& editor, const Step& step) {
       own.back().weight = weights[i];
     }
   }
+  NoteSaves(editor, std::move(saves));
   for (auto& [variable, own] : terms) {
     const TensorHandle last = editor.ValuesOf(variable);
     if (weights.back() > 0) {
@@ -162,7 +184,13 @@ absl::Status AverageSaves(Editor& editor, const Step& step) {
       return absl::InvalidArgumentError(
           "the last save gives the tables their ids, and so needs a weight");
     }
-    CKPT_RETURN_IF_ERROR(editor.Put(variable, Mean(last.info(), std::move(own))));
+    // The mean of a wider dtype's values may not fit, which only a cast notices.
+    TensorInfo layout = last.info();
+    if (std::ranges::any_of(
+            own, [&](const MeanTerm& term) { return term.values.info().dtype != layout.dtype; }))
+      layout.dtype = DType::kFloat64;
+    CKPT_RETURN_IF_ERROR(editor.Put(
+        variable, Cast(Mean(layout, std::move(own)), last.info().dtype, editor.PathOf(variable))));
   }
   return absl::OkStatus();
 }

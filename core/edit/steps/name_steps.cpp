@@ -49,9 +49,11 @@ absl::Status NothingRenamed(const Step& step) {
   return absl::NotFoundError(
       step.subject.text == step.value
           ? "the new name is the old one"
-          : fmt::format("no variable or scope {} {}; a slot is renamed with its weight",
+          : fmt::format("no variable or scope {} {}; {}",
                         step.subject.by == Subject::By::kPattern ? "is changed by" : "is called",
-                        Quoted(step.subject.text)));
+                        Quoted(step.subject.text),
+                        step.subject.text.ends_with(":0") ? "leave out the \":0\""
+                                                          : "a slot is renamed with its weight"));
 }
 
 // Name-based checkpoints: the keys are all there is.
@@ -82,20 +84,28 @@ MaybeName KeyOfMember(const Variable& owner, std::string_view key, const std::st
   return owner.table != nullptr && !renamed ? std::nullopt : rename(key);
 }
 
+absl::Status CheckSuits(const Variable& variable, const std::string& name) {
+  if (variable.table == nullptr || variable.table->layout != KeyedTable::Layout::kDeepRec ||
+      name.find("part_") == std::string::npos)
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      fmt::format("DeepRec would take the \"part_\" in {} for a partition's mark", Quoted(name)));
+}
+
 absl::Status RenameKeys(Editor& editor, const Step& step, Renamer& rename) {
   const Model& model = editor.model();
   NewNames keys;
+  // Two tables of one name would merge, although their keys differ.
+  std::map<std::string, bool> is_new_name;
   for (const VariableId weight : editor.variables()) {
     if (model.variable(weight).slot_of) continue;
     const std::string& name = model.SubjectOf(weight);
     MaybeName renamed = rename(name);
     if (!renamed && step.subject.by != Subject::By::kKey) renamed = rename(editor.PathOf(weight));
-    const KeyedTable* table = model.variable(weight).table;
-    if (renamed && table != nullptr && table->layout == KeyedTable::Layout::kDeepRec &&
-        renamed->find("part_") != std::string::npos) {
-      return absl::InvalidArgumentError(fmt::format(
-          "DeepRec would take the \"part_\" in {} for a partition's mark", Quoted(*renamed)));
-    }
+    if (renamed) CKPT_RETURN_IF_ERROR(CheckSuits(model.variable(weight), *renamed));
+    const auto [taken, is_free] = is_new_name.emplace(renamed.value_or(name), renamed.has_value());
+    if (!is_free && (renamed || taken->second))
+      return absl::AlreadyExistsError(Quoted(taken->first) + " exists already");
     for (const VariableId member : editor.WithSlots({weight})) {
       for (const TensorId tensor : model.variable(member).tensors) {
         const std::string& key = editor.KeyOf(tensor);
@@ -312,6 +322,10 @@ absl::Status KeepVariables(Editor& editor, const Step& step) {
 }
 
 absl::Status RenameVariables(Editor& editor, const Step& step) {
+  if (step.value.find("//") != std::string::npos)
+    return absl::InvalidArgumentError(Quoted(step.value) + " has an empty part");
+  if (step.subject.by == Subject::By::kPattern && step.value.find("$1") != std::string::npos)
+    return absl::InvalidArgumentError("a group is written \\1, not $1");
   Renamer rename(step);
   return editor.is_object_based() ? ObjectRenamer(editor, step, rename).Run()
                                   : RenameKeys(editor, step, rename);

@@ -24,7 +24,7 @@ absl::StatusOr<TensorHandle> RowsOfPlain(const Editor& editor, VariableId variab
   return absl::InvalidArgumentError(Quoted(editor.PathOf(variable)) + " is not one whole array");
 }
 
-absl::StatusOr<std::vector<VariableId>> FindPieces(const Editor& editor, const Subject& subject) {
+absl::StatusOr<std::vector<VariableId>> FindPieces(Editor& editor, const Subject& subject) {
   std::map<int, VariableId> numbered;
   for (const VariableId variable : editor.variables()) {
     const std::string_view name = subject.by == Subject::By::kKey
@@ -38,6 +38,9 @@ absl::StatusOr<std::vector<VariableId>> FindPieces(const Editor& editor, const S
                                            Quoted(subject.text + "_0"),
                                            Quoted(subject.text + "_1")));
   }
+  if (numbered.begin()->first == 1)
+    editor.Note(fmt::format("There is no {}_0, so the first row is that of {}_1.",
+                            Printable(subject.text), Printable(subject.text)));
   std::vector<VariableId> pieces;
   for (int expected = std::min(numbered.begin()->first, 1);
        const auto& [number, variable] : numbered) {

@@ -109,7 +109,12 @@ absl::Status ResizeAxis(Editor& editor, const Step& step) {
   CKPT_ASSIGN_OR_RETURN(const int64_t size, CountOf(step, 1, INT64_MAX));
   for (const VariableId variable : variables) {
     CKPT_ASSIGN_OR_RETURN(const size_t axis, AxisOf(editor, variable, step.axis));
-    const int64_t kept = std::min(size, editor.ValuesOf(variable).info().shape[axis]);
+    const int64_t had = editor.ValuesOf(variable).info().shape[axis];
+    const int64_t kept = std::min(size, had);
+    if (kept < had)
+      editor.Note(fmt::format("{} loses the last {} of its {} along axis {}.",
+                              Printable(editor.PathOf(variable)), had - kept, Counted(had, "item"),
+                              axis));
     CKPT_RETURN_IF_ERROR(Rebuild(
         editor, variable,
         {axis, size, std::make_shared<const Moves>(kept > 0 ? 1 : 0, Move{0, 0, kept})}, step));

@@ -23,10 +23,6 @@ namespace {
 
 using Layout = KeyedTable::Layout;
 
-TensorHandle ColumnOf(const Rows& rows, Rows::Column column) {
-  return {rows.columns(), rows.TensorOf(column).value()};
-}
-
 absl::Status ForEachId(const TensorHandle& ids, const Work& work,
                        absl::FunctionRef<void(int64_t row, int64_t id)> visit) {
   return ForEachRegion(*ids.checkpoint, ids.id, WholeBox(ids.info().shape), work,
@@ -69,6 +65,7 @@ class TableRewriter {
   void SetPartitions(size_t count) { deal_.partitions = count; }
 
   absl::Status Write() {
+    CKPT_RETURN_IF_ERROR(CheckColumnsAreWhole());
     CKPT_RETURN_IF_ERROR(DropFaultyRows());
     std::vector<VariableId> members = {variable_};
     for (const VariableId slot : model_.variable(variable_).slots) {
@@ -86,6 +83,21 @@ class TableRewriter {
   void NoteRepair(int64_t count, std::string_view what) {
     if (count > 0)
       editor_.Note(fmt::format("{}: {} {}.", Printable(table_.name), Counted(count, "id"), what));
+  }
+
+  // One that is not would be written empty.
+  absl::Status CheckColumnsAreWhole() const {
+    for (const std::string suffix :
+         {"-versions", "-freqs", "-keys_filtered", "-versions_filtered", "-freqs_filtered"}) {
+      const bool has_any = std::ranges::any_of(tensors_, [&](const auto& partition) {
+        return partition.contains(suffix) && ElementCount(partition.at(suffix).info().shape) > 0;
+      });
+      if (has_any && !StackedColumn(tensors_, suffix))
+        return absl::InvalidArgumentError(
+            fmt::format("the {} of {} are not one for each id, and would be lost", suffix.substr(1),
+                        Quoted(table_.name)));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status DropFaultyRows() {
@@ -106,8 +118,8 @@ class TableRewriter {
     deal_.is_filtered_dropped.resize(filtered.size());
     int64_t negative = 0;
     int64_t admitted = 0;
-    CKPT_RETURN_IF_ERROR(ForEachId(
-        ColumnOf(rows_, Rows::Column::kIds), editor_.work(), [&](int64_t row, int64_t id) {
+    CKPT_RETURN_IF_ERROR(
+        ForEachId(rows_.HandleOf(Rows::Column::kIds), editor_.work(), [&](int64_t row, int64_t id) {
           if (id % kBuckets < 0 && !deal_.is_dropped[row]) {
             deal_.is_dropped[row] = true;
             ++negative;
@@ -129,8 +141,8 @@ class TableRewriter {
     CKPT_ASSIGN_OR_RETURN(const TensorHandle values, NumbersOf(editor_, slot));
     // This also verifies both lists of ids.
     CKPT_ASSIGN_OR_RETURN(const Difference ids,
-                          CompareTensors(ColumnOf(rows_, Rows::Column::kIds),
-                                         ColumnOf(own, Rows::Column::kIds), {editor_.work().stop}));
+                          CompareTensors(rows_.HandleOf(Rows::Column::kIds),
+                                         own.HandleOf(Rows::Column::kIds), {editor_.work().stop}));
     if (ids.is_identical && own.count() == rows_.count()) return values;
 
     std::vector<int64_t> partners(rows_.count(), -1);

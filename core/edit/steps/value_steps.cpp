@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <cmath>
 
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
+#include "core/analysis/scan.h"
 #include "core/analysis/statistics.h"
 #include "core/base/text.h"
 #include "core/edit/computed.h"
@@ -49,9 +52,11 @@ std::optional<std::string> KeyOfPart(const Editor& editor, const Subject& subjec
 }
 
 absl::Status SetPart(Editor& editor, const std::string& key, const Step& step) {
-  if (key.ends_with("-keys") || key.ends_with("-keys_filtered") || key.ends_with("_offset"))
+  const Model& model = editor.model();
+  if (model.variable(model.VariableOf(model.stored().Find(key).value())).table != nullptr &&
+      !key.ends_with("-values"))
     return absl::InvalidArgumentError(
-        "a table's ids and offsets decide where its rows lie, and cannot be set");
+        "a table shares its ids, versions and frequencies with its slots, so they cannot be set");
   CKPT_ASSIGN_OR_RETURN(editor.tensors().at(key), WithCellsSet(editor.tensors().at(key), step));
   return absl::OkStatus();
 }
@@ -131,6 +136,8 @@ absl::Status InitializeValues(Editor& editor, const Step& step) {
 
 absl::Status ReplaceNonFinite(Editor& editor, const Step& step) {
   CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> variables, editor.Select(step.subject));
+  if (double number = 0; !absl::SimpleAtod(step.value, &number) || !std::isfinite(number))
+    return absl::InvalidArgumentError(Quoted(step.value) + " is not a finite number");
   std::vector<VariableId> mended;
   int64_t replaced = 0;
   for (const VariableId variable : editor.WithSlots(std::move(variables))) {
@@ -177,7 +184,13 @@ absl::Status LoadArray(Editor& editor, const Step& step) {
     editor.Note(
         fmt::format("The array's {} is cast to {}.", DTypeName(given.dtype), DTypeName(own.dtype)));
   editor.AddInputs(step.files);
-  return editor.Put(variable, Cast(values, own.dtype, step.files.front().native()));
+  const TensorHandle cast = Cast(values, own.dtype, step.files.front().native());
+  // A value that does not fit is found now, and not only by the save.
+  if (given.dtype != own.dtype) {
+    const TensorHandle in_order = Cast(array.values, own.dtype, step.files.front().native());
+    CKPT_RETURN_IF_ERROR(VerifyTensor(*in_order.checkpoint, in_order.id, {editor.work().stop}));
+  }
+  return editor.Put(variable, cast);
 }
 
 absl::Status CastVariables(Editor& editor, const Step& step) {
@@ -201,8 +214,7 @@ absl::Status CastVariables(Editor& editor, const Step& step) {
           fmt::format("TensorFlow restores sliced {} only into the very same slices.", step.value));
     }
   }
-  return has_floats ? absl::OkStatus()
-                    : absl::NotFoundError("there are no floating-point values among them");
+  return has_floats ? absl::OkStatus() : absl::NotFoundError("that holds no floating-point values");
 }
 
 }  // namespace ckptscope
