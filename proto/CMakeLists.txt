@@ -1,5 +1,5 @@
-add_library(ckptscope_proto STATIC bundle.proto graph.proto object_graph.proto plan.proto recipe.proto
-            saved_slices.proto tensor.proto)
+add_library(ckptscope_proto STATIC bundle.proto graph.proto object_graph.proto plan.proto
+            recipe.proto saved_slices.proto tensor.proto)
 protobuf_generate(TARGET ckptscope_proto)
 # As system headers, the generated ones are exempt from our warnings.
 target_include_directories(ckptscope_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})

@@ -56,8 +56,9 @@ absl::StatusOr<size_t> FindPair(const Comparison& comparison, const std::string&
          a.items().begin();
 }
 
-absl::StatusOr<Member> Measure(std::string name, const RowJoin& join, const DriftOptions& how,
+absl::StatusOr<Member> Measure(std::string name, const RowJoin& join, DriftOptions how,
                                const Work& work) {
+  how.has_distributions = false;
   Member member{std::move(name), {join.common(), join.only_a(), join.only_b()}};
   CKPT_ASSIGN_OR_RETURN(member.drift, MeasureDrift(join, how, work));
   for (const MovedRow& row : member.drift.moved_most) {
@@ -66,10 +67,8 @@ absl::StatusOr<Member> Measure(std::string name, const RowJoin& join, const Drif
   return member;
 }
 
-absl::Status MeasureWeights(const Options& options, const Comparison& comparison, size_t pair,
-                            const Work& work, Result& result) {
-  CKPT_ASSIGN_OR_RETURN(const RowJoin join,
-                        JoinRowsOf(comparison, pair, result.vocabulary.get(), work));
+absl::Status MeasureWeights(const Options& options, const RowJoin& join, const Work& work,
+                            Result& result) {
   CKPT_ASSIGN_OR_RETURN(result.looks_rotated, LooksRotated(join, work));
   if (options.align) {
     CKPT_ASSIGN_OR_RETURN(result.alignment, Align(join, work));
@@ -92,11 +91,13 @@ absl::StatusOr<Result> MeasureAll(const Options& options, const Comparison& comp
                                                                    options.vocabulary_b.value()));
   }
   CKPT_ASSIGN_OR_RETURN(const size_t pair, FindPair(comparison, options.variable));
-  CKPT_RETURN_IF_ERROR(MeasureWeights(options, comparison, pair, work, result));
+  CKPT_ASSIGN_OR_RETURN(const RowJoin weights,
+                        JoinRowsOf(comparison, pair, result.vocabulary.get(), work));
+  CKPT_RETURN_IF_ERROR(MeasureWeights(options, weights, work, result));
   for (const size_t slot : comparison.SlotsOf(pair)) {
     if (!CanJoinRowsOf(comparison, slot)) continue;
     CKPT_ASSIGN_OR_RETURN(const RowJoin join,
-                          JoinRowsOf(comparison, slot, result.vocabulary.get(), work));
+                          JoinRowsOf(comparison, slot, result.vocabulary.get(), work, &weights));
     CKPT_ASSIGN_OR_RETURN(result.members.emplace_back(),
                           Measure(std::string(LastPart(comparison.ItemOf(slot).path)), join,
                                   {.most_moved = static_cast<size_t>(options.top)}, work));

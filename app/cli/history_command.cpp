@@ -87,8 +87,9 @@ Outcome Run(const Options& options, Console& console) {
   std::ranges::stable_sort(location.saves, {}, &Save::Number);
   History history;
   do {
-    CKPT_ASSIGN_OR_RETURN(
-        history, Advance(history, location.saves, ProgressLine(console, "Reading").work()));
+    CKPT_ASSIGN_OR_RETURN(history,
+                          Advance(history, location.saves, ProgressLine(console, "Reading").work(),
+                                  std::chrono::milliseconds(500)));
   } while (history.waiting > 0);
 
   const std::string scope = options.scope.value_or("");

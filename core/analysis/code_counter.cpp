@@ -6,8 +6,9 @@
 namespace ckptscope {
 namespace {
 
-// Each code has four counters, taken in turn, so that a run of equal values does not wait on one.
-constexpr size_t kWays = 4;
+// Each code has two counters, taken in turn, so that a run of equal values does not wait on one.
+// With more, the codes that are in use no longer fit the first-level cache.
+constexpr size_t kWays = 2;
 constexpr int64_t kFewElements = 64 << 10;
 
 // All zero between uses.
@@ -60,10 +61,10 @@ void CodeCounter::Add(std::span<const std::byte> elements) {
   const std::byte* data = elements.data();
   uint32_t* table = table_.data();
   size_t i = 0;
-  for (; i + kWays <= count; i += kWays) {
-#pragma GCC unroll 4
-    for (size_t way = 0; way < kWays; ++way)
-      ++table[(CodeAt<Element>(data, i + way) * kWays) + way];
+  for (constexpr size_t kAtOnce = 8; i + kAtOnce <= count; i += kAtOnce) {
+#pragma GCC unroll 8
+    for (size_t next = 0; next < kAtOnce; ++next)
+      ++table[(CodeAt<Element>(data, i + next) * kWays) + (next % kWays)];
   }
   for (; i < count; ++i) ++table[CodeAt<Element>(data, i) * kWays];
 

@@ -1,42 +1,54 @@
 #include "core/analysis/id_join.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
+
+#include <hwy/contrib/sort/vqsort.h>
 
 #include "core/base/numbers.h"
 
 namespace ckptscope {
 namespace {
 
-using IdAndRow = std::pair<int64_t, int64_t>;
+// Sorted as one number: by id, in whatever order its bits give, and then by row.
+using IdAndRow = hwy::uint128_t;
 
 // Ids often share their low digits, so they are mixed first.
-int64_t PassOf(int64_t id, int64_t passes) {
-  return static_cast<int64_t>((static_cast<uint64_t>(id) * 0x9E3779B97F4A7C15) >> 33) % passes;
+bool IsInPass(int64_t id, int64_t pass, int64_t passes) {
+  const uint64_t mixed = (static_cast<uint64_t>(id) * 0x9E3779B97F4A7C15) >> 32;
+  return std::cmp_equal((mixed * passes) >> 32, pass);
 }
 
-absl::StatusOr<std::vector<IdAndRow>> SortedShare(const Rows* rows, int64_t pass, int64_t passes,
-                                                  const Work& work) {
-  std::vector<IdAndRow> share;
-  if (rows == nullptr) return share;
+absl::Status SortShare(const Rows* rows, int64_t pass, int64_t passes, const Work& work,
+                       std::vector<IdAndRow>& share) {
+  share.clear();
+  if (rows == nullptr) return absl::OkStatus();
+  share.reserve(std::min(rows->count(), rows->count() / passes * 33 / 32));
   CKPT_RETURN_IF_ERROR(rows->ForEachRun(false, work, [&](Extent run) -> absl::StatusOr<MergeStep> {
-    CKPT_ASSIGN_OR_RETURN(const std::vector<int64_t> ids,
-                          rows->IntegersOf(Rows::Column::kIds, run));
-    std::vector<IdAndRow> found;
-    for (int64_t i = 0; i < run.length; ++i) {
-      if (PassOf(ids[i], passes) == pass) found.emplace_back(ids[i], run.start + i);
+    CKPT_ASSIGN_OR_RETURN(std::vector<int64_t> ids, rows->IntegersOf(Rows::Column::kIds, run));
+    // Each is written, and kept by moving on: a branch would be guessed wrong too often.
+    std::vector<uint32_t> places(ids.size());
+    size_t found = 0;
+    for (uint32_t i = 0; i < ids.size(); ++i) {
+      places[found] = i;
+      found += IsInPass(ids[i], pass, passes) ? 1 : 0;
     }
-    return [&share, found = std::move(found)] {
-      share.insert(share.end(), found.begin(), found.end());
+    places.resize(found);
+    return [&share, run, ids = std::move(ids), places = std::move(places)] {
+      for (const uint32_t place : places)
+        share.push_back({.lo = static_cast<uint64_t>(run.start + place),
+                         .hi = static_cast<uint64_t>(ids[place])});
     };
   }));
-  std::ranges::sort(share);
-  return share;
+  hwy::Sorter()(share.data(), share.size(), hwy::SortAscending());
+  return absl::OkStatus();
 }
 
-void TakeRowsOf(int64_t id, std::span<const IdAndRow>& sorted, std::vector<int64_t>& rows) {
+void TakeRowsOf(uint64_t id, std::span<const IdAndRow>& sorted, std::vector<int64_t>& rows) {
   rows.clear();
-  for (; !sorted.empty() && sorted.front().first == id; sorted = sorted.subspan(1))
-    rows.push_back(sorted.front().second);
+  for (; !sorted.empty() && sorted.front().hi == id; sorted = sorted.subspan(1))
+    rows.push_back(static_cast<int64_t>(sorted.front().lo));
 }
 
 }  // namespace
@@ -45,16 +57,19 @@ absl::Status JoinIds(const Rows& a, const Rows* b, const Work& work, IdGroupVisi
                      int64_t rows_per_pass) {
   const int64_t passes =
       CeilDivide(std::max(a.count(), b != nullptr ? b->count() : 0), rows_per_pass);
+  std::array<std::vector<IdAndRow>, 2> shares;
   std::vector<int64_t> in_a;
   std::vector<int64_t> in_b;
   for (int64_t pass = 0; pass < passes; ++pass) {
-    CKPT_ASSIGN_OR_RETURN(const std::vector<IdAndRow> all_a, SortedShare(&a, pass, passes, work));
-    CKPT_ASSIGN_OR_RETURN(const std::vector<IdAndRow> all_b, SortedShare(b, pass, passes, work));
-    std::span<const IdAndRow> left(all_a);
-    std::span<const IdAndRow> right(all_b);
+    CKPT_RETURN_IF_ERROR(ParallelReduce(2, [&](size_t side) -> absl::StatusOr<MergeStep> {
+      CKPT_RETURN_IF_ERROR(SortShare(side == 0 ? &a : b, pass, passes, work, shares.at(side)));
+      return [] {};
+    }));
+    std::span<const IdAndRow> left(shares[0]);
+    std::span<const IdAndRow> right(shares[1]);
     while (!left.empty() || !right.empty()) {
-      const int64_t id = std::min(left.empty() ? INT64_MAX : left.front().first,
-                                  right.empty() ? INT64_MAX : right.front().first);
+      const uint64_t id = std::min(left.empty() ? UINT64_MAX : left.front().hi,
+                                   right.empty() ? UINT64_MAX : right.front().hi);
       TakeRowsOf(id, left, in_a);
       TakeRowsOf(id, right, in_b);
       visit(in_a, in_b);

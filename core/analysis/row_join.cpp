@@ -1,10 +1,14 @@
 #include "core/analysis/row_join.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <numeric>
 
+#include <hwy/contrib/sort/vqsort.h>
+
 #include "core/analysis/id_join.h"
+#include "core/analysis/matrix.h"
 #include "core/analysis/scan.h"
 #include "core/base/numbers.h"
 
@@ -17,6 +21,24 @@ std::vector<int64_t> ListWhere(int64_t count, int64_t skipped, int64_t most, aut
     if (holds(row) && skipped-- <= 0) rows.push_back(row);
   }
   return rows;
+}
+
+// The positions of `numbers`, which are not negative, from that of the least.
+std::vector<size_t> RisingOrder(std::span<const int64_t> numbers) {
+  std::vector<size_t> order(numbers.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (std::ranges::is_sorted(numbers)) return order;
+  const auto position_bits = std::bit_width(numbers.size());
+  if (std::ranges::max(numbers) >> (64 - position_bits) != 0) {
+    std::ranges::sort(order, {}, [&](size_t i) { return numbers[i]; });
+    return order;
+  }
+  // Plain integers sort many times faster.
+  for (size_t& each : order) each |= static_cast<size_t>(numbers[each]) << position_bits;
+  thread_local const hwy::Sorter kSorter;
+  kSorter(order.data(), order.size(), hwy::SortAscending());
+  for (size_t& each : order) each &= (size_t{1} << position_bits) - 1;
+  return order;
 }
 
 }  // namespace
@@ -48,6 +70,22 @@ absl::StatusOr<RowJoin> RowJoin::Of(const Rows& a, const Rows& b, Repeats repeat
   };
   CKPT_RETURN_IF_ERROR(JoinIds(a, &b, {work.stop}, link, rows_per_pass));
   join.SetLinks(std::move(links));
+  return join;
+}
+
+absl::StatusOr<std::optional<RowJoin>> RowJoin::ReusedFor(const Rows& a, const Rows& b,
+                                                          const Work& work) const {
+  for (const auto& [own, other] : {std::pair(&a_, &a), {&b_, &b}}) {
+    if (!own->is_keyed() || !other->is_keyed() || !HaveSameIdChecksums(*own, *other))
+      return std::nullopt;
+    CKPT_ASSIGN_OR_RETURN(const Difference ids,
+                          CompareTensors(own->HandleOf(Rows::Column::kIds),
+                                         other->HandleOf(Rows::Column::kIds), {work.stop}));
+    if (!ids.is_identical) return std::nullopt;
+  }
+  RowJoin join = *this;
+  join.a_ = a;
+  join.b_ = b;
   return join;
 }
 
@@ -108,8 +146,17 @@ std::vector<RowPair> RowJoin::Sample(int64_t most) const {
 absl::Status RowJoin::ForEachRun(
     const Work& work,
     absl::FunctionRef<absl::StatusOr<MergeStep>(std::span<const RowPair>)> body) const {
-  return a_.ForEachRun(a_.dim() > 0, work, [&](Extent run) -> absl::StatusOr<MergeStep> {
+  // Long, so that many of the rows that it needs of B lie close together.
+  constexpr int64_t kElementsInRun = 512 << 10;
+  const auto runs = Division::OfSize(
+      {0, a_.count()}, std::max<int64_t>(1, kElementsInRun / std::max<int64_t>(a_.dim(), 8)));
+  work.Expect(a_.count());
+  return ParallelReduce(runs.count(), [&](size_t number) -> absl::StatusOr<MergeStep> {
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    const Extent run = runs.Part(static_cast<int64_t>(number));
+    work.Advance(run.length);
     std::vector<RowPair> pairs;
+    pairs.reserve(run.length);
     for (int64_t row = run.start; row < run.end(); ++row) {
       if (PartnerOf(row) != kNoRow) pairs.push_back({row, PartnerOf(row)});
     }
@@ -136,13 +183,11 @@ absl::StatusOr<Region> GatherRows(const Rows& rows, Rows::Column column,
   Region gathered{.dtype = info.dtype, .count = std::ssize(numbers) * size};
   gathered.numbers.resize(numbers.size() * bytes);
   if (bytes == 0) gathered.strings.resize(gathered.count);
-  std::vector<size_t> order(numbers.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](size_t i) { return numbers[i]; });
+  const std::vector<size_t> order = RisingOrder(numbers);
 
   // Rows that lie close together share a read.
   const int64_t widest_gap = 1 + (4096 / std::max<int64_t>(bytes, 64));
-  const int64_t longest_read = 1 + ((1 << 20) / std::max<int64_t>(bytes, 64));
+  const int64_t longest_read = 1 + ((256 << 10) / std::max<int64_t>(bytes, 64));
   for (std::span<const size_t> rest = order; !rest.empty();) {
     const int64_t first = numbers[rest.front()];
     size_t count = 1;

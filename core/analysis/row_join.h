@@ -31,6 +31,10 @@ class RowJoin {
   // `origins` has a row of A, or kNoRow, for each of B's first rows.
   static RowJoin FromOrigins(const Rows& a, const Rows& b, std::span<const int64_t> origins);
 
+  // The same links for two other tables, if they have the same ids in the same order.
+  absl::StatusOr<std::optional<RowJoin>> ReusedFor(const Rows& a, const Rows& b,
+                                                   const Work& work) const;
+
   const Rows& a() const { return a_; }
   const Rows& b() const { return b_; }
   int64_t common() const { return common_; }

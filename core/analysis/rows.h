@@ -12,6 +12,7 @@
 #include "core/base/parallel.h"
 #include "core/base/work.h"
 #include "core/formats/labels.h"
+#include "core/tensor/assembled.h"
 #include "core/variables/model.h"
 
 namespace ckptscope {
@@ -47,6 +48,7 @@ class Rows {
   bool Has(Column column) const { return TensorOf(column).has_value(); }
   std::optional<TensorId> TensorOf(Column column) const;
   const std::shared_ptr<const Checkpoint>& columns() const { return columns_; }
+  TensorHandle HandleOf(Column column) const { return {columns_, TensorOf(column).value()}; }
   const TensorInfo& InfoOf(Column column) const {
     return columns_->tensor(TensorOf(column).value());
   }

@@ -96,10 +96,12 @@ absl::Status VerifyTensor(const Checkpoint& checkpoint, TensorId tensor, const W
 
 absl::Status VerifyInputs(const Checkpoint& checkpoint, std::span<const TensorId> tensors,
                           const Work& work) {
+  std::set<const std::vector<Origin>*> lists;
   std::set<Origin> inputs;
   for (const TensorId tensor : tensors) {
     for (const Origin& origin : checkpoint.OriginsOf(tensor)) {
-      if (const auto* stored = origin.checkpoint->stored_inputs())
+      if (const auto* stored = origin.checkpoint->stored_inputs();
+          stored != nullptr && lists.insert(stored).second)
         inputs.insert(stored->begin(), stored->end());
     }
   }

@@ -13,7 +13,7 @@ namespace ckptscope {
 
 JsonWriter& JsonWriter::Key(std::string_view name) {
   StartValue();
-  pending_.append("\"").append(name).append("\":");
+  (((pending_ += '"') += name) += '"') += ':';
   needs_comma_ = false;
   return *this;
 }
@@ -23,7 +23,19 @@ JsonWriter& JsonWriter::EscapedKey(std::string_view bytes) {
   return Key(std::string_view(quoted).substr(1, quoted.size() - 2));
 }
 
-JsonWriter& JsonWriter::String(std::string_view bytes) { return Literal(JsonQuoted(bytes)); }
+JsonWriter& JsonWriter::String(std::string_view bytes) {
+  // Without a branch, so that it is vectorised.
+  unsigned special = 0;
+  for (const char byte : bytes) {
+    const auto code = static_cast<uint8_t>(byte);
+    special |= static_cast<unsigned>(code < 0x20) | static_cast<unsigned>(code >= 0x7F) |
+               static_cast<unsigned>(code == '"') | static_cast<unsigned>(code == '\\');
+  }
+  if (special != 0) return Literal(JsonQuoted(bytes));
+  StartValue();
+  ((pending_ += '"') += bytes) += '"';
+  return *this;
+}
 
 JsonWriter& JsonWriter::Number(double value) {
   if (!std::isfinite(value)) return Null();

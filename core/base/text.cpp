@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <compare>
+#include <cstring>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
@@ -214,7 +215,10 @@ std::string NormalizeTextFile(std::string_view bytes) {
 
 bool NaturalLess(std::string_view a, std::string_view b) {
   // Names share long prefixes; skip them, but not into a number.
-  auto shared = static_cast<size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+  size_t shared = 0;
+  const size_t shorter = std::min(a.size(), b.size());
+  while (shared + 8 <= shorter && std::memcmp(&a[shared], &b[shared], 8) == 0) shared += 8;
+  while (shared < shorter && a[shared] == b[shared]) ++shared;
   while (shared > 0 && absl::ascii_isdigit(a[shared - 1])) --shared;
   const std::strong_ordering order = CompareNaturally(a.substr(shared), b.substr(shared));
   return std::is_neq(order) ? std::is_lt(order) : a < b;

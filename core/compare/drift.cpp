@@ -1,5 +1,6 @@
 #include "core/compare/drift.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -83,45 +84,99 @@ absl::StatusOr<std::vector<double>> ColumnOfB(const RowJoin& join, Column column
   return values;
 }
 
-absl::StatusOr<Drift> MeasureRun(const RowJoin& join, std::span<const RowPair> rows,
-                                 const DriftOptions& options) {
-  CKPT_ASSIGN_OR_RETURN(const auto values, ReadAligned(join, rows, options.alignment));
+struct Movement {
+  double l2 = 0;  // Not finite if either row is not.
+  std::optional<double> cosine;
+};
+
+Movement MovementOf(std::span<const double> a, std::span<const double> b) {
+  const Eigen::Map<const Eigen::VectorXd> from(a.data(), std::ssize(a));
+  const Eigen::Map<const Eigen::VectorXd> to(b.data(), std::ssize(b));
+  const Difference sums{.squares_of_a = from.squaredNorm(),
+                        .squares_of_b = to.squaredNorm(),
+                        .products = from.dot(to)};
+  return {(to - from).norm(), sums.Cosine()};
+}
+
+// A few rows at a time, so that their doubles stay in the cache.
+absl::StatusOr<std::vector<Movement>> MovementsOf(const RowJoin& join,
+                                                  std::span<const RowPair> rows,
+                                                  const Alignment* alignment) {
+  CKPT_ASSIGN_OR_RETURN(const auto regions, join.Read(Column::kValues, rows));
+  const size_t dim = join.a().dim();
+  const size_t at_once =
+      std::max<size_t>(alignment != nullptr ? 64 : 1, 1024 / std::max<size_t>(dim, 1));
+  std::vector<Movement> movements(rows.size());
+  std::vector<double> a;
+  std::vector<double> b;
+  for (size_t first = 0; first < rows.size(); first += at_once) {
+    const size_t count = std::min(at_once, rows.size() - first);
+    for (const auto& [region, values] : {std::pair(&regions.first, &a), {&regions.second, &b}}) {
+      const size_t row_bytes = dim * WidthOf(region->dtype);
+      values->resize(count * dim);
+      ToDoubles(region->dtype,
+                std::span(region->numbers).subspan(first * row_bytes, count * row_bytes), *values);
+    }
+    if (alignment != nullptr) alignment->Rotate(b);
+    for (size_t i = 0; i < count; ++i)
+      movements[first + i] =
+          MovementOf(std::span(a).subspan(i * dim, dim), std::span(b).subspan(i * dim, dim));
+  }
+  return movements;
+}
+
+absl::Status AddDistributions(const RowJoin& join, std::span<const RowPair> rows,
+                              std::span<const Movement> movements, std::optional<double> step_of_b,
+                              Drift& drift) {
   CKPT_ASSIGN_OR_RETURN(const std::vector<double> frequencies,
                         ColumnOfB(join, Column::kFreqs, rows));
   CKPT_ASSIGN_OR_RETURN(const std::vector<double> versions,
                         ColumnOfB(join, Column::kVersions, rows));
-  const int64_t dim = join.a().dim();
-  Drift drift;
   for (size_t i = 0; i < rows.size(); ++i) {
-    Difference row;
-    row.Add(std::span(values.first).subspan(i * dim, dim),
-            std::span(values.second).subspan(i * dim, dim));
-    const double l2 = std::sqrt(row.squares_of_change);
-    if (row.compared < dim || !std::isfinite(l2)) {
+    const auto& [l2, cosine] = movements[i];
+    if (!std::isfinite(l2)) continue;
+    CountLog(l2, drift.l2);
+    if (cosine && l2 > 0) CountLog(1 - *cosine, drift.cosine_distance);
+    if (!frequencies.empty()) AddTo(drift.by_frequency, frequencies[i], l2);
+    if (!versions.empty() && step_of_b && versions[i] != -1)
+      AddTo(drift.by_age, *step_of_b - versions[i], l2);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Drift> MeasureRun(const RowJoin& join, std::span<const RowPair> rows,
+                                 const DriftOptions& options) {
+  CKPT_ASSIGN_OR_RETURN(const std::vector<Movement> movements,
+                        MovementsOf(join, rows, options.alignment));
+  Drift drift;
+  double least_listed = -1;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const auto& [l2, cosine] = movements[i];
+    if (!std::isfinite(l2)) {
       ++drift.non_finite;
       continue;
     }
     AddTo(drift.all, {1, l2});
     drift.unmoved += l2 == 0 ? 1 : 0;
-    CountLog(l2, drift.l2);
+    drift.directed += cosine ? 1 : 0;
+    drift.sum_of_cosines += cosine.value_or(0);
+    if (l2 <= least_listed) continue;
     drift.moved_most.push_back({rows[i], l2});
-    if (const std::optional<double> cosine = row.Cosine()) {
-      ++drift.directed;
-      drift.sum_of_cosines += *cosine;
-      if (l2 > 0) CountLog(1 - *cosine, drift.cosine_distance);
-    }
-    if (!frequencies.empty()) AddTo(drift.by_frequency, frequencies[i], l2);
-    if (!versions.empty() && options.step_of_b && versions[i] != -1)
-      AddTo(drift.by_age, *options.step_of_b - versions[i], l2);
+    if (drift.moved_most.size() <= 2 * options.most_moved) continue;
+    KeepFarthest(drift.moved_most, options.most_moved);
+    least_listed = drift.moved_most.empty() ? HUGE_VAL : drift.moved_most.back().l2;
   }
   KeepFarthest(drift.moved_most, options.most_moved);
+  if (options.has_distributions)
+    CKPT_RETURN_IF_ERROR(AddDistributions(join, rows, movements, options.step_of_b, drift));
   return drift;
 }
 
 }  // namespace
 
 absl::StatusOr<RowJoin> JoinRowsOf(const Comparison& comparison, size_t pair,
-                                   const VocabularyMap* vocabulary, const Work& work) {
+                                   const VocabularyMap* vocabulary, const Work& work,
+                                   const RowJoin* of_weights) {
   CKPT_RETURN_IF_ERROR(CheckJoinable(comparison, pair));
   const Item& of_a = comparison.ItemOf(pair);
   const Item& of_b = comparison.b()[comparison.pairs()[pair].b.value()];
@@ -129,6 +184,10 @@ absl::StatusOr<RowJoin> JoinRowsOf(const Comparison& comparison, size_t pair,
   CKPT_RETURN_IF_ERROR(VerifyVariable(comparison.b().model(), of_b.variable, {work.stop}));
   const Rows a(comparison.a().model(), of_a.variable);
   const Rows b(comparison.b().model(), of_b.variable);
+  if (of_weights != nullptr) {
+    CKPT_ASSIGN_OR_RETURN(std::optional<RowJoin> reused, of_weights->ReusedFor(a, b, work));
+    if (reused) return *std::move(reused);
+  }
   if (vocabulary == nullptr) return RowJoin::Of(a, b, RowJoin::Repeats::kLastCounts, work);
   if (a.is_keyed())
     return absl::InvalidArgumentError(Quoted(of_a.key) +

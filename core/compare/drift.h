@@ -14,9 +14,11 @@
 namespace ckptscope {
 
 // Joins the rows of a pair of matrices or tables, or says why they cannot be. With a `vocabulary`,
-// a matrix's rows join by token.
+// a matrix's rows join by token. A slot's table often has the ids of its weights, and is then
+// spared the work if their join is given.
 absl::StatusOr<RowJoin> JoinRowsOf(const Comparison& comparison, size_t pair,
-                                   const VocabularyMap* vocabulary, const Work& work);
+                                   const VocabularyMap* vocabulary, const Work& work,
+                                   const RowJoin* of_weights = nullptr);
 bool CanJoinRowsOf(const Comparison& comparison, size_t pair);
 
 struct MovedRow {
@@ -57,6 +59,7 @@ struct DriftOptions {
   const Alignment* alignment = nullptr;
   size_t most_moved = 10;
   std::optional<double> step_of_b;  // For ages.
+  bool has_distributions = true;    // The LogCounts and the Groups, which take most of the time.
 };
 
 absl::StatusOr<Drift> MeasureDrift(const RowJoin& join, const DriftOptions& options,

@@ -205,15 +205,16 @@ bool IsUpToDate(const History& known, std::span<const Save> saves) {
                             });
 }
 
-absl::StatusOr<History> Advance(const History& known, std::span<const Save> saves,
-                                const Work& work) {
+absl::StatusOr<History> Advance(const History& known, std::span<const Save> saves, const Work& work,
+                                std::chrono::milliseconds stint) {
+  const auto deadline = std::chrono::steady_clock::now() + stint;
   History next;
   Stamper stamper;
   std::map<std::string_view, SnapshotPtr> by_prefix;
   for (const SnapshotPtr& each : known.snapshots) by_prefix[each->save.prefix.native()] = each;
 
   const Snapshot* before = nullptr;
-  bool has_read = false;
+  bool is_over = false;
   for (const Save& save : saves) {
     Snapshot snapshot{.save = save,
                       .stamp = stamper.StampOf(save),
@@ -223,7 +224,7 @@ absl::StatusOr<History> Advance(const History& known, std::span<const Save> save
     // The first save keeps its updates when a rolling run deletes the one before it.
     const bool is_current =
         has_same_files && (before == nullptr || kept->stamp_before == snapshot.stamp_before);
-    if (!is_current && std::exchange(has_read, true)) {
+    if (!is_current && is_over) {
       ++next.waiting;
       if (!has_same_files) continue;
     } else if (!is_current) {
@@ -232,6 +233,7 @@ absl::StatusOr<History> Advance(const History& known, std::span<const Save> save
       if (!snapshot.problem.ok())
         snapshot = {save, snapshot.stamp, snapshot.stamp_before, {}, snapshot.problem};
       kept = std::make_shared<const Snapshot>(std::move(snapshot));
+      is_over = std::chrono::steady_clock::now() >= deadline;
     }
     next.snapshots.push_back(kept);
     if (kept->problem.ok()) before = kept.get();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -55,9 +56,10 @@ std::vector<Save> SavesOfRun(const Save& member);
 // Whether Advance would change nothing. It reads only the files' sizes and times.
 bool IsUpToDate(const History& known, std::span<const Save> saves);
 
-// Brings `known` one step nearer to `saves`, by reading at most one. Saves that are gone leave; a
-// changed one is read again. Fails only when cancelled.
+// Brings `known` nearer to `saves`, by reading one, and more until `stint` has passed: each call
+// looks at every save's files, which for small saves costs more than reading one. Saves that are
+// gone leave; a changed one is read again. Fails only when cancelled.
 absl::StatusOr<History> Advance(const History& known, std::span<const Save> saves,
-                                const Work& work = {});
+                                const Work& work = {}, std::chrono::milliseconds stint = {});
 
 }  // namespace ckptscope

@@ -12,6 +12,9 @@ namespace ckptscope {
 namespace {
 
 constexpr int kReaderVersion = 1;
+// Keys share their beginnings, so a small index can stand for names of any total length.
+constexpr int64_t kMostEntries = 2'000'000;
+constexpr int64_t kMostKeyBytes = 256 << 20;
 
 class IndexReader {
  public:
@@ -19,7 +22,9 @@ class IndexReader {
 
   absl::StatusOr<BundleIndex> Read() && {
     for (size_t block = 0; block < table_.block_count(); ++block) {
-      if (const absl::Status read = ReadBlock(block); !read.ok()) {
+      const absl::Status read = ReadBlock(block);
+      CKPT_RETURN_IF_ERROR(CheckLimits());
+      if (!read.ok()) {
         Lose(fmt::format("{}, so the tensors that it lists are missing here", MessageOf(read)));
       }
     }
@@ -40,9 +45,24 @@ class IndexReader {
  private:
   using StoredSlices = absl::InlinedVector<StoredSlice, 1>;
 
+  bool IsPastLimits() const { return entry_count_ > kMostEntries || key_bytes_ > kMostKeyBytes; }
+
+  absl::Status CheckLimits() const {
+    if (!IsPastLimits()) return absl::OkStatus();
+    return absl::ResourceExhaustedError(
+        entry_count_ > kMostEntries
+            ? fmt::format("{} lists more than {} tensors and slices, which is the limit",
+                          table_.path(), FormatCount(kMostEntries))
+            : fmt::format("the names take more than {} MiB in {}, which is the limit",
+                          kMostKeyBytes >> 20, table_.path()));
+  }
+
   absl::Status ReadBlock(size_t number) {
     CKPT_ASSIGN_OR_RETURN(const TableBlock block, table_.OpenBlock(number));
     return block.ForEach([&](std::string_view key, FileCursor& cursor, int64_t size) {
+      entry_count_ += key.empty() ? 0 : 1;
+      key_bytes_ += std::ssize(key);
+      if (IsPastLimits()) cursor.FailAsMalformed();
       // Keys must rise: slices are looked up before their tensors, and tensors by bisection.
       if (previous_key_ && key <= *previous_key_) cursor.FailAsMalformed();
       value_.clear();
@@ -134,6 +154,8 @@ class IndexReader {
 
   const Table& table_;
   BundleIndex index_;
+  int64_t entry_count_ = 0;
+  int64_t key_bytes_ = 0;
   int needed_version_ = 0;
   bool has_bad_entry_ = false;
   std::optional<std::string> previous_key_;

@@ -12,6 +12,7 @@ constexpr uint64_t kMagic = 0xDB4775248B80FB57;
 constexpr int64_t kFooterSize = 48;
 constexpr int64_t kTrailerSize = 5;  // A compression byte and a checksum follow each block.
 constexpr uint64_t kLongestKey = 1 << 20;
+constexpr size_t kMostBlockKeyBytes = 64 << 20;
 constexpr uint64_t kLargestUnpackedBlock = 1 << 30;
 constexpr uint64_t kPlain = 0;
 constexpr uint64_t kSnappy = 1;
@@ -103,7 +104,9 @@ absl::Status Table::ReadBlockList() {
   CKPT_RETURN_IF_ERROR(footer.status());
   CKPT_RETURN_IF_ERROR(Verify(range));
   CKPT_ASSIGN_OR_RETURN(const TableBlock list, Unpack(range));
+  size_t key_bytes = 0;
   return list.ForEach([&](std::string_view key, FileCursor& value, int64_t /*size*/) {
+    if ((key_bytes += key.size()) > kMostBlockKeyBytes) value.FailAsMalformed();
     const ByteRange place = ReadHandle(value);
     // Blocks that overlap would let a small file stand for any amount of work.
     const int64_t earliest = blocks_.empty() ? 0 : blocks_.back().range.end();
@@ -119,6 +122,10 @@ absl::Status Table::Verify(ByteRange range) const {
   cursor.AddTo(crc, range.size + 1);
   const uint32_t stored = cursor.ReadFixed32();
   CKPT_RETURN_IF_ERROR(cursor.status());
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+  // Or hardly a changed byte would reach a parser.
+  if (stored != 0) return absl::OkStatus();
+#endif
   return stored == crc.Masked() ? absl::OkStatus() : Damaged(range, "fails its checksum");
 }
 

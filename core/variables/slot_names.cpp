@@ -94,6 +94,7 @@ std::optional<NamedSlot> FindMeshSlot(const Checkpoint& checkpoint, std::string_
 }  // namespace
 
 NumberedName WithoutNumber(std::string_view name) {
+  if (name.empty() || name.back() < '0' || name.back() > '9') return {name};
   const size_t mark = name.find_last_not_of("0123456789");
   int number = 0;
   if (mark == std::string_view::npos || name[mark] != '_' ||

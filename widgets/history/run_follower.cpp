@@ -57,8 +57,8 @@ void markBad(Chronicle& chronicle) {
 absl::StatusOr<ChroniclePtr> advanced(const ChroniclePtr& known, std::span<const Save> saves,
                                       const Work& work) {
   auto chronicle = std::make_shared<Chronicle>();
-  CKPT_ASSIGN_OR_RETURN(chronicle->history,
-                        Advance(known ? known->history : History{}, saves, work));
+  CKPT_ASSIGN_OR_RETURN(chronicle->history, Advance(known ? known->history : History{}, saves, work,
+                                                    std::chrono::milliseconds(200)));
   chronicle->verdict = displayText(VerdictOf(chronicle->history));
   for (const SnapshotPtr& snapshot : chronicle->history.snapshots) {
     if (snapshot->problem.ok()) chronicle->latest = snapshot;

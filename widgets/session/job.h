@@ -27,6 +27,9 @@ class JobRunner : public QObject {
   const std::vector<Job*>& running() const { return m_running; }
   bool isIdle() const { return m_running.empty(); }
 
+  // Also those that are still winding up work that was stopped.
+  int busyThreadCount() const { return m_threads.activeThreadCount(); }
+
   // What the Cancel button does.
   void interruptAll();
 
