@@ -4,12 +4,19 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build/release
 
+# shellcheck source=packaging/conda.sh
+source "$root/packaging/conda.sh"
+
 usage() {
   cat <<'EOF'
 usage: packaging/dev.sh COMMAND
 
   run [PATH]        install what is missing, build, and open PATH or a sample
   test              install what is missing, build, and run the tests
+  package           build the two .deb files, in build/release
+  sanitize          run the tests under ASan and UBSan, and those of the core under TSan
+  fuzz [LIMIT]      fuzz each parser; LIMIT is libFuzzer's, by default -max_total_time=120
+  bench [GROUP]...  measure against the speed and memory goals; needs micromamba and 35 GB
   install GROUP...  install what is missing from groups of packaging/packages.txt
 EOF
 }
@@ -77,6 +84,44 @@ run() {
   return "$status"
 }
 
+package() {
+  install_groups build package
+  compile OFF
+  cd "$build"
+  cpack
+}
+
+# build_preset NAME
+build_preset() {
+  say "Building in $root/build/$1"
+  cmake -S "$root" --preset "$1" --log-level=WARNING >/dev/null
+  (cd "$root" && cmake --build --preset "$1" --parallel "$(nproc)")
+}
+
+sanitize() {
+  install_groups build test
+  for preset in asan tsan; do
+    build_preset "$preset"
+    (cd "$root" && ctest --preset "$preset" --parallel "$(nproc)")
+  done
+}
+
+fuzz() {
+  install_groups build test fuzz
+  compile ON
+  build_preset fuzz
+  "$root/tests/fuzz/run.sh" "$root/build/fuzz/bin/fuzzer" "$build/bin/ckpt" \
+    "${1:--max_total_time=120}" "${@:2}"
+}
+
+bench() {
+  install_groups build test
+  compile ON
+  tensorflow_env 2.19
+  "$cache/tensorflow-2.19/bin/python" -B "$root/tests/bench/bench.py" "$build/bin" \
+    "${CKPTSCOPE_BENCH_DATA:-$root/build/bench}" "$@"
+}
+
 case ${1:-} in
   run) run "${@:2}" ;;
   test)
@@ -85,6 +130,7 @@ case ${1:-} in
     cd "$root"
     ctest --preset release --parallel "$(nproc)"
     ;;
+  package | sanitize | fuzz | bench) "$@" ;;
   install) install_groups "${@:2}" ;;
   -h | --help) usage ;;
   *)

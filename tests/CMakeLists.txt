@@ -5,6 +5,9 @@ include(GoogleTest)
 # Optimising test code gains nothing, and takes most of the time that it needs to compile.
 add_compile_options(-O0)
 
+# It links only in the preset "fuzz".
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)
+
 ckptscope_library(test_support
   SOURCES support/bundle_builder.cpp support/edits.cpp support/files.cpp support/plans.cpp
   PUBLIC ckptscope_warmstart GTest::gmock
@@ -23,28 +26,33 @@ function(ckptscope_test name)
 endfunction()
 
 ckptscope_test(core_tests
-  SOURCES app/cli_test.cpp app/edit_cli_test.cpp core/edit_objects_test.cpp core/edit_steps_test.cpp
-          core/edit_tables_test.cpp core/recipe_test.cpp core/save_faults_test.cpp support/ckpt.cpp
-          core/base_test.cpp core/compare_test.cpp core/damage_test.cpp
-          core/export_test.cpp core/findings_test.cpp core/formats_test.cpp core/history_test.cpp
-          core/kernels_test.cpp core/locate_test.cpp
-          core/name_tree_test.cpp core/plots_test.cpp core/rows_test.cpp core/saving_test.cpp
-          core/statistics_test.cpp core/tensor_test.cpp core/variables_test.cpp
-          core/warm_start_export_test.cpp core/warm_start_plan_test.cpp
-          core/warm_start_settings_test.cpp
+  SOURCES app/cli_test.cpp app/edit_cli_test.cpp app/limits_test.cpp
+          core/base_test.cpp core/compare_test.cpp core/damage_test.cpp core/edit_objects_test.cpp
+          core/edit_steps_test.cpp core/edit_tables_test.cpp core/export_test.cpp
+          core/findings_test.cpp core/formats_test.cpp core/history_test.cpp core/kernels_test.cpp
+          core/locate_test.cpp core/name_tree_test.cpp core/plots_test.cpp core/recipe_test.cpp
+          core/rows_test.cpp core/save_faults_test.cpp core/saving_test.cpp core/statistics_test.cpp
+          core/tensor_test.cpp core/variables_test.cpp core/warm_start_export_test.cpp
+          core/warm_start_plan_test.cpp core/warm_start_settings_test.cpp
+          support/ckpt.cpp
   LIBRARIES ckptscope_cli GTest::gtest_main PkgConfig::Highway PkgConfig::Zip
-            nlohmann_json::nlohmann_json)
+            nlohmann_json::nlohmann_json ckptscope_proto leveldb::leveldb)
 # So that save_faults_test.cpp can make each of these calls fail.
 target_link_options(core_tests PRIVATE LINKER:--wrap=write,--wrap=fsync,--wrap=rename)
 
 if(CKPTSCOPE_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
   ckptscope_test(window_tests
-    SOURCES app/window_test.cpp support/window_driver.cpp support/window_main.cpp
+    SOURCES app/monkey_test.cpp app/window_test.cpp
+            support/window_driver.cpp support/window_main.cpp
             widgets/compare_test.cpp widgets/detail_test.cpp widgets/edit_test.cpp
-            widgets/meaning_test.cpp
-            widgets/session_test.cpp widgets/tree_test.cpp widgets/warm_start_test.cpp
+            widgets/meaning_test.cpp widgets/session_test.cpp widgets/tree_test.cpp
+            widgets/warm_start_test.cpp
     LIBRARIES ckptscope_window Qt6::Test
     HEADERS <QApplication> <QLabel> <QMainWindow> <QTest> <QTreeView>)
   add_dependencies(window_tests ckptscope)
+
+  add_executable(window_bench bench/window_bench.cpp)
+  ckptscope_configure(window_bench)
+  target_link_libraries(window_bench PRIVATE ckptscope_window Qt6::Test)
 endif()

@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# The Python environments of the checks and the benchmark, from conda-forge. To be sourced.
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/ckptscope
+
+# conda_env NAME PACKAGE...: makes $cache/NAME once.
+conda_env() {
+  local prefix=$cache/$1
+  [[ -f $prefix/.complete && $(<"$prefix/.complete") == "$*" ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "micromamba is needed to install: ${*:2}" >&2
+    exit 2
+  fi
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "${@:2}"
+  echo "$*" >"$prefix/.complete"
+}
+
+# tensorflow_env VERSION: makes $cache/tensorflow-VERSION.
+tensorflow_env() {
+  case $1 in
+    1.14) conda_env tensorflow-1.14 python=3.7 tensorflow=1.14 ;;
+    2.15) conda_env tensorflow-2.15 'tensorflow=2.15.0=cpu_py311*' tensorflow-estimator ;;
+    2.19) conda_env tensorflow-2.19 python=3.12 tensorflow-cpu=2.19.1 safetensors ;;
+  esac
+}

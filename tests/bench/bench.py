@@ -1,0 +1,270 @@
+"""Measures ckpt and the window against their goals, and exits with 1 if one is missed.
+
+    bench.py BIN_FOLDER DATA_FOLDER [GROUP]...
+
+The workloads take about 35 GB in DATA_FOLDER, and are made on the first run. The machine should be
+otherwise idle. docs/performance.md says how each figure is taken.
+"""
+
+import json
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+HERE = Path(__file__).parent
+BLOCK = 256 << 10
+MIB = 1 << 20
+
+
+def best_seconds(work, runs=6):
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def data_file(prefix):
+    return Path(f"{prefix}.data-00000-of-00001")
+
+
+def plain_read(prefixes):
+    cores = len(os.sched_getaffinity(0))
+    for file in map(data_file, prefixes):
+        share = file.stat().st_size // BLOCK // cores + 1
+        dd = ["dd", f"if={file}", "of=/dev/null", f"bs={BLOCK}", f"count={share}", "status=none"]
+        for reader in [subprocess.Popen([*dd, f"skip={i * share}"]) for i in range(cores)]:
+            reader.wait()
+
+
+class Bench:
+    def __init__(self, programs, data):
+        self.programs, self.data = programs, data
+        self.out = data / "out/model"
+        self.missed = []
+
+    def workload(self, name, scale=1):
+        home = self.data if scale == 1 else self.data / f"scale_{scale}"
+        if not (home / name / ".complete").exists():
+            make = [sys.executable, HERE / "make_large.py", home, name, "--scale", str(scale)]
+            subprocess.run(make, check=True, stdout=sys.stderr)
+            (home / name / ".complete").touch()
+        return home / name
+
+    def report(self, what, figure, unit, least=None, most=None):
+        is_met = (least is None or figure >= least) and (most is None or figure <= most)
+        goal = f"at least {least}" if least else f"at most {most}" if most else ""
+        print(
+            f"{what:<58}{figure:9.2f} {unit:<4}{goal:<14}{'' if is_met else 'MISSED'}", flush=True
+        )
+        if not is_met:
+            self.missed.append(what)
+
+    def run(self, *words, cap=None):
+        """Returns the peak memory in MiB."""
+
+        def limit():
+            resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+
+        command = [self.programs / "ckpt", *map(str, words)]
+        job = subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=cap and limit
+        )
+        complaint = job.stderr.read()
+        _, status, usage = os.wait4(job.pid, 0)
+        job.returncode = os.waitstatus_to_exitcode(status)
+        if job.returncode not in (0, 1):
+            sys.exit(f"{command} failed with {job.returncode}: {complaint.decode()}")
+        return usage.ru_maxrss / 1024
+
+    def seconds(self, *words, runs=6):
+        return best_seconds(lambda: self.run(*words), runs)
+
+    def peer(self, *words):
+        command = [sys.executable, HERE / "peer.py", *words]
+        done = subprocess.run(command, capture_output=True, check=True)
+        return json.loads(done.stderr.splitlines()[-1])["work_s"], done.stdout
+
+    def against_the_peer(self):
+        dense, giant, wide = map(self.workload, ("dense", "giant", "wide"))
+        for command, prefixes, speed_up, reads in [
+            ("stats", [dense / "a"], 30, 4.5),
+            ("stats", [giant / "model"], 50, 4.5),
+            ("stats", [wide / "model"], 40, None),
+            ("ls", [wide / "model"], 10, None),
+            ("diff", [dense / "a", dense / "b"], 8, 2.5),
+        ]:
+            name = f"{command} {prefixes[0].parent.name}"
+            ours = self.seconds(command, *prefixes, "--json")
+            self.report(name, ours, "s")
+            if reads:
+                floor = best_seconds(lambda prefixes=prefixes: plain_read(prefixes))
+                self.report(f"{name}: time over a plain read", ours / floor, "x", most=reads)
+            peer, _ = self.peer(command, *prefixes)
+            self.report(f"{name}: times as fast as the peer", peer / ours, "x", least=speed_up)
+            self.report(f"{name}: memory", self.run(command, *prefixes, "--json"), "MiB", most=128)
+
+    def widths(self):
+        home = self.workload("widths")
+        full = self.seconds("stats", home / "float32")
+        for dtype in ("float16", "bfloat16"):
+            rate = full / self.seconds("stats", home / dtype)
+            self.report(f"stats {dtype}: elements a second over float32's", rate, "x", least=1)
+
+    def saving(self):
+        def timed(work):
+            shutil.rmtree(self.out.parent, ignore_errors=True)
+            self.out.parent.mkdir()
+            os.sync()
+            return best_seconds(work, 1)
+
+        for prefix in (self.workload("dense") / "a", self.workload("giant") / "model"):
+            name = f"edit {prefix.parent.name}"
+            edit = ["edit", prefix, "-o", self.out, "--force"]
+            dd = ["dd", f"if={data_file(prefix)}", f"of={self.out}.copy", "bs=1M", "conv=fsync"]
+            rounds = [
+                (
+                    timed(lambda dd=dd: subprocess.run([*dd, "status=none"], check=True)),
+                    timed(lambda edit=edit: self.run(*edit)),
+                    timed(lambda edit=edit: self.run(*edit, "--cast", ".=bfloat16")),
+                )
+                for _ in range(3)
+            ]
+            copy, ours, cast = map(min, zip(*rounds, strict=True))
+            self.report(name, ours, "s")
+            self.report(f"{name}: time over a copy with fsync", ours / copy, "x", most=1.2)
+            self.report(f"{name} --cast: time over that copy", cast / copy, "x")
+            self.report(
+                f"{name} --cast: memory", self.run(*edit, "--cast", ".=bfloat16"), "MiB", most=128
+            )
+        shutil.rmtree(self.out.parent)
+
+    def tables(self):
+        a, b = (self.workload("tables") / name for name in "ab")
+        drift = ["drift", a, b, "items", "--json"]
+        ours = self.seconds(*drift, runs=2)
+        peer, lines = self.peer("drift", a, b, "items")
+        wanted = json.loads(lines.splitlines()[0])
+        got = json.loads(
+            subprocess.run([self.programs / "ckpt", *drift], capture_output=True).stdout
+        )
+        moved = [int(row["id"]) for row in got["weights"]["moved_most"]]
+        if got["common"] != wanted["common"] or set(moved) != set(wanted["moved_most"]):
+            sys.exit("drift disagrees with NumPy")
+        self.report("drift tables", ours, "s")
+        self.report("drift tables: times as fast as the peer", peer / ours, "x", least=5)
+        for name, words in [
+            ("drift", drift),
+            ("rows --neighbours", ["rows", a, "items", "--id", moved[0], "--neighbours", 10]),
+            ("check", ["check", a]),
+            ("edit --evict-steps", ["edit", a, "-o", self.out, "--force", "--evict-steps", 500]),
+        ]:
+            start = time.perf_counter()
+            memory = self.run(*words)
+            if name != "drift":
+                self.report(f"{name} tables", time.perf_counter() - start, "s")
+            self.report(f"{name} tables: memory", memory, "MiB")
+        shutil.rmtree(self.out.parent)
+
+    def run_of(self, saves):
+        """A run whose saves all differ."""
+        folder, source = self.data / f"run_{saves}", self.workload("wide", 0.001) / "model"
+        for step in range(saves):
+            if not (folder / f"model-{step}.index").exists():
+                self.run(
+                    "edit",
+                    source,
+                    "-o",
+                    folder / f"model-{step}",
+                    "--init",
+                    ".=normal:1",
+                    "--seed",
+                    step,
+                )
+        return folder
+
+    def scaling(self):
+        def pair(workload, *names):
+            return [[self.workload(workload, scale) / name for name in names] for scale in (0.1, 1)]
+
+        for what, command, (small, large), more in [
+            ("tensors, stats", "stats", pair("wide", "model"), []),
+            ("tensors, diff", "diff", pair("wide", "model", "model"), []),
+            ("tensors, edit", "edit", pair("wide", "model"), ["--rename", "model=m", "--dry-run"]),
+            ("elements, stats", "stats", pair("giant", "model"), []),
+            ("ids, drift", "drift", pair("tables", "a", "b"), ["items"]),
+            ("saves, history", "history", [[self.run_of(n)] for n in (100, 1000)], []),
+        ]:
+            before, after = (self.seconds(command, *each, *more, runs=2) for each in (small, large))
+            self.report(f"ten times the {what}", after / before, "x", most=12)
+
+    def beyond_memory(self):
+        """One tensor of more than 2^31 elements and 8 GiB, and another stored after it."""
+        big, cap = self.data / "beyond/model", 1024 * MIB
+        if not Path(f"{big}.index").exists():
+            grow = ["--resize", "embedding/table=2200000", "--fill", 1]
+            after = ["--import", self.workload("wide", 0.001), "--prefix", "later"]
+            self.run("edit", self.workload("giant") / "model", "-o", big, *grow, *after)
+        for name, words in [
+            ("stats", ["stats", big]),
+            ("edit", ["edit", big, "-o", self.out, "--set", "embedding/table=7", "--cells=-1,-1"]),
+            ("diff", ["diff", big, self.out]),
+        ]:
+            self.report(
+                f"{name} of 9 GB under a 1 GiB cap: memory",
+                self.run(*words, cap=cap),
+                "MiB",
+                most=128,
+            )
+        last = [self.programs / "ckpt", "cat", self.out, "embedding/table", "--slice=-1,-2:"]
+        if subprocess.check_output(last).split() != [b"1", b"7"]:
+            sys.exit("the last elements are wrong")
+        shutil.rmtree(self.out.parent)
+
+    def window(self):
+        wide, giant = self.workload("wide") / "model", self.workload("giant") / "model"
+        listing, _ = self.peer("ls", wide)
+        lines = subprocess.check_output([self.programs / "window_bench", wide, giant], text=True)
+        for kind, figure, what in (line.split(" ", 2) for line in lines.splitlines()):
+            if kind == "tree":
+                self.report(
+                    "window: time to wide's tree over the peer's list",
+                    float(figure) / listing,
+                    "x",
+                    most=0.5,
+                )
+            else:
+                unit, most = {"stall": ("ms", 100), "cancel": ("ms", 200), "memory": ("MiB", 400)}[
+                    kind
+                ]
+                self.report(f"window: {kind} {what}", float(figure), unit, most=most)
+
+
+GROUPS = {
+    "peer": Bench.against_the_peer,
+    "widths": Bench.widths,
+    "saving": Bench.saving,
+    "tables": Bench.tables,
+    "scaling": Bench.scaling,
+    "beyond-memory": Bench.beyond_memory,
+    "window": Bench.window,
+}
+
+
+def main():
+    if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(GROUPS):
+        sys.exit(f"{__doc__}\nGroups: {', '.join(GROUPS)}")
+    bench = Bench(Path(sys.argv[1]), Path(sys.argv[2]))
+    for group in sys.argv[3:] or GROUPS:
+        GROUPS[group](bench)
+    if bench.missed:
+        sys.exit(f"Missed: {'; '.join(bench.missed)}")
+
+
+if __name__ == "__main__":
+    main()

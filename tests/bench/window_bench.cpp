@@ -1,0 +1,182 @@
+// window_bench WIDE GIANT: works the real window, offscreen, and prints lines of "KIND FIGURE WHAT"
+// for bench.py.
+
+#include <algorithm>
+#include <cstdio>
+
+#include <sys/resource.h>
+
+#include <QApplication>
+#include <QElapsedTimer>
+#include <QLineEdit>
+#include <QMenu>
+#include <QSettings>
+#include <QTemporaryDir>
+#include <QTest>
+#include <QTimer>
+
+#include "app/gui/main_window.h"
+#include "widgets/compare/compare_page.h"
+#include "widgets/plots/heat_map_plot.h"
+#include "widgets/tree/branch_view.h"
+
+namespace ckptscope::ui {
+namespace {
+
+class WindowBench {
+ public:
+  WindowBench()
+      : m_settings(m_scratch.filePath(u"settings"_qs), QSettings::IniFormat),
+        m_window(m_session, m_settings) {
+    m_window.show();
+    QObject::connect(&m_heartbeat, &QTimer::timeout,
+                     [this] { m_longestGap = std::max(m_longestGap, m_sinceBeat.restart()); });
+    m_heartbeat.start(1);
+    measure("at the start", [] {}, /*reports=*/false);
+  }
+
+  void browseWide(const std::filesystem::path& wide) {
+    VariableTree& tree = m_window.browsePage().treePane().tree();
+    measure("opening and scanning wide", [&] {
+      QElapsedTimer opening;
+      opening.start();
+      m_session.open(wide);
+      runUntil([&] { return tree.model()->rowCount() > 0; });
+      m_window.repaint();
+      std::printf("tree %f wide\n", static_cast<double>(opening.elapsed()) / 1000);
+    });
+    measure("filtering", [&] { typeInto("Filter", "expert_1"); });
+    measure("clearing the filter", [&] { shown<QLineEdit>("Filter").clear(); });
+    measure("sorting",
+            [&] { tree.sortByColumn(static_cast<int>(Column::Size), Qt::DescendingOrder); });
+    measure("expanding all", [&] { choose("Expand All"); });
+    measure("sorting when expanded", [&] { tree.sortByColumn(0, Qt::AscendingOrder); });
+    measure("collapsing all", [&] { choose("Collapse All"); });
+    measure("listing flat", [&] { choose("Flat List"); });
+    measure("leaving the flat list", [&] { choose("Flat List"); });
+    measure("renaming a scope", [&] {
+      m_session.edits().add({Step::Action::kRename, {"model/block_1"}, "model/first"});
+    });
+    measure("undoing that", [&] { m_session.edits().undoStack().undo(); });
+    reportMemory("browsing and editing wide");
+  }
+
+  void warmStartWide() {
+    measure("opening Warm Start", [&] { m_window.showPage(MainWindow::PageId::WarmStart); });
+    auto& source = shown<BranchView>();
+    source.setCurrentIndex(source.model()->index(0, 0));
+    measure("unticking all", [&] { QTest::keyClick(&source, Qt::Key_Space); });
+    measure("ticking all", [&] { QTest::keyClick(&source, Qt::Key_Space); });
+    measure("typing a pattern", [&] { typeInto("Pattern", "block_1.*kernel"); });
+    reportMemory("with Warm Start too");
+  }
+
+  void compareWide(const std::filesystem::path& wide) {
+    measure("comparing wide", [&] {
+      m_window.comparePage().document().setPath(1, wide);
+      m_window.showPage(MainWindow::PageId::Compare);
+    });
+    measure("sorting the comparison",
+            [&] { shown<BranchView>().sortByColumn(2, Qt::DescendingOrder); });
+    reportMemory("with Compare too");
+  }
+
+  void browseGiant(const std::filesystem::path& giant) {
+    m_session.open(giant);
+    runUntil([&] { return m_session.document() != nullptr; });
+    m_window.select("embedding/table");
+    runFor(100);
+    QElapsedTimer cancelling;
+    cancelling.start();
+    m_session.runner().interruptAll();
+    runUntil([&] { return m_session.runner().busyThreadCount() == 0; });
+    std::printf("cancel %lld of giant's scan\n", cancelling.elapsed());
+
+    measure("showing giant's heat map", [&] { choose("Heat map"); });
+    for (int times = 0; times < 3; ++times) {
+      measure("zooming it", [&] {
+        for (int step = 0; step < 6; ++step) {
+          QTest::keyClick(&shown<HeatMapPlot>(), Qt::Key_Plus);
+          runFor(30);
+        }
+      });
+    }
+    reportMemory("browsing giant");
+  }
+
+ private:
+  template <typename Widget>
+  Widget& shown(const char* name = "") const {
+    for (Widget* widget : m_window.findChildren<Widget*>()) {
+      if (widget->isVisible() &&
+          (*name == '\0' || widget->accessibleName() == QString::fromUtf8(name)))
+        return *widget;
+    }
+    qFatal("nothing is shown as %s", name);
+  }
+
+  void choose(const char* text) const {
+    for (const QMenu* menu : m_window.findChildren<QMenu*>()) {
+      for (QAction* action : menu->actions()) {
+        if (action->isEnabled() && action->text().remove(u'&') == QString::fromUtf8(text))
+          return action->trigger();
+      }
+    }
+    qFatal("no menu has %s", text);
+  }
+
+  void typeInto(const char* field, std::string_view text) const {
+    for (const char letter : text) {
+      QTest::keyClick(&shown<QLineEdit>(field), letter);
+      runFor(80);
+    }
+  }
+
+  static void runUntil(const std::function<bool()>& isDone) {
+    while (!isDone()) QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+  }
+
+  static void runFor(int milliseconds) {
+    runUntil([deadline = QDeadlineTimer(milliseconds)] { return deadline.hasExpired(); });
+  }
+
+  // The longest wait between two beats, until all that `act` has started is done.
+  void measure(const char* what, const std::function<void()>& act, bool reports = true) {
+    m_longestGap = 0;
+    m_sinceBeat.start();
+    act();
+    do {
+      runUntil([&] { return m_session.runner().isIdle(); });
+      runFor(400);
+    } while (!m_session.runner().isIdle());
+    if (reports) std::printf("stall %lld %s\n", m_longestGap, what);
+  }
+
+  static void reportMemory(const char* what) {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    std::printf("memory %ld %s\n", usage.ru_maxrss / 1024, what);
+  }
+
+  QTemporaryDir m_scratch;
+  QSettings m_settings;
+  Session m_session;
+  MainWindow m_window;
+  QTimer m_heartbeat;
+  QElapsedTimer m_sinceBeat;
+  qint64 m_longestGap = 0;
+};
+
+}  // namespace
+}  // namespace ckptscope::ui
+
+int main(int argc, char** argv) {
+  if (argc != 3) return 2;
+  qputenv("QT_QPA_PLATFORM", "offscreen");
+  const QApplication application(argc, argv);
+  ckptscope::ui::WindowBench bench;
+  bench.browseGiant(argv[2]);
+  bench.browseWide(argv[1]);
+  bench.warmStartWide();
+  bench.compareWide(argv[1]);
+}
