@@ -115,7 +115,7 @@ fuzz() {
 }
 
 bench() {
-  install_groups build test
+  install_groups build test bench
   compile ON
   tensorflow_env 2.19
   "$cache/tensorflow-2.19/bin/python" -B "$root/tests/bench/bench.py" "$build/bin" \

@@ -26,7 +26,7 @@ function(ckptscope_test name)
 endfunction()
 
 ckptscope_test(core_tests
-  SOURCES app/cli_test.cpp app/edit_cli_test.cpp app/limits_test.cpp
+  SOURCES app/cli_test.cpp app/edit_cli_test.cpp app/limits_test.cpp app/surroundings_test.cpp
           core/base_test.cpp core/compare_test.cpp core/damage_test.cpp core/edit_objects_test.cpp
           core/edit_steps_test.cpp core/edit_tables_test.cpp core/export_test.cpp
           core/findings_test.cpp core/formats_test.cpp core/history_test.cpp core/kernels_test.cpp
@@ -43,7 +43,7 @@ target_link_options(core_tests PRIVATE LINKER:--wrap=write,--wrap=fsync,--wrap=r
 if(CKPTSCOPE_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
   ckptscope_test(window_tests
-    SOURCES app/monkey_test.cpp app/window_test.cpp
+    SOURCES app/first_use_test.cpp app/monkey_test.cpp app/window_test.cpp
             support/window_driver.cpp support/window_main.cpp
             widgets/compare_test.cpp widgets/detail_test.cpp widgets/edit_test.cpp
             widgets/meaning_test.cpp widgets/session_test.cpp widgets/tree_test.cpp

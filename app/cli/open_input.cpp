@@ -5,6 +5,7 @@
 #include <absl/strings/str_join.h>
 #include <fmt/format.h>
 
+#include "core/base/merge_runs.h"
 #include "core/base/pattern.h"
 #include "core/base/text.h"
 #include "core/formats/locate.h"
@@ -51,8 +52,8 @@ absl::StatusOr<std::vector<TensorId>> Input::Select(const std::optional<std::str
   if (regex && selected.empty()) {
     return absl::NotFoundError(fmt::format("no tensor of {} matches {}", prefix(), Quoted(*regex)));
   }
-  std::ranges::stable_sort(selected, NaturalLess, [&](TensorId id) -> std::string_view {
-    return checkpoint->tensor(id).key;
+  SortByMergingRuns(selected, [&](TensorId a, TensorId b) {
+    return NaturalLess(checkpoint->tensor(a).key, checkpoint->tensor(b).key);
   });
   return selected;
 }

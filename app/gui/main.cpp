@@ -24,7 +24,7 @@ struct Options {
   std::optional<QString> path;
   std::optional<QString> with;
   std::optional<QString> plan;
-  MainWindow::PageId page = MainWindow::PageId::Browse;
+  PageId page = PageId::Browse;
   std::optional<QString> select;
   std::optional<QString> screenshot;
   std::optional<Theme> theme;
@@ -79,7 +79,7 @@ absl::StatusOr<Options> parseOptions() {
   if (parser.isSet(version)) parser.showVersion();
   const QStringList paths = parser.positionalArguments();
   if (paths.size() > 1) return refuse(tr("Give one PATH."));
-  // In the order of MainWindow::PageId.
+  // In the order of PageId.
   const QStringList pages = {u"browse"_qs, u"compare"_qs, u"history"_qs, u"warm-start"_qs};
   const qsizetype pageByDefault = parser.isSet(with) ? 1 : 0;
   const qsizetype pageNumber =
@@ -93,7 +93,7 @@ absl::StatusOr<Options> parseOptions() {
   if (parser.isSet(theme) && !options.theme)
     return refuse(tr("There is no theme \"%1\".").arg(parser.value(theme)));
   if (!paths.isEmpty()) options.path = paths.front();
-  options.page = static_cast<MainWindow::PageId>(pageNumber);
+  options.page = static_cast<PageId>(pageNumber);
   if (parser.isSet(with)) options.with = parser.value(with);
   if (parser.isSet(plan)) options.plan = parser.value(plan);
   if (parser.isSet(select)) options.select = parser.value(select);
@@ -140,7 +140,7 @@ int run(const Options& options, std::span<char*> arguments) {
         std::filesystem::absolute(originalOf(*options.with, arguments));
     plan.startOver(other);
     window.comparePage().document().setPath(1, other);
-    if (options.page == MainWindow::PageId::History) window.historyPage().setOverlay(other);
+    if (options.page == PageId::History) window.historyPage().setOverlay(other);
   }
   if (options.plan) plan.open(std::filesystem::absolute(originalOf(*options.plan, arguments)));
   if (options.path) session.open(originalOf(*options.path, arguments));
@@ -165,6 +165,7 @@ int main(int argc, char** argv) {
   if (!hasDisplay())
     return fail(u"there is no display. Use --screenshot FILE.png, or the ckpt command."_qs);
   const QApplication application(argc, argv);
+  QGuiApplication::setDesktopFileName(u"ckptscope"_qs);
   QCoreApplication::setOrganizationName(u"ckptscope"_qs);
   QCoreApplication::setApplicationName(u"ckptscope"_qs);
   QCoreApplication::setApplicationVersion(QStringLiteral(CKPTSCOPE_VERSION));

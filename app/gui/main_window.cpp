@@ -2,12 +2,10 @@
 
 #include <utility>
 
-#include <QActionGroup>
-#include <QApplication>
+#include <QAction>
 #include <QDropEvent>
 #include <QFileDialog>
-#include <QMenuBar>
-#include <QMessageBox>
+#include <QGuiApplication>
 #include <QMimeData>
 #include <QScreen>
 #include <QStackedWidget>
@@ -19,10 +17,8 @@
 #include "app/gui/save_picker.h"
 #include "widgets/browse/exporter.h"
 #include "widgets/browse/findings_dock.h"
-#include "widgets/browse/tensor_view.h"
 #include "widgets/common/activity_indicator.h"
 #include "widgets/common/controls.h"
-#include "widgets/common/icons.h"
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
 #include "widgets/compare/compare_page.h"
@@ -34,7 +30,6 @@
 #include "widgets/history/history_page.h"
 #include "widgets/plots/figure.h"
 #include "widgets/start/choice_page.h"
-#include "widgets/start/samples.h"
 #include "widgets/start/start_page.h"
 #include "widgets/warmstart/warm_start_page.h"
 
@@ -165,167 +160,6 @@ void MainWindow::dropEvent(QDropEvent* event) {
   open(droppedPath(*event->mimeData()));
 }
 
-void MainWindow::createPageActions() {
-  auto* group = new QActionGroup(this);
-  for (const auto& [title, page, key] : {std::tuple(tr("&Browse"), PageId::Browse, Qt::Key_1),
-                                         {tr("C&ompare"), PageId::Compare, Qt::Key_2},
-                                         {tr("&History"), PageId::History, Qt::Key_3},
-                                         {tr("&Warm Start"), PageId::WarmStart, Qt::Key_4}}) {
-    QAction* action = group->addAction(title);
-    action->setCheckable(true);
-    action->setShortcut(Qt::CTRL | key);
-    action->setToolTip(u"%1 (%2)"_qs.arg(action->iconText(),
-                                         action->shortcut().toString(QKeySequence::NativeText)));
-    connect(action, &QAction::triggered, this, [this, chosen = page] { showPage(chosen); });
-  }
-  m_pageSwitches = group->actions();
-  m_toolBar->addActions(m_pageSwitches);
-  m_toolBar->addSeparator();
-}
-
-void MainWindow::createFileMenu() {
-  QMenu* menu = menuBar()->addMenu(tr("&File"));
-  QAction* folder = menu->addAction(themedIcon("folder"), tr("&Open Folder…"), QKeySequence::Open,
-                                    this, [this] { askAndOpen(true); });
-  folder->setToolTip(tr("Open a run or a SavedModel (Ctrl+O)"));
-  QAction* file =
-      menu->addAction(themedIcon("file"), tr("Open &File…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, this,
-                      [this] { askAndOpen(false); });
-  file->setToolTip(tr("Open one save by any of its files (Ctrl+Shift+O)"));
-  m_openActions = {folder, file};
-  QMenu* recent = menu->addMenu(tr("Open &Recent"));
-  connect(recent, &QMenu::aboutToShow, this, [this, recent] { fillRecentMenu(*recent); });
-  QMenu* samples = menu->addMenu(tr("Open &Sample"));
-  for (const Sample& sample : bundledSamples())
-    samples->addAction(sample.title, this, [this, path = sample.path] { open(path); });
-  samples->setDisabled(samples->isEmpty());
-
-  menu->addSeparator();
-  menu->addActions({m_savePicker->previousAction(), m_savePicker->nextAction()});
-  QAction* reload = menu->addAction(themedIcon("reload"), tr("Re&load"), Qt::Key_F5, this, [this] {
-    m_session.reload();
-    for (Page* page : pages()) page->reload();
-  });
-  reload->setToolTip(tr("Read this save again and look for new ones (F5)"));
-  menu->addSeparator();
-  auto* state = new QAction(tr("Rewrite S&tate File…"), this);
-  state->setStatusTip(
-      tr("Choose the save from which the run goes on, or mend the paths of a run that has moved"));
-  connect(state, &QAction::triggered, this,
-          [this] { offerStateRewrite(m_session.save()->prefix); });
-  const QList<QAction*> saving = {m_saver->saveAs, m_saver->applyRecipe, m_saver->saveRecipe};
-  menu->addActions(saving);
-  menu->addAction(state);
-  m_pageActions[PageId::Browse] << saving;
-  m_pageActions[PageId::Compare] << saving;
-  menu->addSeparator();
-  m_documentActions << state << m_exporter->actions();
-  menu->addActions(m_exporter->actions());
-  m_browse->treePane().tree().addActions(m_exporter->actions());
-  QAction* plot = menu->addAction(themedIcon("export"), tr("&Export Plot…"),
-                                  Qt::CTRL | Qt::SHIFT | Qt::Key_E, this, &MainWindow::exportPlot);
-  m_documentActions << reload << plot;
-  menu->addAction(m_compare->exportAction());
-  m_pageActions[PageId::Browse] << m_exporter->actions();
-  m_pageActions[PageId::Compare] << m_compare->exportAction();
-  menu->addSeparator();
-  const PlanCommands& plan = m_warmStart->commands();
-  menu->addActions({plan.startOver, plan.open, plan.save, plan.saveAs});
-  m_pageActions[PageId::WarmStart] << plan.startOver << plan.save << plan.saveAs;
-  menu->addSeparator();
-  m_documentActions << menu->addAction(tr("&Close"), Qt::CTRL | Qt::Key_W, this, [this] {
-    m_session.close();
-    if (!m_session.document()) showPage(PageId::Browse);
-  });
-  menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
-  m_toolBar->addActions({folder, reload});
-}
-
-void MainWindow::createEditMenu() {
-  const TreePane::Actions& tree = m_browse->treePane().commands();
-  QMenu* menu = menuBar()->addMenu(tr("&Edit"));
-  menu->addActions({m_editCommands->undoAction(), m_editCommands->redoAction()});
-  menu->addActions(m_editCommands->actions());
-  menu->addAction(m_changes->compareAction());
-  menu->addSeparator();
-  menu->addAction(tree.copyName);
-  menu->addSeparator();
-  menu->addActions({tree.find, tree.jump});
-  m_documentActions << tree.find << tree.jump
-                    << menu->addAction(tr("&Go to Element…"), Qt::CTRL | Qt::Key_G,
-                                       &m_browse->tensorPanel(), &TensorPanel::askForIndex);
-  m_pageActions[PageId::Browse] << menu->actions();
-  m_pageActions[PageId::Compare] << m_editCommands->undoAction() << m_editCommands->redoAction();
-  menu->addActions(m_warmStart->editActions());
-  m_pageActions[PageId::WarmStart] << m_warmStart->editActions();
-  menu->addSeparator();
-  menu->addAction(m_activity->cancelAction());
-}
-
-void MainWindow::createViewMenu() {
-  const TreePane::Actions& tree = m_browse->treePane().commands();
-  QMenu* menu = menuBar()->addMenu(tr("&View"));
-  menu->addActions(m_pageSwitches);
-  menu->addSeparator();
-  const QList<QAction*> docks = {m_findings->summaryAction(), m_changes->summaryAction()};
-  menu->addActions(docks);
-  m_documentActions << m_pageSwitches << docks;
-  const qsizetype firstOfBrowse = menu->actions().size();
-  menu->addActions(
-      {tree.keys, tree.flat, tree.expandAll, tree.collapseAll, m_browse->overviewAction()});
-  menu->addMenu(tr("&Columns"))->addActions(m_browse->treePane().tree().columns().actions());
-  menu->addSeparator();
-  TensorPanel* panel = &m_browse->tensorPanel();
-  for (size_t i = 0; i < panel->views().size(); ++i) {
-    m_documentActions << menu->addAction(panel->views()[i]->title(),
-                                         QKeySequence(tr("Alt+%1").arg(i + 1)), panel,
-                                         [panel, i] { panel->showView(i); });
-  }
-  m_pageActions[PageId::Browse] << menu->actions().sliced(firstOfBrowse);
-  menu->addSeparator();
-  QMenu* themes = menu->addMenu(tr("&Theme"));
-  auto* group = new QActionGroup(themes);
-  for (const auto& [name, theme] : {std::pair(tr("&System"), Theme::System),
-                                    {tr("&Light"), Theme::Light},
-                                    {tr("&Dark"), Theme::Dark}}) {
-    QAction* action = group->addAction(themes->addAction(name, this, [this, chosen = theme] {
-      applyTheme(chosen);
-      storeTheme(m_settings, chosen);
-    }));
-    action->setCheckable(true);
-    action->setChecked(theme == storedTheme(m_settings));
-  }
-  menu->addAction(tr("&Reset Layout"), this, &MainWindow::resetLayout);
-}
-
-void MainWindow::createHelpMenu() {
-  QMenu* menu = menuBar()->addMenu(tr("&Help"));
-  menu->addAction(tr("&About ckptscope"), this, [this] {
-    QMessageBox::about(this, tr("About ckptscope"),
-                       tr("ckptscope %1\n\nA browser and editor for TensorFlow checkpoints. Free "
-                          "software under the GNU GPL, "
-                          "version 3 or later. Built with Qt and QCustomPlot.")
-                           .arg(QCoreApplication::applicationVersion()));
-  });
-  menu->addAction(tr("About &Qt"), &QApplication::aboutQt);
-}
-
-void MainWindow::fillRecentMenu(QMenu& menu) {
-  menu.clear();
-  const QStringList paths = recentPaths(m_settings);
-  for (const QString& path : paths) {
-    menu.addAction(withoutMnemonics(displayText(path.toStdString())), this,
-                   [this, path] { open(path); });
-  }
-  menu.addSeparator();
-  menu.addAction(tr("&Clear List"), this,
-                 [this] {
-                   clearRecentPaths(m_settings);
-                   m_start->setRecent({});
-                 })
-      ->setDisabled(paths.isEmpty());
-}
-
 void MainWindow::connectSession() {
   connect(m_findings, &FindingsDock::chosen, this, [this](const Finding& finding) {
     showPage(PageId::Browse);
@@ -333,6 +167,7 @@ void MainWindow::connectSession() {
   });
   connect(m_exporter, &Exporter::finished, m_messages, &MessageBar::showMessage);
   connect(m_start, &StartPage::pathChosen, this, &MainWindow::open);
+  connect(m_start, &StartPage::sampleChosen, this, &MainWindow::openSample);
   connect(m_choice, &ChoicePage::chosen, &m_session, &Session::openSave);
   connect(m_choice, &ChoicePage::declined, this, &MainWindow::showCurrentPage);
   connect(&m_session, &Session::documentChanged, this, &MainWindow::showDocument);
@@ -418,6 +253,20 @@ void MainWindow::offerStateRewrite(const std::filesystem::path& latest) {
 }
 
 void MainWindow::open(const QString& path) { m_session.open(toPath(path)); }
+
+void MainWindow::openSample(const Sample& sample) {
+  if (sample.page == PageId::WarmStart && !m_warmStart->commands().mayDiscard()) return;
+  m_session.open(sample.path, [this, sample] {
+    if (sample.page == PageId::WarmStart) m_warmStart->document().startOver(sample.second);
+    if (sample.page == PageId::Compare) {
+      m_compare->document().setPath(0, sample.path);
+      m_compare->document().setPath(1, sample.second);
+    }
+    showPage(sample.page);
+    currentPage().select(sample.selected);
+    m_messages->showMessage(MessageBar::Kind::Note, sample.nextSteps);
+  });
+}
 
 void MainWindow::askAndOpen(bool folder) {
   const QString start = recentPaths(m_settings).value(0).section(u'/', 0, folder ? -3 : -2);

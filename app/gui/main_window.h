@@ -26,14 +26,13 @@ class RecoveryBar;
 class SavePicker;
 class StartPage;
 class WarmStartPage;
+struct Sample;
 
 // Wires the pages, menus and messages to a session. Both arguments must outlive it.
 class MainWindow : public QMainWindow {
   Q_OBJECT
 
  public:
-  enum class PageId : std::uint8_t { Browse, Compare, History, WarmStart };
-
   MainWindow(Session& session, QSettings& settings);
 
   BrowsePage& browsePage() const { return *m_browse; }
@@ -52,12 +51,14 @@ class MainWindow : public QMainWindow {
   void dropEvent(QDropEvent* event) override;
 
  private:
+  // In main_window_menus.cpp.
   void createPageActions();
   void createFileMenu();
   void createEditMenu();
   void createViewMenu();
   void createHelpMenu();
   void fillRecentMenu(QMenu& menu);
+
   void connectSession();
   void connectPages();
   void connectEditing();
@@ -66,6 +67,7 @@ class MainWindow : public QMainWindow {
   Page& currentPage() const { return *pages().at(static_cast<size_t>(m_page)); }
 
   void open(const QString& path);
+  void openSample(const Sample& sample);
   void askAndOpen(bool folder);
   void showCurrentPage();
   void showDocument();

@@ -24,13 +24,14 @@ JsonWriter& JsonWriter::EscapedKey(std::string_view bytes) {
 }
 
 JsonWriter& JsonWriter::String(std::string_view bytes) {
-  // Without a branch, so that it is vectorised.
+  static constexpr auto kIsSpecial = [] {
+    std::array<uint8_t, 256> table{};
+    for (size_t code = 0; code < table.size(); ++code)
+      table[code] = code < 0x20 || code >= 0x7F || code == '"' || code == '\\' ? 1 : 0;
+    return table;
+  }();
   unsigned special = 0;
-  for (const char byte : bytes) {
-    const auto code = static_cast<uint8_t>(byte);
-    special |= static_cast<unsigned>(code < 0x20) | static_cast<unsigned>(code >= 0x7F) |
-               static_cast<unsigned>(code == '"') | static_cast<unsigned>(code == '\\');
-  }
+  for (const char byte : bytes) special |= kIsSpecial[static_cast<uint8_t>(byte)];
   if (special != 0) return Literal(JsonQuoted(bytes));
   StartValue();
   ((pending_ += '"') += bytes) += '"';

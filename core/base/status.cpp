@@ -13,11 +13,14 @@ constexpr const char* kPositionPayload = "ckptscope/position";
 constexpr std::array<std::string_view, 5> kFaultNames = {"checksum", "truncated", "missing_shard",
                                                          "lfs_pointer", "damaged_index"};
 
+// Clang and GCC give the constructor from a string different names, so it does not link with both.
+absl::Cord CordOf(const std::string& text) { return absl::Cord(absl::string_view(text)); }
+
 }  // namespace
 
 absl::Status FaultError(Fault fault, const std::string& message) {
   absl::Status status = absl::DataLossError(message);
-  status.SetPayload(kFaultPayload, absl::Cord(std::string(1, static_cast<char>(fault))));
+  status.SetPayload(kFaultPayload, CordOf(std::string(1, static_cast<char>(fault))));
   return status;
 }
 
@@ -31,7 +34,7 @@ std::string_view FaultName(Fault fault) { return kFaultNames.at(static_cast<size
 
 absl::Status ErrorAt(size_t position, const std::string& message) {
   absl::Status status = absl::InvalidArgumentError(message);
-  status.SetPayload(kPositionPayload, absl::Cord(std::to_string(position)));
+  status.SetPayload(kPositionPayload, CordOf(std::to_string(position)));
   return status;
 }
 

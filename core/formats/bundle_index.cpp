@@ -24,6 +24,7 @@ class IndexReader {
     for (size_t block = 0; block < table_.block_count(); ++block) {
       const absl::Status read = ReadBlock(block);
       CKPT_RETURN_IF_ERROR(CheckLimits());
+      if (block == 0) ReserveForAllBlocks();
       if (!read.ok()) {
         Lose(fmt::format("{}, so the tensors that it lists are missing here", MessageOf(read)));
       }
@@ -55,6 +56,14 @@ class IndexReader {
                           table_.path(), FormatCount(kMostEntries))
             : fmt::format("the names take more than {} MiB in {}, which is the limit",
                           kMostKeyBytes >> 20, table_.path()));
+  }
+
+  // Growing by doubling would take a tenth of the time of a listing.
+  void ReserveForAllBlocks() {
+    const size_t likely =
+        std::min<size_t>(index_.stored.size() * table_.block_count() * 9 / 8, kMostEntries / 4);
+    index_.listing.tensors.reserve(likely);
+    index_.stored.reserve(likely);
   }
 
   absl::Status ReadBlock(size_t number) {

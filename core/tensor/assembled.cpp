@@ -51,6 +51,7 @@ std::shared_ptr<const Checkpoint> Assemble(const TensorsByKey& tensors) {
   Listing listing{.format = "not saved yet"};
   std::vector<TensorHandle> parts;
   parts.reserve(tensors.size());
+  listing.tensors.reserve(tensors.size());
   for (const auto& [key, tensor] : tensors) {
     listing.tensors.emplace_back(tensor.info()).key = key;
     parts.push_back(tensor);

@@ -78,6 +78,8 @@ std::shared_ptr<const Checkpoint> JoinTensors(std::shared_ptr<const Checkpoint> 
                   .problems = {base->problems().begin(), base->problems().end()},
                   .is_complete = base->is_listing_complete()};
   std::vector<Sources> sources;
+  sources.reserve(joins.size());
+  listing.tensors.reserve(joins.size());
   for (const Join& join : joins)
     listing.tensors.push_back(Describe(*base, join, sources.emplace_back()));
   return std::make_shared<const JoinedCheckpoint>(std::move(listing), std::move(base),

@@ -3,11 +3,19 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/parallel.h"
 #include "core/variables/object_meanings.h"
 #include "core/variables/slot_names.h"
 
 namespace ckptscope {
 namespace {
+
+void InParallel(size_t count, absl::FunctionRef<void(size_t)> body) {
+  constexpr size_t kBatch = 4096;
+  ParallelFor((count + kBatch - 1) / kBatch, [&](size_t batch) {
+    for (size_t i = batch * kBatch; i < std::min(count, (batch + 1) * kBatch); ++i) body(i);
+  });
+}
 
 bool IsAnyOf(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::count(words, word) > 0;
@@ -125,20 +133,20 @@ std::vector<Meaning> InferMeanings(const Checkpoint& checkpoint, const Graph* gr
   if (absl::Status applied = ApplyObjectGraph(checkpoint, graph, meanings); !applied.ok())
     problems.push_back(std::move(applied));
   if (graph != nullptr) ApplyGraph(checkpoint, *graph, meanings);
-  for (size_t i = 0; i < meanings.size(); ++i) {
-    if (meanings[i].evidence != nullptr || meanings[i].trainable == true) continue;
+  InParallel(meanings.size(), [&](size_t i) {
+    if (meanings[i].evidence != nullptr || meanings[i].trainable == true) return;
     if (const auto found = FindSlotByName(checkpoint, TensorAt(i))) {
       meanings[i].DecideSlot(found->weight, found->slot.name, found->slot.optimizer,
                              "it is named as a slot of this weight");
     }
-  }
+  });
   if (graph != nullptr) ApplyPlacement(checkpoint, *graph, meanings);
   for (const Meaning& meaning : meanings) {
     if (meaning.role == Role::kSlot && meaning.slot_of)
       meanings[IndexOf(*meaning.slot_of)].Decide(Role::kWeight, "an optimizer keeps slots for it");
   }
-  for (size_t i = 0; i < meanings.size(); ++i)
-    DecideByNameAndType(checkpoint.tensors()[i], meanings[i]);
+  InParallel(meanings.size(),
+             [&](size_t i) { DecideByNameAndType(checkpoint.tensors()[i], meanings[i]); });
   return meanings;
 }
 

@@ -95,8 +95,7 @@ TEST_P(Monkey, LeavesTheWindowWorking) {
   for (int move = 0; move < 400; ++move) {
     const int kind = below(40);
     if (kind == 0) disturbAFile(original, run);
-    if (kind == 1 && &top() == window.get())
-      window->showPage(static_cast<ui::MainWindow::PageId>(below(4)));
+    if (kind == 1 && &top() == window.get()) window->showPage(static_cast<ui::PageId>(below(4)));
     if (kind == 2 && &top() == window.get()) session.open(run);
     if (kind == 3)
       window->comparePage().document().setPath(1, run / anyOf(SavesIn(original)).prefix.filename());
@@ -112,7 +111,7 @@ TEST_P(Monkey, LeavesTheWindowWorking) {
   settle();
   session.edits().undoStack().setClean();
   open(Fixture("tf1_ctr_run"));
-  window->showPage(ui::MainWindow::PageId::Browse);
+  window->showPage(ui::PageId::Browse);
   ASSERT_TRUE(window->select("global_step"));
   settle();
   EXPECT_EQ(textOf("title"), "global_step");

@@ -23,7 +23,7 @@ using testing::HasSubstr;
 using Window = WindowDriver;
 
 TEST_F(Window, OpensASampleAndThenOffersItAsRecent) {
-  clickLink("Samples", 0);
+  clickLink("Try it on samples", 0);
   EXPECT_THAT(textOf("totals"), HasSubstr("36 variables · 28,674 parameters · 115 kB"));
   EXPECT_THAT(textOf("verdict"), HasSubstr("No checksum fails"));
   press(Qt::Key_Left, Qt::AltModifier);

@@ -71,16 +71,14 @@ class Bench:
         def limit():
             resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 
-        command = [self.programs / "ckpt", *map(str, words)]
-        job = subprocess.Popen(
+        # A child of this process would start its peak at ours.
+        command = ["time", "--format=%M", self.programs / "ckpt", *map(str, words)]
+        job = subprocess.run(
             command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=cap and limit
         )
-        complaint = job.stderr.read()
-        _, status, usage = os.wait4(job.pid, 0)
-        job.returncode = os.waitstatus_to_exitcode(status)
         if job.returncode not in (0, 1):
-            sys.exit(f"{command} failed with {job.returncode}: {complaint.decode()}")
-        return usage.ru_maxrss / 1024
+            sys.exit(f"{command} failed with {job.returncode}: {job.stderr.decode()}")
+        return int(job.stderr.split()[-1]) / 1024
 
     def seconds(self, *words, runs=6):
         return best_seconds(lambda: self.run(*words), runs)
@@ -229,20 +227,19 @@ class Bench:
     def window(self):
         wide, giant = self.workload("wide") / "model", self.workload("giant") / "model"
         listing, _ = self.peer("ls", wide)
-        lines = subprocess.check_output([self.programs / "window_bench", wide, giant], text=True)
-        for kind, figure, what in (line.split(" ", 2) for line in lines.splitlines()):
-            if kind == "tree":
-                self.report(
-                    "window: time to wide's tree over the peer's list",
-                    float(figure) / listing,
-                    "x",
-                    most=0.5,
-                )
-            else:
-                unit, most = {"stall": ("ms", 100), "cancel": ("ms", 200), "memory": ("MiB", 400)}[
-                    kind
-                ]
-                self.report(f"window: {kind} {what}", float(figure), unit, most=most)
+        goals = {
+            "tree": ("x", 0.5),
+            "stall": ("ms", 100),
+            "cancel": ("ms", 200),
+            "memory": ("MiB", 400),
+        }
+        for scene in ("giant", "browse", "edit", "compare"):
+            command = [self.programs / "window_bench", scene, giant if scene == "giant" else wide]
+            for line in subprocess.check_output(command, text=True).splitlines():
+                kind, figure, what = line.split(" ", 2)
+                unit, most = goals[kind]
+                figure = float(figure) / (listing if kind == "tree" else 1)
+                self.report(f"window: {kind} {what}", figure, unit, most=most)
 
 
 GROUPS = {

@@ -1,10 +1,9 @@
-// window_bench WIDE GIANT: works the real window, offscreen, and prints lines of "KIND FIGURE WHAT"
-// for bench.py.
+// window_bench giant|browse|edit|compare PREFIX: works the real window, offscreen, and prints lines
+// of "KIND FIGURE WHAT" for bench.py. All but the first scene are for the wide workload.
 
 #include <algorithm>
 #include <cstdio>
-
-#include <sys/resource.h>
+#include <fstream>
 
 #include <QApplication>
 #include <QElapsedTimer>
@@ -35,16 +34,21 @@ class WindowBench {
     measure("at the start", [] {}, /*reports=*/false);
   }
 
-  void browseWide(const std::filesystem::path& wide) {
-    VariableTree& tree = m_window.browsePage().treePane().tree();
+  void openWide(const std::filesystem::path& wide) {
+    const VariableTree& tree = m_window.browsePage().treePane().tree();
     measure("opening and scanning wide", [&] {
       QElapsedTimer opening;
       opening.start();
       m_session.open(wide);
       runUntil([&] { return tree.model()->rowCount() > 0; });
       m_window.repaint();
-      std::printf("tree %f wide\n", static_cast<double>(opening.elapsed()) / 1000);
+      std::printf("tree %f of wide: time over the peer's list\n",
+                  static_cast<double>(opening.elapsed()) / 1000);
     });
+  }
+
+  void browseWide() {
+    VariableTree& tree = m_window.browsePage().treePane().tree();
     measure("filtering", [&] { typeInto("Filter", "expert_1"); });
     measure("clearing the filter", [&] { shown<QLineEdit>("Filter").clear(); });
     measure("sorting",
@@ -54,15 +58,19 @@ class WindowBench {
     measure("collapsing all", [&] { choose("Collapse All"); });
     measure("listing flat", [&] { choose("Flat List"); });
     measure("leaving the flat list", [&] { choose("Flat List"); });
+    reportMemory("browsing wide");
+  }
+
+  void editWide() {
     measure("renaming a scope", [&] {
       m_session.edits().add({Step::Action::kRename, {"model/block_1"}, "model/first"});
     });
     measure("undoing that", [&] { m_session.edits().undoStack().undo(); });
-    reportMemory("browsing and editing wide");
+    reportMemory("editing wide");
   }
 
   void warmStartWide() {
-    measure("opening Warm Start", [&] { m_window.showPage(MainWindow::PageId::WarmStart); });
+    measure("opening Warm Start", [&] { m_window.showPage(PageId::WarmStart); });
     auto& source = shown<BranchView>();
     source.setCurrentIndex(source.model()->index(0, 0));
     measure("unticking all", [&] { QTest::keyClick(&source, Qt::Key_Space); });
@@ -74,11 +82,11 @@ class WindowBench {
   void compareWide(const std::filesystem::path& wide) {
     measure("comparing wide", [&] {
       m_window.comparePage().document().setPath(1, wide);
-      m_window.showPage(MainWindow::PageId::Compare);
+      m_window.showPage(PageId::Compare);
     });
     measure("sorting the comparison",
             [&] { shown<BranchView>().sortByColumn(2, Qt::DescendingOrder); });
-    reportMemory("with Compare too");
+    reportMemory("comparing wide");
   }
 
   void browseGiant(const std::filesystem::path& giant) {
@@ -153,9 +161,13 @@ class WindowBench {
   }
 
   static void reportMemory(const char* what) {
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    std::printf("memory %ld %s\n", usage.ru_maxrss / 1024, what);
+    // Not getrusage, whose peak starts at that of the parent.
+    std::ifstream status("/proc/self/status");
+    for (std::string word; status >> word && word != "VmHWM:";) {
+    }
+    int kibibytes = 0;
+    status >> kibibytes;
+    std::printf("memory %d %s\n", kibibytes / 1024, what);
   }
 
   QTemporaryDir m_scratch;
@@ -175,8 +187,16 @@ int main(int argc, char** argv) {
   qputenv("QT_QPA_PLATFORM", "offscreen");
   const QApplication application(argc, argv);
   ckptscope::ui::WindowBench bench;
-  bench.browseGiant(argv[2]);
-  bench.browseWide(argv[1]);
-  bench.warmStartWide();
-  bench.compareWide(argv[1]);
+  const std::string_view scene = argv[1];
+  if (scene == "giant") {
+    bench.browseGiant(argv[2]);
+    return 0;
+  }
+  bench.openWide(argv[2]);
+  if (scene == "edit") bench.editWide();
+  if (scene == "compare") bench.compareWide(argv[2]);
+  if (scene == "browse") {
+    bench.browseWide();
+    bench.warmStartWide();
+  }
 }

@@ -1,9 +1,11 @@
 #include <atomic>
 #include <cmath>
 #include <numeric>
+#include <random>
 
 #include "core/base/crc32c.h"
 #include "core/base/file_cursor.h"
+#include "core/base/merge_runs.h"
 #include "core/base/numbers.h"
 #include "core/base/parallel.h"
 #include "core/base/pattern.h"
@@ -104,6 +106,22 @@ TEST(Text, SortsNaturally) {
   std::ranges::sort(names, NaturalLess);
   EXPECT_THAT(names, testing::ElementsAre("layer_02", "layer_2", "layer_2/w", "layer_2-x",
                                           "Layer_3", "layer_10"));
+}
+
+TEST(MergeRuns, AgreesWithStableSort) {
+  using Item = std::pair<size_t, size_t>;
+  const auto less = [](const Item& a, const Item& b) { return a.first < b.first; };
+  for (int count = 0; count < 300; ++count) {
+    std::mt19937 random(count);
+    std::vector<Item> items;
+    // From no order at all to long stretches, and with many ties.
+    for (size_t value = 0; std::ssize(items) < count; items.emplace_back(value, items.size()))
+      value = random() % (1 + (count % 40)) == 0 ? random() % 50 : value + (random() % 2);
+    std::vector<Item> wanted = items;
+    std::ranges::stable_sort(wanted, less);
+    SortByMergingRuns(items, less);
+    ASSERT_EQ(items, wanted);
+  }
 }
 
 TEST(Text, ReadsFilesAsEditorsSaveThem) {

@@ -3,7 +3,7 @@
 # of libFuzzer's options, such as -runs=500 or -max_total_time=120. What fails is left beside FUZZER.
 set -euo pipefail
 
-fuzzer=$1 ckpt=$2 limit=$3
+fuzzer=$(realpath "$1") ckpt=$(realpath "$2") limit=$3
 targets=("${@:4}")
 ((${#targets[@]})) || targets=(bundle v1 graphs objects state npy labels recipe plan settings)
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -11,14 +11,14 @@ fixtures=$root/tests/fixtures
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-json() { python3 -c "import json, sys; data = json.load(open(sys.argv[1])); $1" "${@:2}"; }
+json() { python3 -c "import json, sys; data = json.load(open(sys.argv[1]))"$'\n'"$1" "${@:2}"; }
 
 # seed TARGET: fills the current folder.
 seed() {
   case $1 in
     bundle)
-      "$ckpt" edit "$fixtures/keyed/broken_slots" --keep item_emb --evict-steps 0 --repartition 1 \
-        -o "$work/table/m" >/dev/null 2>&1
+      "$ckpt" edit "$fixtures/keyed/broken_slots" --evict-steps 0 --keep 'item_emb|global_step' \
+        -o "$work/table/m" &>"$work/log" || cat "$work/log"
       for data in "$fixtures"/*/*.data-00000-of-00001 "$work"/table/*.data-*; do
         cat "$data" <(printf '<index>') "${data%.data-*}.index" >"$(cksum <"$data" | tr ' ' _)"
       done
@@ -27,14 +27,14 @@ seed() {
     graphs) cp --backup=numbered "$fixtures"/*/{*.meta,*.pb,*.pbtxt} . ;;
     objects)
       for run in tf219_keras3_adam tf215_legacy_adam tf215_adam; do
-        "$ckpt" export "$fixtures/$run" --match OBJECT_GRAPH -o "$work/objects.npy" >/dev/null 2>&1
+        "$ckpt" export "$fixtures/$run" --match OBJECT_GRAPH -o "$work/objects.npy" >/dev/null
         tail -c +129 "$work/objects.npy" >"$run"
       done
       ;;
     state) cp --backup=numbered "$fixtures"/*/checkpoint . ;;
     npy)
-      for dtype in float16 beyond_2_53 complex64 bool/matrix; do
-        "$ckpt" export "$fixtures/tf219_dtypes" --match "(^|/)$dtype\$" -o "${dtype#*/}.npy" >/dev/null
+      for key in float/float16 int/beyond_2_53 complex/complex64 bool/matrix; do
+        "$ckpt" export "$fixtures/tf219_dtypes" --match "^$key" -o "${key#*/}.npy" >/dev/null
       done
       ;;
     labels) cp "$root"/resources/samples/baseline/{*.tsv,*.pbtxt} "$fixtures"/warm_start/vocab/* . ;;

@@ -29,6 +29,8 @@ class WindowDriver : public testing::Test {
   void restart();
   // The same, but the window gets no chance to close.
   void crash();
+  // They walk the whole model at each change.
+  void withoutModelTesters() { m_modelTesters.reset(); }
   void open(const fs::path& path);
   void settle();
   static bool waitFor(const std::function<bool()>& condition);

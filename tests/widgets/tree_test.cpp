@@ -98,6 +98,21 @@ TEST_F(Tree, JumpRevealsWhatIsFilteredOutOrFolded) {
   EXPECT_EQ(textOf("title"), "The whole checkpoint");
 }
 
+TEST_F(Tree, ExpandsMoreScopesThanItOpensAtOnce) {
+  BundleBuilder builder;
+  for (int i = 0; i < 9000; ++i) {
+    for (const char* name : {"/a", "/b"})
+      builder.AddFloats("g" + std::to_string(i / 100) + "/s" + std::to_string(i) + name, {}, {1});
+  }
+  withoutModelTesters();
+  open(builder.Write(folder / "wide"));
+  EXPECT_FALSE(tree().isExpanded(row("g89/s8999")));
+  chooseMenuItem("Expand All");
+  EXPECT_TRUE(waitFor([&] { return tree().isExpanded(row("g89/s8999")); }));
+  clickHeader(Column::Size);
+  EXPECT_TRUE(waitFor([&] { return tree().isExpanded(row("g89/s8999")); }));
+}
+
 TEST_F(Tree, OddNamesStayTextAndCopyWhole) {
   open(Fixture("tf1_odd_names"));
   EXPECT_THAT(rows(), testing::IsSupersetOf({"<b>&amp;", R"(line\nbreak)"}));

@@ -58,6 +58,7 @@ FindingsDock::FindingsDock(Session& session, QWidget* parent)
   right->addWidget(m_fix, 0, Qt::AlignLeft);
   layout->addLayout(right, 1);
   m_fix->setAccessibleName(tr("Fix"));
+  m_fix->setToolTip(tr("Mend it with a step"));
   m_fix->setIcon(themedIcon("edit"));
   connect(m_fix, &QPushButton::clicked, this, [this] { Q_EMIT fixRequested(m_step.value()); });
 

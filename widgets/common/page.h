@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "widgets/common/message_bar.h"
@@ -7,6 +8,8 @@
 class QSettings;
 
 namespace ckptscope::ui {
+
+enum class PageId : std::uint8_t { Browse, Compare, History, WarmStart };
 
 // What the window asks of each of its pages.
 class Page {

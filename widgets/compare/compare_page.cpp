@@ -119,6 +119,7 @@ QLayout* ComparePage::makeHeader() {
     m_document->setPairing({static_cast<NameMatcher::By>(index), m_document->pairing().renames});
   });
   m_renames = new QPushButton;
+  m_renames->setToolTip(tr("Pair variables whose names differ between A and B"));
   m_renames->setAccessibleName(tr("Renames"));
   m_renames->setMenu(new QMenu(m_renames));
   connect(m_renames->menu(), &QMenu::aboutToShow, this,
@@ -136,6 +137,7 @@ QWidget* ComparePage::makeTreeSide() {
   m_tree->header()->setSortIndicator(0, Qt::AscendingOrder);
   m_tree->setSortingEnabled(true);
   auto* hidesSame = new QCheckBox(tr("Hide what is the same"));
+  hidesSame->setToolTip(tr("Hide what is identical, or within the tolerance"));
   auto* tolerance = new QLineEdit;
   tolerance->setAccessibleName(tr("Tolerance"));
   tolerance->setPlaceholderText(tr("Tolerance, such as 1e-6"));

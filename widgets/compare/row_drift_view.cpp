@@ -64,7 +64,7 @@ RowDriftView::RowDriftView(JobRunner& runner, const PairRef& selected)
     : PairView(runner, tr("Rows"), selected),
       m_pageJob(runner),
       m_neighboursJob(runner),
-      m_byToken(new QPushButton),
+      m_byToken(new QPushButton(tr("Join by Token…"))),
       m_aligns(new QCheckBox(tr("Align B to A"))),
       m_summary(makeLabel()),
       m_warning(new MessageBar),
@@ -79,6 +79,7 @@ RowDriftView::RowDriftView(JobRunner& runner, const PairRef& selected)
   m_neighbours->setColumns({tr("Nearest in A"), tr("Nearest in B")}, 2);
   m_neighbours->header()->setSectionResizeMode(QHeaderView::Stretch);
   controls().addWidget(m_aligns);
+  m_byToken->setToolTip(tr("Pair rows through two vocabulary files, or by their number"));
   controls().addWidget(m_byToken);
   controls().addStretch();
   auto* pictures = makeFlush<QHBoxLayout>();

@@ -33,7 +33,11 @@ absl::StatusOr<RevisionPtr> wholeRevision(const EditStore::Replayer& replayer, c
 // With no number at its end, it is not taken for a later save of the run.
 fs::path suggestionFor(const Save& save) {
   const std::optional<fs::path> folder = SavedModelFolderOf(save);
-  return (folder ? fs::absolute(*folder).lexically_normal() : save.prefix).native() + "-edited";
+  const fs::path beside =
+      (folder ? fs::absolute(*folder).lexically_normal() : save.prefix).native() + "-edited";
+  // Such as a sample, or someone else's run.
+  const bool isReadOnly = !QFileInfo(fromPath(beside.parent_path())).isWritable();
+  return isReadOnly ? toPath(QDir::homePath()) / beside.filename() : beside;
 }
 
 }  // namespace

@@ -52,14 +52,15 @@ StepForm::StepForm(Step step, QWidget* parent)
         ->setPlaceholderText(tr("All; or such as 2:5, 0"));
   }
   if (m_spec.hasAxis)
-    addNumber(tr("Axis"), -254, m_step.axis, [this](int axis) { m_step.axis = axis; });
+    addNumber(tr("Axis"), tr("0 is the first, and −1 the last"), -254, m_step.axis,
+              [this](int axis) { m_step.axis = axis; });
   if (!m_spec.value.isEmpty())
     m_value =
         addText(m_spec.value, clipboardText(m_step.value), m_spec.choices, into(m_step.value));
   if (!m_spec.fill.isEmpty()) {
     addText(m_spec.fill, clipboardText(m_step.fill), fillsFor(m_step.action), into(m_step.fill));
-    addNumber(tr("Seed"), 0, static_cast<int>(m_step.seed),
-              [this](int seed) { m_step.seed = seed; });
+    addNumber(tr("Seed"), tr("The same seed gives the same values"), 0,
+              static_cast<int>(m_step.seed), [this](int seed) { m_step.seed = seed; });
   }
   if (m_spec.hasInterleaving) {
     auto* interleaved = new QCheckBox(tr("Row r is in piece r mod N"));
@@ -107,6 +108,7 @@ void StepForm::setValue(const QString& value) { m_value->setText(value); }
 void StepForm::addSubject(const QString& label) {
   auto* text = new QLineEdit(clipboardText(m_step.subject.text));
   text->setAccessibleName(label);
+  text->setToolTip(tr("A scope takes in all that lies below it"));
   if (mayTakeAll(m_step.action)) text->setPlaceholderText(tr("All"));
   // In the order of Subject::By.
   QComboBox* by = makeChoice(
@@ -137,6 +139,7 @@ QLineEdit* StepForm::addText(const QString& label, const QString& text, const QS
     field = choice;
   }
   line->setAccessibleName(label);
+  line->setToolTip(toolTipOf({m_spec.explanation}));
   line->setText(text);
   m_layout->addRow(label, field);
   connect(line, &QLineEdit::textChanged, this,
@@ -147,10 +150,11 @@ QLineEdit* StepForm::addText(const QString& label, const QString& text, const QS
   return line;
 }
 
-void StepForm::addNumber(const QString& label, int least, int value,
+void StepForm::addNumber(const QString& label, const QString& toolTip, int least, int value,
                          std::function<void(int)> store) {
   auto* number = new QSpinBox;
   number->setAccessibleName(label);
+  number->setToolTip(toolTip);
   number->setRange(least, INT32_MAX);
   number->setValue(value);
   m_layout->addRow(label, number);

@@ -48,7 +48,8 @@ class StepForm : public QWidget {
   // `choices` may be empty. `store` is given each new text.
   QLineEdit* addText(const QString& label, const QString& text, const QStringList& choices,
                      std::function<void(const QString&)> store);
-  void addNumber(const QString& label, int least, int value, std::function<void(int)> store);
+  void addNumber(const QString& label, const QString& toolTip, int least, int value,
+                 std::function<void(int)> store);
   void addFile(const QString& label, size_t number);
 
   Step m_step;

@@ -14,6 +14,7 @@ ChoicePage::ChoicePage(QWidget* parent)
   const int line = fontMetrics().height();
   m_list->setMinimumHeight(20 * line);
   auto* back = new QPushButton(tr("Back"));
+  back->setToolTip(tr("Open none of these"));
   back->setShortcut(Qt::Key_Escape);
   QVBoxLayout* column = makeCentredColumn(this, 44 * line);
   column->addWidget(makeHeading(tr("Which checkpoint?"), 1.6));

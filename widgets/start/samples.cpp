@@ -3,23 +3,47 @@
 #include <QCoreApplication>
 #include <QDir>
 
+#include "widgets/common/text.h"
+
 namespace ckptscope::ui {
 
 std::vector<Sample> bundledSamples() {
   const auto tr = [](const char* text) { return QCoreApplication::translate("samples", text); };
-  std::vector<Sample> samples = {
-      {tr("A training run"), tr("A text classifier with an embedding, Adam and four saves"),
-       u"baseline"_qs},
-      {tr("A run that diverged"), tr("The same model; step through the saves to find the NaN"),
-       u"diverged"_qs},
-      {tr("An untrained model"), tr("Renamed, with a new head"), u"target"_qs},
-      {tr("A SavedModel"), tr("A small Keras LSTM"), u"saved_model"_qs},
-      {tr("Keyed tables"), tr("Two saves of an embedding stored by id"), u"keyed"_qs},
-  };
   const QDir folder(QCoreApplication::applicationDirPath() + u"/../share/ckptscope/samples"_qs);
-  std::erase_if(samples, [&](const Sample& sample) { return !folder.exists(sample.path); });
-  for (Sample& sample : samples) sample.path = QDir::cleanPath(folder.filePath(sample.path));
-  return samples;
+  if (!folder.exists()) return {};
+  const std::filesystem::path home = toPath(folder.canonicalPath());
+  return {
+      {.title = tr("Shrink a checkpoint"),
+       .description = tr("A text classifier, saved at three times its size"),
+       .nextSteps = tr("Adam's slots take two thirds of this checkpoint. Choose Edit ▸ Optimizer ▸ "
+                       "Strip the Optimizer, and then File ▸ Save As."),
+       .path = home / "baseline"},
+      {.title = tr("Find where a run diverged"),
+       .description = tr("Four saves, and a NaN that spreads"),
+       .nextSteps = tr("The heading names the first bad save and layer. Double-click a marked cell "
+                       "to see what that save changed."),
+       .path = home / "diverged",
+       .page = PageId::History},
+      {.title = tr("Warm start a changed model"),
+       .description = tr("The classifier, renamed and with a new head"),
+       .nextSteps = tr("Accept the suggested rename and leave the new head fresh. The Export tab "
+                       "then has the code."),
+       .path = home / "baseline",
+       .page = PageId::WarmStart,
+       .second = home / "target"},
+      {.title = tr("See which embeddings moved"),
+       .description = tr("Two saves of a table that is stored by id"),
+       .nextSteps = tr("The Rows tab lists the rows that moved most, with their Adam moments. "
+                       "Select one for its neighbours."),
+       .path = home / "keyed/model.ckpt-3",
+       .page = PageId::Compare,
+       .second = home / "keyed/model.ckpt-300",
+       .selected = "encoder/embedding"},
+      {.title = tr("Export a SavedModel's weights"),
+       .description = tr("A small Keras LSTM"),
+       .nextSteps = tr("Change “All roles” to “Trainable”, and choose File ▸ Export All Shown."),
+       .path = home / "saved_model"},
+  };
 }
 
 }  // namespace ckptscope::ui

@@ -1,15 +1,24 @@
 #pragma once
 
+#include <filesystem>
+#include <string>
 #include <vector>
 
 #include <QString>
 
+#include "widgets/common/page.h"
+
 namespace ckptscope::ui {
 
+// A job to try, on checkpoints that come with the program.
 struct Sample {
   QString title;
   QString description;
-  QString path;
+  QString nextSteps;
+  std::filesystem::path path;
+  PageId page = PageId::Browse;
+  std::filesystem::path second;  // B, or the target of a warm start.
+  std::string selected;
 };
 
 // Those that are installed beside the program.

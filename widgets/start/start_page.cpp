@@ -7,7 +7,6 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
 #include "widgets/start/link_list.h"
-#include "widgets/start/samples.h"
 
 namespace ckptscope::ui {
 
@@ -28,12 +27,12 @@ StartPage::StartPage(const QList<QAction*>& openActions, QWidget* parent)
   buttons->addWidget(
       makeCaption(tr("or drop a run, a SavedModel or any file of a checkpoint here")), 1);
 
-  auto* sampleList = new LinkList(tr("Samples"));
+  auto* sampleList = new LinkList(tr("Try it on samples"));
   const std::vector<Sample> samples = bundledSamples();
   for (const Sample& sample : samples) sampleList->addLink(sample.title, sample.description);
   (new QVBoxLayout(m_recent))->addWidget(m_noRecent, 0, Qt::AlignCenter);
   connect(sampleList, &LinkList::chosen, this,
-          [this, samples](int row) { Q_EMIT pathChosen(samples[row].path); });
+          [this, samples](int row) { Q_EMIT sampleChosen(samples[row]); });
   connect(m_recent, &LinkList::chosen, this,
           [this](int row) { Q_EMIT pathChosen(m_recentPaths.value(row)); });
 

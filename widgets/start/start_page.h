@@ -2,6 +2,8 @@
 
 #include <QWidget>
 
+#include "widgets/start/samples.h"
+
 class QLabel;
 
 namespace ckptscope::ui {
@@ -19,6 +21,7 @@ class StartPage : public QWidget {
 
  Q_SIGNALS:
   void pathChosen(const QString& path);
+  void sampleChosen(const ckptscope::ui::Sample& sample);
 
  private:
   QStringList m_recentPaths;

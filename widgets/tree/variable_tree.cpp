@@ -44,8 +44,12 @@ VariableTree::VariableTree(Session& session, QWidget* parent)
   sortByColumn(0, Qt::AscendingOrder);
   setSortingEnabled(true);
 
-  connect(m_model, &QAbstractItemModel::modelReset, this,
-          [this] { m_model->document() != m_document ? takeDocument() : restoreView(); });
+  m_expandTimer.setSingleShot(true);
+  connect(&m_expandTimer, &QTimer::timeout, this, [this] { expandFrom(m_nextToExpand); });
+  connect(m_model, &QAbstractItemModel::modelReset, this, [this] {
+    m_expandTimer.stop();
+    m_model->document() != m_document ? takeDocument() : restoreView();
+  });
   connect(this, &QTreeView::expanded, this,
           [this](const QModelIndex& index) { noteExpanded(index, true); });
   connect(this, &QTreeView::collapsed, this,
@@ -65,8 +69,7 @@ void VariableTree::expandSelected() {
 
 void VariableTree::expandEverything() {
   m_expanded.assign(m_expanded.size(), true);
-  const QSignalBlocker noSignalForEach(this);
-  expandAll();
+  expandFrom(1);
 }
 
 void VariableTree::collapseEverything() {
@@ -126,16 +129,29 @@ void VariableTree::restoreView() {
   const QScopedValueRollback restoring(m_restoring, true);
   const Arrangement& arrangement = m_model->arrangement();
   setRootIsDecorated(!arrangement.isFlat());
+  if (arrangement.isFiltered()) {
+    scheduleDelayedItemsLayout();
+    expandMatches();
+    showSelection();
+  } else {
+    expandFrom(1);
+  }
+}
+
+// The view keeps a persistent index for each open scope. Making tens of thousands at once would
+// freeze it.
+void VariableTree::expandFrom(NodeId node) {
+  const QScopedValueRollback restoring(m_restoring, true);
   // With a layout pending, expanding only takes note.
   scheduleDelayedItemsLayout();
-  if (arrangement.isFiltered()) {
-    expandMatches();
-  } else {
-    for (NodeId node = 1; node < m_expanded.size(); ++node) {
-      if (m_expanded[node] && !arrangement.childrenOf(node).empty()) expand(m_model->indexOf(node));
-    }
+  for (int left = 8000; node < m_expanded.size() && left > 0; ++node) {
+    if (!m_expanded[node] || m_model->arrangement().childrenOf(node).empty()) continue;
+    expand(m_model->indexOf(node));
+    --left;
   }
-  showSelection();
+  if (node >= m_expanded.size()) return showSelection();
+  m_nextToExpand = node;
+  m_expandTimer.start();
 }
 
 // Opens scopes level by level, as many as fill about a screen.

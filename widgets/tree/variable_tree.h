@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <QTimer>
 #include <QTreeView>
 
 #include "widgets/tree/column_header.h"
@@ -41,6 +42,7 @@ class VariableTree : public QTreeView {
   void takeDocument();
   void restoreView();
   void expandAtFirst();
+  void expandFrom(NodeId node);
   void expandMatches();
   void showSelection();
   void noteExpanded(const QModelIndex& index, bool expanded);
@@ -52,6 +54,8 @@ class VariableTree : public QTreeView {
   DocumentPtr m_document;
   NodeId m_selected = NameTree::kRoot;
   std::vector<bool> m_expanded;  // Without a filter.
+  QTimer m_expandTimer;
+  NodeId m_nextToExpand = 0;
   bool m_restoring = false;
 };
 

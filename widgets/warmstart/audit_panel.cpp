@@ -68,9 +68,12 @@ AuditPanel::AuditPanel(PlanDocument& document, QWidget* parent)
       m_summary(makeLabel()),
       m_table(new TextTable(tr("Audit"))) {
   m_holdsToPlan->setChecked(true);
+  m_holdsToPlan->setToolTip(tr("Mark what the run took or left against the plan"));
   m_closeBelow->setAccessibleName(tr("Close below"));
   m_closeBelow->setPrefix(tr("relative L2 below "));
   m_closeBelow->setDecimals(3);
+  m_closeBelow->setToolTip(
+      tr("A variable this near to the source counts as loaded and trained on since"));
   m_closeBelow->setSingleStep(0.05);
   m_closeBelow->setValue(AuditOptions().close_below);
   m_closeBelow->setKeyboardTracking(false);

@@ -89,6 +89,8 @@ ExportPanel::ExportPanel(PlanDocument& document, QWidget* parent)
   choices->addRow(tr("Form"), m_form);
   auto* buttons = makeFlush<QHBoxLayout>();
   buttons->addStretch();
+  m_copy->setToolTip(tr("Copy the code to the clipboard"));
+  m_save->setToolTip(tr("Write it to a file, with any files that it needs"));
   buttons->addWidget(m_copy);
   buttons->addWidget(m_save);
   auto* layout = new QVBoxLayout(this);

@@ -33,6 +33,7 @@ FillDialog::FillDialog(PlanDocument& document, size_t item, QWidget* parent)
   m_deviation->setAccessibleName(tr("Deviation"));
   m_deviation->setPrefix(u"σ "_qs);
   m_deviation->setDecimals(5);
+  m_deviation->setToolTip(tr("The standard deviation of the random values"));
   m_deviation->setSingleStep(0.01);
   m_deviation->setValue(0.02);
   m_deviation->setEnabled(false);

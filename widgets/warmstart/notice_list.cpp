@@ -56,8 +56,8 @@ QWidget* NoticeList::makeRow(const Notice& notice) {
   icon->setAccessibleName(displayText(SeverityName(notice.severity)));
   icon->setFocusPolicy(Qt::NoFocus);
   icon->setAttribute(Qt::WA_TransparentForMouseEvents, !notice.item);
+  icon->setToolTip(notice.item ? tr("Show it in the target") : icon->accessibleName());
   if (notice.item) {
-    icon->setToolTip(tr("Show it in the target"));
     connect(icon, &QToolButton::clicked, this,
             [this, item = *notice.item] { Q_EMIT itemChosen(item); });
   }
@@ -78,6 +78,7 @@ QWidget* NoticeList::makeRow(const Notice& notice) {
   layout->setAlignment(buttons, Qt::AlignTop);
   for (const Remedy& remedy : notice.remedies) {
     auto* button = new QPushButton(withoutMnemonics(displayText(remedy.title)));
+    button->setToolTip(tr("Changes the plan; Ctrl+Z takes it back"));
     connect(button, &QPushButton::clicked, this,
             [this, remedy, item = notice.item] { Q_EMIT remedyChosen(remedy, item); });
     buttons->addWidget(button);

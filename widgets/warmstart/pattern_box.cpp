@@ -23,6 +23,9 @@ PatternBox::PatternBox(PlanDocument& document, QWidget* parent)
   m_text->setPlaceholderText(tr("A regular expression"));
   m_text->setClearButtonEnabled(true);
   m_text->addAction(themedIcon("search"), QLineEdit::LeadingPosition)->setEnabled(false);
+  m_text->setToolTip(tr("Its matches are marked in the trees as you type"));
+  m_include->setToolTip(tr("Load what the pattern matches"));
+  m_exclude->setToolTip(tr("Leave fresh what the pattern matches"));
   setFocusProxy(m_text);
   m_count->setObjectName(u"patternCount"_qs);
   m_count->setWordWrap(true);

@@ -57,7 +57,10 @@ RenameDialog::RenameDialog(PlanDocument& document, const std::string& from, cons
   setWindowTitle(tr("Rename"));
   setAttribute(Qt::WA_DeleteOnClose);
   m_from->setAccessibleName(tr("In the source"));
+  m_from->setToolTip(tr("A variable or a scope of the checkpoint that is loaded"));
   m_to->setAccessibleName(tr("In the target"));
+  m_isPattern->setToolTip(tr("Otherwise names match by whole parts"));
+  m_to->setToolTip(tr("The name that it has in the new model"));
   for (QLineEdit* edit : {m_from, m_to}) {
     edit->setPlaceholderText(tr("A scope or a variable; nothing means the top level"));
     connect(edit, &QLineEdit::textChanged, this, &RenameDialog::refresh);

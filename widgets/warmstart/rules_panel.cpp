@@ -108,6 +108,7 @@ QLayout* RulesPanel::makeChoices() {
 
 QLayout* RulesPanel::makeRuleButtons() {
   auto* presets = new QPushButton(tr("Presets"));
+  presets->setToolTip(tr("Common selections, such as all weights or all that fits"));
   auto* menu = new QMenu(presets);
   presets->setMenu(menu);
   connect(menu, &QMenu::aboutToShow, this, [this, menu] { fillPresets(*menu); });

@@ -72,9 +72,11 @@ Rule VocabularyDialog::rule() const {
 QLineEdit* VocabularyDialog::addFileRow(int row, const QString& name) {
   auto* path = new QLineEdit;
   path->setAccessibleName(name);
+  path->setToolTip(tr("Line N names row N"));
   path->setPlaceholderText(tr("A text file with one token on each line"));
   auto* choose = new QPushButton(tr("Choose…"));
   choose->setAutoDefault(false);
+  choose->setToolTip(tr("Choose the file"));
   auto* both = makeFlush<QHBoxLayout>();
   both->addWidget(path, 1);
   both->addWidget(choose);

@@ -1,0 +1,108 @@
+// The window as a new user meets it, also with a screen reader.
+
+#include <QAbstractButton>
+#include <QAbstractItemView>
+#include <QAbstractSpinBox>
+#include <QAccessible>
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QDockWidget>
+#include <QLineEdit>
+#include <QMenuBar>
+#include <QPlainTextEdit>
+#include <QSlider>
+#include <QTabBar>
+
+#include "tests/support/window_driver.h"
+#include "widgets/edit/step_dialog.h"
+
+namespace ckptscope::test {
+namespace {
+
+using testing::HasSubstr;
+
+template <typename... Kinds>
+bool IsAny(const QObject* object) {
+  return ((qobject_cast<const Kinds*>(object) != nullptr) || ...);
+}
+
+// What Qt makes for itself, and the buttons that answer a dialog.
+bool IsPartOfAnother(const QWidget& widget) {
+  if (widget.objectName().startsWith(u"qt_") || widget.inherits("QHeaderView") ||
+      widget.inherits("QComboBoxListView"))
+    return true;
+  return IsAny<QComboBox, QAbstractSpinBox, QLineEdit, QTabBar, QDialogButtonBox, QDockWidget>(
+             widget.parent()) &&
+         !IsAny<QAbstractItemView>(&widget);
+}
+
+// Lists and code have tooltips on their contents, if at all.
+std::vector<std::string> UnexplainedControlsIn(const QWidget& root) {
+  std::vector<std::string> found;
+  for (QWidget* widget : root.findChildren<QWidget*>()) {
+    const bool isInput =
+        IsAny<QAbstractButton, QComboBox, QLineEdit, QAbstractSpinBox, QSlider>(widget);
+    if ((!isInput && !IsAny<QAbstractItemView, QPlainTextEdit>(widget)) || IsPartOfAnother(*widget))
+      continue;
+    const QString name =
+        IsAny<QAbstractButton>(widget)
+            ? QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name)
+            : widget->accessibleName();
+    const QString which =
+        u"%1 %2 in %3"_qs.arg(QString::fromUtf8(widget->metaObject()->className()), name,
+                              QString::fromUtf8(widget->parent()->metaObject()->className()));
+    if (name.isEmpty()) found.push_back("no name: " + which.toStdString());
+    if (isInput && widget->toolTip().isEmpty())
+      found.push_back("no tooltip: " + which.toStdString());
+  }
+  return found;
+}
+
+class FirstUse : public WindowDriver {
+ protected:
+  void tryJob(int number) { clickLink("Try it on samples", number); }
+};
+
+TEST_F(FirstUse, ShrinksACheckpoint) {
+  tryJob(0);
+  EXPECT_THAT(textOf("optimizer"), HasSubstr("3.0 times the size of the model"));
+  chooseMenuItem("Strip the Optimizer");
+  answerFileDialog(folder / "small");
+  chooseMenuItem("Save As…");
+  EXPECT_LT(fs::file_size(folder / "small.data-00000-of-00001"), 40'000);
+}
+
+TEST_F(FirstUse, FindsWhereARunDiverged) {
+  tryJob(1);
+  EXPECT_THAT(visibleText(),
+              testing::AllOf(HasSubstr("model.ckpt-300"), HasSubstr("side_features")));
+}
+
+TEST_F(FirstUse, IsOfferedTheRenameOfAWarmStart) {
+  tryJob(2);
+  EXPECT_TRUE(shownButton("Accept the rename").isEnabled());
+}
+
+TEST_F(FirstUse, SeesTheRowsThatMovedMost) {
+  tryJob(3);
+  clickTab("Rows");
+  EXPECT_THAT(rowsOf("Rows"), testing::Not(testing::IsEmpty()));
+}
+
+TEST_F(FirstUse, ExportsTrainableWeights) {
+  tryJob(4);
+  chooseOption("Role", 1);
+  answerFileDialog(folder / "weights.npz");
+  chooseMenuItem("Export All Shown…");
+  EXPECT_THAT(visibleText(), HasSubstr("Wrote 8 arrays"));
+}
+
+TEST_F(FirstUse, EveryControlHasANameAndATooltip) {
+  tryJob(2);
+  for (int action = 0; action <= static_cast<int>(Step::Action::kRepairTables); ++action)
+    new ui::StepDialog(session, {static_cast<Step::Action>(action)}, std::nullopt, window.get());
+  for (const std::string& control : UnexplainedControlsIn(*window)) ADD_FAILURE() << control;
+}
+
+}  // namespace
+}  // namespace ckptscope::test
