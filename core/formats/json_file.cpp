@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 #include <google/protobuf/util/json_util.h>
 
+#include "core/base/text.h"
+
 namespace ckptscope {
 
 namespace fs = std::filesystem;
@@ -29,9 +31,13 @@ absl::Status ParseVersioned(const std::string& text, const JsonKind& kind,
   }
   if (parsed.ok()) parsed = json::JsonStringToMessage(text, &message);
   if (parsed.ok()) return absl::OkStatus();
+  // The library's message may go on with the text around the fault, and a line with a caret.
   const std::string why(parsed.message());
+  const size_t first = why.find('\n');
+  const size_t last = why.rfind('\n');
   return absl::InvalidArgumentError(
-      fmt::format("it cannot be read as a {}: {}", kind.title, why.substr(0, why.find('\n'))));
+      fmt::format("it cannot be read as a {}: {}{}", kind.title, why.substr(0, first),
+                  first < last ? " See near " + Quoted(why.substr(first + 1, last - first - 1)) : ""));
 }
 
 absl::StatusOr<std::string> PrintJson(const google::protobuf::Message& message) {

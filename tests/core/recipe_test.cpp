@@ -53,6 +53,7 @@ TEST(Recipes, SayWhatIsWrongWithThem) {
   const auto refusal = [](const char* text) { return ParseRecipe(text, "/").status(); };
   EXPECT_THAT(refusal(R"({"recipe_version": 2, "later": 1})"), FailsWith("use a newer one"));
   EXPECT_THAT(refusal(R"({"warm_start_plan_version": 1})"), FailsWith("not a recipe"));
+  EXPECT_THAT(refusal(R"({"recipe_version": 1, "steps": [oops]})"), FailsWith("oops"));
   EXPECT_THAT(refusal(R"({"recipe_version": 1, "steps": [{"action": "dorp"}]})"),
               FailsWith("step 1: \"dorp\""));
   // A misspelt subject would otherwise mean everything.
