@@ -53,6 +53,10 @@ start keyed/model.ckpt-3 --with keyed/model.ckpt-300 --select encoder/embedding
 click 575 193
 take compare
 
+start saved_model
+press ctrl+f Tab Down alt+f
+take export
+
 start diverged --page history
 take history
 

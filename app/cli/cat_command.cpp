@@ -105,8 +105,7 @@ Outcome Run(const Options& options, Console& console) {
   if (!damage.ok() && !FaultOf(damage)) return damage;
   if (ElementCount(selection.box) == 0)
     console.Report(FormatBox(selection.box) + " holds no values");
-  // A checksum covers a whole tensor, which is too much to read for a glance at a large one.
-  constexpr int64_t kAlwaysVerified = 256 << 20;
+
   if (damage.ok() && (info.bytes <= kAlwaysVerified || selection.box == WholeBox(info.shape))) {
     ProgressLine progress(console, "Verifying");
     progress.work().Expect(info.bytes);

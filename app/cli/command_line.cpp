@@ -134,7 +134,11 @@ Exit RunCommandLine(std::vector<std::string> arguments, Console& console) {
     return Exit::kFailed;
   }
   if (threads > 0) SetThreadCount(threads);
-  return Finish(chosen->run(console), console);
+  try {
+    return Finish(chosen->run(console), console);
+  } catch (const std::bad_alloc&) {
+    return Finish(absl::ResourceExhaustedError("there is not enough memory for that"), console);
+  }
 }
 
 }  // namespace ckptscope::cli

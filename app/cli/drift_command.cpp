@@ -179,7 +179,7 @@ void PrintText(const Result& result, Console& console) {
   if (result.alignment) {
     console.Print(fmt::format("\nB's weights were rotated onto A's, as fitted to {}.\n",
                               Counted(result.alignment->fitted_rows, "row")));
-    if (result.alignment->fitted_rows < 2 * result.alignment->dim)
+    if (result.alignment->IsUnderdetermined())
       console.Print("So few rows of this width align well with anything.\n");
 
   } else if (result.looks_rotated) {

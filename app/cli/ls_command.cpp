@@ -8,6 +8,7 @@
 #include "app/cli/text_table.h"
 #include "core/base/json_writer.h"
 #include "core/base/numbers.h"
+#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/variables/fetch_snippet.h"
 #include "core/variables/name_tree.h"
@@ -37,10 +38,10 @@ void WriteMeaning(const Model& model, TensorId id, JsonWriter& json) {
 // Those with a selected tensor. Slots are not listed apart.
 std::vector<const Variable*> TablesAmong(const Model& model, std::span<const TensorId> tensors) {
   std::vector<const Variable*> tables;
+  std::set<const Variable*> seen;
   for (const TensorId id : tensors) {
     const Variable& variable = model.variable(model.VariableOf(id));
-    if (variable.table != nullptr && !variable.slot_of &&
-        std::ranges::count(tables, &variable) == 0)
+    if (variable.table != nullptr && !variable.slot_of && seen.insert(&variable).second)
       tables.push_back(&variable);
   }
   return tables;
@@ -60,20 +61,39 @@ void WriteTable(const Model& model, const Variable& variable, JsonWriter& json) 
   json.EndArray().EndObject();
 }
 
-void PrintJson(const Input& input, std::span<const TensorId> tensors, Console& console) {
-  JsonWriter json(console.sink());
-  json.BeginObject().Key("prefix").String(input.prefix()).Key("tensors").BeginArray();
+// With commas between them.
+std::string JsonOf(const Model& model, std::span<const TensorId> tensors) {
+  std::string array;
+  JsonWriter json([&array](std::string_view text) { array += text; });
+  json.BeginArray();
   for (const TensorId id : tensors) {
-    const TensorInfo& tensor = input.checkpoint->tensor(id);
+    const TensorInfo& tensor = model.stored().tensor(id);
     json.BeginObject().Key("key").String(tensor.key);
     json.Key("dtype").String(DTypeName(tensor.dtype));
     json.Key("shape").Integers(tensor.shape);
     json.Key("bytes").Integer(tensor.bytes);
-    WriteMeaning(*input.model, id, json);
+    WriteMeaning(model, id, json);
     if (tensor.slices.size() > 1) json.Key("slices").Integer(std::ssize(tensor.slices));
     if (!tensor.problem.ok()) json.Key("error").String(MessageOf(tensor.problem));
     json.EndObject();
   }
+  json.EndArray();
+  return array.substr(1, array.rfind(']') - 1);
+}
+
+void PrintJson(const Input& input, std::span<const TensorId> tensors, Console& console) {
+  constexpr size_t kBatch = 400;
+  JsonWriter json(console.sink());
+  json.BeginObject().Key("prefix").String(input.prefix()).Key("tensors").BeginArray();
+  ParallelReduce((tensors.size() + kBatch - 1) / kBatch,
+                 [&](size_t batch) -> absl::StatusOr<MergeStep> {
+                   const auto rest = tensors.subspan(batch * kBatch);
+                   return [&json,
+                           text = JsonOf(*input.model, rest.first(std::min(kBatch, rest.size())))] {
+                     json.Literal(text);
+                   };
+                 })
+      .IgnoreError();
   json.EndArray().Key("tables").BeginArray();
   for (const Variable* table : TablesAmong(*input.model, tensors))
     WriteTable(*input.model, *table, json);

@@ -10,6 +10,9 @@
 
 namespace ckptscope::cli {
 
+// A checksum covers a whole tensor, which is too much to read for a glance at a large one.
+constexpr int64_t kAlwaysVerified = 256 << 20;
+
 struct Input {
   std::shared_ptr<const Model> model;
   const Checkpoint* checkpoint;  // The model's stored tensors.

@@ -122,6 +122,23 @@ void PrintText(const RowDetail& row, const Labels* labels, Console& console) {
   }
 }
 
+// A search for neighbours reads it all anyway.
+bool IsSound(const Options& options, const Model& model, VariableId variable, Console& console) {
+  std::vector<VariableId> shown = model.variable(variable).slots;
+  shown.push_back(variable);
+  absl::Status damage;
+  for (const VariableId each : shown) {
+    if (model.BytesOf(each) > kAlwaysVerified && (each != variable || options.neighbours == 0))
+      continue;
+    ProgressLine progress(console, "Verifying");
+    progress.work().Expect(model.BytesOf(each));
+    damage.Update(VerifyVariable(model, each, progress.work()));
+  }
+  console.Flush();
+  if (!damage.ok()) console.Report(MessageOf(damage));
+  return damage.ok();
+}
+
 Outcome Run(const Options& options, Console& console) {
   constexpr int kMost = 10'000;
   if (std::min(options.limit, options.neighbours) < 0 ||
@@ -135,8 +152,9 @@ Outcome Run(const Options& options, Console& console) {
   const VariableId variable = model.VariableOf(tensor);
   if (!Rows::Suits(model, variable)) {
     return absl::InvalidArgumentError(
-        fmt::format("{} is neither a matrix nor a table of real numbers; \"ckpt cat\" prints it",
-                    Quoted(options.variable)));
+        fmt::format("{} is neither a matrix nor a table of real numbers, with at most {} in a row; "
+                    "\"ckpt cat\" prints it",
+                    Quoted(options.variable), FormatCount(Rows::kWidest)));
   }
   const Rows rows(model, variable);
   CKPT_ASSIGN_OR_RETURN(const auto labels,
@@ -169,6 +187,7 @@ Outcome Run(const Options& options, Console& console) {
     if (options.ids.empty())
       console.Print(fmt::format("{} of {}\n", details.size(), Counted(rows.count(), "row")));
   }
+  if (!IsSound(options, model, variable, console)) return Exit::kDoneWithProblems;
   return std::ranges::all_of(details, [](const RowDetail& row) { return row.summary.has_value(); })
              ? Exit::kDone
              : Exit::kDoneWithProblems;

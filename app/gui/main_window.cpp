@@ -165,6 +165,9 @@ void MainWindow::connectSession() {
     showPage(PageId::Browse);
     m_browse->showFinding(finding);
   });
+  connect(&m_session.runner(), &JobRunner::ranOutOfMemory, this, [this] {
+    showError(tr("There is not enough memory for that. Close other programs, and try again."));
+  });
   connect(m_exporter, &Exporter::finished, m_messages, &MessageBar::showMessage);
   connect(m_start, &StartPage::pathChosen, this, &MainWindow::open);
   connect(m_start, &StartPage::sampleChosen, this, &MainWindow::openSample);

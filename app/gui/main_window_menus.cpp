@@ -23,6 +23,15 @@
 #include "widgets/warmstart/warm_start_page.h"
 
 namespace ckptscope::ui {
+namespace {
+
+void enableBySelection(QAction* action, const VariableTree& tree, std::function<bool()> applies) {
+  action->setEnabled(false);
+  QObject::connect(&tree, &VariableTree::nodeSelected, action,
+                   [action, applies = std::move(applies)] { action->setEnabled(applies()); });
+}
+
+}  // namespace
 
 void MainWindow::createPageActions() {
   auto* group = new QActionGroup(this);
@@ -110,9 +119,11 @@ void MainWindow::createEditMenu() {
   menu->addAction(tree.copyName);
   menu->addSeparator();
   menu->addActions({tree.find, tree.jump});
-  m_documentActions << tree.find << tree.jump
-                    << menu->addAction(tr("&Go to Element…"), Qt::CTRL | Qt::Key_G,
-                                       &m_browse->tensorPanel(), &TensorPanel::askForIndex);
+  m_documentActions << tree.find << tree.jump;
+  const TensorPanel* panel = &m_browse->tensorPanel();
+  enableBySelection(menu->addAction(tr("&Go to Element…"), Qt::CTRL | Qt::Key_G, panel,
+                                    &TensorPanel::askForIndex),
+                    m_browse->treePane().tree(), [panel] { return panel->hasViews(); });
   m_pageActions[PageId::Browse] << menu->actions();
   m_pageActions[PageId::Compare] << m_editCommands->undoAction() << m_editCommands->redoAction();
   menu->addActions(m_warmStart->editActions());
@@ -136,9 +147,10 @@ void MainWindow::createViewMenu() {
   menu->addSeparator();
   TensorPanel* panel = &m_browse->tensorPanel();
   for (size_t i = 0; i < panel->views().size(); ++i) {
-    m_documentActions << menu->addAction(panel->views()[i]->title(),
-                                         QKeySequence(tr("Alt+%1").arg(i + 1)), panel,
-                                         [panel, i] { panel->showView(i); });
+    QAction* view =
+        menu->addAction(panel->views()[i]->title(), QKeySequence(tr("Alt+%1").arg(i + 1)), panel,
+                        [panel, i] { panel->showView(i); });
+    enableBySelection(view, m_browse->treePane().tree(), [panel, i] { return panel->offers(i); });
   }
   m_pageActions[PageId::Browse] << menu->actions().sliced(firstOfBrowse);
   menu->addSeparator();
@@ -180,6 +192,7 @@ void MainWindow::fillRecentMenu(QMenu& menu) {
   menu.addAction(tr("&Clear List"), this,
                  [this] {
                    clearRecentPaths(m_settings);
+                   m_session.setRecentPaths({});
                    m_start->setRecent({});
                  })
       ->setDisabled(paths.isEmpty());

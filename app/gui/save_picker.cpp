@@ -40,13 +40,15 @@ SavePicker::SavePicker(Session& session, QWidget* parent)
   connect(m_saves, &QComboBox::activated, this, &SavePicker::choose);
   connect(m_previous, &QAction::triggered, this, [this] { choose(m_lastTried - 1); });
   connect(m_next, &QAction::triggered, this, [this] { choose(m_lastTried + 1); });
-  connect(&session, &Session::documentChanged, this, [this] {
-    m_lastTried = static_cast<int>(m_session.location().chosen.value_or(0));
-    showLocation();
-  });
+  for (const auto signal : {&Session::documentChanged, &Session::openInterrupted}) {
+    connect(&session, signal, this, [this] {
+      m_lastTried = static_cast<int>(m_session.location().chosen.value_or(0));
+      showLocation();
+    });
+  }
   // It must not go on naming a save that did not open.
   connect(&session, &Session::openFailed, this, &SavePicker::showLocation);
-  connect(&session, &Session::openInterrupted, this, &SavePicker::showLocation);
+
   showLocation();
 }
 

@@ -55,8 +55,10 @@ void TakeRowsOf(uint64_t id, std::span<const IdAndRow>& sorted, std::vector<int6
 
 absl::Status JoinIds(const Rows& a, const Rows* b, const Work& work, IdGroupVisitor visit,
                      int64_t rows_per_pass) {
-  const int64_t passes =
-      CeilDivide(std::max(a.count(), b != nullptr ? b->count() : 0), rows_per_pass);
+  // Each reads all the ids, so beyond this many it is the memory that grows.
+  constexpr int64_t kMostPasses = 10;
+  const int64_t passes = std::min(
+      kMostPasses, CeilDivide(std::max(a.count(), b != nullptr ? b->count() : 0), rows_per_pass));
   std::array<std::vector<IdAndRow>, 2> shares;
   std::vector<int64_t> in_a;
   std::vector<int64_t> in_b;

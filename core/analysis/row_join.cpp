@@ -228,10 +228,4 @@ absl::StatusOr<Difference> CompareColumn(const RowJoin& join, Rows::Column colum
   return whole;
 }
 
-absl::Status VerifyVariable(const Model& model, VariableId variable, const Work& work) {
-  for (const TensorId tensor : model.variable(variable).tensors)
-    CKPT_RETURN_IF_ERROR(VerifyTensor(model.stored(), tensor, work));
-  return absl::OkStatus();
-}
-
 }  // namespace ckptscope

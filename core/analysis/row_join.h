@@ -84,7 +84,4 @@ absl::StatusOr<Region> GatherRows(const Rows& rows, Rows::Column column,
 absl::StatusOr<Difference> CompareColumn(const RowJoin& join, Rows::Column column,
                                          const Work& work);
 
-// Every tensor of a table, or the one of a matrix.
-absl::Status VerifyVariable(const Model& model, VariableId variable, const Work& work);
-
 }  // namespace ckptscope

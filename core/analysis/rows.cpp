@@ -6,13 +6,13 @@
 #include <cmath>
 
 #include "core/analysis/matrix.h"
+#include "core/analysis/scan.h"
 #include "core/tensor/region.h"
 
 namespace ckptscope {
 namespace {
 
 constexpr std::array kColumnNames = {"freqs", "ids", "values", "versions"};
-constexpr int64_t kWidestRow = 1 << 20;
 
 int64_t DimOf(const Shape& shape) { return ElementCount(Shape(shape.begin() + 1, shape.end())); }
 
@@ -22,11 +22,17 @@ const TensorInfo& FirstValues(const Model& model, VariableId variable) {
 
 }  // namespace
 
+absl::Status VerifyVariable(const Model& model, VariableId variable, const Work& work) {
+  for (const TensorId tensor : model.variable(variable).tensors)
+    CKPT_RETURN_IF_ERROR(VerifyTensor(model.stored(), tensor, work));
+  return absl::OkStatus();
+}
+
 bool Rows::Suits(const Model& model, VariableId variable) {
   const TensorInfo& values = FirstValues(model, variable);
   if (model.variable(variable).table == nullptr && values.shape.size() < 2) return false;
   return IsNumeric(values.dtype) && KindOf(values.dtype) != DTypeKind::kComplex &&
-         DimOf(values.shape) > 0 && DimOf(values.shape) <= kWidestRow;
+         DimOf(values.shape) > 0 && DimOf(values.shape) <= kWidest;
 }
 
 Rows::Rows(const Model& model, VariableId variable) {

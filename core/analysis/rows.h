@@ -17,6 +17,9 @@
 
 namespace ckptscope {
 
+// Every tensor of a table, or the one of a matrix.
+absl::Status VerifyVariable(const Model& model, VariableId variable, const Work& work);
+
 // Neighbouring rows, few enough to hold.
 struct RowBlock {
   Extent rows;
@@ -34,6 +37,8 @@ class Rows {
  public:
   // In the order of their names.
   enum class Column : std::uint8_t { kFreqs, kIds, kValues, kVersions };
+
+  static constexpr int64_t kWidest = 1 << 20;
 
   static bool Suits(const Model& model, VariableId variable);
   // The variable must suit, or be a table whose values are not read.

@@ -22,6 +22,7 @@ struct Loop {
   const Loop* parent;
   size_t started = 0;
   size_t finished = 0;
+  std::atomic<bool> is_out_of_memory = false;
 
   bool IsWithin(const Loop* other) const {
     const Loop* loop = this;
@@ -74,7 +75,11 @@ class ThreadPool {
 
     lock.unlock();
     const Loop* outer = std::exchange(running_loop, &loop);
-    loop.body(item);
+    try {
+      loop.body(item);
+    } catch (const std::bad_alloc&) {
+      loop.is_out_of_memory = true;
+    }
     running_loop = outer;
     lock.lock();
 
@@ -112,6 +117,7 @@ void ParallelFor(size_t count, absl::FunctionRef<void(size_t)> body) {
   if (count <= 1) return;
   Loop loop{.body = body, .count = count, .parent = running_loop};
   Pool()->Run(loop);
+  if (loop.is_out_of_memory) throw std::bad_alloc();
 }
 
 absl::Status ParallelReduce(size_t count,
@@ -148,7 +154,17 @@ absl::Status ParallelReduce(size_t count,
     merged_more.notify_all();
   };
   for (size_t first = 0; first < count && status.ok(); first += kRound) {
-    ParallelFor(std::min(kRound, count - first), [&](size_t i) { run(first + i); });
+    ParallelFor(std::min(kRound, count - first), [&](size_t i) {
+      try {
+        run(first + i);
+      } catch (const std::bad_alloc&) {
+        // Or later items would wait for this one for ever.
+        const std::scoped_lock lock(mutex);
+        status = absl::ResourceExhaustedError({});
+        merged_more.notify_all();
+        throw;
+      }
+    });
   }
   return status;
 }

@@ -17,7 +17,8 @@ void SetThreadCount(int count);
 
 // Calls `body` for 0 to `count` - 1 on every core and returns when all are done. Items start in
 // order. Calls may nest and may come from several threads; idle threads help the newest first, so
-// what the user has just asked for overtakes background work.
+// what the user has just asked for overtakes background work. A std::bad_alloc on any thread is
+// thrown again on the caller's.
 void ParallelFor(size_t count, absl::FunctionRef<void(size_t)> body);
 
 // Adds one item's partial result to the whole.

@@ -18,6 +18,9 @@ struct Alignment {
   std::vector<double> rotation;  // Row by row; a row of B times this.
   int64_t fitted_rows = 0;       // Common rows at even steps; all, unless they are very many.
 
+  // So few rows of this width align well with anything.
+  bool IsUnderdetermined() const { return fitted_rows < 2 * dim; }
+
   // Rows of B, one after another.
   void Rotate(std::span<double> rows) const;
 };

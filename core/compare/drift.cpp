@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 
 namespace ckptscope {
@@ -28,7 +29,9 @@ absl::Status CheckJoinable(const Comparison& comparison, size_t pair) {
   if (!Rows::Suits(comparison.a().model(), a.variable) ||
       !Rows::Suits(comparison.b().model(), b.variable) ||
       (a.table == nullptr) != (b.table == nullptr))
-    return refuse("is not a matrix, or a table, of real numbers on both sides");
+    return refuse(fmt::format(
+        "is not a matrix, or a table, of real numbers on both sides, with at most {} in a row",
+        FormatCount(Rows::kWidest)));
   if (ElementCount(RowsBox(a.shape, {0, 1})) != ElementCount(RowsBox(b.shape, {0, 1})))
     return refuse(fmt::format("has rows of two widths: it is {} and {}", FormatShape(a.shape),
                               FormatShape(b.shape)));

@@ -76,7 +76,7 @@ class SnapshotTaker {
   absl::Status Fill(Snapshot& snapshot) {
     CKPT_ASSIGN_OR_RETURN(now_, OpenWhole(snapshot.save));
     if (before_ != nullptr) previous_ = OpenWhole(before_->save).value_or(nullptr);
-    const std::optional<TensorId> step = now_->model().FindGlobalStep();
+    const std::optional<TensorId> step = now_->model().global_step();
     if (const auto value = step ? now_->model().ReadScalar(*step) : std::nullopt;
         value && std::abs(*value) < 1e18)
       snapshot.global_step = static_cast<int64_t>(*value);

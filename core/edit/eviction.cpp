@@ -59,7 +59,7 @@ Histogram HistogramOf(std::span<const std::span<const double>> sorted, bool is_w
 }  // namespace
 
 absl::StatusOr<int64_t> GlobalStepOf(const Model& model) {
-  const std::optional<TensorId> counter = model.FindGlobalStep();
+  const std::optional<TensorId> counter = model.global_step();
   if (!counter) return absl::NotFoundError("there is no global_step");
   CKPT_RETURN_IF_ERROR(VerifyTensor(model.stored(), *counter, {}));
   const double step = model.ReadScalar(*counter).value_or(NAN);
@@ -68,7 +68,7 @@ absl::StatusOr<int64_t> GlobalStepOf(const Model& model) {
 }
 
 bool VersionsFollow(const Model& model, VariableId variable) {
-  const std::optional<TensorId> counter = model.FindGlobalStep();
+  const std::optional<TensorId> counter = model.global_step();
   return counter && model.VariableOf(*counter) == variable &&
          std::ranges::any_of(model.variables(), [](const Variable& each) {
            return each.table != nullptr && each.table->rows > 0 && !each.table->versions.empty();

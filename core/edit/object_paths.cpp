@@ -75,23 +75,37 @@ bool MovesAsAWhole(const Paths& paths, const std::string& from, const std::strin
   return true;
 }
 
+using Move = std::pair<std::string_view, std::string_view>;
+
+// The move itself, and then those of ever higher scopes.
+std::vector<Move> MovesThatCarry(Move move) {
+  std::vector<Move> moves = {move};
+  for (auto [from, to] = move; from.find('/') != std::string_view::npos &&
+                               to.find('/') != std::string_view::npos &&
+                               from.ends_with(to.substr(to.rfind('/')));) {
+    from = from.substr(0, from.rfind('/'));
+    to = to.substr(0, to.rfind('/'));
+    moves.emplace_back(from, to);
+  }
+  return moves;
+}
+
 // The highest objects that can move with all that is below them.
 Paths FewestMoves(const Paths& paths, const wire::ObjectGraph& graph) {
   Paths moves;
-  std::map<std::pair<std::string, std::string>, bool> tried;
+  std::map<Move, bool> tried;
+  const auto is_possible = [&](const Move& move) {
+    const auto [verdict, is_new] = tried.try_emplace(move);
+    if (is_new)
+      verdict->second = !HasObject(graph, move.second) &&
+                        MovesAsAWhole(paths, std::string(move.first), std::string(move.second));
+    return verdict->second;
+  };
   for (const auto& [old_path, new_path] : paths) {
     if (old_path == new_path) continue;
-    std::pair<std::string, std::string> best(old_path, new_path);
-    for (auto [from, to] = best; from.find('/') != std::string::npos &&
-                                 to.find('/') != std::string::npos &&
-                                 from.ends_with(to.substr(to.rfind('/')));) {
-      from.resize(from.rfind('/'));
-      to.resize(to.rfind('/'));
-      const auto [verdict, is_new] = tried.try_emplace({from, to});
-      if (is_new) verdict->second = !HasObject(graph, to) && MovesAsAWhole(paths, from, to);
-      if (verdict->second) best = verdict->first;
-    }
-    moves.insert(std::move(best));
+    const std::vector<Move> candidates = MovesThatCarry({old_path, new_path});
+    // The last, of the object itself, needs no test.
+    moves.emplace(*std::find_if(candidates.rbegin(), candidates.rend() - 1, is_possible));
   }
   return moves;
 }

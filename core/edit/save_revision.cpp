@@ -98,8 +98,7 @@ absl::StatusOr<Saved> SaveAsCheckpoint(const Revision& revision, SaveRequest req
   saved.path = report.prefix;
   saved.is_beside_other_state = !report.wrote_state_file;
   if (!report.wrote_state_file) saved.notes.emplace_back(kStateFileUnchanged);
-  if (source.tables.front().extension() != ".index")
-    saved.notes.emplace_back("The V1 checkpoint is saved as V2.");
+  if (!source.IsBundle()) saved.notes.emplace_back("The V1 checkpoint is saved as V2.");
   NoteRowsOutside(source, saved.notes);
   if (Exists(saved.path.parent_path() / ".incremental_checkpoint"))
     saved.notes.emplace_back(

@@ -6,6 +6,7 @@
 
 #include "core/analysis/scan.h"
 #include "core/base/folder_changes.h"
+#include "core/base/overwrite_check.h"
 #include "core/formats/bundle_writer.h"
 #include "core/formats/graph.h"
 #include "core/formats/state_file.h"
@@ -14,8 +15,6 @@ namespace ckptscope {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kIndexSuffix = ".index";
 
 // The index comes first.
 std::vector<fs::path> FilesWithPrefix(const fs::path& prefix) {
@@ -52,8 +51,7 @@ absl::Status CheckPrefix(const fs::path& prefix, const SaveRequest& request) {
   // A file with the very name is a checkpoint only if it is V1; "x.data" would take x's shards.
   const std::vector<Save> saves = SavesIn(prefix.parent_path());
   const auto is_v1 = [&](const Save& save) {
-    return save.prefix.filename() == prefix.filename() &&
-           save.tables.front().extension() != kIndexSuffix;
+    return save.prefix.filename() == prefix.filename() && !save.IsBundle();
   };
   for (const fs::path& file : existing) {
     const std::optional<ShardName> shard = ParseShardName(file.filename().native());
@@ -115,11 +113,16 @@ absl::StatusOr<SaveReport> SaveCheckpoint(const Checkpoint& checkpoint, const Sa
   CKPT_RETURN_IF_ERROR(changes.MakeFolders(folder));
   CKPT_RETURN_IF_ERROR(CheckPrefix(report.prefix, request));
   report.wrote_state_file = request.may_write_state_file && !Exists(folder / "checkpoint");
+  // Inputs are read once to be verified and once more to compute from.
+  std::vector<fs::path> read_twice(request.inputs.begin(), request.inputs.end());
+  std::erase_if(read_twice, [](const fs::path& file) { return file.filename() == "checkpoint"; });
+  const OverwriteCheck overwrites(read_twice);
   CKPT_RETURN_IF_ERROR(VerifyAllInputs(checkpoint, work));
   CKPT_ASSIGN_OR_RETURN(NewFiles files, WriteFiles(checkpoint, report, request.meta, work));
 
   // A training job may have written here meanwhile.
   CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+  CKPT_RETURN_IF_ERROR(overwrites.CheckNoneSince());
   CKPT_RETURN_IF_ERROR(CheckPrefix(report.prefix, request));
   if (report.wrote_state_file && Exists(folder / "checkpoint")) {
     files.pop_back();

@@ -169,6 +169,7 @@ absl::StatusOr<ExportReport> Export(const Model& model, const ExportRequest& req
     if (array.ids && format.takes_ids_inline)
       CKPT_RETURN_IF_ERROR(VerifyTensor(*array.checkpoint, *array.ids, {.stop = work.stop}));
   }
+  CKPT_RETURN_IF_ERROR(VerifyInputs(model.stored(), request.tensors, work));
   CKPT_RETURN_IF_ERROR(format.write(arrays, request.path, work));
   report.arrays = std::ssize(arrays);
   return report;

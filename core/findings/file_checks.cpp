@@ -51,9 +51,7 @@ void CheckChecksums(Inspection& inspection) {
     inspection.findings.back().tensor = TensorAt(i);
   }
   // Frozen and constant tensors match in any two saves. V1 has no separate index.
-  if (failing < 3 || failing < checked * 3 / 4 ||
-      model.save().tables.front().extension() != ".index")
-    return;
+  if (failing < 3 || failing < checked * 3 / 4 || !model.save().IsBundle()) return;
   inspection.findings.insert(
       inspection.findings.begin() + static_cast<ptrdiff_t>(first),
       {.kind = "mismatched_files",

@@ -56,7 +56,7 @@ void CheckCounters(Inspection& inspection) {
   for (size_t i = 0; is_trained && i < model.stored().tensors().size(); ++i) {
     const std::string_view name = LastPart(ShortKey(model.stored().tensors()[i].key));
     const bool is_power = name.starts_with("beta1_power");
-    if (!is_power && name != "iter" && name != "_iterations") continue;
+    if (!is_power && !IsIterationCount(name)) continue;
     const std::optional<double> value = model.ReadScalar(TensorAt(i));
     if (!value) continue;
     // β₁ itself is not stored. It is 0.9 by default, and seldom below 0.5.

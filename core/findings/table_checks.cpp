@@ -104,7 +104,7 @@ void CheckDeepRecRules(Inspection& inspection, VariableId variable, const Rows& 
                  .advice = "DeepRec drops such rows at the next save, without a word. Make the ids "
                            "non-negative where they are hashed."});
   }
-  const std::optional<TensorId> counter = inspection.model.FindGlobalStep();
+  const std::optional<TensorId> counter = inspection.model.global_step();
   const std::optional<double> step = counter ? inspection.model.ReadScalar(*counter) : std::nullopt;
   if (!step || !rows.Has(Column::kVersions)) return;
   RowsWhere(inspection, rows, Column::kVersions,

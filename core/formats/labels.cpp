@@ -179,16 +179,16 @@ absl::StatusOr<Labels> ReadLabels(const fs::path& path, int64_t rows) {
   const bool has_header = is_one_over || HasTextAboveNumbers(sample) ||
                           (looks_like_header && std::ssize(lines) != rows);
   const size_t column = FindLabelColumn(sample, has_header);
-  for (const absl::string_view line : std::span(lines).subspan(has_header ? 1 : 0)) {
+  const auto listed = std::span(lines).subspan(has_header ? 1 : 0);
+  for (const absl::string_view line : listed.first(std::min(std::ssize(listed), rows))) {
     std::vector<std::string> cells = split(line);
     labels.items.push_back(column < cells.size() ? std::move(cells[column]) : "");
   }
 
   const std::string name = path.filename();
-  if (std::ssize(labels.items) != rows) {
+  if (std::ssize(listed) != rows) {
     labels.note = fmt::format("{} has {} for {}; they are matched from the top", name,
-                              Counted(std::ssize(labels.items), "label"), Counted(rows, "row"));
-    labels.items.resize(std::min(std::ssize(labels.items), rows));
+                              Counted(std::ssize(listed), "label"), Counted(rows, "row"));
   } else if (looks_like_header && !has_header) {
     labels.note = fmt::format(
         "{} has as many lines as there are rows, so its first is taken for a label, not a header",

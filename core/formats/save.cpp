@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kDigits = "0123456789";
-constexpr std::string_view kIndexSuffix = ".index";
+
 constexpr int64_t kLargestIndex = int64_t{1} << 30;
 
 size_t StartOfNumber(std::string_view text) { return text.find_last_not_of(kDigits) + 1; }

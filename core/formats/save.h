@@ -12,6 +12,8 @@
 
 namespace ckptscope {
 
+constexpr std::string_view kIndexSuffix = ".index";
+
 // One checkpoint on disk, found but not yet opened.
 struct Save {
   std::filesystem::path prefix;
@@ -28,6 +30,9 @@ struct Save {
   std::optional<uint64_t> Number() const;
   // The prefix without that number; the saves of one run share it.
   std::string Series() const;
+
+  // A V2 checkpoint, rather than V1 or a graph alone.
+  bool IsBundle() const { return tables.front().extension() == kIndexSuffix; }
 
   bool operator==(const Save&) const = default;
 };

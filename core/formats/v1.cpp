@@ -168,7 +168,11 @@ class V1Checkpoint final : public Checkpoint {
   static absl::StatusOr<Records> ReadBlock(const Table& table, size_t number) {
     CKPT_ASSIGN_OR_RETURN(const TableBlock block, table.OpenBlock(number));
     Records records;
+    // Writers spell out every sixteenth key, so that keys cannot outgrow their block by more.
+    int64_t room_for_keys = 16 * block.entries.size;
     CKPT_RETURN_IF_ERROR(block.ForEach([&](std::string_view key, FileCursor& value, int64_t size) {
+      room_for_keys -= std::ssize(key);
+      if (room_for_keys < 0) value.FailAsMalformed();
       records.emplace(key, Record{block.file, {value.position(), size}});
     }));
     return records;

@@ -57,11 +57,8 @@ void AddItems(const Model& model, VariableId id, const VariableView& view, bool 
 }  // namespace
 
 bool Item::IsOptimizerCounter() const {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"beta1_power", "beta2_power", "iter", "iteration",
-                                       "iterations", "_iterations", "_u_product"});
-  const auto is_named = [&](std::string_view spelling) {
-    return std::ranges::count(kNames, WithoutNumber(LastPart(spelling)).stem) > 0;
+  const auto is_named = [](std::string_view spelling) {
+    return IsOptimizerCounterName(LastPart(spelling));
   };
   return role == Role::kCounter && (is_named(name) || is_named(ShortKey(key)));
 }

@@ -22,9 +22,9 @@ bool IsAnyOf(std::string_view word, std::initializer_list<std::string_view> word
 }
 
 bool IsCounterName(std::string_view part) {
-  return IsAnyOf(WithoutNumber(part).stem, {"global_step", "step", "steps", "save_counter", "iter",
-                                            "iteration", "iterations", "_iterations", "beta1_power",
-                                            "beta2_power", "_u_product", "num_updates", "epoch"});
+  return IsOptimizerCounterName(part) ||
+         IsAnyOf(WithoutNumber(part).stem,
+                 {"global_step", "step", "steps", "save_counter", "num_updates", "epoch"});
 }
 
 bool IsAmongMetrics(std::string_view key) {
@@ -110,6 +110,15 @@ std::string_view ShortKey(std::string_view key) {
 }
 
 std::string_view LastPart(std::string_view name) { return name.substr(name.rfind('/') + 1); }
+
+bool IsIterationCount(std::string_view part) {
+  return IsAnyOf(WithoutNumber(part).stem, {"iter", "iteration", "iterations", "_iterations"});
+}
+
+bool IsOptimizerCounterName(std::string_view part) {
+  return IsIterationCount(part) ||
+         IsAnyOf(WithoutNumber(part).stem, {"beta1_power", "beta2_power", "_u_product"});
+}
 
 void Meaning::Decide(Role new_role, const char* why) {
   if (evidence != nullptr) return;

@@ -31,6 +31,10 @@ constexpr std::string_view kObjectGraphKey = "_CHECKPOINTABLE_OBJECT_GRAPH";
 std::string_view ShortKey(std::string_view key);
 std::string_view LastPart(std::string_view name);
 
+// Both by the last part of a name. Iteration counts are among an optimizer's counters.
+bool IsIterationCount(std::string_view part);
+bool IsOptimizerCounterName(std::string_view part);
+
 // What one stored tensor is.
 struct Meaning {
   std::string name;  // The variable's own; empty if the files do not give it.

@@ -82,6 +82,7 @@ void Model::Interpret() {
   AddTables();
   AddPlainVariables();
   LinkSlots();
+  global_step_ = FindGlobalStep();
 }
 
 std::string_view Model::NameOf(VariableId id) const {
@@ -145,7 +146,9 @@ std::optional<TensorId> Model::FindGlobalStep() const {
     if (meanings_[i].role != Role::kCounter) continue;
     const std::string_view key = ShortKey(stored_->tensors()[i].key);
     const ptrdiff_t depth = std::ranges::count(key, '/');
-    if (LastPart(key) != "global_step" || depth >= least_depth) continue;
+    const bool is_named =
+        LastPart(key) == "global_step" || LastPart(meanings_[i].name) == "global_step";
+    if (!is_named || depth >= least_depth) continue;
     found = TensorAt(i);
     least_depth = depth;
   }

@@ -71,13 +71,14 @@ class Model {
 
   // The value of a tensor that has one number. It reads the files.
   std::optional<double> ReadScalar(TensorId tensor) const;
-  std::optional<TensorId> FindGlobalStep() const;
+  std::optional<TensorId> global_step() const { return global_step_; }
 
  private:
   void Interpret();
   void AddTables();
   void AddPlainVariables();
   void LinkSlots();
+  std::optional<TensorId> FindGlobalStep() const;
 
   Save save_;
   std::shared_ptr<const Checkpoint> stored_;
@@ -87,6 +88,7 @@ class Model {
   std::vector<KeyedTable> tables_;
   std::vector<Variable> variables_;
   std::vector<VariableId> variable_of_;
+  std::optional<TensorId> global_step_;
 };
 
 }  // namespace ckptscope

@@ -236,7 +236,9 @@ absl::Status ApplyObjectGraph(const Checkpoint& checkpoint, const Graph* graph,
   if (!id || !checkpoint.tensor(*id).problem.ok()) return absl::OkStatus();
   CKPT_ASSIGN_OR_RETURN(const auto strings, checkpoint.ReadStrings({*id, 0}, {0, 1}, kLargest));
   wire::ObjectGraph objects;
-  if (strings[0].size > kLargest || !objects.ParseFromString(strings[0].head)) {
+  if (strings[0].size > kLargest)
+    return absl::ResourceExhaustedError(Quoted(kObjectGraphKey) + " is past the limit of 512 MiB");
+  if (!objects.ParseFromString(strings[0].head)) {
     return absl::DataLossError(Quoted(kObjectGraphKey) + " cannot be parsed");
   }
   ObjectReader reader(checkpoint, objects, meanings);

@@ -5,6 +5,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
+#include "core/base/merge_runs.h"
 #include "core/base/text.h"
 
 namespace ckptscope {
@@ -21,13 +22,14 @@ std::string WithLayerOfKey(std::string_view name, std::string_view key) {
 
 std::vector<std::string> UniquePaths(const Model& model, std::vector<VariableId> order) {
   // Weights before slots, and repeats numbered in the order in which the program made them.
-  std::ranges::sort(order, [&](VariableId a, VariableId b) {
+  SortByMergingRuns(order, [&](VariableId a, VariableId b) {
     const bool a_is_slot = model.variable(a).slot_of.has_value();
     const bool b_is_slot = model.variable(b).slot_of.has_value();
     return a_is_slot != b_is_slot ? b_is_slot : NaturalLess(model.SubjectOf(a), model.SubjectOf(b));
   });
   std::vector<std::string> paths(order.size());
   absl::flat_hash_map<std::string_view, int> bearers;
+  bearers.reserve(order.size());
   for (const VariableId id : order) ++bearers[model.NameOf(id)];
   const auto name_of = [&](VariableId id) {
     const std::string_view name = model.NameOf(id);
@@ -35,6 +37,7 @@ std::vector<std::string> UniquePaths(const Model& model, std::vector<VariableId>
                              : std::string(name);
   };
   absl::flat_hash_map<std::string, int> uses;
+  uses.reserve(order.size());
   for (const VariableId id : order) {
     const std::optional<VariableId> weight = model.variable(id).slot_of;
     const std::string wanted =
@@ -51,9 +54,11 @@ std::vector<std::string> UniquePaths(const Model& model, std::vector<VariableId>
 VariableView::VariableView(const Model& model) : tensors_(model.variables().size()) {
   for (size_t i = 0; i < tensors_.size(); ++i) variables_.push_back(static_cast<VariableId>(i));
   std::vector<std::string> paths = UniquePaths(model, variables_);
-  std::ranges::sort(variables_, {},
-                    [&](VariableId id) -> const std::string& { return paths[IndexOf(id)]; });
+  SortByMergingRuns(variables_, [&](VariableId a, VariableId b) {
+    return paths[IndexOf(a)] < paths[IndexOf(b)];
+  });
   std::vector<Join> joins;
+  joins.reserve(variables_.size());
   for (const VariableId id : variables_) {
     tensors_[IndexOf(id)] = TensorAt(joins.size());
     joins.push_back(model.ValuesOf(id, std::move(paths[IndexOf(id)])));
@@ -63,6 +68,7 @@ VariableView::VariableView(const Model& model) : tensors_(model.variables().size
 
 NameTree VariableView::MakeTree(const Model& model) const {
   std::vector<NameTree::Entry> entries;
+  entries.reserve(variables_.size());
   for (const TensorInfo& tensor : checkpoint_->tensors()) {
     Totals totals = Totals::Of(tensor);
     totals.bytes = model.BytesOf(variables_[entries.size()]);

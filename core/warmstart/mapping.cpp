@@ -15,7 +15,7 @@ using Action = Rule::Action;
 using Carry = Plan::Carry;
 
 std::optional<int64_t> StepOf(const Side& side) {
-  const std::optional<TensorId> step = side.model().FindGlobalStep();
+  const std::optional<TensorId> step = side.model().global_step();
   const std::optional<double> value = step ? side.model().ReadScalar(*step) : std::nullopt;
   return value && std::abs(*value) < 1e18 ? std::optional(static_cast<int64_t>(*value))
                                           : std::nullopt;

@@ -67,6 +67,27 @@ TEST(Cli, MatchSelectsOrRefuses) {
   EXPECT_EQ(Ckpt({"stats", run, "--match", "("}).status, 2);
 }
 
+TEST(Cli, ListsManyTensorsInOrder) {
+  const TempFolder folder;
+  BundleBuilder builder;
+  for (int i = 0; i < 1000; ++i) builder.AddFloats("w" + std::to_string(i), {}, {1});
+  const auto tensors =
+      nlohmann::json::parse(Ckpt({"ls", builder.Write(folder / "m"), "--json"}).out).at("tensors");
+  ASSERT_EQ(tensors.size(), 1000);
+  for (size_t i = 0; i < tensors.size(); ++i)
+    ASSERT_EQ(tensors[i].at("key"), "w" + std::to_string(i));
+}
+
+TEST(Cli, RowsSaysThatWhatItPrintedIsCorrupt) {
+  const TempFolder folder;
+  const std::string prefix =
+      BundleBuilder().AddFloats("w", {2, 2}, {1, 2, 3, 4}).Write(folder / "m");
+  FlipBit(prefix + ".data-00000-of-00001", 0);
+  const Result rows = Ckpt({"rows", prefix, "w", "--id", "1"});
+  EXPECT_EQ(rows.status, 1);
+  EXPECT_THAT(rows.err, HasSubstr("checksum"));
+}
+
 TEST(Cli, DamageGivesStatusOneExceptForLs) {
   const TempFolder folder;
   const std::string prefix =

@@ -8,13 +8,18 @@
 #include <QDialogButtonBox>
 #include <QDockWidget>
 #include <QLineEdit>
-#include <QMenuBar>
 #include <QPlainTextEdit>
 #include <QSlider>
 #include <QTabBar>
 
 #include "tests/support/window_driver.h"
+#include "widgets/compare/compare_page.h"
+#include "widgets/edit/state_dialog.h"
 #include "widgets/edit/step_dialog.h"
+#include "widgets/tree/jump_popup.h"
+#include "widgets/warmstart/rename_dialog.h"
+#include "widgets/warmstart/vocabulary_dialog.h"
+#include "widgets/warmstart/warm_start_page.h"
 
 namespace ckptscope::test {
 namespace {
@@ -87,6 +92,8 @@ TEST_F(FirstUse, SeesTheRowsThatMovedMost) {
   tryJob(3);
   clickTab("Rows");
   EXPECT_THAT(rowsOf("Rows"), testing::Not(testing::IsEmpty()));
+  open(SamplePath("baseline"));
+  EXPECT_EQ(window->comparePage().document().path(0), session.save()->Path());
 }
 
 TEST_F(FirstUse, ExportsTrainableWeights) {
@@ -97,10 +104,31 @@ TEST_F(FirstUse, ExportsTrainableWeights) {
   EXPECT_THAT(visibleText(), HasSubstr("Wrote 8 arrays"));
 }
 
+TEST_F(FirstUse, IsOfferedOnlyMenuItemsThatApply) {
+  const auto isEnabled = [&](QStringView text) {
+    return std::ranges::any_of(window->findChildren<QAction*>(), [&](const QAction* item) {
+      return item->isEnabled() && item->text() == text;
+    });
+  };
+  EXPECT_FALSE(isEnabled(u"&Expand All"));
+  tryJob(0);
+  EXPECT_TRUE(isEnabled(u"&Expand All"));
+  EXPECT_FALSE(isEnabled(u"Heat map"));
+  jumpTo("head/kernel");
+  EXPECT_TRUE(isEnabled(u"Heat map"));
+  EXPECT_FALSE(isEnabled(u"Usage"));
+}
+
 TEST_F(FirstUse, EveryControlHasANameAndATooltip) {
   tryJob(2);
   for (int action = 0; action <= static_cast<int>(Step::Action::kRepairTables); ++action)
     new ui::StepDialog(session, {static_cast<Step::Action>(action)}, std::nullopt, window.get());
+  ui::PlanDocument& plan = window->warmStartPage().document();
+  const size_t loaded = plan.preview()->mapping.target().FindPath("side_features/kernel").value();
+  new ui::VocabularyDialog(plan, loaded, window.get());
+  new ui::RenameDialog(plan, "", "", window.get());
+  new ui::StateDialog(session.runner(), session.save()->prefix, window.get());
+  new ui::JumpPopup(session, window.get());
   for (const std::string& control : UnexplainedControlsIn(*window)) ADD_FAILURE() << control;
 }
 

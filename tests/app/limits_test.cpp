@@ -33,6 +33,9 @@ class Limits : public testing::Test {
     const rlimit time{kSeconds, kSeconds};
     setrlimit(RLIMIT_AS, &memory);
     setrlimit(RLIMIT_CPU, &time);
+    // Too little for a call for each of 10,000 scopes.
+    const rlimit stack{512 << 10, RLIM_INFINITY};
+    setrlimit(RLIMIT_STACK, &stack);
     const Result result = Ckpt(arguments);
     std::fputs(result.err.c_str(), stderr);
     _exit(result.status);
@@ -83,6 +86,22 @@ TEST_F(Limits, FilesThatAreTooLargeAreRefusedUnread) {
              "words.txt.*limit");
 }
 
+TEST_F(Limits, LabelsAndRowsHaveLimitsToo) {
+  ExpectExit({"rows", small, "w", "--labels", Hole("words.tsv", 257 << 20)}, 2, "words.tsv.*limit");
+  const fs::path wide = BundleBuilder()
+                            .AddFloats("w", {1, (1 << 20) + 1}, std::vector<float>((1 << 20) + 1))
+                            .Write(folder / "wide");
+  ExpectExit({"rows", wide, "w"}, 2, "at most 1,048,576");
+}
+
+TEST_F(Limits, RunningOutOfMemoryIsAnError) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "a sanitizer's allocator ends the process instead of throwing";
+#endif
+  Hole("large.data-00000-of-00001", 1);
+  ExpectExit({"ls", Hole("large.index", 1 << 30)}, 2, "not enough memory");
+}
+
 TEST_F(Limits, ASmallIndexCannotStandForEndlessNamesOrTensors) {
   ExpectExit({"ls", IndexOfKeys(std::string(500'000, 'n'), 5000)}, 2, "names take more than");
   ExpectExit({"ls", IndexOfKeys("", 2'000'001)}, 2, "more than 2,000,000 tensors");
@@ -109,12 +128,12 @@ TEST_F(Limits, TenThousandScopesAndACycleOfObjectsNeedNoRecursion) {
   std::string path;
   for (int depth = 0; depth < kDepth; ++depth) {
     auto& object = *objects.add_objects();
-    for (const auto& [name, child] : {std::pair("s", depth + 1), {"back", 0}}) {
+    for (const auto& [name, child] : {std::pair("encoder_1", depth + 1), {"back", 0}}) {
       auto& edge = *object.add_children();
       edge.set_name(name);
       edge.set_object(child);
     }
-    path += "s/";
+    path += "encoder_1/";
   }
   auto& value = *objects.add_objects()->add_values();
   value.set_kind("VARIABLE_VALUE");
@@ -128,7 +147,7 @@ TEST_F(Limits, TenThousandScopesAndACycleOfObjectsNeedNoRecursion) {
   ExpectExit({"diff", deep, deep}, 0);
   ExpectExit(
       {"warm-start", "export", "--source", deep, "--as", "checkpoint", "-o", folder / "warm"}, 0);
-  ExpectExit({"edit", deep, "-o", folder / "out", "--rename", "s=t", "--import", deep}, 0);
+  ExpectExit({"edit", deep, "-o", folder / "out", "--rename", "encoder_1=t", "--import", deep}, 0);
 }
 
 }  // namespace

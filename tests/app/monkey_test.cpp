@@ -1,14 +1,16 @@
 // Clicks and types at random, without waiting for jobs, while the files change underneath. A crash,
 // a warning from Qt or a model that breaks its contract fails it.
 
-#include <QAbstractItemView>
+#include <QAbstractButton>
 #include <QDialog>
 #include <QFileDialog>
+#include <QLineEdit>
 #include <QMenu>
 #include <QMenuBar>
 #include <QTimer>
 
 #include "tests/support/window_driver.h"
+#include "widgets/common/text.h"
 #include "widgets/compare/compare_page.h"
 
 namespace ckptscope::test {
@@ -18,11 +20,11 @@ namespace {
 class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned> {
  protected:
   Monkey() {
-    // These wait in event loops of their own. A file dialog could write anywhere.
-    QObject::connect(&m_closer, &QTimer::timeout, [] {
+    // These wait in event loops of their own.
+    QObject::connect(&m_closer, &QTimer::timeout, [this] {
       if (QWidget* popup = QApplication::activePopupWidget()) popup->close();
       QWidget* modal = QApplication::activeModalWidget();
-      if (modal != nullptr && !modal->testAttribute(Qt::WA_DeleteOnClose)) modal->close();
+      if (modal != nullptr && !modal->testAttribute(Qt::WA_DeleteOnClose)) answer(*modal);
     });
     m_closer.start(2);
   }
@@ -32,6 +34,16 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
   template <typename List>
   auto anyOf(const List& list) {
     return list[below(std::size(list))];
+  }
+
+  void answer(QWidget& dialog) {
+    if (const auto* question = qobject_cast<QMessageBox*>(&dialog))
+      return anyOf(question->buttons())->click();
+    auto* files = qobject_cast<QFileDialog*>(&dialog);
+    if (files == nullptr || files->acceptMode() != QFileDialog::AcceptSave) return dialog.hide();
+    files->findChild<QLineEdit*>()->setText(
+        ui::fromPath(folder / ("out" + std::to_string(++m_outputs))));
+    static_cast<QDialog*>(files)->accept();
   }
 
   QWidget& top() const {
@@ -60,10 +72,11 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
 
   void chooseAnyMenuItem() {
     if (&top() != window.get()) return;
+    // Not the samples, whose files other tests read.
     QList<QAction*> items = window->menuBar()->actions();
     for (qsizetype i = 0; i < items.size(); ++i) {
       if (const QMenu* menu = QMenu::menuInAction(items[i]);
-          menu != nullptr && items[i]->isVisible())
+          menu != nullptr && items[i]->isVisible() && !items[i]->text().contains(u"Samples"))
         items << menu->actions();
     }
     items.removeIf([](const QAction* item) {
@@ -84,6 +97,7 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
 
  private:
   std::mt19937 m_random{GetParam()};
+  int m_outputs = 0;
   QTimer m_closer;
 };
 

@@ -140,6 +140,13 @@ TEST_F(Window, NamesDamageOnTheTensorsItAffects) {
   EXPECT_EQ(textOf("Mean"), "2");
 }
 
+TEST_F(Window, SurvivesAJobThatRunsOutOfMemory) {
+  ui::Job job(session.runner());
+  job.start([](const Work&) -> int { throw std::bad_alloc(); }, [](int) { ADD_FAILURE(); });
+  settle();
+  EXPECT_THAT(visibleText(), HasSubstr("not enough memory"));
+}
+
 TEST_F(Window, DarkThemeReachesThePlots) {
   open(SamplePath("baseline"));
   const auto corner = [&] {

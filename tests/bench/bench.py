@@ -53,6 +53,9 @@ class Bench:
         if not (home / name / ".complete").exists():
             make = [sys.executable, HERE / "make_large.py", home, name, "--scale", str(scale)]
             subprocess.run(make, check=True, stdout=sys.stderr)
+            if name == "wide":
+                model = home / name / "model"
+                self.run("edit", model, "-o", f"{model}-other", "--init", ".=normal:1")
             (home / name / ".complete").touch()
         return home / name
 
@@ -76,7 +79,7 @@ class Bench:
         job = subprocess.run(
             command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=cap and limit
         )
-        if job.returncode not in (0, 1):
+        if job.returncode != (1 if words[0] == "diff" else 0):
             sys.exit(f"{command} failed with {job.returncode}: {job.stderr.decode()}")
         return int(job.stderr.split()[-1]) / 1024
 
@@ -192,10 +195,11 @@ class Bench:
 
         for what, command, (small, large), more in [
             ("tensors, stats", "stats", pair("wide", "model"), []),
-            ("tensors, diff", "diff", pair("wide", "model", "model"), []),
+            ("tensors, diff", "diff", pair("wide", "model", "model-other"), []),
             ("tensors, edit", "edit", pair("wide", "model"), ["--rename", "model=m", "--dry-run"]),
             ("elements, stats", "stats", pair("giant", "model"), []),
             ("ids, drift", "drift", pair("tables", "a", "b"), ["items"]),
+            ("ids, check", "check", pair("tables", "a"), []),
             ("saves, history", "history", [[self.run_of(n)] for n in (100, 1000)], []),
         ]:
             before, after = (self.seconds(command, *each, *more, runs=2) for each in (small, large))
@@ -206,7 +210,7 @@ class Bench:
         big, cap = self.data / "beyond/model", 1024 * MIB
         if not Path(f"{big}.index").exists():
             grow = ["--resize", "embedding/table=2200000", "--fill", 1]
-            after = ["--import", self.workload("wide", 0.001), "--prefix", "later"]
+            after = ["--import", self.workload("wide", 0.001) / "model", "--prefix", "later"]
             self.run("edit", self.workload("giant") / "model", "-o", big, *grow, *after)
         for name, words in [
             ("stats", ["stats", big]),

@@ -1,5 +1,6 @@
 // window_bench giant|browse|edit|compare PREFIX: works the real window, offscreen, and prints lines
-// of "KIND FIGURE WHAT" for bench.py. All but the first scene are for the wide workload.
+// of "KIND FIGURE WHAT" for bench.py. All but the first scene are for the wide workload;
+// "compare" takes PREFIX-other for B.
 
 #include <algorithm>
 #include <cstdio>
@@ -93,7 +94,8 @@ class WindowBench {
     m_session.open(giant);
     runUntil([&] { return m_session.document() != nullptr; });
     m_window.select("embedding/table");
-    runFor(100);
+    runFor(50);
+    if (m_session.runner().isIdle()) qFatal("there is nothing to cancel");
     QElapsedTimer cancelling;
     cancelling.start();
     m_session.runner().interruptAll();
@@ -194,7 +196,7 @@ int main(int argc, char** argv) {
   }
   bench.openWide(argv[2]);
   if (scene == "edit") bench.editWide();
-  if (scene == "compare") bench.compareWide(argv[2]);
+  if (scene == "compare") bench.compareWide(std::string(argv[2]) + "-other");
   if (scene == "browse") {
     bench.browseWide();
     bench.warmStartWide();

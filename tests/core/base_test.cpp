@@ -7,6 +7,7 @@
 #include "core/base/file_cursor.h"
 #include "core/base/merge_runs.h"
 #include "core/base/numbers.h"
+#include "core/base/overwrite_check.h"
 #include "core/base/parallel.h"
 #include "core/base/pattern.h"
 #include "core/base/text.h"
@@ -106,6 +107,30 @@ TEST(Text, SortsNaturally) {
   std::ranges::sort(names, NaturalLess);
   EXPECT_THAT(names, testing::ElementsAre("layer_02", "layer_2", "layer_2/w", "layer_2-x",
                                           "Layer_3", "layer_10"));
+}
+
+TEST(Parallel, HandsALackOfMemoryToTheCaller) {
+  const auto fail_once = [](size_t item) -> absl::StatusOr<MergeStep> {
+    if (item == 3) throw std::bad_alloc();
+    return [] {};
+  };
+  EXPECT_THROW(ParallelReduce(1000, fail_once).IgnoreError(), std::bad_alloc);
+}
+
+TEST(OverwriteCheck, TellsWritingInPlaceFromReplacing) {
+  const TempFolder folder;
+  const std::vector<fs::path> files = {folder / "replaced", folder / "deleted", folder / "written"};
+  for (const fs::path& file : files) {
+    WriteBytes(file, "old");
+    fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
+  }
+  const OverwriteCheck check(files);
+  WriteBytes(folder / "new", "new");
+  fs::rename(folder / "new", files[0]);
+  fs::remove(files[1]);
+  EXPECT_TRUE(check.CheckNoneSince().ok());
+  WriteBytes(files[2], "new");
+  EXPECT_THAT(check.CheckNoneSince(), FailsWith("written was written to"));
 }
 
 TEST(MergeRuns, AgreesWithStableSort) {

@@ -128,9 +128,12 @@ void FuzzRecipe(std::string_view bytes) {
   absl::StatusOr<Recipe> recipe = ParseRecipe(bytes, scratch);
   if (!recipe.ok() || recipe->size() > 4) return;
   for (Step& step : *recipe) {
-    // Sizes that are merely asked for are no fault, and other files no part of the input.
-    if (step.value.size() > 2 && step.action >= kResize && step.action != kEvictL2) return;
-    for (fs::path& file : step.files) file = scratch / "absent";
+    // A size that is merely asked for is no fault.
+    constexpr std::array kTakeSizes = {kResize, kSplit, kPartition, kRepartition};
+    if (step.value.size() > 2 && std::ranges::count(kTakeSizes, step.action) > 0) return;
+    for (fs::path& file : step.files)
+      file =
+          step.action == kRemap ? FileWith("words", "a\nb\nc\n") : kBase->original->save().prefix;
     Describe(step);
   }
   Peek(Replay{.revision = kBase}.Continued(*recipe, {}).revision->model->stored());

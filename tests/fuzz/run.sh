@@ -60,7 +60,7 @@ for target in "${targets[@]}"; do
   mkdir "$work/$target"
   (cd "$work/$target" && seed "$target")
   [[ -n $(ls "$work/$target") ]] || { echo "$target has no seeds" >&2 && exit 2; }
-  if "$fuzzer" --target="$target" -seed=1 "$limit" -max_len=65536 -timeout=25 -malloc_limit_mb=512 \
+  if "$fuzzer" --target="$target" -seed=1 "$limit" -max_len=262144 -timeout=25 -malloc_limit_mb=512 \
     -close_fd_mask=2 -artifact_prefix="$(dirname "$fuzzer")/$target-" "$work/$target" 2>"$work/log"; then
     echo "$target: $(tail -1 "$work/log")"
   else

@@ -105,6 +105,16 @@ QAbstractButton& WindowDriver::shownButton(const char* text) const {
   throw std::runtime_error(std::string("no button ") + text);
 }
 
+void WindowDriver::push(const char* button) {
+  clickButton(button);
+  settle();
+}
+
+void WindowDriver::fill(const char* field, const std::string& text) {
+  shown<QLineEdit>(field).setText(QString::fromStdString(text));
+  settle();
+}
+
 void WindowDriver::clickButton(const char* text) {
   QAbstractButton& button = shownButton(text);
   QTest::mouseClick(&button, Qt::LeftButton, {}, {6, button.height() / 2});

@@ -48,7 +48,10 @@ class WindowDriver : public testing::Test {
   void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
   void type(const char* text);
   void click(QWidget& widget, QPoint position = {});
+  // Unlike push, it does not wait for what that starts.
   void clickButton(const char* text);
+  void push(const char* button);
+  void fill(const char* field, const std::string& text);
   void clickTab(const char* title);
   void clickLink(const char* list, int row);
   // By its text without mnemonic marks.

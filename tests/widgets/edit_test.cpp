@@ -31,17 +31,6 @@ class Editing : public WindowDriver {
     settle();
   }
 
-  void push(const char* button) {
-    clickButton(button);
-    settle();
-  }
-
-  // In the open dialog.
-  void fill(const char* field, const std::string& text) {
-    shown<QLineEdit>(field).setText(QString::fromStdString(text));
-    settle();
-  }
-
   void renameTo(const char* name) {
     press(Qt::Key_F2);
     type(name);
@@ -297,14 +286,38 @@ TEST_F(Editing, ReplacesAnotherCheckpointAndTheStateFileOnlyWhenConfirmed) {
   EXPECT_EQ(OpenModel(run)->save().Number(), 50);
 }
 
+TEST_F(Editing, DoesNotExportWhatIsComputedFromDamage) {
+  const std::string prefix = BundleBuilder().AddFloats("w", {2}, {1, 2}).Write(folder / "in");
+  FlipBit(prefix + ".data-00000-of-00001", 0);
+  open(prefix);
+  session.edits().add({Step::Action::kCast, {"w"}, "float16"});
+  settle();
+  answerFileDialog(folder / "out.npz");
+  chooseMenuItem("Export All Shown…");
+  EXPECT_THAT(message(), HasSubstr("checksum"));
+  EXPECT_FALSE(fs::exists(folder / "out.npz"));
+}
+
+TEST_F(Editing, StepsOnFromTheOpenSaveAfterStayingOnIt) {
+  open(SamplePath("baseline"));
+  session.edits().add({Step::Action::kStripOptimizer});
+  settle();
+  for (const auto answer : {QMessageBox::Cancel, QMessageBox::Discard}) {
+    answerLater(answer);
+    chooseMenuItem("Previous Save");
+  }
+  EXPECT_EQ(session.save()->prefix.filename(), "model.ckpt-300");
+}
+
 TEST_F(Editing, CancellingASaveLeavesNothing) {
   open(BundleBuilder().AddFloats("w", {1}, {1}).Write(folder / "in"));
   session.edits().add({Step::Action::kResize, {"w"}, "100000000000"});
   ASSERT_TRUE(waitFor([&] { return session.document()->revision != nullptr; }));
-  QObject::connect(&session.runner(), &ui::JobRunner::jobStarted, window.get(), [&] {
-    if (session.runner().running().back()->label() == u"Saving")
-      QTimer::singleShot(20, &session.runner(), &ui::JobRunner::interruptAll);
+  QTimer user;
+  QObject::connect(&user, &QTimer::timeout, [&] {
+    if (!ListFolder(folder / "new").empty()) session.runner().interruptAll();
   });
+  user.start(1);
   saveAs(folder / "new/out");
   EXPECT_EQ(message(), "Saving was cancelled.");
   EXPECT_TRUE(waitFor([&] { return !fs::exists(folder / "new"); }));

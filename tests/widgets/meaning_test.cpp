@@ -17,15 +17,6 @@ using testing::Not;
 
 class Meanings : public WindowDriver {
  protected:
-  std::vector<std::string> column(const char* table, int number) const {
-    const auto& widget = shown<ui::TextTable>(table);
-    std::vector<std::string> cells;
-    cells.reserve(widget.topLevelItemCount());
-    for (int row = 0; row < widget.topLevelItemCount(); ++row)
-      cells.push_back(widget.topLevelItem(row)->text(number).toStdString());
-    return cells;
-  }
-
   void clickRow(const char* table, int number) {
     auto& widget = shown<ui::TextTable>(table);
     widget.scrollToItem(widget.topLevelItem(number));
@@ -44,7 +35,7 @@ class Meanings : public WindowDriver {
 
 TEST_F(Meanings, TrainableWeightsOfASavedModelGoToAFileOrToJava) {
   open(Fixture("tf215_lstm_saved_model"));
-  EXPECT_THAT(column("Signatures", 0), Contains("serving_default"));
+  EXPECT_THAT(rowsOf("Signatures", 0), Contains("serving_default"));
   EXPECT_THAT(rows(), AllOf(Contains("moving_mean"), Contains("recurrent_kernel")));
   chooseOption("Role", 1);
   EXPECT_EQ(textOf("matchCount"), "12 of 18");
@@ -76,14 +67,14 @@ TEST_F(Meanings, AnIdOfADeepRecTableShowsItsSlotsAndTheMismatch) {
   enter("Look up", "862506563604692");
   EXPECT_THAT(textOf("rowHeading"),
               AllOf(HasSubstr("last updated at step 850"), HasSubstr("frequency")));
-  EXPECT_EQ(column("Vector", 3).size(), 16);
+  EXPECT_EQ(rowsOf("Vector", 3).size(), 16);
   enter("Look up", "729148473969219");
   EXPECT_THAT(visibleText(), HasSubstr("This id has weights, but no row in m."));
-  EXPECT_THAT(column("Vector", 2), testing::Each("–"));
+  EXPECT_THAT(rowsOf("Vector", 2), testing::Each("–"));
 
   QHeaderView& header = *shown<ui::TextTable>("Rows").header();
   click(*header.viewport(), {header.sectionViewportPosition(2) + 12, 8});
-  EXPECT_EQ(column("Rows", 0).front(), "862506563604692");
+  EXPECT_EQ(rowsOf("Rows", 0).front(), "862506563604692");
   clickButton("Next Page");
   settle();
   EXPECT_THAT(textOf("caption"), HasSubstr("201 to 400 of 2,332 rows"));
@@ -125,7 +116,7 @@ TEST_F(Meanings, AFindingLeadsToItsCellOrId) {
   EXPECT_EQ(shown<ui::TextTable>("Findings").height(), height);
   clickRow("Findings", 0);
   EXPECT_THAT(textOf("rowHeading"), HasSubstr("Id 1695167199300665149"));
-  EXPECT_EQ(column("Vector", 1).front(), "NaN");
+  EXPECT_EQ(rowsOf("Vector", 1).front(), "NaN");
   EXPECT_TRUE(row("feature_processing/imei_embedding").data(Qt::DecorationRole).isValid());
 }
 
@@ -152,7 +143,7 @@ TEST_F(Meanings, LabelsComeFromTheProjectorOrAChosenFile) {
   clickTab("Rows");
   enter("Look up", "garlic");
   EXPECT_THAT(textOf("rowHeading"), HasSubstr("Id 31 · “garlic”"));
-  EXPECT_EQ(column("Neighbours", 0).front(), "bread (24)");
+  EXPECT_EQ(rowsOf("Neighbours", 0).front(), "bread (24)");
   clickRow("Neighbours", 0);
   EXPECT_THAT(textOf("rowHeading"), HasSubstr("“bread”"));
 
@@ -160,7 +151,7 @@ TEST_F(Meanings, LabelsComeFromTheProjectorOrAChosenFile) {
   answerFileDialog(folder / "short.txt");
   clickButton("Labels…");
   settle();
-  EXPECT_EQ(column("Rows", 1).front(), "<b>first");
+  EXPECT_EQ(rowsOf("Rows", 1).front(), "<b>first");
   EXPECT_THAT(visibleText(), HasSubstr("short.txt has 2 labels for 174 rows"));
 
   clickTab("PCA");

@@ -11,6 +11,7 @@
 #include <QSpinBox>
 #include <QTreeWidget>
 
+#include "tests/support/bundle_builder.h"
 #include "tests/support/plans.h"
 #include "tests/support/window_driver.h"
 #include "widgets/common/text.h"
@@ -45,16 +46,6 @@ class WarmStart : public WindowDriver {
     QGuiApplication::clipboard()->setText(QString::fromUtf8(text));
     target().setFocus();
     press(Qt::Key_V, Qt::ControlModifier);
-  }
-
-  void push(const char* text) {
-    clickButton(text);
-    settle();
-  }
-
-  void fill(const char* name, const std::string& text) {
-    shown<QLineEdit>(name).setText(QString::fromStdString(text));
-    settle();
   }
 
   void toggle(ui::PlanTree& tree, const char* path) {
@@ -185,6 +176,21 @@ TEST_F(WarmStart, WarnsOfADamagedSource) {
   start(Fixture("keyed/broken_slots"));
   EXPECT_TRUE(
       waitFor([&] { return visibleText().find("The source has 4 errors") != std::string::npos; }));
+}
+
+TEST_F(WarmStart, ReadsAReplacedSourceAgainOnReload) {
+  const auto write = [&](const char* key) {
+    return BundleBuilder().AddFloats("w", {1}, {1}).AddFloats(key, {1}, {1}).Write(folder / "m");
+  };
+  open(write("old"));
+  press(Qt::Key_4, Qt::ControlModifier);
+
+  window->warmStartPage().document().edit(u"Clear"_qs, [](Plan& plan) { plan.rules.clear(); });
+  press(Qt::Key_1, Qt::ControlModifier);
+  write("new");
+  press(Qt::Key_F5);
+  press(Qt::Key_4, Qt::ControlModifier);
+  EXPECT_EQ(stateOf("new"), "fresh");
 }
 
 TEST_F(WarmStart, HasPresets) {

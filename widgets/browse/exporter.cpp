@@ -11,16 +11,12 @@ namespace ckptscope::ui {
 namespace {
 
 QString messageOf(const ExportReport& report, const QString& path) {
-  constexpr qsizetype kMostLines = 6;
-  QStringList lines = {
-      Exporter::tr("Wrote %1 to %2.").arg(countedText(report.arrays, "array"), path)};
-  for (const std::string& what : report.left_out)
-    lines << Exporter::tr("Left out %1").arg(displayText(what));
-  for (const std::string& note : report.notes) lines << displayText(note);
-  if (lines.size() > kMostLines)
-    lines = lines.first(kMostLines)
-            << Exporter::tr("… and %1 more.").arg(lines.size() - kMostLines);
-  return lines.join(u'\n');
+  std::vector<std::string> remarks;
+  for (const std::string& what : report.left_out) remarks.push_back("Left out " + what);
+  remarks.insert(remarks.end(), report.notes.begin(), report.notes.end());
+  const QString wrote =
+      Exporter::tr("Wrote %1 to %2.").arg(countedText(report.arrays, "array"), path);
+  return (wrote + u'\n' + linesText(remarks)).trimmed();
 }
 
 }  // namespace

@@ -17,12 +17,6 @@ namespace {
 
 constexpr size_t kMostListed = 1000;
 
-QIcon iconOf(Severity severity) {
-  if (severity == Severity::kNote) return themedIcon("note", Tint::Accent);
-  return severity == Severity::kError ? themedIcon("error", Tint::Error)
-                                      : themedIcon("warning", Tint::Warning);
-}
-
 QString whereOf(const Finding& finding, const Document& document) {
   const std::optional<NodeId> node =
       finding.tensor ? document.nodeOfStored(*finding.tensor) : std::nullopt;

@@ -64,7 +64,7 @@ OptimizerView::OptimizerView(JobRunner& runner)
   auto* column = static_cast<QVBoxLayout*>(layout());
   column->insertLayout(1, fields);
   column->insertWidget(2, m_refusal);
-  connect(m_quantity, &QComboBox::currentIndexChanged, this, [this] { HistogramView::load(); });
+  connect(m_quantity, &QComboBox::currentIndexChanged, this, &OptimizerView::load);
 }
 
 bool OptimizerView::suits(const TensorRef& tensor) const {

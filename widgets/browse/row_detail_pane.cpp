@@ -81,6 +81,8 @@ void RowDetailPane::showRow(RowDetail row) {
           return FindNeighbours(Rows(tensor.model(), tensor.variable()), own, kNeighbours, work);
         },
         [this](const absl::StatusOr<std::vector<Neighbour>>& neighbours) {
+          if (!neighbours.ok())
+            m_mismatch->showMessage(MessageBar::Kind::Error, errorText(neighbours.status()));
           m_row.neighbours = neighbours.value_or(std::vector<Neighbour>());
           showNeighbours();
         });

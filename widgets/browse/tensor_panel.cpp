@@ -134,14 +134,18 @@ void TensorPanel::setTensor(const TensorRef& tensor) {
   chooseBody();
 }
 
+bool TensorPanel::offers(size_t view) const {
+  return hasViews() && m_tabs->isTabVisible(static_cast<int>(view));
+}
+
+bool TensorPanel::hasViews() const { return m_tensor && m_body->currentWidget() == m_tabs; }
+
 void TensorPanel::showView(size_t number) {
-  if (!m_tabs->isVisible() || !m_tabs->isTabVisible(static_cast<int>(number))) return;
   m_tabs->setCurrentIndex(static_cast<int>(number));
   m_views[number]->focusContent();
 }
 
 void TensorPanel::askForIndex() {
-  if (!m_tabs->isVisible()) return;
   m_tabs->setCurrentWidget(m_values);
   m_values->focusGoTo();
 }
@@ -161,10 +165,10 @@ void TensorPanel::showRow(const std::string& id) {
 void TensorPanel::chooseBody() {
   const TensorInfo& info = m_tensor.info();
   m_nothing->setText(whyNothingToShow(info));
-  const bool hasViews = m_nothing->text().isEmpty() && ElementCount(info.shape) > 1;
+  const bool isArray = m_nothing->text().isEmpty() && ElementCount(info.shape) > 1;
   for (TensorView* view : m_views)
-    view->setTensor(hasViews && view->suits(m_tensor) ? m_tensor : TensorRef{});
-  if (hasViews) {
+    view->setTensor(isArray && view->suits(m_tensor) ? m_tensor : TensorRef{});
+  if (isArray) {
     showTabs();
   } else if (m_nothing->text().isEmpty()) {
     m_element->showElement(m_tensor, Index(info.shape.size(), 0));

@@ -30,6 +30,10 @@ class TensorPanel : public QWidget {
   // An empty reference stops all its work.
   void setTensor(const TensorRef& tensor);
 
+  // For the tensor that it shows.
+  bool hasViews() const;
+  bool offers(size_t view) const;
+
   void showView(size_t number);
   const std::vector<TensorView*>& views() const { return m_views; }
   void askForIndex();

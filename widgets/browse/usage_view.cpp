@@ -35,7 +35,7 @@ HistogramView::FindSubject UsageView::subject() {
                      .request = {.axis = HistogramAxis::kLogMagnitude},
                      .label = tr("Look-ups")};
 
-    const std::optional<TensorId> counter = from.model().FindGlobalStep();
+    const std::optional<TensorId> counter = from.model().global_step();
     const std::optional<double> step = counter ? from.model().ReadScalar(*counter) : std::nullopt;
     Subject found{
         .checkpoint = rows.columns(),

@@ -6,6 +6,7 @@
 #include <QPainter>
 #include <QPixmapCache>
 
+#include "core/findings/findings.h"
 #include "widgets/common/theme.h"
 
 namespace ckptscope::ui {
@@ -68,6 +69,12 @@ class TintedIconEngine : public QIconEngine {
 QIcon themedIcon(const char* name, Tint tint) {
   return QIcon(
       new TintedIconEngine(QStringLiteral(":/icons/%1.svg").arg(QLatin1String(name)), tint));
+}
+
+QIcon iconOf(Severity severity) {
+  if (severity == Severity::kError) return themedIcon("error", Tint::Error);
+  return severity == Severity::kWarning ? themedIcon("warning", Tint::Warning)
+                                        : themedIcon("note", Tint::Accent);
 }
 
 }  // namespace ckptscope::ui

@@ -4,11 +4,17 @@
 
 #include <QIcon>
 
+namespace ckptscope {
+enum class Severity : std::uint8_t;
+}
+
 namespace ckptscope::ui {
 
 enum class Tint : std::uint8_t { Text, Accent, Warning, Error };
 
 // resources/icons/`name`.svg, in the colours of whichever theme is current when it is drawn.
 QIcon themedIcon(const char* name, Tint tint = Tint::Text);
+
+QIcon iconOf(Severity severity);
 
 }  // namespace ckptscope::ui

@@ -77,6 +77,10 @@ CompareDocument::CompareDocument(Session& session, QObject* parent)
       m_bytesJob(session.runner(), tr("Comparing")),
       m_rollupJob(session.runner()) {
   connect(&session, &Session::documentChanged, this, &CompareDocument::followSession);
+  connect(&m_openJob, &Job::interrupted, this, [this] {
+    m_isStale = true;
+    Q_EMIT failed(tr("Opening was cancelled. Reload (F5) to go on."));
+  });
   connect(&m_bytesJob, &Job::interrupted, this, &CompareDocument::changed);
 }
 
@@ -132,6 +136,9 @@ void CompareDocument::followSession() {
     m_paths.at(*m_editedSide).clear();
     m_editedSide.reset();
   }
+  const std::string run = m_session.save() != nullptr ? m_session.save()->Series() : "";
+  // A choice of A holds only until another run is opened.
+  if (std::exchange(m_followedRun, run) != run && !m_followingSide) m_followingSide = 0;
   if (m_session.save() == nullptr) {
     m_paths = {};
     m_followingSide = 0;

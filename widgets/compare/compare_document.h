@@ -70,6 +70,7 @@ class CompareDocument : public QObject {
   std::optional<size_t> m_followingSide = 0;
   std::optional<size_t> m_editedSide;
   std::weak_ptr<const Model> m_followed;
+  std::string m_followedRun;
   Pairing m_pairing{NameMatcher::By::kName};
   std::optional<double> m_tolerance;
   ComparedPtr m_compared;

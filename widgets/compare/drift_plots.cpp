@@ -15,7 +15,7 @@ namespace ckptscope::ui {
 
 DriftPlots::DriftPlots(JobRunner& runner, QWidget* parent)
     : QWidget(parent),
-      m_job(runner),
+      m_job(runner, tr("Projecting")),
       // In the order of Kind.
       m_kind(makeChoice(tr("Drift plot"),
                         {tr("L2 drift"), tr("Cosine drift"), tr("Drift against frequency"),
@@ -34,6 +34,10 @@ DriftPlots::DriftPlots(JobRunner& runner, QWidget* parent)
   layout->addWidget(m_kind, 0, Qt::AlignLeft);
   layout->addWidget(m_stack, 1);
   connect(m_kind, &QComboBox::currentIndexChanged, this, &DriftPlots::refresh);
+  connect(&m_job, &Job::interrupted, this, [this] {
+    m_text->setText(tr("Cancelled."));
+    m_stack->setCurrentWidget(m_text);
+  });
 }
 
 void DriftPlots::setStudy(RowStudyPtr study) {

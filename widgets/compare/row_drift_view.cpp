@@ -63,7 +63,7 @@ QStringList cellsOf(const RowComparison& row, const QString& name, bool hasAdam,
 RowDriftView::RowDriftView(JobRunner& runner, const PairRef& selected)
     : PairView(runner, tr("Rows"), selected),
       m_pageJob(runner),
-      m_neighboursJob(runner),
+      m_neighboursJob(runner, tr("Searching")),
       m_byToken(new QPushButton(tr("Join by Token…"))),
       m_aligns(new QCheckBox(tr("Align B to A"))),
       m_summary(makeLabel()),
@@ -169,7 +169,7 @@ void RowDriftView::showStudy(RowStudyPtr study) {
                               "distances mean nothing. Align B to A, or go by the neighbours."));
   }
   const Alignment* used = m_study->usedAlignment();
-  if (used != nullptr && used->fitted_rows < 2 * used->dim)
+  if (used != nullptr && used->IsUnderdetermined())
     m_warning->showMessage(MessageBar::Kind::Warning,
                            tr("So few rows of this width align well with anything."));
 

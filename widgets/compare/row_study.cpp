@@ -35,7 +35,7 @@ absl::StatusOr<RowStudyPtr> RowStudy::make(const Request& request, const Work& w
     CKPT_ASSIGN_OR_RETURN(study.looksRotated, LooksRotated(study.join, work));
   }
   const Model& ofB = comparison.b().model();
-  const std::optional<TensorId> step = ofB.FindGlobalStep();
+  const std::optional<TensorId> step = ofB.global_step();
   CKPT_ASSIGN_OR_RETURN(study.drift, MeasureDrift(study.join,
                                                   {study.usedAlignment(), size_t{5} * kPageSize,
                                                    step ? ofB.ReadScalar(*step) : std::nullopt},

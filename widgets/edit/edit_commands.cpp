@@ -42,7 +42,7 @@ bool suits(const Document& document, Step::Action action) {
     return !model.variables().empty() && model.variables().front().table != nullptr;
   if (action == kStripOptimizer || action == kResetOptimizer)
     return has(Role::kSlot) || has(Role::kCounter);
-  if (action == kSetStep) return model.FindGlobalStep().has_value();
+  if (action == kSetStep) return model.global_step().has_value();
   return action != kUseAverages || has(Role::kMovingAverage);
 }
 

@@ -6,6 +6,7 @@
 #include <QDialogButtonBox>
 #include <QLabel>
 #include <QPushButton>
+#include <QTimer>
 
 #include "core/edit/cast_report.h"
 #include "widgets/common/controls.h"
@@ -15,6 +16,7 @@
 #include "widgets/common/text_table.h"
 #include "widgets/edit/eviction_slider.h"
 #include "widgets/edit/step_form.h"
+#include "widgets/plots/figure.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -91,8 +93,20 @@ StepDialog::StepDialog(Session& session, const Step& step, std::optional<size_t>
   connect(buttons, &QDialogButtonBox::accepted, this, &StepDialog::apply);
   connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
   // The steps that it comes after are no longer the same.
-  connect(&m_edits, &EditStore::recipeChanged, this, &QDialog::reject);
+  connect(&m_edits, &EditStore::recipeChanged, this, &StepDialog::withdraw);
+  for (const Figure* figure : findChildren<Figure*>()) {
+    connect(figure, &Figure::exportFailed, this,
+            [this](const QString& why) { m_message->showMessage(MessageBar::Kind::Error, why); });
+  }
   preview();
+}
+
+// Closing deletes it, which must wait while a file dialog of its own is on the stack.
+void StepDialog::withdraw() {
+  m_job.stop();
+  m_form->blockSignals(true);
+  m_apply->setEnabled(false);
+  findChild<QDialog*>() == nullptr ? reject() : QTimer::singleShot(50, this, &StepDialog::withdraw);
 }
 
 void StepDialog::preview() {

@@ -29,6 +29,7 @@ class StepDialog : public QDialog {
   void showPreview(const Preview& preview);
   void showChanges(const Preview& preview);
   void apply();
+  void withdraw();
 
   EditStore& m_edits;
   std::optional<size_t> m_position;

@@ -1,6 +1,9 @@
 #include "widgets/history/history_page.h"
 
+#include <set>
+
 #include <QHeaderView>
+#include <QScrollBar>
 #include <QSettings>
 #include <QSplitter>
 
@@ -151,7 +154,10 @@ void HistoryPage::showRuns() {
 }
 
 void HistoryPage::showSaves() {
-  const std::vector<std::filesystem::path> chosen = chosenSaves(false);
+  const std::vector<std::filesystem::path> inOrder = chosenSaves(false);
+  const std::set chosen(inOrder.begin(), inOrder.end());
+  const int scrolled = m_saves->verticalScrollBar()->value();
+  const QSignalBlocker notForEachRow(m_saves);
   m_saves->clear();
   m_listed =
       m_run->chronicle() ? m_run->chronicle()->history.snapshots : std::vector<SnapshotPtr>();
@@ -164,8 +170,10 @@ void HistoryPage::showSaves() {
         {name, state}, {name, snapshot->problem.ok() ? state : errorText(snapshot->problem)});
     if (bad > 0) row->setIcon(1, themedIcon("error", Tint::Error));
     if (!snapshot->problem.ok()) row->setIcon(1, themedIcon("warning", Tint::Warning));
-    row->setSelected(std::ranges::count(chosen, snapshot->save.prefix) > 0);
+    if (chosen.contains(snapshot->save.prefix)) row->setSelected(true);
   }
+  m_saves->doItemsLayout();
+  m_saves->verticalScrollBar()->setValue(scrolled);
   enableButtons();
 }
 

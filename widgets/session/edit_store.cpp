@@ -30,7 +30,12 @@ class EditStore::Change : public QUndoCommand {
   Recipe m_after;
 };
 
-EditStore::EditStore(JobRunner& runner) : m_tryJob(runner, tr("Applying")), m_replayJob(runner) {
+EditStore::EditStore(JobRunner& runner)
+    : m_tryJob(runner, tr("Applying")), m_replayJob(runner, tr("Applying")) {
+  connect(&m_replayJob, &Job::interrupted, this, [this] {
+    m_replay = {.error = absl::CancelledError("the steps were not applied; reload (F5) to go on")};
+    Q_EMIT replayed();
+  });
   connect(&m_tryJob, &Job::interrupted, this, [this] {
     m_trials.clear();
     Q_EMIT refused(tr("The step was cancelled."));

@@ -44,7 +44,15 @@ void Job::launch(std::function<Delivery(const Work&)> compute) {
   m_runner.m_threads.start(
       [this, runner = &m_runner, request = m_request, compute = std::move(compute)] {
         if (request->stop.stop_requested()) return;
-        Delivery deliver = compute({request->stop.get_token(), &request->progress});
+        Delivery deliver;
+        try {
+          deliver = compute({request->stop.get_token(), &request->progress});
+        } catch (const std::bad_alloc&) {
+          deliver = [this, runner] {
+            Q_EMIT interrupted();
+            Q_EMIT runner->ranOutOfMemory();
+          };
+        }
         // `this` is touched only on the GUI thread, where a request that was not stopped proves it
         // alive.
         QMetaObject::invokeMethod(runner, [this, request, deliver = std::move(deliver)] {

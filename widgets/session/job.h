@@ -35,6 +35,7 @@ class JobRunner : public QObject {
 
  Q_SIGNALS:
   void jobStarted();
+  void ranOutOfMemory();
 
  private:
   friend class Job;
@@ -74,7 +75,7 @@ class Job : public QObject {
   void setFractionSource(std::function<double()> source) { m_fractionSource = std::move(source); }
 
  Q_SIGNALS:
-  // The user stopped it.
+  // The user stopped it, or it ran out of memory.
   void interrupted();
 
  private:

@@ -21,6 +21,7 @@ JumpPopup::JumpPopup(Session& session, QWidget* parent)
   setFrameShape(StyledPanel);
   m_query->setPlaceholderText(tr("Jump to a variable or scope: type parts of its name"));
   m_query->setAccessibleName(tr("Jump to"));
+  m_list->setAccessibleName(tr("Matches"));
   m_query->setToolTip(tr("Parts of a name; Enter goes to the selected one"));
   m_query->installEventFilter(this);
   m_list->setFocusProxy(m_query);

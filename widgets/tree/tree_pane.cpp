@@ -60,6 +60,8 @@ TreePane::TreePane(Session& session, QWidget* parent)
 
   const VariableModel* model = &m_tree->variables();
   connect(m_filter, &FilterEdit::patternChanged, this, &TreePane::applyFilter);
+  connect(&session, &Session::documentChanged, this, &TreePane::enableActions);
+  enableActions();
   connect(m_role, &QComboBox::currentIndexChanged, this, &TreePane::applyRole);
   connect(model, &QAbstractItemModel::modelReset, this, &TreePane::showMatchCount);
   connect(model, &VariableModel::filterFailed, this, [this](const QString& message) {
@@ -123,8 +125,7 @@ void TreePane::createActions() {
   m_actions.flat->setCheckable(true);
   connect(m_actions.flat, &QAction::toggled, this, [this](bool flat) {
     m_tree->variables().setFlat(flat);
-    m_actions.expandAll->setDisabled(flat);
-    m_actions.collapseAll->setDisabled(flat);
+    enableActions();
   });
   m_actions.keys = add("key", tr("Stored &Keys"), Qt::CTRL | Qt::Key_K, [] {});
   m_actions.keys->setCheckable(true);
@@ -135,6 +136,13 @@ void TreePane::createActions() {
   m_tree->addActions(
       {m_actions.copyName, m_actions.expandAll, m_actions.collapseAll, m_actions.flat});
   m_tree->setContextMenuPolicy(Qt::ActionsContextMenu);
+}
+
+void TreePane::enableActions() {
+  const bool isOpen = m_session.document() != nullptr;
+  for (QAction* action : {m_actions.flat, m_actions.keys}) action->setEnabled(isOpen);
+  for (QAction* action : {m_actions.expandAll, m_actions.collapseAll})
+    action->setEnabled(isOpen && !m_actions.flat->isChecked());
 }
 
 void TreePane::applyFilter() {

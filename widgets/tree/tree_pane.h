@@ -43,6 +43,7 @@ class TreePane : public QWidget {
 
  private:
   void createActions();
+  void enableActions();
   void applyFilter();
   void applyRole();
   void showMatchCount();

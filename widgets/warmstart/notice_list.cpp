@@ -14,12 +14,6 @@ namespace {
 // A model with hundreds of tables has a notice for each.
 constexpr size_t kMostShown = 60;
 
-QIcon iconOf(Severity severity) {
-  if (severity == Severity::kError) return themedIcon("error", Tint::Error);
-  return severity == Severity::kWarning ? themedIcon("warning", Tint::Warning)
-                                        : themedIcon("note", Tint::Accent);
-}
-
 }  // namespace
 
 NoticeList::NoticeList(QWidget* parent) : QScrollArea(parent) {

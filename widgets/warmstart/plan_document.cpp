@@ -67,16 +67,18 @@ class PlanDocument::Change : public QUndoCommand {
 PlanDocument::PlanDocument(Session& session, QObject* parent)
     : QObject(parent),
       m_session(session),
-      m_previewJob(session.runner()),
+      m_previewJob(session.runner(), tr("Planning")),
       m_fileJob(session.runner()),
       m_sourceJob(session.runner(), tr("Opening")),
       m_targetJob(session.runner(), tr("Opening")) {
   connect(&session, &Session::documentChanged, this, &PlanDocument::followSession);
+  connect(&m_previewJob, &Job::interrupted, this,
+          [this] { Q_EMIT failed(tr("Planning was cancelled. Reload (F5) to go on.")); });
 }
 
 void PlanDocument::setWatched(bool isWatched) {
   m_isWatched = isWatched;
-  if (!isPreviewCurrent()) refresh();
+  if (!isPreviewCurrent() || m_outlines.empty()) refresh();
 }
 
 size_t PlanDocument::currentSource() const {
@@ -152,6 +154,7 @@ void PlanDocument::save(const fs::path& file) {
 }
 
 void PlanDocument::reload() {
+  m_outdated = m_session.edits().original();
   m_outlines.clear();
   refresh();
 }
@@ -195,8 +198,10 @@ bool PlanDocument::suitInputs() {
 void PlanDocument::refresh() {
   m_previewJob.stop();
   if (!m_isWatched || m_plan.sources.empty()) return;
+  DocumentPtr browsed = m_session.document();
+  if (browsed && browsed->original() == m_outdated.lock()) browsed.reset();
   m_previewJob.start(
-      [plan = m_plan, known = m_outlines, browsed = m_session.document(),
+      [plan = m_plan, known = m_outlines, browsed,
        vocabularies = m_vocabularies](const Work& work) {
         Outcome outcome;
         const auto open = [&](const fs::path& path) -> absl::StatusOr<OutlinePtr> {

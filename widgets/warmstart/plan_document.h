@@ -81,6 +81,7 @@ class PlanDocument : public QObject {
   QUndoStack m_undoStack;
   PreviewPtr m_preview;
   Outlines m_outlines;
+  std::weak_ptr<const Model> m_outdated;  // What was open at the last reload.
   std::shared_ptr<VocabularyCache> m_vocabularies = std::make_shared<VocabularyCache>();
   size_t m_currentSource = 0;
   bool m_isWatched = false;

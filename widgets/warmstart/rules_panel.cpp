@@ -189,13 +189,13 @@ void RulesPanel::showRules() {
   const Plan& plan = m_document.plan();
   const int current = currentRule();
   const int before = m_rules->topLevelItemCount();
+  const bool hasOutcomes = m_document.isPreviewCurrent();
   m_rules->clear();
   for (size_t i = 0; i < plan.rules.size(); ++i) {
     QString text = displayText(Describe(plan.rules[i]));
     if (plan.sources.size() > 1 && plan.rules[i].NeedsSource())
       text += tr(" (source %1)").arg(plan.rules[i].source + 1);
-    const RuleOutcome* outcome =
-        m_document.isPreviewCurrent() ? &m_document.preview()->mapping.outcomes[i] : nullptr;
+    const RuleOutcome* outcome = hasOutcomes ? &m_document.preview()->mapping.outcomes[i] : nullptr;
     QTreeWidgetItem* row =
         m_rules->addRow({text, outcome != nullptr ? countText(outcome->reached) : QString()});
     if (outcome != nullptr && !outcome->status.ok())

@@ -126,21 +126,22 @@ void VocabularyDialog::showMap(const absl::StatusOr<VocabularyPtr>& map) {
 }
 
 void VocabularyDialog::showTokens(const VocabularyMap& map) {
-  constexpr int kMostRows = 500;
-  const auto hasRoom = [](TextTable* list) {
-    if (list->topLevelItemCount() == kMostRows) list->addRow({u"…"_qs});
-    return list->topLevelItemCount() < kMostRows;
+  constexpr int64_t kMostRows = 500;
+  std::array<int64_t, 3> offered{};
+  const auto hasRoom = [&](size_t list) {
+    if (offered.at(list) == kMostRows) m_lists.at(list)->addRow({u"…"_qs});
+    return offered.at(list)++ < kMostRows;
   };
   const auto& [kept, added, dropped] = m_lists;
   for (int64_t row = 0; row < std::ssize(map.origins); ++row) {
     const bool isNew = map.origins[row] == VocabularyMap::kNewToken;
-    if (!hasRoom(isNew ? added : kept)) continue;
+    if (!hasRoom(isNew ? 1 : 0)) continue;
     const QString token = displayText(map.new_tokens[row]);
     isNew ? added->addRow({token, countText(row)})
           : kept->addRow({token, countText(map.origins[row]), countText(row)});
   }
   for (const int64_t row : map.dropped) {
-    if (!hasRoom(dropped)) break;
+    if (!hasRoom(2)) break;
     dropped->addRow({displayText(map.old_tokens[row]), countText(row)});
   }
 }

@@ -11,9 +11,11 @@ absl::Status StripOptimizer(Editor& editor, const Step& step);
 absl::Status ResetOptimizer(Editor& editor, const Step& step);
 absl::Status UseAverages(Editor& editor, const Step& step);
 
-// name_steps.cpp
+// drop_steps.cpp
 absl::Status DropVariables(Editor& editor, const Step& step);
 absl::Status KeepVariables(Editor& editor, const Step& step);
+
+// rename_steps.cpp
 absl::Status RenameVariables(Editor& editor, const Step& step);
 
 // value_steps.cpp

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
@@ -206,11 +207,12 @@ std::string ObstacleTo(const Step& step, const Editor& editor, const KeyedTable&
 absl::StatusOr<std::vector<VariableId>> SelectTables(Editor& editor, const Step& step) {
   CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> selected, editor.Select(step.subject));
   std::vector<VariableId> tables;
+  std::set<VariableId> seen;
   std::string obstacle = "there is no keyed table among them";
   for (const VariableId named : selected) {
     const VariableId variable = editor.model().variable(named).slot_of.value_or(named);
     const KeyedTable* table = editor.model().variable(variable).table;
-    if (table == nullptr || std::ranges::count(tables, variable) > 0) continue;
+    if (table == nullptr || !seen.insert(variable).second) continue;
     if (const std::string why = ObstacleTo(step, editor, *table); why.empty()) {
       tables.push_back(variable);
     } else {

@@ -89,7 +89,7 @@ absl::Status SetValues(Editor& editor, const Step& step) {
     if (VersionsFollow(editor.model(), variable)) {
       editor.Note(
           "The tables' versions stay, so their rows change in age. Setting the global step "
-          "with its own step (--set-step) shifts them with it.");
+          "with its own step shifts them with it.");
     }
   }
   return absl::OkStatus();
@@ -99,7 +99,7 @@ absl::Status SetGlobalStep(Editor& editor, const Step& step) {
   const Model& model = editor.model();
   CKPT_ASSIGN_OR_RETURN(const int64_t was, GlobalStepOf(model));
   CKPT_ASSIGN_OR_RETURN(const int64_t is, CountOf(step, 0, INT64_MAX));
-  const VariableId counter = model.VariableOf(model.FindGlobalStep().value());
+  const VariableId counter = model.VariableOf(model.global_step().value());
   CKPT_ASSIGN_OR_RETURN(const TensorHandle values,
                         WithCellsSet(editor.ValuesOf(counter), {.value = step.value}));
   CKPT_RETURN_IF_ERROR(editor.Put(counter, values));
