@@ -25,7 +25,7 @@ if(CKPTSCOPE_GUI)
     set(data ${CMAKE_INSTALL_DATADIR})
     install(FILES packaging/ckptscope.desktop DESTINATION ${data}/applications)
     install(FILES resources/icons/ckptscope.svg DESTINATION ${data}/icons/hicolor/scalable/apps)
-    install(DIRECTORY docs DESTINATION ${data}/doc/ckptscope)
+    install(DIRECTORY docs DESTINATION ${data}/doc/ckptscope PATTERN *.sh EXCLUDE)
     # Not ${data}: the program looks for them in ../share, from itself.
     cmake_path(REPLACE_FILENAME CMAKE_INSTALL_BINDIR share OUTPUT_VARIABLE share)
     install(DIRECTORY resources/samples DESTINATION ${share}/ckptscope PATTERN *.py EXCLUDE)

@@ -119,6 +119,7 @@ void MainWindow::showPage(PageId page) {
   const std::string path = currentPage().selectedPath();
   const bool isOther = std::exchange(m_page, page) != page;
   showCurrentPage();
+  if (isOther && m_messages->text() == m_hint) m_messages->clear();
   if (isOther && !path.empty()) currentPage().select(path);
 }
 
@@ -267,7 +268,7 @@ void MainWindow::openSample(const Sample& sample) {
     }
     showPage(sample.page);
     currentPage().select(sample.selected);
-    m_messages->showMessage(MessageBar::Kind::Note, sample.nextSteps);
+    m_messages->showMessage(MessageBar::Kind::Note, m_hint = sample.nextSteps);
   });
 }
 
@@ -294,7 +295,7 @@ void MainWindow::showCurrentPage() {
   if (!isOpen) m_findings->hide();
   if (m_pages->currentWidget() == page) return;
   m_pages->setCurrentWidget(page);
-  (page == m_browse ? &m_browse->treePane().tree() : page)->setFocus();
+  page == m_start ? page->setFocus() : currentPage().takeFocus();
 }
 
 QString MainWindow::nameOfSave() const {

@@ -99,6 +99,7 @@ class MainWindow : public QMainWindow {
   RecoveryBar* m_recovery;
   QToolBar* m_toolBar;
   std::filesystem::path m_lastSaved;
+  QString m_hint;  // Of the last sample, for its page alone.
   PageId m_page = PageId::Browse;
   std::weak_ptr<const Model> m_announced;           // The save whose opening has been told of.
   QList<QAction*> m_pageSwitches;                   // In the order of PageId.

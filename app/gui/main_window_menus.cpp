@@ -93,13 +93,16 @@ void MainWindow::createFileMenu() {
   QAction* plot = menu->addAction(themedIcon("export"), tr("&Export Plot…"),
                                   Qt::CTRL | Qt::SHIFT | Qt::Key_E, this, &MainWindow::exportPlot);
   m_documentActions << reload << plot;
-  menu->addAction(m_compare->exportAction());
+  menu->addActions({m_compare->exportAction(), m_warmStart->exportAction()});
+  for (const PageId page : {PageId::Browse, PageId::Compare, PageId::History})
+    m_pageActions[page] << plot;
   m_pageActions[PageId::Browse] << m_exporter->actions();
   m_pageActions[PageId::Compare] << m_compare->exportAction();
   menu->addSeparator();
   const PlanCommands& plan = m_warmStart->commands();
   menu->addActions({plan.startOver, plan.open, plan.save, plan.saveAs});
-  m_pageActions[PageId::WarmStart] << plan.startOver << plan.save << plan.saveAs;
+  m_pageActions[PageId::WarmStart] << plan.startOver << plan.save << plan.saveAs
+                                   << m_warmStart->exportAction();
   menu->addSeparator();
   m_documentActions << menu->addAction(tr("&Close"), Qt::CTRL | Qt::Key_W, this, [this] {
     m_session.close();

@@ -39,6 +39,22 @@ std::string NameOf(const Snapshot& snapshot) {
   return Printable(snapshot.save.prefix.filename().native());
 }
 
+// A run can blow up and stay finite. A bias that starts near zero grows as much in good health.
+std::string FirstLeapIn(const History& history) {
+  const auto growth = [](const Trace& trace) {
+    return trace.role == Role::kWeight && trace.norm_before > 0.01 ? trace.l2 / trace.norm_before
+                                                                   : 0;
+  };
+  for (const SnapshotPtr& snapshot : history.snapshots) {
+    const auto most = std::ranges::max_element(snapshot->traces, {}, growth);
+    if (most != snapshot->traces.end() && growth(*most) > 1000) {
+      return fmt::format(", but {} grew {:.0e} times in {}", Printable(most->path), growth(*most),
+                         NameOf(*snapshot));
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 ScopeFigures FiguresOf(const Snapshot& snapshot, std::string_view scope) {
@@ -100,8 +116,8 @@ std::string VerdictOf(const History& history) {
   const std::optional<BlowUp> blow_up = FindBlowUp(history);
   if (!blow_up) {
     if (read == 0) return unread > 0 ? "No save of this run can be read" : "This run has no saves";
-    return fmt::format("No NaN or infinity in {}{}{}", Counted(read, "save"),
-                       history.waiting > 0 ? " so far" : "", aside);
+    return fmt::format("No NaN or infinity in {}{}{}{}", Counted(read, "save"),
+                       history.waiting > 0 ? " so far" : "", FirstLeapIn(history), aside);
   }
   const std::string where =
       blow_up->others == 0

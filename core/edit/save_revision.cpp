@@ -90,7 +90,9 @@ absl::StatusOr<Saved> SaveAsCheckpoint(const Revision& revision, SaveRequest req
       request.meta = meta;
     } else {
       saved.notes.push_back(
-          fmt::format("The .meta graph is left out, since it no longer fits: {}.", misfit));
+          fmt::format("The .meta graph is left out, since it no longer fits: {}. Restore the "
+                      "checkpoint into a model that your code builds.",
+                      misfit));
     }
   }
   CKPT_ASSIGN_OR_RETURN(const SaveReport report,

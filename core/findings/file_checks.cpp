@@ -35,6 +35,17 @@ Finding FindingOf(const absl::Status& error, std::string subject) {
                           : "A restore fails in the same way. Check the file and its permissions."};
 }
 
+// An edited checkpoint has no files of its own, so only its tensors tell what is wrong with them.
+std::vector<absl::Status> ProblemsOf(const Checkpoint& checkpoint) {
+  std::vector<absl::Status> problems(checkpoint.problems().begin(), checkpoint.problems().end());
+  if (!problems.empty()) return problems;
+  for (const TensorInfo& tensor : checkpoint.tensors()) {
+    if (!tensor.problem.ok() && std::ranges::count(problems, FaultOf(tensor.problem), FaultOf) == 0)
+      problems.push_back(tensor.problem);
+  }
+  return problems;
+}
+
 void CheckChecksums(Inspection& inspection) {
   const Model& model = inspection.model;
   const size_t first = inspection.findings.size();
@@ -94,7 +105,7 @@ void CheckCompanions(Inspection& inspection) {
 
 void CheckFiles(Inspection& inspection) {
   const Model& model = inspection.model;
-  for (const absl::Status& problem : model.stored().problems())
+  for (const absl::Status& problem : ProblemsOf(model.stored()))
     inspection.findings.push_back(FindingOf(problem, model.save().prefix));
   CheckChecksums(inspection);
   for (const absl::Status& problem : model.graph_problems()) {

@@ -48,7 +48,7 @@ class AssembledCheckpoint final : public Checkpoint {
 }  // namespace
 
 std::shared_ptr<const Checkpoint> Assemble(const TensorsByKey& tensors) {
-  Listing listing{.format = "not saved yet"};
+  Listing listing{.format = "with your steps"};
   std::vector<TensorHandle> parts;
   parts.reserve(tensors.size());
   listing.tensors.reserve(tensors.size());

@@ -157,7 +157,9 @@ void AddConflictNotices(const Mapping& mapping, const Work& work, std::vector<No
   Notice all{"conflicts", Severity::kError,
              fmt::format("{} are in conflict.", Counted(conflicts, "variable"))};
   if (renames.size() > 1) {
-    std::string title = fmt::format("Accept all {} renames", FormatCount(std::ssize(renames)));
+    std::string title = renames.size() == 2 ? "Accept both renames"
+                                            : fmt::format("Accept all {} renames",
+                                                          FormatCount(std::ssize(renames)));
     all.remedies.push_back(AddRules(std::move(title), std::move(renames)));
   }
   if (castable > 1) all.remedies.push_back(AddRules("Cast all", {{Action::kCast}}));

@@ -67,6 +67,37 @@ TEST(Cli, MatchSelectsOrRefuses) {
   EXPECT_EQ(Ckpt({"stats", run, "--match", "("}).status, 2);
 }
 
+TEST(Cli, DriftAndDiffJoinTablesById) {
+  const TempFolder folder;
+  const std::string a = BundleBuilder()
+                            .AddTable("t", {1, 2, 3}, 2, {1, 0, 0, 1, 5, 5}, {0, 0, 0})
+                            .Write(folder / "a");
+  const std::string b = BundleBuilder()
+                            .AddTable("t", {4, 2, 1}, 2, {9, 9, 3, 5, 1, 0}, {0, 0, 0})
+                            .Write(folder / "b");
+  const json drift = json::parse(Ckpt({"drift", a, b, "t", "--json"}).out);
+  const json table = json::parse(Ckpt({"diff", a, b, "--json"}).out).at("tables").at(0);
+  for (const json& counts : {drift, table})
+    EXPECT_EQ(json::array({counts.at("common"), counts.at("only_a"), counts.at("only_b")}),
+              json::array({2, 1, 1}));
+  EXPECT_EQ(drift.at("weights").at("unmoved"), 1);
+  EXPECT_EQ(drift.at("weights").at("moved_most").at(0), json({{"id", "2"}, {"l2", 5}}));
+  EXPECT_EQ(table.at("status"), "changed");
+  EXPECT_EQ(table.at("max_abs"), 4);
+  EXPECT_THAT(Ckpt({"drift", a, b, "t", "--align"}).out, HasSubstr("align well with anything"));
+}
+
+TEST(Cli, ExplainsAWarmStartThatWouldFail) {
+  const Result result = Ckpt({"warm-start", "explain", "--source", SamplePath("baseline"),
+                              "--target", SamplePath("target"), "--rename", "encoder=text_tower",
+                              "--match", "tower/embedding|sentiment_head/bias"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(
+      result.out,
+      AllOf(testing::ContainsRegex("text_tower/embedding +weight +loaded +encoder/embedding"),
+            HasSubstr(R"(nothing for "sentiment_head/bias")")));
+}
+
 TEST(Cli, ListsManyTensorsInOrder) {
   const TempFolder folder;
   BundleBuilder builder;

@@ -1,5 +1,7 @@
 // The window as a new user meets it, also with a screen reader.
 
+#include <set>
+
 #include <QAbstractButton>
 #include <QAbstractItemView>
 #include <QAbstractSpinBox>
@@ -9,6 +11,7 @@
 #include <QDockWidget>
 #include <QLineEdit>
 #include <QPlainTextEdit>
+#include <QPushButton>
 #include <QSlider>
 #include <QTabBar>
 
@@ -83,14 +86,21 @@ TEST_F(FirstUse, FindsWhereARunDiverged) {
               testing::AllOf(HasSubstr("model.ckpt-300"), HasSubstr("side_features")));
 }
 
-TEST_F(FirstUse, IsOfferedTheRenameOfAWarmStart) {
+TEST_F(FirstUse, WarmStartsAChangedModel) {
   tryJob(2);
-  EXPECT_TRUE(shownButton("Accept the rename").isEnabled());
+  push("Accept the rename");
+  push("Leave fresh");
+  push("Leave fresh");
+  answerFileDialog(folder / "warm.py");
+  press(Qt::Key_E, Qt::ControlModifier);
+  EXPECT_THAT(ReadBytes(folder / "warm.py"), HasSubstr(R"("text_tower/": "encoder/")"));
+  window->warmStartPage().document().undoStack().setClean();
 }
 
 TEST_F(FirstUse, SeesTheRowsThatMovedMost) {
   tryJob(3);
-  clickTab("Rows");
+  window->comparePage().findChild<QTabBar*>()->setFocus();
+  press(Qt::Key_Right);
   EXPECT_THAT(rowsOf("Rows"), testing::Not(testing::IsEmpty()));
   open(SamplePath("baseline"));
   EXPECT_EQ(window->comparePage().document().path(0), session.save()->Path());
@@ -117,6 +127,21 @@ TEST_F(FirstUse, IsOfferedOnlyMenuItemsThatApply) {
   jumpTo("head/kernel");
   EXPECT_TRUE(isEnabled(u"Heat map"));
   EXPECT_FALSE(isEnabled(u"Usage"));
+}
+
+TEST_F(FirstUse, ReachesEveryButtonByTab) {
+  for (const int job : {0, 1, 3, 2}) {
+    tryJob(job);
+    std::set<const QWidget*> reached;
+    for (int stop = 0; stop < 80; ++stop) {
+      QTest::keyClick(window->focusWidget(), Qt::Key_Tab);
+      reached.insert(window->focusWidget());
+    }
+    for (const QPushButton* button : window->findChildren<QPushButton*>())
+      EXPECT_TRUE(!button->isVisible() || !button->isEnabled() || reached.contains(button))
+          << button->text().toStdString();
+    press(Qt::Key_W, Qt::ControlModifier);
+  }
 }
 
 TEST_F(FirstUse, EveryControlHasANameAndATooltip) {

@@ -24,7 +24,7 @@ using Window = WindowDriver;
 
 TEST_F(Window, OpensASampleAndThenOffersItAsRecent) {
   clickLink("Try it on samples", 0);
-  EXPECT_THAT(textOf("totals"), HasSubstr("36 variables · 28,674 parameters · 115 kB"));
+  EXPECT_THAT(textOf("totals"), HasSubstr("36 variables · 28,674 numbers · 115 kB"));
   EXPECT_THAT(textOf("verdict"), HasSubstr("No checksum fails"));
   press(Qt::Key_Left, Qt::AltModifier);
   restart();

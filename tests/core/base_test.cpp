@@ -133,6 +133,34 @@ TEST(OverwriteCheck, TellsWritingInPlaceFromReplacing) {
   EXPECT_THAT(check.CheckNoneSince(), FailsWith("written was written to"));
 }
 
+// Each verdict is that of re.match in Python 3.11.
+TEST(PythonPatterns, MatchAndFailAsPythonDoes) {
+  const std::vector<std::array<std::string_view, 3>> cases = {
+      {"a{,2}b", "aab", "aaab"},
+      {"a{2}$", "aa", "aaa"},
+      {"a{x", "a{x", "ax"},
+      {"(?P<n>a|b)(?P=n)", "bb", "ab"},
+      {R"((a|b)\1)", "aa", "ba"},
+      {"(?i)dense", "DENSE_1", "a/dense"},
+      {"(?i:a)b", "Ab", "AB"},
+      {"(?x) a b # c", "ab", "a b"},
+      {"a(?#note)b", "ab", "a"},
+      {R"(a\Z)", "a", "a\n"},
+      {R"(\x41\u00e9\101)", "AéA", "AeA"},
+      {"(a)?(?(1)b|c)", "c", "ac"},
+      {R"((?a)\w)", "e", "é"},
+      {R"(a+?b\b)", "aab/c", "aabc"},
+  };
+  for (const auto& [expression, matching, other] : cases) {
+    const Pattern pattern = Must(Pattern::PythonMatch(expression));
+    EXPECT_TRUE(Must(pattern.Search(matching))) << expression;
+    EXPECT_FALSE(Must(pattern.Search(other))) << expression;
+  }
+  for (const char* wrong : {"(?<n>a)", "a)", "[a", R"(\x4)", R"(\q)", R"((a\1))",
+                            "(?P<n>a)(?P<n>b)", "(?P=n)", R"(a\)"})
+    EXPECT_FALSE(Pattern::PythonMatch(wrong).ok()) << wrong;
+}
+
 TEST(MergeRuns, AgreesWithStableSort) {
   using Item = std::pair<size_t, size_t>;
   const auto less = [](const Item& a, const Item& b) { return a.first < b.first; };

@@ -24,6 +24,14 @@ TEST(History, NamesTheFirstBadSaveAndLayer) {
             "No NaN or infinity in 4 saves");
 }
 
+TEST(History, NamesAWeightThatLeapsAndStaysFinite) {
+  const TempFolder folder;
+  for (int step = 1; const float size : {1.0F, 2.0F, 4e12F, 1e18F})
+    BundleBuilder().AddFloats("w", {1}, {size}).Write(folder / ("m-" + std::to_string(step++)));
+  EXPECT_EQ(VerdictOf(CaughtUp({}, folder / "m-1")),
+            "No NaN or infinity in 4 saves, but w grew 2e+12 times in m-3");
+}
+
 TEST(History, VerifiesTheIdsOfATable) {
   const TempFolder folder;
   const fs::path save = BundleBuilder().AddTable("t", {1}, 1, {1}, {0}).Write(folder / "m-1");

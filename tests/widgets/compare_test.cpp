@@ -141,6 +141,18 @@ TEST_F(Comparing, NeverPassesABlowUpOffAsNoChange) {
               HasSubstr("pos_dense/kernel\",weight,changed,,,,,,,12\n"));
 }
 
+TEST_F(Comparing, WarnsWhenRowsOfOneNumberHaveOtherLabels) {
+  const fs::path other = folder.CopyOf(SamplePath("baseline"));
+  const std::string words = ReadBytes(other / "words.tsv");
+  WriteBytes(other / "words.tsv", "x" + words);
+  open(SamplePath("baseline/model.ckpt-100"));
+  window->comparePage().document().setPath(1, other);
+  press(Qt::Key_2, Qt::ControlModifier);
+  window->select("encoder/embedding");
+  clickTab("Rows");
+  EXPECT_THAT(visibleText(), HasSubstr("give them different labels"));
+}
+
 TEST_F(Comparing, OffersRenames) {
   compare(Fixture("warm_start/source"), Fixture("warm_start/targets/renamed/model.ckpt-0"));
   EXPECT_EQ(cellOf("tower"), "only in B");

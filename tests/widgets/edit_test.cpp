@@ -298,6 +298,17 @@ TEST_F(Editing, DoesNotExportWhatIsComputedFromDamage) {
   EXPECT_FALSE(fs::exists(folder / "out.npz"));
 }
 
+TEST_F(Editing, GoesOnReportingAMissingFile) {
+  const std::string prefix =
+      BundleBuilder().AddFloats("a", {}, {1}).AddFloats("b", {}, {1}).Write(folder / "in");
+  fs::remove(prefix + ".data-00000-of-00001");
+  open(prefix);
+  session.edits().add({Step::Action::kDrop, {"a"}});
+  settle();
+  EXPECT_THAT(session.findings().findings().value(),
+              ElementsAre(testing::Field(&Finding::kind, "missing_shard")));
+}
+
 TEST_F(Editing, StepsOnFromTheOpenSaveAfterStayingOnIt) {
   open(SamplePath("baseline"));
   session.edits().add({Step::Action::kStripOptimizer});

@@ -29,6 +29,7 @@ class BrowsePage : public QSplitter, public Page {  // NOLINT(misc-multiple-inhe
   // Goes to its first cell or id.
   void showFinding(const Finding& finding);
 
+  void takeFocus() override { m_treePane->tree().setFocus(); }
   void restoreLayout(const QSettings& settings) override;
   void saveLayout(QSettings& settings) const override;
 

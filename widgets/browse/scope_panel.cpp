@@ -120,11 +120,11 @@ void ScopePanel::setScope(DocumentPtr document, NodeId scope) {
       displayText(FormatShare(totals.bytes, tree.node(NameTree::kRoot).totals.bytes));
   m_totals->setText(
       QStringList{countedText(totals.tensors, m_document->view ? "variable" : "tensor"),
-                  countedText(totals.parameters, "parameter"), bytesText(totals.bytes),
+                  countedText(totals.parameters, "number"), bytesText(totals.bytes),
                   isRoot ? displayText(m_document->checkpoint->format())
                          : tr("%1 of the checkpoint").arg(share)}
           .join(u" · "_qs));
-  m_totals->setToolTip(tr("Parameters are all the numbers stored, an optimizer's included"));
+  m_totals->setToolTip(tr("All the numbers that are stored, an optimizer's included"));
   const QString name =
       displayText(isRoot ? m_session.save()->prefix.filename().native() : tree.PathOf(scope));
   m_treemap->setTitle(tr("%1 – Sizes").arg(name));

@@ -181,7 +181,7 @@ void TensorPanel::chooseBody() {
 void TensorPanel::showTabs() {
   const QScopedValueRollback changing(m_changingTabs, true);
   const auto suits = [&](const TensorView* view) { return view->suits(m_tensor); };
-  for (int tab = 0; tab < m_tabs->count(); ++tab) m_tabs->setTabVisible(tab, suits(m_views[tab]));
+  for (TensorView* view : m_views) offerTab(*m_tabs, view, suits(view));
   m_tabs->setCurrentWidget(suits(m_views[m_preferredTab]) ? m_views[m_preferredTab]
                                                           : *std::ranges::find_if(m_views, suits));
   m_body->setCurrentWidget(m_tabs);

@@ -101,6 +101,11 @@ void orderTabsByLayout(QWidget* root) {
   for (QObjectList waiting = {root}; !waiting.isEmpty();) {
     QObject* next = waiting.takeFirst();
     auto* widget = qobject_cast<QWidget*>(next);
+    // It would keep its old place in the order, and send Tab back from there to its bar.
+    if (qobject_cast<QTabWidget*>(next) != nullptr) {
+      widget->setFocusProxy(nullptr);
+      widget->setFocusPolicy(Qt::NoFocus);
+    }
     if (widget != nullptr && (widget->focusPolicy() & Qt::TabFocus) != 0 &&
         widget->focusProxy() == nullptr) {
       if (previous != nullptr) QWidget::setTabOrder(previous, widget);
@@ -109,6 +114,12 @@ void orderTabsByLayout(QWidget* root) {
       waiting = partsOf(next) + waiting;
     }
   }
+}
+
+void offerTab(QTabWidget& tabs, QWidget* page, bool isOffered) {
+  tabs.setTabVisible(tabs.indexOf(page), isOffered);
+  // The arrow keys stop at a hidden tab, but not at a disabled one.
+  tabs.tabBar()->setTabEnabled(tabs.indexOf(page), isOffered);
 }
 
 void letShrink(QWidget* widget) {

@@ -6,6 +6,7 @@
 
 class QAction;
 class QComboBox;
+class QTabWidget;
 class QToolButton;
 class QUndoStack;
 
@@ -39,6 +40,8 @@ QVBoxLayout* makeCentredColumn(QWidget* page, int widest);
 
 // Makes Tab go through the widgets as their layouts have them, whatever order they were made in.
 void orderTabsByLayout(QWidget* root);
+
+void offerTab(QTabWidget& tabs, QWidget* page, bool isOffered);
 
 // Lets a label be cut off, or wrap, rather than force its pane wider.
 void letShrink(QWidget* widget);

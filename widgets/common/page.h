@@ -25,6 +25,9 @@ class Page {
   // Empty if nothing is selected.
   virtual std::string selectedPath() const = 0;
 
+  // Not by a focus proxy, which keeps its place in the tab order and makes Tab go in circles.
+  virtual void takeFocus() = 0;
+
   // Reads again what it shows beside the session's own checkpoint.
   virtual void reload() {}
 

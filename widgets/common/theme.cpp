@@ -19,12 +19,14 @@ class Style : public QProxyStyle {
   void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                      const QWidget* widget) const override {
     QProxyStyle::drawPrimitive(element, option, painter, widget);
-    if ((element != PE_IndicatorCheckBox && element != PE_FrameLineEdit && element != PE_Frame) ||
-        !isDark(option->palette))
-      return;
+    constexpr std::array kOutlined = {PE_IndicatorCheckBox, PE_FrameLineEdit, PE_Frame,
+                                      PE_PanelMenu};
+    if (std::ranges::count(kOutlined, element) == 0 || !isDark(option->palette)) return;
     painter->save();
     const bool isFocused = element == PE_FrameLineEdit && option->state.testFlag(State_HasFocus);
-    const auto quiet = element == PE_IndicatorCheckBox ? QPalette::PlaceholderText : QPalette::Mid;
+    const auto quiet = element == PE_IndicatorCheckBox || element == PE_PanelMenu
+                           ? QPalette::PlaceholderText
+                           : QPalette::Mid;
     painter->setPen(option->palette.color(isFocused ? QPalette::Highlight : quiet));
     painter->setBrush(Qt::NoBrush);
     painter->drawRect(option->rect.adjusted(0, 0, -1, -1));

@@ -65,7 +65,6 @@ ComparePage::ComparePage(Session& session, QWidget* parent)
   layout->addWidget(m_verdict);
   layout->addWidget(m_caption);
   layout->addWidget(m_splitter, 1);
-  setFocusProxy(m_tree);
 
   connect(m_export, &QAction::triggered, this, &ComparePage::exportReport);
   connect(m_tree, &BranchView::nodeSelected, this, &ComparePage::showSelected);
@@ -84,6 +83,8 @@ bool ComparePage::select(const std::string& path) {
 }
 
 std::string ComparePage::selectedPath() const { return m_tree->selectedPath(); }
+
+void ComparePage::takeFocus() { m_tree->setFocus(); }
 
 void ComparePage::restoreLayout(const QSettings& settings) {
   if (!m_splitter->restoreState(settings.value(u"compare/splitter"_qs).toByteArray()))
@@ -190,14 +191,14 @@ void ComparePage::fillRenames(QMenu& menu) {
 }
 
 void ComparePage::askForRename() {
-  const QString text = QInputDialog::getText(
-      this, tr("Add a Rename"), tr("A scope or variable in A, then = and its name in B:"),
-      QLineEdit::Normal, QString::fromStdString(selectedPath()) + u'=');
-  if (text.isEmpty()) return;
-  const absl::StatusOr<Rename> rename = ParseRename(text.toStdString());
-  if (!rename.ok()) {
-    Q_EMIT message(MessageBar::Kind::Error, errorText(rename.status()));
-    return;
+  QString label = tr("A scope or variable in A, then = and its name in B:");
+  QString text = QString::fromStdString(selectedPath()) + u'=';
+  absl::StatusOr<Rename> rename;
+  while (!rename.ok()) {
+    text = QInputDialog::getText(this, tr("Add a Rename"), label, QLineEdit::Normal, text);
+    if (text.isEmpty()) return;
+    rename = ParseRename(text.toStdString());
+    label = tr("It takes both names, with = between them, as in encoder=tower:");
   }
   Pairing pairing = m_document->pairing();
   pairing.renames.push_back(*rename);

@@ -28,6 +28,7 @@ class ComparePage : public QWidget, public Page {  // NOLINT(misc-multiple-inher
   bool select(const std::string& path) override;
   std::string selectedPath() const override;
   void reload() override { m_document->reload(); }
+  void takeFocus() override;
   void restoreLayout(const QSettings& settings) override;
   void saveLayout(QSettings& settings) const override;
 

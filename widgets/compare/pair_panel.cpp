@@ -149,8 +149,7 @@ void PairPanel::showViews() {
   });
   // Hiding every tab would lose the user's choice.
   if (!suited.empty()) {
-    for (TensorView* view : m_views)
-      m_tabs->setTabVisible(m_tabs->indexOf(view), std::ranges::count(suited, view) > 0);
+    for (TensorView* view : m_views) offerTab(*m_tabs, view, std::ranges::count(suited, view) > 0);
     m_tabs->setCurrentWidget(std::ranges::count(suited, wanted) > 0 ? wanted : suited.front());
   }
 

@@ -26,7 +26,8 @@ absl::StatusOr<Layers> layersOf(const PairRef& scope) {
     QString note = change > 0 ? roundedText(change) : displayText(rollup.Describe());
     if (rollup.difference.non_finite_changes > 0) note = LayerChangeView::tr("not finite");
     layers.second.push_back({displayName(branches.pathWithin(scope.node, layer)),
-                             std::isnan(change) ? 0 : change, note});
+                             std::isnan(change) ? 0 : change, note,
+                             rollup.difference.non_finite_changes > 0});
   }
   return layers;
 }

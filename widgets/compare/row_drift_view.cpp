@@ -118,7 +118,7 @@ QLayout* RowDriftView::makeListControls() {
   m_list =
       makeChoice(tr("Which rows"),
                  {tr("Moved most"), tr("Kept"), tr("Removed: only in A"), tr("Added: only in B")},
-                 tr("The rows to list"));
+                 tr("The rows to list. Of those that moved, it has the first 500."));
   m_position = makeCaption();
   m_previous = new QAction(themedIcon("previous"), tr("Previous Rows"), this);
   m_next = new QAction(themedIcon("next"), tr("Next Rows"), this);
@@ -172,6 +172,12 @@ void RowDriftView::showStudy(RowStudyPtr study) {
   if (used != nullptr && used->IsUnderdetermined())
     m_warning->showMessage(MessageBar::Kind::Warning,
                            tr("So few rows of this width align well with anything."));
+
+  if (m_study->joinsOtherLabels) {
+    m_warning->showMessage(MessageBar::Kind::Warning,
+                           tr("Rows are joined by number, but A and B give them different labels. "
+                              "Choose Join by Token."));
+  }
 
   setCaption(used != nullptr ? tr("B is rotated as fitted to %1. Adam's state is not.")
                                    .arg(countedText(used->fitted_rows, "row"))

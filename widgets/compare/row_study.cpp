@@ -29,6 +29,9 @@ absl::StatusOr<RowStudyPtr> RowStudy::make(const Request& request, const Work& w
   study.labels = vocabulary ? std::array{vocabulary->old_tokens, vocabulary->new_tokens}
                             : std::array{labelsOf(comparison.a(), comparison.pairs()[pair].a),
                                          labelsOf(comparison.b(), comparison.pairs()[pair].b)};
+  const auto [inA, inB] = std::ranges::mismatch(study.labels[0], study.labels[1]);
+  study.joinsOtherLabels =
+      !vocabulary && inA != study.labels[0].end() && inB != study.labels[1].end();
   if (request.aligns) {
     CKPT_ASSIGN_OR_RETURN(study.alignment, Align(study.join, work));
   } else {

@@ -35,6 +35,7 @@ struct RowStudy {
   RowJoin join;
   std::array<std::vector<std::string>, 2> labels;
   bool looksRotated = false;
+  bool joinsOtherLabels = false;
   std::optional<Alignment> alignment;
   Drift drift;
   NeighbourOverlap overlap;

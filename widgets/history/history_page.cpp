@@ -53,7 +53,6 @@ HistoryPage::HistoryPage(Session& session, QWidget* parent)
   layout->addWidget(m_overlayPath, 0, 1, 2, 1);
   layout->addWidget(m_splitter, 2, 0, 1, 2);
   layout->setRowStretch(2, 1);
-  setFocusProxy(m_tree);
 
   for (const RunFollower* run : {m_run, m_overlay}) {
     connect(run, &RunFollower::changed, this, &HistoryPage::showRuns);
@@ -77,6 +76,8 @@ std::string HistoryPage::selectedPath() const { return m_tree->selectedPath(); }
 void HistoryPage::reload() {
   for (RunFollower* run : {m_run, m_overlay}) run->lookNow();
 }
+
+void HistoryPage::takeFocus() { m_tree->setFocus(); }
 
 void HistoryPage::restoreLayout(const QSettings& settings) {
   if (!m_splitter->restoreState(settings.value(u"history/splitter"_qs).toByteArray()))

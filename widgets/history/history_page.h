@@ -29,6 +29,7 @@ class HistoryPage : public QWidget, public Page {  // NOLINT(misc-multiple-inher
   bool select(const std::string& path) override;
   std::string selectedPath() const override;
   void reload() override;
+  void takeFocus() override;
   void restoreLayout(const QSettings& settings) override;
   void saveLayout(QSettings& settings) const override;
 

@@ -1,11 +1,31 @@
 #include "widgets/plots/axis.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/base/numbers.h"
 
 namespace ckptscope::ui {
+namespace {
+
+// The logarithms of some round numbers, for a view of less than two decades.
+std::vector<double> roundPowersIn(Interval view) {
+  std::vector<double> places;
+  const double low = std::pow(10.0, view.low);
+  const double width = std::pow(10.0, view.high) - low;
+  const double unit = std::pow(10.0, std::floor(std::log10(width / 2)));
+  const double step = width / unit > 7 ? 2 * unit : unit;
+  for (int i = 0; i < 10; ++i) {
+    places.push_back(view.high - view.low > 0.7 ? std::floor(view.low) + std::floor(i / 3.0) +
+                                                      std::log10(std::array{1, 2, 5}.at(i % 3))
+                                                : std::log10((std::ceil(low / step) + i) * step));
+  }
+  std::erase_if(places, [](double place) { return !std::isfinite(place); });
+  return places;
+}
+
+}  // namespace
 
 Ticks Ticks::numbers() {
   return {.text = [](double value) {
@@ -30,7 +50,8 @@ Ticks Ticks::powersOfTen() {
   return {.places =
               [](Interval view) {
                 const double decades = view.high - view.low;
-                const double step = decades >= 2 ? std::ceil(decades / 8) : decades / 4;
+                if (decades < 2) return roundPowersIn(view);
+                const double step = std::ceil(decades / 8);
                 std::vector<double> places;
                 for (int i = 0; i <= 9; ++i)
                   places.push_back((std::ceil(view.low / step) + i) * step);

@@ -35,13 +35,14 @@ void BarsPlot::drawData(QPainter& painter) const {
   painter.setPen(colors.quiet);
   for (int64_t row = rows.start; row < rows.end(); ++row) {
     const Bar& bar = m_bars[row];
-    const QRectF room =
-        toPixels({0, std::min(bar.length, view(Qt::Horizontal).high / 1.3)}, spanOf({row, 1}));
+    const QRectF room = toPixels(
+        {0, std::min(bar.isNonFinite ? HUGE_VAL : bar.length, view(Qt::Horizontal).high / 1.3)},
+        spanOf({row, 1}));
     const double thickness = std::clamp(room.height() * 0.7, 1.0, 1.4 * fontMetrics().height());
-    if (bar.length > 0)
+    if (bar.length > 0 || bar.isNonFinite)
       painter.fillRect(QRectF(room.left(), room.center().y() - (thickness / 2),
                               std::max(2.0, room.width()), thickness),
-                       colors.data);
+                       bar.isNonFinite ? colors.nan : colors.data);
     if (room.height() >= fontMetrics().height())
       painter.drawText(QRectF(room.right() + 6, room.top(), width(), room.height()),
                        Qt::AlignVCenter, bar.note);

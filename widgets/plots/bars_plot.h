@@ -14,7 +14,8 @@ class BarsPlot : public Plot {
   struct Bar {
     QString name;
     double length = 0;
-    QString note;  // Stands at its end.
+    QString note;              // Stands at its end.
+    bool isNonFinite = false;  // Then it is as long as any.
   };
 
   using Plot::Plot;

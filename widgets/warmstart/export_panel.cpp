@@ -147,8 +147,11 @@ void ExportPanel::showDraft(const absl::StatusOr<Shown>& draft) {
   m_copy->setEnabled(draft.ok() && m_document.plan().form != Form::kCheckpoint);
   m_save->setEnabled(draft.ok());
   if (!draft.ok()) {
+    const bool hasConflict =
+        m_document.preview() && !m_document.preview()->mapping.CheckSound().ok();
     m_notes->showMessage(MessageBar::Kind::Error,
-                         tr("Cannot export: %1").arg(errorText(draft.status())));
+                         tr("Cannot export: %1").arg(errorText(draft.status())) +
+                             (hasConflict ? tr(". The remedies are below the trees.") : QString()));
   } else {
     draft->notes.isEmpty() ? m_notes->clear()
                            : m_notes->showMessage(MessageBar::Kind::Warning, draft->notes);

@@ -20,6 +20,9 @@ class ExportPanel : public QWidget {
  public:
   explicit ExportPanel(PlanDocument& document, QWidget* parent = nullptr);
 
+  // Asks where to.
+  void save();
+
  Q_SIGNALS:
   void finished(ckptscope::ui::MessageBar::Kind kind, const QString& message);
 
@@ -32,7 +35,6 @@ class ExportPanel : public QWidget {
   void showPlan();
   void refresh();
   void showDraft(const absl::StatusOr<Shown>& draft);
-  void save();
 
   PlanDocument& m_document;
   Job m_draftJob;

@@ -1,5 +1,7 @@
 #include "widgets/warmstart/notice_list.h"
 
+#include <utility>
+
 #include <QLabel>
 #include <QPushButton>
 #include <QToolButton>
@@ -37,8 +39,12 @@ void NoticeList::setNotices(const std::vector<Notice>& notices, const QString& w
   if (notices.empty()) layout->addWidget(makeCaption(whenEmpty), 1, Qt::AlignCenter);
   layout->addStretch(notices.empty() ? 0 : 1);
   // One of its buttons may be what brought this about.
+  if (isAncestorOf(window()->focusWidget())) setFocus();
   if (QWidget* old = takeWidget()) old->deleteLater();
   setWidget(content);
+  QWidget* previous = this;
+  for (QPushButton* button : content->findChildren<QPushButton*>())
+    setTabOrder(std::exchange(previous, button), button);
 }
 
 QWidget* NoticeList::makeRow(const Notice& notice) {

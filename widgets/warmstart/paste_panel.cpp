@@ -66,7 +66,7 @@ PastePanel::PastePanel(PlanDocument& document, QWidget* parent)
   m_text->setPlaceholderText(
       tr("Paste what you pass to TensorFlow, to see what it would do: a pattern, a list, an "
          "assignment map, JSON settings or a whole WarmStartSettings(…)."));
-  setFocusProxy(m_text);
+
   m_reading->setObjectName(u"reading"_qs);
   m_reading->setWordWrap(true);
   letShrink(m_reading);
@@ -143,5 +143,7 @@ void PastePanel::showOutcome() {
   m_reading->setText(isRead ? readingOf(preview->mapping.pasted->settings)
                             : tr("What you paste replaces the selection; Undo brings it back."));
 }
+
+void PastePanel::takeFocus() { m_text->setFocus(); }
 
 }  // namespace ckptscope::ui

@@ -19,6 +19,7 @@ class PastePanel : public QWidget {
  public:
   explicit PastePanel(PlanDocument& document, QWidget* parent = nullptr);
 
+  void takeFocus();
   void setText(const QString& text);
 
  private:

@@ -26,7 +26,7 @@ PatternBox::PatternBox(PlanDocument& document, QWidget* parent)
   m_text->setToolTip(tr("Its matches are marked in the trees as you type"));
   m_include->setToolTip(tr("Load what the pattern matches"));
   m_exclude->setToolTip(tr("Leave fresh what the pattern matches"));
-  setFocusProxy(m_text);
+
   m_count->setObjectName(u"patternCount"_qs);
   m_count->setWordWrap(true);
   letShrink(m_count);
@@ -74,5 +74,7 @@ void PatternBox::addRule(Rule::Action action) {
   m_text->clear();
   m_text->setFocus();
 }
+
+void PatternBox::takeFocus() { m_text->setFocus(); }
 
 }  // namespace ckptscope::ui

@@ -17,6 +17,8 @@ class PatternBox : public QWidget {
  public:
   explicit PatternBox(PlanDocument& document, QWidget* parent = nullptr);
 
+  void takeFocus();
+
  Q_SIGNALS:
   // Items of the current preview's target.
   void matchesChanged(const std::vector<size_t>& items);

@@ -42,7 +42,8 @@ QString verdictOf(const Preview& preview) {
 QString captionOf(const Preview& preview) {
   const auto& [loaded, inConflict, all] = preview.shares;
   const auto count = [](int64_t number) { return displayText(FormatCompactCount(number)); };
-  QStringList parts = {PlanSummary::tr("%1 parameters loaded").arg(count(loaded))};
+  QStringList parts = {loaded == 1 ? PlanSummary::tr("1 parameter loaded")
+                                   : PlanSummary::tr("%1 parameters loaded").arg(count(loaded))};
   if (inConflict > 0) parts << PlanSummary::tr("%1 in conflict").arg(count(inConflict));
   parts << PlanSummary::tr("%1 fresh").arg(count(all - loaded - inConflict));
   if (const Counts state = countsOf(preview.mapping, &Item::IsOptimizerState); state.all > 0)
@@ -86,7 +87,7 @@ void PlanSummary::paintEvent(QPaintEvent* /*event*/) {
   painter.fillRect(part, palette().color(QPalette::Mid));
   part.setWidth(0);
   for (const auto& [count, color] :
-       {std::pair(m_shares.loaded, colors.data), {m_shares.inConflict, colors.error}}) {
+       {std::pair(m_shares.loaded, colors.data), {m_shares.in_conflict, colors.error}}) {
     if (count == 0) continue;
     part.setLeft(part.right());
     part.setWidth(

@@ -1,7 +1,5 @@
 #include "widgets/warmstart/preview.h"
 
-#include "core/base/numbers.h"
-
 namespace ckptscope::ui {
 namespace {
 
@@ -67,23 +65,6 @@ Preview::Tree sourceTree(const Mapping& mapping, size_t source, const OutlinePtr
   });
 }
 
-Shares sharesOf(const Mapping& mapping) {
-  Shares shares;
-  for (size_t i = 0; i < mapping.loads.size(); ++i) {
-    if (!mapping.target()[i].IsModelState()) continue;
-    const Load& load = mapping.loads[i];
-    // A table is as large as what it is given.
-    const bool isFilledTable = load.IsLoaded() && mapping.target()[i].table != nullptr;
-    const int64_t count =
-        ElementCount(isFilledTable ? mapping.OriginOf(i).shape : mapping.target()[i].shape);
-    shares.all = SaturatingAdd(shares.all, count);
-    if (load.IsLoaded()) shares.loaded = SaturatingAdd(shares.loaded, mapping.LoadedElements(i));
-    if (load.conflict != Conflict::kNone)
-      shares.inConflict = SaturatingAdd(shares.inConflict, count);
-  }
-  return shares;
-}
-
 }  // namespace
 
 Outline::Outline(SidePtr opened) : Branches(treeOf(*opened)), side(std::move(opened)) {}
@@ -105,7 +86,7 @@ absl::StatusOr<PreviewPtr> Preview::make(Plan plan, const std::vector<OutlinePtr
   });
   for (size_t i = 0; i < sources.size(); ++i)
     preview.sources.push_back(sourceTree(mapping, i, sources[i]));
-  preview.shares = sharesOf(mapping);
+  preview.shares = SharesOf(mapping);
   return std::make_shared<const Preview>(std::move(preview));
 }
 

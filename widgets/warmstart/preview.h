@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/warmstart/notices.h"
+#include "core/warmstart/shares.h"
 #include "widgets/tree/branch_model.h"
 
 namespace ckptscope::ui {
@@ -26,13 +27,6 @@ struct Tally {
   int tickable = 0;
   int ticked = 0;
   bool hasModelState = false;
-};
-
-// Of the target's weights and moving statistics, in numbers.
-struct Shares {
-  int64_t loaded = 0;
-  int64_t inConflict = 0;
-  int64_t all = 0;
 };
 
 // All that the page shows of a plan. It never changes, so jobs share it freely.

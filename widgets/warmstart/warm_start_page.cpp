@@ -29,11 +29,16 @@ namespace ckptscope::ui {
 namespace {
 
 // A plan reads no values, but those of what is open have been checked anyway.
-std::optional<Notice> damageNotice(Session& session, const Plan& plan) {
+std::optional<Notice> noticeOnOpenSave(Session& session, const Plan& plan) {
   const auto& findings = session.findings().findings();
-  if (!findings || session.save() == nullptr ||
-      std::ranges::count(plan.sources, session.save()->Path()) == 0)
+  if (!findings || session.save() == nullptr || plan.target == session.save()->Path())
     return std::nullopt;
+  if (std::ranges::count(plan.sources, session.save()->Path()) == 0) {
+    return Notice{"other_source", Severity::kNote,
+                  WarmStartPage::tr("This plan is not for the checkpoint that is open. File ▸ New "
+                                    "Plan starts from that one.")
+                      .toStdString()};
+  }
   if (!session.edits().recipe().empty()) {
     return Notice{"edited_source", Severity::kWarning,
                   WarmStartPage::tr("A warm start reads the source's files, without your steps. To "
@@ -72,7 +77,7 @@ WarmStartPage::WarmStartPage(Session& session, QWidget* parent)
     splitter->setChildrenCollapsible(false);
     splitter->setHandleWidth(fontMetrics().height() * 2 / 3);
   }
-  setFocusProxy(&m_target->tree());
+
   createActions();
   connectTrees();
 
@@ -99,6 +104,8 @@ bool WarmStartPage::select(const std::string& path) {
 }
 
 std::string WarmStartPage::selectedPath() const { return m_source->tree().selectedPath(); }
+
+void WarmStartPage::takeFocus() { m_target->tree().setFocus(); }
 
 void WarmStartPage::restoreLayout(const QSettings& settings) {
   const auto restore = [&](QSplitter* splitter, const QString& name, const QList<int>& sizes) {
@@ -137,6 +144,13 @@ QWidget* WarmStartPage::makePlanSide() {
   emphasize(*m_planName, 1);
   auto* exporter = new ExportPanel(*m_document);
   connect(exporter, &ExportPanel::finished, this, &WarmStartPage::message);
+  m_export = addAction(
+      themedIcon("export"), tr("E&xport Warm Start…"), Qt::CTRL | Qt::Key_E, this,
+      [this, exporter] {
+        m_tabs->setCurrentWidget(exporter);
+        if (m_document->isPreviewCurrent() && m_document->preview()->mapping.CheckSound().ok())
+          exporter->save();
+      });
   m_tabs->addTab(m_rules, tr("Rules"));
   m_tabs->addTab(m_paste, tr("Paste Settings"));
   m_tabs->addTab(exporter, tr("Export"));
@@ -162,7 +176,7 @@ void WarmStartPage::createActions() {
   m_editActions << addAction(themedIcon("search"), tr("Select by Pa&ttern"), QKeySequence::Find,
                              this, [this] {
                                m_tabs->setCurrentWidget(m_rules);
-                               m_rules->patternBox().setFocus();
+                               m_rules->patternBox().takeFocus();
                              });
   m_editActions << addAction(tr("Re&name…"), Qt::Key_F2, this, &WarmStartPage::askForRename);
 }
@@ -183,8 +197,9 @@ void WarmStartPage::showPreview() {
   const PreviewPtr& preview = m_document->preview();
   m_summary->setPreview(preview);
   std::vector<Notice> notices = preview ? preview->notices : std::vector<Notice>();
-  if (const std::optional<Notice> damage = damageNotice(m_document->session(), m_document->plan()))
-    notices.insert(notices.begin(), *damage);
+  if (const std::optional<Notice> notice =
+          noticeOnOpenSave(m_document->session(), m_document->plan()))
+    notices.insert(notices.begin(), *notice);
   m_notices->setNotices(notices, preview ? tr("No conflicts, and nothing to warn of.")
                                          : tr("Conflicts and warnings will show here."));
 }
@@ -212,10 +227,14 @@ void WarmStartPage::showOrigin() {
   const Outline* outline = m_target->tree().plan().outline();
   const std::optional<size_t> item =
       outline != nullptr ? outline->itemOf(m_target->tree().selectedNode()) : std::nullopt;
-  if (!item || !m_document->isPreviewCurrent()) return;
+  if (!m_document->isPreviewCurrent()) return;
   const Mapping& mapping = m_document->preview()->mapping;
-  if (mapping.loads[*item].origin && mapping.loads[*item].source == m_document->currentSource())
-    m_source->tree().select(mapping.OriginOf(*item).path);
+  const bool hasOrigin = item && mapping.loads[*item].origin &&
+                         mapping.loads[*item].source == m_document->currentSource();
+  // What the user has selected there may be meant for a rename.
+  if (!hasOrigin && m_source->tree().selectedPath() != m_shownOrigin) return;
+  m_shownOrigin = hasOrigin ? mapping.OriginOf(*item).path : "";
+  m_source->tree().select(m_shownOrigin);
 }
 
 void WarmStartPage::showTargetMenu(QPoint position) {
@@ -248,7 +267,7 @@ void WarmStartPage::applyRemedy(const Remedy& remedy, std::optional<size_t> item
       break;
     case Remedy::Asks::kOtherSettings:
       m_tabs->setCurrentWidget(m_paste);
-      m_paste->setFocus();
+      m_paste->takeFocus();
       break;
   }
 }

@@ -27,10 +27,12 @@ class WarmStartPage : public QSplitter, public Page {  // NOLINT(misc-multiple-i
   PlanCommands& commands() const { return *m_commands; }
   // Those for the Edit menu.
   QList<QAction*> editActions() const;
+  QAction* exportAction() const { return m_export; }
 
   bool select(const std::string& path) override;
   std::string selectedPath() const override;
   void reload() override { m_document->reload(); }
+  void takeFocus() override;
   void restoreLayout(const QSettings& settings) override;
   void saveLayout(QSettings& settings) const override;
 
@@ -68,7 +70,9 @@ class WarmStartPage : public QSplitter, public Page {  // NOLINT(misc-multiple-i
   QTabWidget* m_tabs;
   RulesPanel* m_rules;
   PastePanel* m_paste;
+  QAction* m_export = nullptr;
   QList<QAction*> m_editActions;
+  std::string m_shownOrigin;
 };
 
 }  // namespace ckptscope::ui
