@@ -10,7 +10,7 @@ trap 'rm -rf --one-file-system "$work"' EXIT
 
 # inside ROOT SCRIPT: the mounts end with it.
 inside() {
-  unshare --mount --pid --fork --mount-proc="$work/$1/proc" --root="$work/$1" \
+  unshare --mount --pid --fork --mount-proc=/proc --root="$work/$1" \
     /usr/bin/env -i HOME=/root PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive \
     bash -euxc "$2"
 }

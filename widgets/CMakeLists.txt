@@ -13,9 +13,9 @@ ckptscope_library(widgets
     plots/line_plot.cpp plots/norms_plot.cpp plots/plot.cpp plots/ridge_plot.cpp
     plots/scatter_plot.cpp plots/spread_plot.cpp plots/squarify.cpp plots/treemap.cpp
     grid/axis_picker.cpp grid/long_scroller.cpp grid/value_grid.cpp
-    tree/arrangement.cpp tree/branch_model.cpp tree/branch_view.cpp tree/column_header.cpp
-    tree/columns.cpp tree/jump_popup.cpp tree/tree_pane.cpp tree/variable_delegate.cpp
-    tree/variable_model.cpp tree/variable_tree.cpp
+    tree/arrangement.cpp tree/branch_filter.cpp tree/branch_model.cpp tree/branch_view.cpp
+    tree/column_header.cpp tree/columns.cpp tree/jump_popup.cpp tree/tree_pane.cpp
+    tree/variable_delegate.cpp tree/variable_model.cpp tree/variable_tree.cpp
     browse/browse_page.cpp browse/distribution_view.cpp browse/element_text.cpp browse/exporter.cpp
     browse/figures_grid.cpp browse/findings_dock.cpp browse/heat_map_view.cpp
     browse/histogram_view.cpp browse/label_files.cpp browse/meaning_line.cpp

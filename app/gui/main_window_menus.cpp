@@ -19,6 +19,7 @@
 #include "widgets/edit/changes_dock.h"
 #include "widgets/edit/edit_commands.h"
 #include "widgets/edit/edit_saver.h"
+#include "widgets/history/history_page.h"
 #include "widgets/start/start_page.h"
 #include "widgets/warmstart/warm_start_page.h"
 
@@ -129,6 +130,9 @@ void MainWindow::createEditMenu() {
                     m_browse->treePane().tree(), [panel] { return panel->hasViews(); });
   m_pageActions[PageId::Browse] << menu->actions();
   m_pageActions[PageId::Compare] << m_editCommands->undoAction() << m_editCommands->redoAction();
+  menu->addActions({m_compare->filterAction(), m_history->filterAction()});
+  m_pageActions[PageId::Compare] << m_compare->filterAction();
+  m_pageActions[PageId::History] << m_history->filterAction();
   menu->addActions(m_warmStart->editActions());
   m_pageActions[PageId::WarmStart] << m_warmStart->editActions();
   menu->addSeparator();

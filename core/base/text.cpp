@@ -230,8 +230,8 @@ std::string Counted(int64_t count, std::string_view noun) {
 
 std::string ListNames(size_t count, absl::FunctionRef<std::string(size_t)> name_at) {
   constexpr size_t kMostNamed = 3;
-  std::vector<std::string> names;
-  for (size_t i = 0; i < std::min(count, kMostNamed); ++i) names.push_back(name_at(i));
+  std::vector<std::string> names(std::min(count, kMostNamed));
+  for (size_t i = 0; i < names.size(); ++i) names[i] = name_at(i);
   if (count > kMostNamed)
     names.push_back(FormatCount(static_cast<int64_t>(count - kMostNamed)) + " more");
   if (names.size() < 2) return fmt::format("{}", fmt::join(names, ""));

@@ -24,12 +24,12 @@ bool BelongsToSavedModel(const fs::path& entry) {
   return IsCopied(entry) || entry.filename() == "variables" || entry.filename() == "fingerprint.pb";
 }
 
-absl::Status CheckFolder(const fs::path& folder, const fs::path& source,
+absl::Status CheckFolder(const fs::path& folder, const fs::path& source_folder,
                          const SaveRequest& request) {
   const auto is_inside = [&](const fs::path& input) {
     return Exists(input) && IsWithin(input, folder);
   };
-  if (IsWithin(folder, source) || std::ranges::any_of(request.inputs, is_inside)) {
+  if (IsWithin(folder, source_folder) || std::ranges::any_of(request.inputs, is_inside)) {
     return absl::InvalidArgumentError(
         fmt::format("{} is one of the inputs, holds one or lies in one; those are never written",
                     folder.string()));

@@ -17,6 +17,8 @@
 namespace ckptscope {
 namespace {
 
+using UnclearedBytes = std::byte[];  // NOLINT(*-c-arrays): a vector would clear them first.
+
 constexpr int64_t kChunkBytes = 256 << 10;
 constexpr int64_t kStringsAtOnce = 1024;
 
@@ -135,8 +137,7 @@ class BundleWriter {
       if (has_failed) return appended;
       const int64_t first = static_cast<int64_t>(number) * per_chunk;
       const size_t size = std::min(per_chunk, count - first) * width;
-      // NOLINTNEXTLINE(*-c-arrays): a vector would clear it first.
-      const std::shared_ptr<std::byte[]> buffer = std::make_unique_for_overwrite<std::byte[]>(size);
+      const std::shared_ptr buffer = std::make_unique_for_overwrite<UnclearedBytes>(size);
       Crc32c of_source;
       Crc32c of_chunk;
       CKPT_RETURN_IF_ERROR(

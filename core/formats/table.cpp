@@ -106,7 +106,8 @@ absl::Status Table::ReadBlockList() {
   CKPT_ASSIGN_OR_RETURN(const TableBlock list, Unpack(range));
   size_t key_bytes = 0;
   return list.ForEach([&](std::string_view key, FileCursor& value, int64_t /*size*/) {
-    if ((key_bytes += key.size()) > kMostBlockKeyBytes) value.FailAsMalformed();
+    key_bytes += key.size();
+    if (key_bytes > kMostBlockKeyBytes) value.FailAsMalformed();
     const ByteRange place = ReadHandle(value);
     // Blocks that overlap would let a small file stand for any amount of work.
     const int64_t earliest = blocks_.empty() ? 0 : blocks_.back().range.end();

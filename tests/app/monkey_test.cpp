@@ -37,10 +37,15 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
   }
 
   void answer(QWidget& dialog) {
-    if (const auto* question = qobject_cast<QMessageBox*>(&dialog))
-      return anyOf(question->buttons())->click();
+    if (const auto* question = qobject_cast<QMessageBox*>(&dialog)) {
+      anyOf(question->buttons())->click();
+      return;
+    }
     auto* files = qobject_cast<QFileDialog*>(&dialog);
-    if (files == nullptr || files->acceptMode() != QFileDialog::AcceptSave) return dialog.hide();
+    if (files == nullptr || files->acceptMode() != QFileDialog::AcceptSave) {
+      dialog.hide();
+      return;
+    }
     files->findChild<QLineEdit*>()->setText(
         ui::fromPath(folder / ("out" + std::to_string(++m_outputs))));
     static_cast<QDialog*>(files)->accept();

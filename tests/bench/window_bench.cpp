@@ -128,8 +128,10 @@ class WindowBench {
   void choose(const char* text) const {
     for (const QMenu* menu : m_window.findChildren<QMenu*>()) {
       for (QAction* action : menu->actions()) {
-        if (action->isEnabled() && action->text().remove(u'&') == QString::fromUtf8(text))
-          return action->trigger();
+        if (action->isEnabled() && action->text().remove(u'&') == QString::fromUtf8(text)) {
+          action->trigger();
+          return;
+        }
       }
     }
     qFatal("no menu has %s", text);

@@ -95,6 +95,33 @@ TEST_F(Comparing, SaysByChecksumAndThenByBytesThatLayersStayedFrozen) {
   EXPECT_THAT(ReadBytes(folder / "report.csv"), HasSubstr(R"("head/w",weight,changed,0.5,)"));
 }
 
+TEST_F(Comparing, FiltersByNameTogetherWithWhatDiffers) {
+  const auto run = [&](const char* name, float bias) {
+    BundleBuilder builder;
+    builder.AddFloats("body/kernel", {1}, {1}).AddFloats("body/bias", {1}, {bias});
+    return builder.AddFloats("head/kernel", {1}, {bias}).Write(folder / name);
+  };
+  const auto isShown = [&](const char* path) {
+    return shown<ui::BranchView>().indexOf(path).isValid();
+  };
+  compare(run("a", 1), run("b", 2));
+  press(Qt::Key_F, Qt::ControlModifier);
+  type("KERNEL");
+  press(Qt::Key_Return);
+  EXPECT_TRUE(isShown("body/kernel"));
+  EXPECT_FALSE(isShown("body/bias"));
+
+  clickButton("Hide what is the same");
+  EXPECT_FALSE(isShown("body"));
+  EXPECT_TRUE(isShown("head/kernel"));
+
+  chooseCheckpoint("B", run("c", 3).string() + ".index");
+  EXPECT_FALSE(isShown("body"));
+  press(Qt::Key_F, Qt::ControlModifier);
+  press(Qt::Key_Escape);
+  EXPECT_TRUE(isShown("body/bias"));
+}
+
 TEST_F(Comparing, FindsOneFlippedBit) {
   compare(tuned("a", 3), tuned("b", std::nextafter(3.0F, 4.0F)));
   select("head/w");
@@ -213,6 +240,12 @@ TEST_F(Following, TellsWhenAndWhereARunBlewUp) {
   EXPECT_EQ(textOf("verdict"), "The first bad save is model.ckpt-150: pos_dense/kernel went first");
   EXPECT_EQ(cellOf("pos_dense"), "150");
   EXPECT_EQ(cellOf("deep"), "200");
+  press(Qt::Key_F, Qt::ControlModifier);
+  type("pos_");
+  press(Qt::Key_Return);
+  EXPECT_EQ(cellOf("pos_dense"), "150");
+  EXPECT_FALSE(shown<ui::BranchView>().indexOf("deep").isValid());
+  press(Qt::Key_Escape);
   const ui::CellPlot::Grid& map = shown<ui::CellPlot>().grid();
   const int lastLayer = map.rows() - 1;
   EXPECT_TRUE(std::isnan(map.cells[(lastLayer * 4) + 2].value()));

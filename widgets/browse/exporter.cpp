@@ -11,8 +11,8 @@ namespace ckptscope::ui {
 namespace {
 
 QString messageOf(const ExportReport& report, const QString& path) {
-  std::vector<std::string> remarks;
-  for (const std::string& what : report.left_out) remarks.push_back("Left out " + what);
+  std::vector<std::string> remarks = report.left_out;
+  for (std::string& what : remarks) what.insert(0, "Left out ");
   remarks.insert(remarks.end(), report.notes.begin(), report.notes.end());
   const QString wrote =
       Exporter::tr("Wrote %1 to %2.").arg(countedText(report.arrays, "array"), path);

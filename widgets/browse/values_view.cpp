@@ -153,8 +153,10 @@ void ValuesView::describeCurrent() {
 
 void ValuesView::editSelection(const QString& typed) {
   if (!isLoaded()) return;
-  if (!IsNumeric(tensor().info().dtype))
-    return setCaption(tr("Only numbers and single strings can be set."));
+  if (!IsNumeric(tensor().info().dtype)) {
+    setCaption(tr("Only numbers and single strings can be set."));
+    return;
+  }
   const Plane& plane = m_grid->plane();
   const Box cells = plane.BoxOf(m_grid->selectedRows(), m_grid->selectedColumns());
   const QString current = m_grid->textOf(m_grid->current(), Precision::kExact).value_or(QString());

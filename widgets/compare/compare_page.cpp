@@ -25,6 +25,7 @@
 #include "widgets/compare/compare_tree_model.h"
 #include "widgets/compare/pair_panel.h"
 #include "widgets/session/session.h"
+#include "widgets/tree/branch_filter.h"
 #include "widgets/tree/branch_view.h"
 
 namespace ckptscope::ui {
@@ -48,6 +49,7 @@ ComparePage::ComparePage(Session& session, QWidget* parent)
       m_caption(new ElidedLabel),
       m_model(new CompareTreeModel),
       m_tree(new BranchView(m_model, tr("Compared variables"))),
+      m_filter(new BranchFilter(*m_tree, session.runner())),
       m_detail(new PairPanel(session.runner())),
       m_splitter(new QSplitter) {
   m_export->setShortcut(Qt::CTRL | Qt::Key_E);
@@ -76,6 +78,8 @@ ComparePage::ComparePage(Session& session, QWidget* parent)
   });
   showCompared();
 }
+
+QAction* ComparePage::filterAction() const { return m_filter->focusAction(); }
 
 bool ComparePage::select(const std::string& path) {
   m_tree->select(path);
@@ -161,6 +165,7 @@ QWidget* ComparePage::makeTreeSide() {
   filters->addWidget(tolerance, 1);
   auto* left = new QWidget;
   auto* layout = makeFlush<QVBoxLayout>(left);
+  layout->addWidget(m_filter);
   layout->addWidget(m_tree, 1);
   layout->addLayout(filters);
   return left;
@@ -222,7 +227,7 @@ void ComparePage::showCompared() {
 
 void ComparePage::showSelected() {
   const ComparedPtr& compared = m_document->compared();
-  m_detail->setSelected(compared && compared->branches.get() == m_model->branches()
+  m_detail->setSelected(compared && compared->branches == m_model->branches()
                             ? PairRef{compared, m_tree->selectedNode()}
                             : PairRef{});
 }

@@ -10,6 +10,7 @@ class QSplitter;
 
 namespace ckptscope::ui {
 
+class BranchFilter;
 class BranchView;
 class CheckpointButton;
 class CompareTreeModel;
@@ -24,6 +25,7 @@ class ComparePage : public QWidget, public Page {  // NOLINT(misc-multiple-inher
 
   CompareDocument& document() const { return *m_document; }
   QAction* exportAction() const { return m_export; }
+  QAction* filterAction() const;
 
   bool select(const std::string& path) override;
   std::string selectedPath() const override;
@@ -58,6 +60,7 @@ class ComparePage : public QWidget, public Page {  // NOLINT(misc-multiple-inher
   QLabel* m_caption;
   CompareTreeModel* m_model;
   BranchView* m_tree;
+  BranchFilter* m_filter;
   PairPanel* m_detail;
   QSplitter* m_splitter;
 };

@@ -173,7 +173,10 @@ void EditCommands::renameInPlace() {
   VariableTree& tree = m_page.treePane().tree();
   const QModelIndex row = tree.variables().indexOf(tree.selectedNode());
   const Document& document = *m_session.document();
-  if (!row.isValid()) return askFor(draftOf(kRename));
+  if (!row.isValid()) {
+    askFor(draftOf(kRename));
+    return;
+  }
   const Subject subject = subjectOf(document, tree.selectedNode());
   const std::string shown = tree.variables().arrangement().isFlat()
                                 ? subject.text

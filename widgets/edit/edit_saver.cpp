@@ -97,15 +97,24 @@ void EditSaver::startSaving() {
     return;
   }
   const EditStore& edits = m_session.edits();
-  if (!IsSavedModel(edits.original()->save())) return askWhere(true);
+  if (!IsSavedModel(edits.original()->save())) {
+    askWhere(true);
+    return;
+  }
   m_job.start(
       [replayer = edits.replayer(), steps = edits.recipe()](const Work& work) {
         CKPT_ASSIGN_OR_RETURN(const RevisionPtr revision, wholeRevision(replayer, steps, work));
         return CheckFitsSavedModel(*revision, work);
       },
       [this](const absl::Status& fits) {
-        if (fits.ok()) return askWhere(false);
-        if (!absl::IsFailedPrecondition(fits)) return fail(fits);
+        if (fits.ok()) {
+          askWhere(false);
+          return;
+        }
+        if (!absl::IsFailedPrecondition(fits)) {
+          fail(fits);
+          return;
+        }
         const QString question =
             tr("With these steps %1.\n\nSave a plain checkpoint instead?").arg(errorText(fits));
         if (ask(m_window, tr("Save As"), question, QMessageBox::Yes | QMessageBox::Cancel) ==
@@ -177,7 +186,10 @@ void EditSaver::writeRecipe() {
         return WriteRecipe(steps, file);
       },
       [this, steps, path](const absl::Status& written) {
-        if (!written.ok()) return fail(written);
+        if (!written.ok()) {
+          fail(written);
+          return;
+        }
         markSaved(steps);
         Q_EMIT message(MessageBar::Kind::Note,
                        tr("Wrote the recipe %1.").arg(displayText(path.toStdString())));

@@ -59,7 +59,10 @@ std::unique_ptr<QLockFile> RecoveryBar::lockOf(const QString& id) const {
 
 void RecoveryBar::keepSteps() {
   const EditStore& edits = m_session.edits();
-  if (!edits.hasUnsavedSteps()) return forget();
+  if (!edits.hasUnsavedSteps()) {
+    forget();
+    return;
+  }
   const absl::StatusOr<std::string> text = RecipeText(edits.recipe(), "/");
   if (!text.ok()) return;
   if (!m_ownLock) m_ownLock = lockOf(m_ownId);
@@ -88,7 +91,10 @@ void RecoveryBar::offerNext() {
 
 void RecoveryBar::restore() {
   const absl::StatusOr<Recipe> steps = stepsOf(m_settings, m_offeredId);
-  if (!steps.ok()) return dropOffer();
+  if (!steps.ok()) {
+    dropOffer();
+    return;
+  }
   m_session.open(bytesAt(m_settings, keyOf(m_offeredId, u"path"_qs)), [this, recipe = *steps] {
     m_session.edits().append(recipe, tr("Restore Steps"));
     dropOffer();

@@ -61,9 +61,10 @@ StateDialog::StateDialog(JobRunner& runner, const std::filesystem::path& prefix,
   m_job.start([folder = prefix.parent_path()](const Work&) { return SavesIn(folder); },
               [this, prefix](std::vector<Save> saves) {
                 m_saves = std::move(saves);
-                if (m_saves.empty())
-                  return m_message->showMessage(MessageBar::Kind::Error,
-                                                tr("The folder holds no save."));
+                if (m_saves.empty()) {
+                  m_message->showMessage(MessageBar::Kind::Error, tr("The folder holds no save."));
+                  return;
+                }
                 for (const Save& save : m_saves)
                   m_latest->addItem(displayText(save.prefix.filename().native()));
                 const auto chosen = std::ranges::find(m_saves, prefix, &Save::prefix);
@@ -94,9 +95,10 @@ void StateDialog::write() {
   m_write->setEnabled(false);
   m_job.start([rewrite = m_rewrite](const Work&) { return WriteState(rewrite); },
               [this](const absl::StatusOr<std::filesystem::path>& backup) {
-                if (!backup.ok())
-                  return m_message->showMessage(MessageBar::Kind::Error,
-                                                errorText(backup.status()));
+                if (!backup.ok()) {
+                  m_message->showMessage(MessageBar::Kind::Error, errorText(backup.status()));
+                  return;
+                }
                 QString text = tr("Wrote %1.").arg(displayText(m_rewrite.file.native()));
                 if (!backup->empty())
                   text += tr(" The old one is %1.").arg(displayText(backup->filename().native()));

@@ -115,7 +115,10 @@ void StepDialog::preview() {
   m_appliesWhenReady = false;
   m_apply->setEnabled(m_form->isComplete());
   const absl::StatusOr<Step> step = m_form->step();
-  if (!step.ok()) return showPreview({{.error = step.status()}});
+  if (!step.ok()) {
+    showPreview({{.error = step.status()}});
+    return;
+  }
   if (m_slider != nullptr) m_slider->showStep(*step);
   if (!m_form->isComplete()) {
     m_message->clear();
@@ -145,7 +148,10 @@ void StepDialog::showPreview(const Preview& preview) {
     return;
   }
   m_result = replay;
-  if (m_appliesWhenReady) return apply();
+  if (m_appliesWhenReady) {
+    apply();
+    return;
+  }
   const QString before = bytesText(preview.bytesBefore);
   const QString after = bytesText(replay.outcomes.back().bytes);
   QString summary = tr("It changes %1.").arg(countedText(std::ssize(preview.changes), "tensor"));

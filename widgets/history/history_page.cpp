@@ -16,6 +16,7 @@
 #include "widgets/history/history_plots.h"
 #include "widgets/history/history_tree_model.h"
 #include "widgets/session/session.h"
+#include "widgets/tree/branch_filter.h"
 #include "widgets/tree/branch_view.h"
 
 namespace ckptscope::ui {
@@ -30,6 +31,7 @@ HistoryPage::HistoryPage(Session& session, QWidget* parent)
       m_overlayPath(new CheckpointButton(tr("Second run"), tr("Overlay a Second Run"), session)),
       m_model(new HistoryTreeModel),
       m_tree(new BranchView(m_model, tr("Variables of the run"))),
+      m_filter(new BranchFilter(*m_tree, session.runner())),
       m_saves(new TextTable(tr("Saves"))),
       m_open(new QPushButton(tr("Open"))),
       m_compare(new QPushButton(tr("Compare"))),
@@ -65,6 +67,8 @@ HistoryPage::HistoryPage(Session& session, QWidget* parent)
   connect(m_plots, &HistoryPlots::savesChosen, this, &HistoryPage::compareRequested);
   showRuns();
 }
+
+QAction* HistoryPage::filterAction() const { return m_filter->focusAction(); }
 
 bool HistoryPage::select(const std::string& path) {
   m_tree->select(path);
@@ -123,6 +127,7 @@ QWidget* HistoryPage::makeLeftSide() {
   buttons->addWidget(m_average);
   auto* left = new QWidget;
   auto* layout = makeFlush<QVBoxLayout>(left);
+  layout->addWidget(m_filter);
   layout->addWidget(m_tree, 5);
   layout->addWidget(m_saves, 2);
   layout->addLayout(buttons);
@@ -180,7 +185,7 @@ void HistoryPage::showSaves() {
 
 void HistoryPage::showPlots() {
   const ChroniclePtr& run = m_run->chronicle();
-  m_plots->setSubject(run && run->branches.get() == m_model->branches() ? run : nullptr,
+  m_plots->setSubject(run && run->branches == m_model->branches() ? run : nullptr,
                       m_overlay->chronicle(), m_tree->selectedNode());
 }
 

@@ -9,6 +9,7 @@ class QSplitter;
 
 namespace ckptscope::ui {
 
+class BranchFilter;
 class BranchView;
 class CheckpointButton;
 class HistoryPlots;
@@ -25,6 +26,8 @@ class HistoryPage : public QWidget, public Page {  // NOLINT(misc-multiple-inher
 
   // A second run; the empty path takes it away.
   void setOverlay(const std::filesystem::path& path) { m_overlay->setRun(path); }
+
+  QAction* filterAction() const;
 
   bool select(const std::string& path) override;
   std::string selectedPath() const override;
@@ -64,6 +67,7 @@ class HistoryPage : public QWidget, public Page {  // NOLINT(misc-multiple-inher
   CheckpointButton* m_overlayPath;
   HistoryTreeModel* m_model;
   BranchView* m_tree;
+  BranchFilter* m_filter;
   TextTable* m_saves;
   QPushButton* m_open;
   QPushButton* m_compare;

@@ -190,9 +190,9 @@ void HistoryPlots::showPictures(Pictures pictures) {
     m_ridges->setRidges(std::move(pictures.ridges));
     m_upper->setCurrentWidget(m_ridges);
   }
-  m_norm->setSeries(std::move(pictures.norms), {.label = tr("Step"), .ticks = Ticks::indices()},
+  m_norm->setSeries(std::move(pictures.norms), {.label = tr("Step"), .ticks = Ticks::counts()},
                     tr("L2 norm"));
-  m_update->setSeries(std::move(pictures.updates), {.label = tr("Step"), .ticks = Ticks::indices()},
+  m_update->setSeries(std::move(pictures.updates), {.label = tr("Step"), .ticks = Ticks::counts()},
                       tr("L2 norm of the update"));
   m_absent->hide();
   m_content->show();

@@ -11,15 +11,15 @@ namespace {
 
 // The logarithms of some round numbers, for a view of less than two decades.
 std::vector<double> roundPowersIn(Interval view) {
-  std::vector<double> places;
+  std::vector<double> places(10);
   const double low = std::pow(10.0, view.low);
   const double width = std::pow(10.0, view.high) - low;
   const double unit = std::pow(10.0, std::floor(std::log10(width / 2)));
   const double step = width / unit > 7 ? 2 * unit : unit;
-  for (int i = 0; i < 10; ++i) {
-    places.push_back(view.high - view.low > 0.7 ? std::floor(view.low) + std::floor(i / 3.0) +
-                                                      std::log10(std::array{1, 2, 5}.at(i % 3))
-                                                : std::log10((std::ceil(low / step) + i) * step));
+  for (int i = 0; i < std::ssize(places); ++i) {
+    places[i] = view.high - view.low > 0.7 ? std::floor(view.low) + std::floor(i / 3.0) +
+                                                 std::log10(std::array{1, 2, 5}.at(i % 3))
+                                           : std::log10((std::ceil(low / step) + i) * step);
   }
   std::erase_if(places, [](double place) { return !std::isfinite(place); });
   return places;
@@ -41,7 +41,10 @@ Ticks Ticks::indices() {
 Ticks Ticks::counts() {
   return {.text =
               [](double value) {
-                return QString::fromStdString(FormatCompactCount(std::llround(value)));
+                // Never rounded, or neighbouring ticks could read alike.
+                if (std::abs(value) >= 1e6) return QString::number(value / 1e6, 'g', 12) + u" M"_qs;
+                return std::abs(value) >= 1e4 ? QString::number(value / 1e3, 'g', 12) + u" k"_qs
+                                              : QString::number(std::llround(value));
               },
           .wholeNumbers = true};
 }

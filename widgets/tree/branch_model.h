@@ -37,7 +37,7 @@ class BranchModel : public QAbstractItemModel {
   static constexpr int kSortRole = Qt::UserRole;
 
   // Null if there is nothing to show.
-  const Branches* branches() const { return m_branches.get(); }
+  const std::shared_ptr<const Branches>& branches() const { return m_branches; }
   static NodeId nodeAt(const QModelIndex& index) { return static_cast<NodeId>(index.internalId()); }
   QModelIndex indexOf(NodeId node) const;
 

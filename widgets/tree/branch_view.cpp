@@ -47,11 +47,29 @@ class BranchView::Sieve : public QSortFilterProxyModel {
   explicit Sieve(BranchModel* model) : QSortFilterProxyModel(model), m_model(*model) {
     setSourceModel(model);
     setSortRole(BranchModel::kSortRole);
+    connect(model, &QAbstractItemModel::modelAboutToBeReset, this, [this] { setMatches({}); });
+  }
+
+  bool hasMatches() const { return !m_matches.empty(); }
+
+  void setMatches(std::vector<bool> matches) {
+    m_matches = std::move(matches);
+    findShown();
+  }
+
+  // A scope may hold a match and a row that passes, and yet none that is both.
+  void findShown() {
+    m_shown.assign(m_matches.size(), false);
+    for (auto node = static_cast<NodeId>(m_matches.size()); node-- > 0;) {
+      if (m_shown[node] || (m_matches[node] && m_model.passes(node)))
+        m_shown[node] = m_shown[m_model.branches()->tree.node(node).parent] = true;
+    }
   }
 
  protected:
   bool filterAcceptsRow(int row, const QModelIndex& parent) const override {
-    return m_model.passes(BranchModel::nodeAt(m_model.index(row, 0, parent)));
+    const NodeId node = BranchModel::nodeAt(m_model.index(row, 0, parent));
+    return hasMatches() ? m_shown[node] : m_model.passes(node);
   }
   bool lessThan(const QModelIndex& left, const QModelIndex& right) const override {
     return left.column() == 0 ? left.row() < right.row()
@@ -60,6 +78,8 @@ class BranchView::Sieve : public QSortFilterProxyModel {
 
  private:
   const BranchModel& m_model;
+  std::vector<bool> m_matches;
+  std::vector<bool> m_shown;
 };
 
 BranchView::BranchView(BranchModel* model, const QString& name, QWidget* parent)
@@ -84,19 +104,23 @@ BranchView::BranchView(BranchModel* model, const QString& name, QWidget* parent)
   connect(m_sieve, &QAbstractItemModel::modelReset, this, &BranchView::showNewTree);
 }
 
+void BranchView::setMatches(std::vector<bool> matches) {
+  if (matches.empty() && !m_sieve->hasMatches()) return;
+  m_sieve->setMatches(std::move(matches));
+  showStates();
+}
+
 NodeId BranchView::selectedNode() const {
   return BranchModel::nodeAt(m_sieve->mapToSource(selectionModel()->selectedRows().value(0)));
 }
 
 std::string BranchView::selectedPath() const {
-  return m_model->branches() != nullptr ? m_model->branches()->tree.PathOf(selectedNode())
-                                        : std::string();
+  return branches() ? branches()->tree.PathOf(selectedNode()) : std::string();
 }
 
 QModelIndex BranchView::indexOf(std::string_view path) const {
-  const Branches* branches = m_model->branches();
   const std::optional<NodeId> node =
-      branches != nullptr && !path.empty() ? branches->tree.Find(path) : std::nullopt;
+      branches() && !path.empty() ? branches()->tree.Find(path) : std::nullopt;
   return m_sieve->mapFromSource(m_model->indexOf(node.value_or(NameTree::kRoot)));
 }
 
@@ -112,7 +136,7 @@ void BranchView::select(std::string_view path) {
 void BranchView::reveal(const std::vector<size_t>& items) {
   constexpr int kMostRevealed = 40;
   for (const size_t item : items | std::views::take(kMostRevealed) | std::views::reverse)
-    scrollTo(m_sieve->mapFromSource(m_model->indexOf(m_model->branches()->nodeOf(item))));
+    scrollTo(m_sieve->mapFromSource(m_model->indexOf(branches()->nodeOf(item))));
 }
 
 void BranchView::setColumnLetters(const QList<int>& letters) {
@@ -149,8 +173,8 @@ void BranchView::paintEvent(QPaintEvent* event) {
   if (m_sieve->rowCount() > 0) return;
   QPainter painter(viewport());
   painter.setPen(palette().color(QPalette::PlaceholderText));
-  painter.drawText(viewport()->rect(), Qt::AlignCenter,
-                   m_model->branches() != nullptr ? m_withoutMatches : m_withoutTree);
+  const QString why = m_sieve->hasMatches() ? tr("Nothing matches.") : m_withoutMatches;
+  painter.drawText(viewport()->rect(), Qt::AlignCenter, branches() ? why : m_withoutTree);
 }
 
 void BranchView::selectionChanged(const QItemSelection& selected,
@@ -167,7 +191,9 @@ void BranchView::showNewTree() {
 }
 
 void BranchView::showStates() {
-  const bool wasFiltered = std::exchange(m_wasFiltered, m_model->isFiltered());
+  m_sieve->findShown();
+  const bool wasFiltered =
+      std::exchange(m_wasFiltered, m_model->isFiltered() || m_sieve->hasMatches());
   if (wasFiltered || m_wasFiltered || m_sieve->sortColumn() > 0) m_sieve->invalidate();
   if (wasFiltered || m_wasFiltered) expandScopes();
   viewport()->update();
@@ -182,7 +208,7 @@ void BranchView::expandScopes() {
     for (const QModelIndex& parent : std::as_const(level)) {
       for (int row = 0; row < m_sieve->rowCount(parent); ++row) {
         const QModelIndex child = m_sieve->index(row, 0, parent);
-        if (m_model->branches()->itemOf(BranchModel::nodeAt(m_sieve->mapToSource(child)))) continue;
+        if (branches()->itemOf(BranchModel::nodeAt(m_sieve->mapToSource(child)))) continue;
         scopes << child;
         rows += m_sieve->rowCount(child);
       }

@@ -17,6 +17,11 @@ class BranchView : public QTreeView {
   // It takes `model`. `name` is for tests and screen readers.
   BranchView(BranchModel* model, const QString& name, QWidget* parent = nullptr);
 
+  // Null if there is nothing to show.
+  const std::shared_ptr<const Branches>& branches() const { return m_model->branches(); }
+  // Shows only these nodes and the scopes above them, until the tree is replaced. Empty for all.
+  void setMatches(std::vector<bool> matches);
+
   // The root if nothing is selected.
   NodeId selectedNode() const;
   std::string selectedPath() const;

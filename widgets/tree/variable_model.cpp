@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <QFont>
 #include <QGuiApplication>
 
 #include "widgets/common/icons.h"

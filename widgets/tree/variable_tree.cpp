@@ -149,7 +149,10 @@ void VariableTree::expandFrom(NodeId node) {
     expand(m_model->indexOf(node));
     --left;
   }
-  if (node >= m_expanded.size()) return showSelection();
+  if (node >= m_expanded.size()) {
+    showSelection();
+    return;
+  }
   m_nextToExpand = node;
   m_expandTimer.start();
 }

@@ -139,7 +139,7 @@ class TableRewriter {
   // The slot's rows, one for each of the weights'.
   absl::StatusOr<TensorHandle> InOrderOfWeights(VariableId slot) {
     const Rows own(model_, slot);
-    CKPT_ASSIGN_OR_RETURN(const TensorHandle values, NumbersOf(editor_, slot));
+    CKPT_ASSIGN_OR_RETURN(TensorHandle values, NumbersOf(editor_, slot));
     // This also verifies both lists of ids.
     CKPT_ASSIGN_OR_RETURN(const Difference ids,
                           CompareTensors(rows_.HandleOf(Rows::Column::kIds),

@@ -24,20 +24,20 @@ bool IsFloat(const TensorHandle& values) {
   return KindOf(values.info().dtype) == DTypeKind::kFloat;
 }
 
-absl::StatusOr<TensorHandle> WithCellsSet(const TensorHandle& values, const Step& step) {
-  const TensorInfo& info = values.info();
+absl::StatusOr<TensorHandle> WithCellsSet(const TensorHandle& tensor, const Step& step) {
+  const TensorInfo& info = tensor.info();
   if (info.dtype == DType::kString && info.shape.empty()) return Text(step.value);
   if (!IsNumeric(info.dtype))
     return absl::InvalidArgumentError("only numbers and single strings can be set");
   CKPT_ASSIGN_OR_RETURN(std::vector<std::byte> element, ParseElement(info.dtype, step.value));
-  const TensorHandle filled = Repeated(info, std::move(element));
+  TensorHandle filled = Repeated(info, std::move(element));
   if (step.cells.empty()) return filled;
   CKPT_ASSIGN_OR_RETURN(const Selection selection, ParseSelection(step.cells, info.shape));
   if (std::ranges::none_of(info.slices, [&](const Box& slice) {
         return Intersect(slice, selection.box).has_value();
       }))
     return absl::NotFoundError(Quoted(step.cells) + " holds no stored element");
-  return selection.box == WholeBox(info.shape) ? filled : Overlaid(values, filled, {selection.box});
+  return selection.box == WholeBox(info.shape) ? filled : Overlaid(tensor, filled, {selection.box});
 }
 
 // A table's column or a slot's partition, which only its key can name.

@@ -1,0 +1,70 @@
+#include "widgets/tree/branch_filter.h"
+
+#include <QAction>
+#include <QVBoxLayout>
+
+#include "widgets/common/controls.h"
+#include "widgets/common/filter_edit.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/message_bar.h"
+#include "widgets/common/text.h"
+#include "widgets/tree/branch_view.h"
+
+namespace ckptscope::ui {
+namespace {
+
+absl::StatusOr<std::vector<bool>> variablesMatching(const NameTree& tree, const Pattern& pattern,
+                                                    const Work& work) {
+  std::vector<bool> matches(tree.size());
+  for (NodeId node = 0; node < tree.size(); ++node) {
+    if (!tree.node(node).tensor) continue;
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    CKPT_ASSIGN_OR_RETURN(matches[node], pattern.Search(tree.PathOf(node)));
+  }
+  return matches;
+}
+
+}  // namespace
+
+BranchFilter::BranchFilter(BranchView& view, JobRunner& runner, QWidget* parent)
+    : QWidget(parent),
+      m_view(view),
+      m_edit(new FilterEdit(&view)),
+      m_error(new MessageBar),
+      m_focus(new QAction(themedIcon("search"), tr("&Filter"), this)),
+      m_job(runner) {
+  m_error->setDismissible(false);
+  m_focus->setShortcut(QKeySequence::Find);
+  auto* layout = makeFlush<QVBoxLayout>(this);
+  layout->addWidget(m_edit);
+  layout->addWidget(m_error);
+
+  connect(m_focus, &QAction::triggered, this, [this] {
+    m_edit->setFocus();
+    m_edit->selectAll();
+  });
+  connect(m_edit, &FilterEdit::patternChanged, this, &BranchFilter::match);
+  connect(view.model(), &QAbstractItemModel::modelReset, this, &BranchFilter::match);
+}
+
+void BranchFilter::match() {
+  m_job.stop();
+  m_error->clear();
+  const absl::StatusOr<std::optional<Pattern>> pattern = m_edit->pattern();
+  const std::shared_ptr<const Branches> branches = m_view.branches();
+  if (!pattern.ok()) {
+    m_error->showMessage(MessageBar::Kind::Error, errorText(pattern.status()));
+  } else if (!*pattern || !branches) {
+    m_view.setMatches({});
+  } else {
+    m_job.start([branches, wanted = **pattern](
+                    const Work& work) { return variablesMatching(branches->tree, wanted, work); },
+                [this](absl::StatusOr<std::vector<bool>> matches) {
+                  matches.ok()
+                      ? m_view.setMatches(*std::move(matches))
+                      : m_error->showMessage(MessageBar::Kind::Error, errorText(matches.status()));
+                });
+  }
+}
+
+}  // namespace ckptscope::ui

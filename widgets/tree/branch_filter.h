@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QWidget>
+
+#include "widgets/session/job.h"
+
+namespace ckptscope::ui {
+
+class BranchView;
+class FilterEdit;
+class MessageBar;
+
+// The box above a BranchView that narrows it to some names.
+class BranchFilter : public QWidget {
+  Q_OBJECT
+
+ public:
+  BranchFilter(BranchView& view, JobRunner& runner, QWidget* parent = nullptr);
+
+  QAction* focusAction() const { return m_focus; }
+
+ private:
+  void match();
+
+  BranchView& m_view;
+  FilterEdit* m_edit;
+  MessageBar* m_error;
+  QAction* m_focus;
+  Job m_job;
+};
+
+}  // namespace ckptscope::ui
