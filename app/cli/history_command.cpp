@@ -63,8 +63,9 @@ void PrintText(const History& history, const std::string& scope, Console& consol
   for (const SnapshotPtr& snapshot : history.snapshots) {
     const ScopeFigures figures = FiguresOf(*snapshot, scope);
     const std::vector<std::string>& keys = snapshot->non_finite_keys;
-    std::string bad = keys.empty() ? MessageOf(snapshot->problem) : keys.front();
+    std::string bad = keys.empty() ? "" : keys.front();
     if (keys.size() > 1) bad += " and " + FormatCount(std::ssize(keys) - 1) + " more";
+    if (!snapshot->problem.ok()) bad += (bad.empty() ? "" : "; ") + MessageOf(snapshot->problem);
     table.AddRow({snapshot->save.prefix.filename(),
                   snapshot->global_step ? FormatCount(*snapshot->global_step) : "",
                   text_of(figures.norm), text_of(figures.relative_update), bad});

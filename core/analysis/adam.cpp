@@ -11,6 +11,8 @@
 namespace ckptscope {
 namespace {
 
+constexpr double kSmallestPower = 1e-30;
+
 using CheckpointPtr = std::shared_ptr<const Checkpoint>;
 constexpr int64_t kNoRow = -1;
 
@@ -141,6 +143,10 @@ std::optional<AdamSlots> FindAdamSlots(const Model& model, VariableId variable) 
   return AdamSlots{*m, *v};
 }
 
+double StepsFromPower(double power, double beta) {
+  return std::max(0.0, std::round(std::log(std::max(power, kSmallestPower)) / std::log(beta)) - 1);
+}
+
 AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots,
                               std::optional<double> known_beta2) {
   if (model.meaning(slots.m).optimizer.starts_with("BERT"))
@@ -155,9 +161,11 @@ AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots,
       iterations && !is_tf1) {
     settings.epsilon = 1e-7;
     settings.steps = *iterations;
-  } else if (const double power = scalar({"beta2_power"}).value_or(0); power > 1e-30 && power < 1) {
-    // It holds β₂ to the power of one more than the steps, and is not reset with the global step.
-    settings.steps = std::max(0.0, std::round(std::log(power) / std::log(settings.beta2)) - 1);
+  } else if (const double power = scalar({"beta2_power"}).value_or(1); power >= 0 && power < 1) {
+    // It is not reset with the global step.
+    settings.steps = StepsFromPower(power, settings.beta2);
+    if (power <= kSmallestPower)
+      settings.steps = std::max(settings.steps, scalar({"global_step"}).value_or(0));
   } else {
     settings.steps = scalar({"global_step"}).value_or(0);
   }

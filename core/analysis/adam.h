@@ -26,6 +26,10 @@ struct AdamSlots {
 // Of a weight, or of the weight that `variable` is a slot of.
 std::optional<AdamSlots> FindAdamSlots(const Model& model, VariableId variable);
 
+// TF1 keeps β to the power of one more than the steps. In a long run that falls to zero, and this
+// is then only a lower bound.
+double StepsFromPower(double power, double beta);
+
 // What the checkpoint records, and for the rest the defaults of the optimizer that wrote it.
 // TF1 records the steps only as a power of β₂, so they depend on `known_beta2`.
 AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots,

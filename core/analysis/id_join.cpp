@@ -81,15 +81,7 @@ absl::Status JoinIds(const Rows& a, const Rows* b, const Work& work, IdGroupVisi
 }
 
 bool HaveSameIdChecksums(const Rows& a, const Rows& b) {
-  const TensorInfo& ids = a.InfoOf(Rows::Column::kIds);
-  if (ids.slices != b.InfoOf(Rows::Column::kIds).slices) return false;
-  const auto crc_of = [](const Rows& rows, size_t slice) {
-    return rows.columns()->StoredCrc({rows.TensorOf(Rows::Column::kIds).value(), slice});
-  };
-  for (size_t slice = 0; slice < ids.slices.size(); ++slice) {
-    if (!crc_of(a, slice) || crc_of(a, slice) != crc_of(b, slice)) return false;
-  }
-  return true;
+  return HaveSameChecksums(a.HandleOf(Rows::Column::kIds), b.HandleOf(Rows::Column::kIds)) == true;
 }
 
 }  // namespace ckptscope

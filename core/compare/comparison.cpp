@@ -18,20 +18,10 @@ using Column = Rows::Column;
 
 constexpr const char* kFilteredIds = "-keys_filtered";
 
-// Equal checksums of equal slices probably mean equal values; of other slices they say nothing.
 PairStatus ByChecksums(const TensorHandle& a, const TensorHandle& b) {
-  const auto is_big_endian = [](const TensorHandle& each) {
-    return each.checkpoint->format().starts_with("big");
-  };
-  if (a.info().slices != b.info().slices || is_big_endian(a) != is_big_endian(b))
-    return PairStatus::kUnknown;
-  for (size_t slice = 0; slice < a.info().slices.size(); ++slice) {
-    const std::optional<uint32_t> of_a = a.checkpoint->StoredCrc({a.id, slice});
-    const std::optional<uint32_t> of_b = b.checkpoint->StoredCrc({b.id, slice});
-    if (!of_a || !of_b) return PairStatus::kUnknown;
-    if (of_a != of_b) return PairStatus::kChanged;
-  }
-  return PairStatus::kSameChecksum;
+  const std::optional<bool> are_same = HaveSameChecksums(a, b);
+  if (!are_same) return PairStatus::kUnknown;
+  return *are_same ? PairStatus::kSameChecksum : PairStatus::kChanged;
 }
 
 PairStatus TableByChecksums(const Inventory& a, const KeyedTable& of_a, const Inventory& b,

@@ -9,6 +9,7 @@
 #include <absl/hash/hash.h>
 #include <fmt/format.h>
 
+#include "core/analysis/global_step.h"
 #include "core/analysis/row_join.h"
 #include "core/analysis/statistics.h"
 #include "core/base/text.h"
@@ -76,21 +77,23 @@ class SnapshotTaker {
   absl::Status Fill(Snapshot& snapshot) {
     CKPT_ASSIGN_OR_RETURN(now_, OpenWhole(snapshot.save));
     if (before_ != nullptr) previous_ = OpenWhole(before_->save).value_or(nullptr);
-    const std::optional<TensorId> step = now_->model().global_step();
-    if (const auto value = step ? now_->model().ReadScalar(*step) : std::nullopt;
-        value && std::abs(*value) < 1e18)
-      snapshot.global_step = static_cast<int64_t>(*value);
+    snapshot.global_step = KnownStepOf(now_->model());
     for (const TensorInfo& tensor : now_->model().stored().tensors()) work_.Expect(tensor.bytes);
-    return ParallelReduce(now_->size(), [&](size_t item) -> absl::StatusOr<MergeStep> {
+    absl::Status damage;
+    const auto trace = [&](size_t item) -> absl::StatusOr<MergeStep> {
+      CKPT_RETURN_IF_ERROR(work_.CheckNotCancelled());
       if (!IsNumeric((*now_)[item].dtype)) return [] {};
       Snapshot part;
-      CKPT_RETURN_IF_ERROR(AddTrace(item, part));
+      if (absl::Status read = AddTrace(item, part); !read.ok())
+        return [&damage, read] { damage.Update(read); };
       return [&snapshot, part = std::move(part)] {
         snapshot.traces.push_back(part.traces.front());
         std::ranges::copy(part.non_finite_keys, std::back_inserter(snapshot.non_finite_keys));
         snapshot.scanned_bytes += part.scanned_bytes;
       };
-    });
+    };
+    CKPT_RETURN_IF_ERROR(ParallelReduce(now_->size(), trace));
+    return damage;
   }
 
  private:
@@ -101,7 +104,6 @@ class SnapshotTaker {
   }
 
   absl::Status AddTrace(size_t number, Snapshot& snapshot) const {
-    CKPT_RETURN_IF_ERROR(work_.CheckNotCancelled());
     const Item& item = (*now_)[number];
     const TensorHandle values = now_->JoinedValuesOf(number);
     Trace trace{.path = item.path, .identity = IdentityOf(*now_, item)};
@@ -231,7 +233,7 @@ absl::StatusOr<History> Advance(const History& known, std::span<const Save> save
       snapshot.problem = SnapshotTaker(kept.get(), before, work).Fill(snapshot);
       CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
       if (!snapshot.problem.ok())
-        snapshot = {save, snapshot.stamp, snapshot.stamp_before, {}, snapshot.problem};
+        std::erase_if(snapshot.traces, [](const Trace& trace) { return trace.non_finite == 0; });
       kept = std::make_shared<const Snapshot>(std::move(snapshot));
       is_over = std::chrono::steady_clock::now() >= deadline;
     }

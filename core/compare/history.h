@@ -27,13 +27,14 @@ struct Trace {
   double norm_before = 0;
 };
 
-// What is kept of a save. All of it comes from one reading whose checksums held.
+// What is kept of a save, from one reading whose checksums held. A tensor whose index entry is
+// unchanged is taken on trust.
 struct Snapshot {
   Save save;
   std::string stamp;         // Of its files' sizes and times.
   std::string stamp_before;  // That of the save which its updates are from.
   std::optional<int64_t> global_step;
-  absl::Status problem;       // Then it has no traces.
+  absl::Status problem;       // Then only the traces that are not finite are kept.
   std::vector<Trace> traces;  // In the natural order of their paths.
   std::vector<std::string> non_finite_keys;
   int64_t scanned_bytes = 0;  // Those that it did not know from before.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/analysis/global_step.h"
 #include "core/analysis/rows.h"
 #include "core/analysis/scan.h"
 #include "core/edit/steps/steps.h"
@@ -57,15 +58,6 @@ Histogram HistogramOf(std::span<const std::span<const double>> sorted, bool is_w
 }
 
 }  // namespace
-
-absl::StatusOr<int64_t> GlobalStepOf(const Model& model) {
-  const std::optional<TensorId> counter = model.global_step();
-  if (!counter) return absl::NotFoundError("there is no global_step");
-  CKPT_RETURN_IF_ERROR(VerifyTensor(model.stored(), *counter, {}));
-  const double step = model.ReadScalar(*counter).value_or(NAN);
-  if (std::abs(step) < 0x1p62) return static_cast<int64_t>(step);
-  return absl::OutOfRangeError("global_step holds no count of steps");
-}
 
 bool VersionsFollow(const Model& model, VariableId variable) {
   const std::optional<TensorId> counter = model.global_step();

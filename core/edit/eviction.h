@@ -7,8 +7,6 @@ namespace ckptscope {
 
 // DeepRec's rules for evicting rows, and one by frequency.
 
-// Fails if there is none, or it is damaged.
-absl::StatusOr<int64_t> GlobalStepOf(const Model& model);
 // Whether it is the global step, and some table has versions that count from it.
 bool VersionsFollow(const Model& model, VariableId variable);
 

@@ -24,28 +24,28 @@ bool BelongsToSavedModel(const fs::path& entry) {
   return IsCopied(entry) || entry.filename() == "variables" || entry.filename() == "fingerprint.pb";
 }
 
-absl::Status CheckFolder(const fs::path& folder, const fs::path& source_folder,
+absl::Status CheckFolder(const fs::path& destination, const fs::path& source,
                          const SaveRequest& request) {
   const auto is_inside = [&](const fs::path& input) {
-    return Exists(input) && IsWithin(input, folder);
+    return Exists(input) && IsWithin(input, destination);
   };
-  if (IsWithin(folder, source_folder) || std::ranges::any_of(request.inputs, is_inside)) {
+  if (IsWithin(destination, source) || std::ranges::any_of(request.inputs, is_inside)) {
     return absl::InvalidArgumentError(
         fmt::format("{} is one of the inputs, holds one or lies in one; those are never written",
-                    folder.string()));
+                    destination.string()));
   }
-  if (!Exists(folder)) return absl::OkStatus();
+  if (!Exists(destination)) return absl::OkStatus();
   // Replacing deletes, so nothing else may be in it.
   std::error_code error;
-  const std::vector<fs::path> entries = ListFolder(folder);
-  if (!fs::is_directory(fs::symlink_status(folder, error)) ||
-      fs::is_empty(folder, error) != entries.empty() ||
+  const std::vector<fs::path> entries = ListFolder(destination);
+  if (!fs::is_directory(fs::symlink_status(destination, error)) ||
+      fs::is_empty(destination, error) != entries.empty() ||
       !std::ranges::all_of(entries, BelongsToSavedModel) ||
-      (!entries.empty() && !SavedModelFolderOf({.prefix = folder / "variables/variables"})))
-    return absl::InvalidArgumentError(folder.string() +
+      (!entries.empty() && !SavedModelFolderOf({.prefix = destination / "variables/variables"})))
+    return absl::InvalidArgumentError(destination.string() +
                                       " exists, and is something other than a SavedModel's folder");
   if (entries.empty() || request.may_replace) return absl::OkStatus();
-  return absl::AlreadyExistsError(folder.string() + " exists already");
+  return absl::AlreadyExistsError(destination.string() + " exists already");
 }
 
 // Links are followed, so that the copy stands alone.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/analysis/global_step.h"
 #include "core/analysis/id_join.h"
 #include "core/base/text.h"
 #include "core/findings/checks.h"
@@ -104,11 +105,9 @@ void CheckDeepRecRules(Inspection& inspection, VariableId variable, const Rows& 
                  .advice = "DeepRec drops such rows at the next save, without a word. Make the ids "
                            "non-negative where they are hashed."});
   }
-  const std::optional<TensorId> counter = inspection.model.global_step();
-  const std::optional<double> step = counter ? inspection.model.ReadScalar(*counter) : std::nullopt;
+  const std::optional<int64_t> step = KnownStepOf(inspection.model);
   if (!step || !rows.Has(Column::kVersions)) return;
-  RowsWhere(inspection, rows, Column::kVersions,
-            [&](int64_t version) { return static_cast<double>(version) > *step; })
+  RowsWhere(inspection, rows, Column::kVersions, [&](int64_t version) { return version > *step; })
       .Report(inspection, variable, rows,
               {.kind = "version_after_global_step",
                .severity = Severity::kWarning,

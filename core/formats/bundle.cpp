@@ -18,7 +18,6 @@ class Bundle final : public Checkpoint {
       : Checkpoint(std::move(index.listing)),
         stored_(std::move(index.stored)),
         original_entries_(std::move(index.original_entries)),
-        big_endian_(index.big_endian),
         shards_(std::move(shards)) {}
 
   absl::Status CheckCrc(SliceRef slice, const Crc32c& crc) const override {
@@ -70,7 +69,7 @@ class Bundle final : public Checkpoint {
     const int64_t offset = StoredAt(slice).range.offset + (first * WidthOf(dtype));
     CKPT_RETURN_IF_ERROR(file->ReadAt(offset, out));
     if (crc != nullptr) crc->Add(out);
-    if (big_endian_) SwapByteOrder(dtype, out);
+    if (is_big_endian()) SwapByteOrder(dtype, out);
     return absl::OkStatus();
   }
 
@@ -85,7 +84,7 @@ class Bundle final : public Checkpoint {
     return strings_.Get(slice.Hashable(), [&]() -> absl::StatusOr<StoredStrings> {
       CKPT_ASSIGN_OR_RETURN(const File* file, FileOf(slice));
       auto strings =
-          StoredStrings::Survey(*file, StoredAt(slice).range, CountOf(slice), big_endian_);
+          StoredStrings::Survey(*file, StoredAt(slice).range, CountOf(slice), is_big_endian());
       if (!strings.ok()) return Naming(slice, strings.status());
       CKPT_RETURN_IF_ERROR(CheckCrc(slice, strings->crc()));
       return strings;
@@ -107,7 +106,6 @@ class Bundle final : public Checkpoint {
 
   std::vector<absl::InlinedVector<StoredSlice, 1>> stored_;
   absl::flat_hash_map<TensorId, OriginalEntries> original_entries_;
-  bool big_endian_;
   BundleShards shards_;
   Memo<absl::StatusOr<StoredStrings>> strings_;
 };
@@ -119,7 +117,7 @@ absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenBundle(const Table& index,
   CKPT_ASSIGN_OR_RETURN(BundleIndex contents, ReadBundleIndex(index));
   BundleShards shards(prefix, contents);
   contents.listing.format =
-      fmt::format("{}V2 checkpoint with {}", contents.big_endian ? "big-endian " : "",
+      fmt::format("{}V2 checkpoint with {}", contents.listing.is_big_endian ? "big-endian " : "",
                   Counted(static_cast<int64_t>(shards.count()), "data file"));
   return std::make_shared<const Bundle>(std::move(contents), std::move(shards));
 }

@@ -95,7 +95,7 @@ class IndexReader {
       return;
     }
     index_.shard_count = header.shard_count();
-    index_.big_endian = header.big_endian();
+    index_.listing.is_big_endian = header.big_endian();
     needed_version_ = header.version().min_consumer();
   }
 

@@ -25,7 +25,6 @@ struct BundleIndex {
   std::vector<absl::InlinedVector<StoredSlice, 1>> stored;
   absl::flat_hash_map<TensorId, OriginalEntries> original_entries;
   std::optional<int32_t> shard_count;  // Unknown if the header is lost.
-  bool big_endian = false;
 };
 
 // Damaged blocks and entries become problems of the listing. Fails if nothing can be listed.

@@ -35,9 +35,9 @@ absl::Status ParseVersioned(const std::string& text, const JsonKind& kind,
   const std::string why(parsed.message());
   const size_t first = why.find('\n');
   const size_t last = why.rfind('\n');
-  return absl::InvalidArgumentError(
-      fmt::format("it cannot be read as a {}: {}{}", kind.title, why.substr(0, first),
-                  first < last ? " See near " + Quoted(why.substr(first + 1, last - first - 1)) : ""));
+  return absl::InvalidArgumentError(fmt::format(
+      "it cannot be read as a {}: {}{}", kind.title, why.substr(0, first),
+      first < last ? " See near " + Quoted(why.substr(first + 1, last - first - 1)) : ""));
 }
 
 absl::StatusOr<std::string> PrintJson(const google::protobuf::Message& message) {

@@ -47,6 +47,19 @@ class AssembledCheckpoint final : public Checkpoint {
 
 }  // namespace
 
+std::optional<bool> HaveSameChecksums(const TensorHandle& a, const TensorHandle& b) {
+  if (a.info().slices != b.info().slices ||
+      a.checkpoint->is_big_endian() != b.checkpoint->is_big_endian())
+    return std::nullopt;
+  for (size_t slice = 0; slice < a.info().slices.size(); ++slice) {
+    const std::optional<uint32_t> of_a = a.checkpoint->StoredCrc({a.id, slice});
+    const std::optional<uint32_t> of_b = b.checkpoint->StoredCrc({b.id, slice});
+    if (!of_a || !of_b) return std::nullopt;
+    if (of_a != of_b) return false;
+  }
+  return true;
+}
+
 std::shared_ptr<const Checkpoint> Assemble(const TensorsByKey& tensors) {
   Listing listing{.format = "with your steps"};
   std::vector<TensorHandle> parts;

@@ -18,6 +18,10 @@ struct TensorHandle {
   bool operator==(const TensorHandle&) const = default;
 };
 
+// From the indexes alone, so true means "probably equal". None if they do not tell, as of tensors
+// that are sliced differently.
+std::optional<bool> HaveSameChecksums(const TensorHandle& a, const TensorHandle& b);
+
 using TensorsByKey = std::map<std::string, TensorHandle>;
 
 // Tensors from anywhere as one checkpoint, under new keys. It copies no values.

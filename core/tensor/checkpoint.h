@@ -76,6 +76,7 @@ struct Listing {
   std::vector<TensorInfo> tensors;  // Sorted by key.
   std::vector<absl::Status> problems;
   bool is_complete = true;
+  bool is_big_endian = false;  // As stored, which is what the checksums are of.
 };
 
 // A set of named tensors. It never changes, and every method may be called from several threads at
@@ -90,6 +91,7 @@ class Checkpoint {
   virtual ~Checkpoint() = default;
 
   const std::string& format() const { return listing_.format; }
+  bool is_big_endian() const { return listing_.is_big_endian; }
 
   // In the byte order of their keys.
   std::span<const TensorInfo> tensors() const { return listing_.tensors; }

@@ -76,7 +76,8 @@ std::shared_ptr<const Checkpoint> JoinTensors(std::shared_ptr<const Checkpoint> 
                                               const std::vector<Join>& joins) {
   Listing listing{.format = base->format(),
                   .problems = {base->problems().begin(), base->problems().end()},
-                  .is_complete = base->is_listing_complete()};
+                  .is_complete = base->is_listing_complete(),
+                  .is_big_endian = base->is_big_endian()};
   std::vector<Sources> sources;
   sources.reserve(joins.size());
   listing.tensors.reserve(joins.size());

@@ -1,7 +1,9 @@
 // What init_from_checkpoint does with a map of strings.
 
 #include <algorithm>
+#include <ranges>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -69,8 +71,10 @@ class Assigner {
     const size_t slash = value.rfind('/');
     const std::string scope = slash == std::string::npos ? "" : value.substr(0, slash);
     std::set<std::string> names;
-    for (const auto& [name, variable] : store_) {
-      if (!scope.empty() && !name.starts_with(scope + "/")) continue;
+    const std::string prefix = scope.empty() ? "" : scope + "/";
+    for (const auto& [name, variable] :
+         std::ranges::subrange(store_.lower_bound(prefix), store_.end())) {
+      if (!name.starts_with(prefix)) break;
       names.insert(name.substr(0, name.find("/part_")));
       if (variable->part && target_[variable->item].weight) skipped_.insert(variable->item);
     }
@@ -96,11 +100,19 @@ class Assigner {
   }
 
   void Assign(const GraphName& variable, const std::string& key, bool checks_shape) {
+    std::vector<Problem>& errors = forecast_.result.errors;
+    // TensorFlow still fails on the earlier entry, which no change to this variable can mend.
+    for (const size_t earlier : std::exchange(errors_of_[variable.item], {})) {
+      errors[earlier].item.reset();
+      errors[earlier].is_mismatch = false;
+    }
+    const size_t first_error = errors.size();
     forecast_.result.selected[variable.item] = {.source_key = key};
     const Item* origin = forecast_.FindOrigin(variable.item, Stage::kLookup);
     if (origin != nullptr && checks_shape && !variable.part &&
         origin->shape != target_[variable.item].shape)
       forecast_.CompareWithOrigin(variable.item, Stage::kLookup);
+    for (size_t i = first_error; i < errors.size(); ++i) errors_of_[variable.item].push_back(i);
   }
 
   void Refuse(std::string kind, std::string message) {
@@ -111,6 +123,7 @@ class Assigner {
   const Side& target_;
   std::map<std::string, const GraphName*> store_;
   std::set<size_t> skipped_;
+  std::map<size_t, std::vector<size_t>> errors_of_;  // By item, from its latest entry.
 };
 
 }  // namespace

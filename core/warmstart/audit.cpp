@@ -8,7 +8,7 @@
 #include "core/analysis/row_join.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
-#include "core/warmstart/exports.h"
+#include "core/warmstart/loaded_values.h"
 
 namespace ckptscope {
 namespace {
@@ -39,7 +39,8 @@ void Compare(const Mapping& mapping, size_t number, double close_below, const Wo
   const Item& item = mapping.target()[number];
   const Item& origin = mapping.OriginOf(number);
   const Load& load = mapping.loads[number];
-  const bool is_adapted = load.IsLoaded() && load.IsAdapted();
+  const bool is_adapted =
+      load.IsLoaded() && IsNumeric(item.dtype) && (load.IsAdapted() || !load.parts.empty());
   entry.source_key = origin.key;
   entry.verdict = Verdict::kDifferent;
   if (!is_adapted && !item.HasShapeOf(origin)) {
@@ -52,7 +53,7 @@ void Compare(const Mapping& mapping, size_t number, double close_below, const Wo
   const absl::StatusOr<Difference> difference =
       item.table != nullptr
           ? CompareKeyed(mapping, number, work, entry.detail)
-          : CompareTensors(is_adapted ? LoadedValues(mapping, number, own)
+          : CompareTensors(is_adapted ? LoadedValues(mapping, number, own, own)
                                       : mapping.SourceOf(number).ValuesOf(*load.origin),
                            own, work);
   if (!difference.ok()) {
@@ -69,9 +70,9 @@ void Compare(const Mapping& mapping, size_t number, double close_below, const Wo
   } else if (entry.relative_l2 && *entry.relative_l2 < close_below) {
     entry.verdict = Verdict::kClose;
   }
-  // Zeros are equal whether or not they were loaded.
-  if (difference->is_identical && entry.relative_l2 && difference->squares_of_a == 0)
-    entry.detail = "all zeros in both";
+  entry.is_all_zeros =
+      difference->is_identical && entry.relative_l2 && difference->squares_of_a == 0;
+  if (entry.is_all_zeros) entry.detail = "all zeros in both";
 }
 
 bool IsMatrix(const Item& item) { return item.role == Role::kWeight && item.shape.size() >= 2; }
@@ -83,7 +84,7 @@ bool IsSurprise(const Item& item, const AuditEntry& entry, bool has_trained) {
     const bool may_move = has_trained && !IsMatrix(item);
     return entry.verdict == Verdict::kAbsent || (entry.verdict == Verdict::kDifferent && !may_move);
   }
-  if (item.role == Role::kOther || entry.detail == "all zeros in both") return false;
+  if (item.role == Role::kOther || entry.is_all_zeros) return false;
   return entry.verdict == Verdict::kExact || (entry.verdict == Verdict::kClose && IsMatrix(item));
 }
 
@@ -157,8 +158,6 @@ absl::StatusOr<Audit> AuditWarmStart(const Mapping& mapping, const AuditOptions&
     if (options.holds_to_plan) entry.was_planned = mapping.loads[i].is_selected;
     if (!mapping.loads[i].origin) {
       entry.detail = "not in the source";
-    } else if (KindOf(target[i].dtype) == DTypeKind::kOpaque) {
-      entry.detail = "its type cannot be compared";
     } else {
       Compare(mapping, i, options.close_below, work, entry);
     }

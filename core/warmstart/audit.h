@@ -25,6 +25,7 @@ struct AuditEntry {
   std::optional<double> relative_l2;
   std::string detail;
   std::optional<bool> was_planned;  // To be loaded.
+  bool is_all_zeros = false;        // Which are equal whether or not they were loaded.
   bool is_surprise = false;
 };
 

@@ -12,6 +12,7 @@
 #include "core/edit/table_tensors.h"
 #include "core/variables/initial_values.h"
 #include "core/warmstart/forms.h"
+#include "core/warmstart/loaded_values.h"
 #include "core/warmstart/notice_parts.h"
 
 namespace ckptscope {
@@ -66,19 +67,13 @@ class Merger {
     const TensorInfo layout = target_.LayoutOf(item);
     if (!IsNumeric(layout.dtype)) return mapping_.SourceOf(item).ValuesOf(load.origin.value());
     if (!load.vocabulary && !load.overlaps && load.parts.empty())
-      return LoadedValues(mapping_, item, Constant(layout, 0));
+      return LoadedValues(mapping_, item, Constant(layout, 0), {});
     TensorHandle rest = Constant(layout, target_[item].role == Role::kSlot ? Initial(item) : 0);
     if (load.fill.kind == Fill::Kind::kInitializer) rest = target_.ValuesOf(item);
     if (load.fill.kind == Fill::Kind::kRandom)
       rest = RandomNormal(layout, load.fill.deviation,
                           SeedOf(target_[target_[item].weight.value_or(item)].path));
-    TensorHandle values = LoadedValues(mapping_, item, rest);
-    if (load.parts.empty()) return values;
-    std::vector<Box> parts;
-    parts.reserve(load.parts.size());
-    for (const size_t part : load.parts)
-      parts.push_back(target_.GraphNamesOf(item)[part].part.value_or(WholeBox(layout.shape)));
-    return Overlaid(has_values_ ? target_.ValuesOf(item) : rest, values, std::move(parts));
+    return LoadedValues(mapping_, item, rest, has_values_ ? target_.ValuesOf(item) : rest);
   }
 
   // Null if there is nothing to give it.
@@ -172,17 +167,6 @@ class Merger {
 };
 
 }  // namespace
-
-TensorHandle LoadedValues(const Mapping& mapping, size_t item, const TensorHandle& rest) {
-  const Load& load = mapping.loads[item];
-  const TensorHandle values =
-      Cast(mapping.SourceOf(item).ValuesOf(load.origin.value()), rest.info().dtype);
-  if (load.vocabulary) return Rearranged(rest, values, load.axis, load.vocabulary->moves);
-  if (!load.overlaps) return Resliced(values, rest.info());
-  const std::optional<Box> common =
-      Intersect(WholeBox(values.info().shape), WholeBox(rest.info().shape));
-  return common ? Overlaid(rest, values, {*common}) : rest;
-}
 
 std::string ObstacleForCheckpoint(const Mapping& mapping) {
   const bool has_values = mapping.inputs.HasFreshValues();

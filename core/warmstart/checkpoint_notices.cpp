@@ -6,15 +6,6 @@
 #include "core/warmstart/notice_parts.h"
 
 namespace ckptscope {
-namespace {
-
-bool HaveSameChecksums(const TensorHandle& a, const TensorHandle& b) {
-  if (a.info().slices != b.info().slices || a.info().slices.empty()) return false;
-  const std::optional<uint32_t> crc = a.checkpoint->StoredCrc({a.id, 0});
-  return crc && crc == b.checkpoint->StoredCrc({b.id, 0});
-}
-
-}  // namespace
 
 void AddCheckpointNotices(const Mapping& mapping, std::vector<Notice>& notices) {
   const Side& target = mapping.target();
@@ -49,7 +40,8 @@ void AddCheckpointNotices(const Mapping& mapping, std::vector<Notice>& notices) 
       [&](size_t i) {
         const std::optional<size_t> origin = mapping.loads[i].origin;
         return origin && target[i].role != Role::kOther &&
-               HaveSameChecksums(target.ValuesOf(i), mapping.SourceOf(i).ValuesOf(*origin));
+               !target.ValuesOf(i).info().slices.empty() &&
+               HaveSameChecksums(target.ValuesOf(i), mapping.SourceOf(i).ValuesOf(*origin)) == true;
       },
       "The target holds the source's own values for {}, so they will not be fresh.");
   warn("averages_stay_fresh",

@@ -12,7 +12,7 @@
 namespace ckptscope {
 namespace {
 
-using Verdict = std::optional<std::pair<Conflict, std::string>>;
+using Objection = std::optional<std::pair<Conflict, std::string>>;
 
 std::string ShapeWords(const Item& item) {
   if (item.table == nullptr) return FormatShape(item.shape);
@@ -20,14 +20,14 @@ std::string ShapeWords(const Item& item) {
                      Counted(std::ssize(item.table->keys), "partition"));
 }
 
-Verdict Differ(Conflict conflict, const Item& origin, const Item& item, const std::string& there,
-               const std::string& here) {
+Objection Differ(Conflict conflict, const Item& origin, const Item& item, const std::string& there,
+                 const std::string& here) {
   return std::pair(conflict,
                    fmt::format("{} is {}, but {} in the source is {}", Quoted(item.path), here,
                                origin.path == item.path ? "the one" : Quoted(origin.path), there));
 }
 
-Verdict CheckStored(const Side& source, size_t origin, const TensorInfo& layout) {
+Objection CheckStored(const Side& source, size_t origin, const TensorInfo& layout) {
   const Checkpoint& stored = source.model().stored();
   for (const TensorId tensor : source.model().variable(source[origin].variable).tensors) {
     if (const absl::Status& problem = stored.tensor(tensor).problem; !problem.ok())
@@ -40,7 +40,7 @@ Verdict CheckStored(const Side& source, size_t origin, const TensorInfo& layout)
                    fmt::format("the source stores only a part of {}", Quoted(info.key)));
 }
 
-Verdict CheckVocabulary(const Item& origin, const Item& item, const Load& load) {
+Objection CheckVocabulary(const Item& origin, const Item& item, const Load& load) {
   const auto refuse = [&](const std::string& why) {
     return std::pair(Conflict::kVocabulary,
                      fmt::format("the vocabularies do not fit {}: {}", Quoted(item.path), why));
@@ -64,7 +64,7 @@ Verdict CheckVocabulary(const Item& origin, const Item& item, const Load& load) 
   return std::nullopt;
 }
 
-Verdict CheckShape(const Side& source, const Item& origin, const Item& item, const Load& load) {
+Objection CheckShape(const Side& source, const Item& origin, const Item& item, const Load& load) {
   if (load.vocabulary) return CheckVocabulary(origin, item, load);
   const bool has_other_partitions = item.table != nullptr && origin.table != nullptr &&
                                     item.table->keys.size() != origin.table->keys.size();
@@ -75,7 +75,7 @@ Verdict CheckShape(const Side& source, const Item& origin, const Item& item, con
   return Differ(Conflict::kShape, origin, item, ShapeWords(origin), ShapeWords(item));
 }
 
-Verdict Check(const Side& source, const Side& target, size_t number, Load& load) {
+Objection Check(const Side& source, const Side& target, size_t number, Load& load) {
   const Item& item = target[number];
   if (!load.origin)
     return std::pair(Conflict::kMissing,
@@ -85,7 +85,7 @@ Verdict Check(const Side& source, const Side& target, size_t number, Load& load)
       load.overlaps && !load.vocabulary && origin.shape != item.shape && CanOverlap(origin, item);
   load.casts = load.casts && origin.dtype != item.dtype && CanCast(origin.dtype, item.dtype) &&
                item.table == nullptr;
-  if (Verdict verdict = CheckShape(source, origin, item, load)) return verdict;
+  if (Objection objection = CheckShape(source, origin, item, load)) return objection;
   if (origin.dtype != item.dtype && !load.casts)
     return Differ(Conflict::kDType, origin, item, DTypeName(origin.dtype), DTypeName(item.dtype));
   return CheckStored(source, *load.origin, target.ValuesOf(number).info());
@@ -95,14 +95,15 @@ Verdict Check(const Side& source, const Side& target, size_t number, Load& load)
 
 void Judge(const Side& source, const Side& target, size_t item, Load& load) {
   if (load.conflict != Conflict::kNone) return;
-  if (Verdict verdict = Check(source, target, item, load))
-    std::tie(load.conflict, load.why) = *std::move(verdict);
+  if (Objection objection = Check(source, target, item, load))
+    std::tie(load.conflict, load.why) = *std::move(objection);
 }
 
 absl::Status CheckVocabularyFits(const Item& origin, const Item& item,
                                  const VocabularyPtr& vocabulary, size_t axis) {
-  const Verdict verdict = CheckVocabulary(origin, item, {.vocabulary = vocabulary, .axis = axis});
-  return verdict ? absl::FailedPreconditionError(verdict->second) : absl::OkStatus();
+  const Objection objection =
+      CheckVocabulary(origin, item, {.vocabulary = vocabulary, .axis = axis});
+  return objection ? absl::FailedPreconditionError(objection->second) : absl::OkStatus();
 }
 
 std::string_view ConflictName(Conflict conflict) {

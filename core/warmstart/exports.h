@@ -40,8 +40,4 @@ absl::StatusOr<std::vector<std::string>> ExportWarmStart(const Mapping& mapping,
 // The checkpoints' and vocabularies' files.
 std::vector<std::filesystem::path> InputFilesOf(const Mapping& mapping);
 
-// The source's values for a loaded item that is not a table, as the target takes them. `rest` has
-// the target's layout, and gives whatever the source does not.
-TensorHandle LoadedValues(const Mapping& mapping, size_t item, const TensorHandle& rest);
-
 }  // namespace ckptscope

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/analysis/global_step.h"
 #include "core/base/text.h"
 #include "core/variables/name_matcher.h"
 #include "core/warmstart/conflicts.h"
@@ -14,11 +15,8 @@ namespace {
 using Action = Rule::Action;
 using Carry = Plan::Carry;
 
-std::optional<int64_t> StepOf(const Side& side) {
-  const std::optional<TensorId> step = side.model().global_step();
-  const std::optional<double> value = step ? side.model().ReadScalar(*step) : std::nullopt;
-  return value && std::abs(*value) < 1e18 ? std::optional(static_cast<int64_t>(*value))
-                                          : std::nullopt;
+std::string_view WithoutFullStop(std::string_view sentence) {
+  return sentence.substr(0, sentence.size() - (sentence.ends_with('.') ? 1 : 0));
 }
 
 // By their own names or their partners'. Followers never match.
@@ -250,7 +248,8 @@ class Resolver {
       if (error.item) {
         Load& load = loads_[*error.item];
         load.conflict = error.kind == "vocab" ? Conflict::kVocabulary : Conflict::kShape;
-        load.why = error.message.substr(0, error.message.size() - 1);
+        load.is_as_pasted |= load.conflict == Conflict::kVocabulary;
+        load.why = WithoutFullStop(error.message);
       } else if (!rules_[number].forgives_errors || error.kind == "regex") {
         status.Update(error.position ? ErrorAt(*error.position, error.message)
                                      : absl::FailedPreconditionError(error.message));
@@ -294,7 +293,7 @@ class Resolver {
     load.origin = matchers_[load.source].PartnerOf(item);
     if (load.is_selected) Judge(mapping_.SourceOf(item), target_, item, load);
     if (const std::string_view why = wishes_[item].if_missing; !load.origin && !why.empty())
-      load.why = why.substr(0, why.size() - 1);
+      load.why = WithoutFullStop(why);
     if (load.conflict != Conflict::kNone && wishes_[item].must_fit) load.is_selected = false;
     if (!load.is_selected) load = {.source = load.source, .origin = load.origin};
   }
@@ -366,11 +365,11 @@ int64_t Mapping::NewStep() const {
 }
 
 int64_t Mapping::StepOfTarget() const {
-  return inputs.HasFreshValues() ? StepOf(target()).value_or(0) : 0;
+  return inputs.HasFreshValues() ? KnownStepOf(target().model()).value_or(0) : 0;
 }
 
 std::optional<int64_t> Mapping::StepOfSource(size_t source) const {
-  return StepOf(*inputs.sources[source]);
+  return KnownStepOf(inputs.sources[source]->model());
 }
 
 absl::StatusOr<Mapping> Resolve(Plan plan, Inputs inputs, VocabularyCache& vocabularies,

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/analysis/adam.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/variables/initial_values.h"
@@ -54,8 +55,7 @@ std::string UpdateSizes(const Mapping& mapping, const OptimizerState& state) {
     if (name.starts_with("beta1")) beta1 = InitialValueOf(mapping.target(), counter).value;
     if (name.starts_with("beta2") && value) {
       beta2 = InitialValueOf(mapping.target(), counter).value;
-      // The power falls to zero in a long run.
-      steps = std::round(std::log(std::max(*value, 1e-38)) / std::log(beta2)) - 1;
+      steps = StepsFromPower(*value, beta2);
     }
     if (IsInteger(mapping.target()[counter].dtype)) steps = value;
   }

@@ -168,11 +168,18 @@ void CheckPlainLoading(Forecast& forecast, size_t item, const std::vector<size_t
   const Item* origin = forecast.FindOrigin(item, is_saver ? Stage::kInit : Stage::kLookup);
   if (origin == nullptr) return;
   const GraphName& first = forecast.target.GraphNamesOf(item)[matched.front()];
+  const bool is_one_part =
+      matched.size() == 1 && first.part && ShapeOf(*first.part) != forecast.target[item].shape;
   if (is_saver) {
     const bool is_unchecked = first.is_resource && !first.part;
     forecast.CompareWithOrigin(item, is_unchecked ? std::nullopt : std::optional(Stage::kInit));
-  } else if (matched.size() == 1 && first.part &&
-             ShapeOf(*first.part) != forecast.target[item].shape) {
+  } else if (is_one_part && ShapeOf(*first.part) == origin->shape) {
+    forecast.result.warnings.push_back(
+        {"partition_takes_all",
+         fmt::format("Only the partition {} is selected, and it has the shape of {}, so TensorFlow "
+                     "silently loads all of that into it.",
+                     Quoted(first.name), Quoted(origin->key))});
+  } else if (is_one_part) {
     forecast.result.AddError(
         {.kind = "shape",
          .message = fmt::format(

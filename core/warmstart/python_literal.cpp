@@ -42,6 +42,10 @@ class Parser {
   absl::StatusOr<std::vector<Literal>> Parse() && {
     std::vector<Literal> statements;
     for (SkipBlanks(); at_ < text_.size() && error_.ok(); SkipBlanks()) {
+      if (Rest().starts_with("import ") || Rest().starts_with("from ")) {
+        SkipLine();
+        continue;
+      }
       statements.push_back(ReadLabelled());
       if (!Take(",")) Take(";");
     }
@@ -179,10 +183,12 @@ class Parser {
     return code;
   }
 
+  void SkipLine() { at_ = std::min(text_.find('\n', at_), text_.size()); }
+
   void SkipBlanks() {
     while (at_ < text_.size()) {
       if (text_[at_] == '#' || Rest().starts_with("//") || Rest().starts_with("```")) {
-        at_ = std::min(text_.find('\n', at_), text_.size());
+        SkipLine();
       } else if (Rest().starts_with("\\\n") || Rest().starts_with("\u00A0")) {
         at_ += 2;
       } else if (absl::ascii_isspace(text_[at_])) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
+#include <utility>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
@@ -75,7 +76,15 @@ class Reader {
              "strings without brackets are a tuple, which TensorFlow refuses; write a list");
     }
     bool has_fields = false;
+    bool has_call = false;
     for (const Literal& statement : statements_) {
+      if (NeedsRunning(statement))
+        Fail(
+            statement,
+            fmt::format("nothing is evaluated here, so {} cannot be followed; write out the result",
+                        Quoted(statement.text)));
+      if (statement.kind == Kind::kCall && HoldsFields(statement) && std::exchange(has_call, true))
+        Fail(statement, "this is a second call; paste one at a time");
       if (IsAmong(statement.label, kFields)) {
         ReadField(statement.label, statement);
       } else if (HoldsFields(statement)) {
@@ -94,6 +103,15 @@ class Reader {
   }
 
  private:
+  // Other statements that say nothing of the settings are passed over.
+  static bool NeedsRunning(const Literal& statement) {
+    if (statement.kind == Kind::kName)
+      return IsAmong(statement.text, {"if", "else", "for", "while", "and", "or", "del"});
+    return statement.kind == Kind::kCall &&
+           IsAmong(statement.text,
+                   {"append", "extend", "insert", "remove", "pop", "update", "if", "or", "and"});
+  }
+
   static bool HoldsFields(const Literal& value) {
     if (value.kind == Kind::kCall) return value.text != "VocabInfo" && !ParametersOf(value).empty();
     return value.kind == Kind::kDict &&
@@ -220,7 +238,7 @@ class Reader {
 // A pattern may start with a bracket or a word too.
 bool IsCode(std::string_view text) {
   static const Pattern kStart =
-      Pattern::Regex(R"(^\s*(```.*\s*)?([{#]|//|None\s*$|\[\s*(\]|#)|[\w.]+\s*=|)"
+      Pattern::Regex(R"(^\s*(```.*\s*)?([{#]|//|None\s*$|\[\s*(\]|#)|[\w.]+\s*=|(import|from) \w|)"
                      R"([\w.]*(WarmStartSettings|warm_start|init_from_checkpoint)\())")
           .value();
   if (text.starts_with("```")) text.remove_prefix(std::min(text.find('\n'), text.size()));

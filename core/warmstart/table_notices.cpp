@@ -48,6 +48,10 @@ absl::StatusOr<Ages> CountAges(const Checkpoint& stored, const KeyedTable& table
   return all;
 }
 
+bool IsDeepRec(const Mapping& mapping, size_t table) {
+  return mapping.OriginOf(table).table->layout == KeyedTable::Layout::kDeepRec;
+}
+
 void AddSlotNotice(const Mapping& mapping, std::span<const size_t> tables,
                    std::vector<Notice>& notices) {
   std::vector<size_t> bare;
@@ -69,17 +73,19 @@ void AddSlotNotice(const Mapping& mapping, std::span<const size_t> tables,
   notices.push_back(
       {"table_without_slots",
        Severity::kWarning,
-       fmt::format(
-           "{} would load without {} slots. Every id then has weights but no slot row, which can "
-           "leave DeepRec's slots short or uninitialised, and is the likely cause of a crash on "
-           "saving in its release 2204.",
-           which, bare.size() == 1 ? "its" : "their"),
+       fmt::format("{} would load without {} slots. Every id then has weights but no slot row{}.",
+                   which, bare.size() == 1 ? "its" : "their",
+                   IsDeepRec(mapping, bare.front())
+                       ? ", which can leave DeepRec's slots short or uninitialised, and is the "
+                         "likely cause of a crash on saving in its release 2204"
+                       : ""),
        bare.front(),
        {ExportCheckpoint("Write fresh slot rows"), SetOptimizer(Carry::kCarried)}});
 }
 
 // Equal counts may still be of other ids, which only a check of the source finds.
 void AddUnevenNotice(const Mapping& mapping, size_t table, std::vector<Notice>& notices) {
+  if (!IsDeepRec(mapping, table)) return;
   const int64_t rows = mapping.OriginOf(table).table->rows;
   for (const size_t slot : mapping.target()[table].slots) {
     if (!mapping.loads[slot].IsLoaded() || mapping.OriginOf(slot).shape[0] == rows) continue;
@@ -99,7 +105,7 @@ void AddUnevenNotice(const Mapping& mapping, size_t table, std::vector<Notice>& 
 absl::Status AddAgeNotices(const Mapping& mapping, size_t item, const Work& work,
                            std::vector<Notice>& notices) {
   const KeyedTable& table = *mapping.OriginOf(item).table;
-  if (table.layout != KeyedTable::Layout::kDeepRec || table.rows == 0) return absl::OkStatus();
+  if (!IsDeepRec(mapping, item) || table.rows == 0) return absl::OkStatus();
   const int64_t steps_to_live = mapping.plan.steps_to_live;
   const int64_t new_step = mapping.NewStep();
   // In a checkpoint the versions move with the step, so that rows keep their age.

@@ -1,12 +1,17 @@
 // Clicks and types at random, without waiting for jobs, while the files change underneath. A crash,
 // a warning from Qt or a model that breaks its contract fails it.
 
+#include <random>
+
 #include <QAbstractButton>
+#include <QApplication>
 #include <QDialog>
 #include <QFileDialog>
 #include <QLineEdit>
 #include <QMenu>
 #include <QMenuBar>
+#include <QMessageBox>
+#include <QPointer>
 #include <QTimer>
 
 #include "tests/support/window_driver.h"
@@ -64,7 +69,7 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
     const QPointer widget = anyOf(widgets);
     const QPoint position(below(widget->width()), below(std::min(widget->height(), 300)));
     QTest::mouseClick(widget, Qt::LeftButton, {}, position);
-    if (widget && below(6) == 0) QTest::mouseDClick(widget, Qt::LeftButton, {}, position);
+    if (!widget.isNull() && below(6) == 0) QTest::mouseDClick(widget, Qt::LeftButton, {}, position);
   }
 
   void pressAnyKey() {

@@ -87,6 +87,7 @@ class WindowBench {
     });
     measure("sorting the comparison",
             [&] { shown<BranchView>().sortByColumn(2, Qt::DescendingOrder); });
+    measure("filtering the comparison", [&] { typeInto("Filter", "expert_1"); });
     reportMemory("comparing wide");
   }
 

@@ -183,7 +183,7 @@ TEST_F(Steps, LoadArraysAsNumPySavesThem) {
 }
 
 TEST_F(Steps, ACastTellsItsOverflowsAndLargestError) {
-  builder.AddFloats("wide", {4}, {70000, 2049, 1e-10, INFINITY});
+  builder.AddFloats("wide", {4}, {70000, 2049, 1e-10F, INFINITY});
   const Step cast{kCast, Matching("^(wide|net/w)$"), "float16"};
   const std::vector<CastLoss> losses = Must(ReportCast(After({}), cast, {}));
   ASSERT_EQ(losses.size(), 4);
@@ -265,7 +265,7 @@ TEST_F(Steps, ImportUnderAPrefixAndRefuseAClash) {
 TEST_F(Steps, AverageInDoubleAndTakeTheRestFromTheLast) {
   const auto save = [&](const char* name, float w, float scalar) {
     return BundleBuilder()
-        .AddFloats("w", {2}, {w, 3e38})
+        .AddFloats("w", {2}, {w, 3e38F})
         .AddFloats("lr", {}, {scalar})
         .Write(folder / name);
   };

@@ -39,6 +39,19 @@ TEST(History, VerifiesTheIdsOfATable) {
   EXPECT_THAT(MessageOf(CaughtUp({}, save).snapshots.at(0)->problem), testing::HasSubstr("t-keys"));
 }
 
+TEST(History, FindsANanBesideADamagedTensor) {
+  const TempFolder folder;
+  const fs::path save = BundleBuilder()
+                            .AddFloats("a", {1}, {1})
+                            .AddFloats("b", {1}, {NAN})
+                            .AddFloats("c", {1}, {2})
+                            .Write(folder / "m-1");
+  FlipBit(save.string() + ".data-00000-of-00001", 2);
+  const History history = CaughtUp({}, save);
+  EXPECT_EQ(VerdictOf(history), "The first bad save is m-1: b went first; 1 save cannot be read");
+  EXPECT_EQ(FiguresOf(*history.snapshots[0], "c").norm, std::nullopt);
+}
+
 class LiveRun : public testing::Test {
  protected:
   void Write(int step, float moving) const {

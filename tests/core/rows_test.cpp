@@ -99,6 +99,11 @@ TEST(Adam, ReadsItsStepCountFromEachKindOfCounter) {
   const AdamSlots slots =
       FindAdamSlots(*run, run->VariableOf(IdOf(run->stored(), "head/kernel"))).value();
   EXPECT_EQ(ReadAdamSettings(*run, slots, 0.99).steps, 39);
+  const TempFolder folder;
+  BundleBuilder carried;
+  for (const char* key : {"w", "w/Adam", "w/Adam_1"}) carried.AddFloats(key, {1}, {1});
+  carried.AddFloats("beta2_power", {}, {0}).AddFloats("global_step", {}, {10});
+  EXPECT_GT(settings_of(carried.Write(folder / "m"), "w").steps, 60'000);
   const AdamSettings keras = settings_of(
       Fixture("tf215_mirrored"), "model/layer_with_weights-0/bias/.ATTRIBUTES/VARIABLE_VALUE");
   EXPECT_EQ(keras.epsilon, 1e-7);

@@ -187,12 +187,16 @@ TEST_F(WarmExport, NeverPassesTrainedValuesOffAsFresh) {
 }
 
 TEST_F(WarmExport, LoadsOnlyThePartitionsThatWereSelected) {
-  const auto written =
-      Write(Pasted("['model/embedding/part_[02]:0']", TrainedSource(), FreshTarget("parts3")));
+  Plan plan = Pasted("['model/embedding/part_[02]:0']", TrainedSource(), FreshTarget("parts3"));
+  const auto written = Write(plan);
   std::vector<std::string> wanted = ValuesOf(*Open(TrainedSource()), "model/embedding");
   std::copy_n(ValuesOf(*Open(FreshTarget("parts3")), "model/embedding").begin() + 20, 16,
               wanted.begin() + 20);
   EXPECT_EQ(ValuesOf(written->stored(), "model/embedding"), wanted);
+  plan.target = out;
+  const Audit audit = Must(AuditWarmStart(Resolved(plan), {}));
+  EXPECT_EQ(std::ranges::find(audit.entries, "model/embedding", &AuditEntry::path)->verdict,
+            Verdict::kExact);
 }
 
 TEST_F(WarmExport, GivesATableSlotRowsAndShiftsItsVersions) {
@@ -254,6 +258,12 @@ TEST_F(WarmExport, WritesCleanedVocabulariesBesideTheCode) {
   EXPECT_EQ(ReadBytes(folder / "w.new_vocab.txt"), ReadBytes(Fixture("warm_start/vocab/new.txt")));
   EXPECT_THAT(ReadBytes(folder / "w.py"),
               testing::AllOf(HasSubstr("num_oov_buckets=2"), Not(HasSubstr("crlf"))));
+}
+
+TEST(Audit, ComparesAnIteratorsStateByItsBytes) {
+  const fs::path save = Fixture("tf215_iterator");
+  const Audit audit = Must(AuditWarmStart(Resolved({.sources = {save}, .target = save}), {}));
+  EXPECT_EQ(audit.Count(Verdict::kExact), std::ssize(audit.entries));
 }
 
 TEST(Audit, ClassesEachVariableAndHoldsItToThePlan) {

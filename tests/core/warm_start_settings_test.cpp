@@ -49,6 +49,7 @@ TEST(Settings, ReadWhatPeoplePaste) {
        {R"(['a\d', "b"])", R"(vars_to_warm_start = [r'a\d', "b",]  # mine)",
         R"(["a\\d", "\u0062"])", "```python\nx = 'b'\npatterns = [\n  'a' '\\\\d',\n  x\n]\n```",
         "a\\d\n\nb\n", R"([“a\d”, ‘b’])",
+        "import tensorflow as tf\nfrom os import path\ntf.train.warm_start(p, [r'a\\d', 'b'])",
         R"({"api": "warm_start", "vars_to_warm_start": ["a\\d", "b"]})",
         R"(ws = tf.estimator.WarmStartSettings(os.path.join(d, "x") + "y", ['a\d', 'b']))"}) {
     EXPECT_THAT(PatternsOf(text), ElementsAre(R"(a\d)", "b")) << text;
@@ -76,6 +77,9 @@ TEST(Settings, SayWhereTheyAreWrong) {
            {"('a', 'b')", 0, "refuses a tuple"},
            {"x = 'a', 'b'", 9, "are a tuple"},
            {"x = [name]", 5, "as a string"},
+           {"x = ['a'] if y else ['b']", 10, "\"if\" cannot be followed"},
+           {"x = ['a']\nx.append('b')\nwarm_start(p, x)", 10, "\"append\" cannot be followed"},
+           {"warm_start(p, 'a')\nwarm_start(p, 'b')", 19, "second call"},
            {R"({"vars_to_warmstart": ["a"]})", 22, "is not a setting"},
            {"x = " + std::string(9999, '['), 37, "too deeply"},
            {R"(["\\d", "\x61(b"])", 13, "parenthesis is never closed"},
@@ -125,6 +129,30 @@ TEST(Prediction, WarnsOfWhatTensorFlowDoesInSilence) {
       "'vocab/old.txt')})";
   EXPECT_THAT(NoticesByKind(Pasted(with_mark, TrainedSource(), FreshTarget("vocab"))),
               Contains(Key("vocabulary_bytes")));
+}
+
+TEST(Prediction, KnowsThatOnePartitionCanTakeAWholeVariable) {
+  const TempFolder folder;
+  const fs::path source = BundleBuilder()
+                              .AddFloats("model/embedding", {5, 4}, std::vector<float>(20))
+                              .Write(folder / "m");
+  const Prediction prediction =
+      Resolved(Pasted("['model/embedding/part_0:0']", source, FreshTarget("parts3")))
+          .pasted.value();
+  EXPECT_THAT(prediction.errors, testing::IsEmpty());
+  EXPECT_THAT(prediction.warnings, Contains(testing::Field(&Problem::kind, "partition_takes_all")));
+}
+
+TEST(Settings, KeepTheirFaultsUnderLaterEntriesAndTicks) {
+  EXPECT_THAT(Resolved(Pasted("{'gone': 'model/embedding', 'model/embedding': 'model/embedding'}",
+                              TrainedSource()))
+                  .CheckSound(),
+              FailsWith("gone"));
+  Plan plan =
+      Pasted("warm_start(p, None, {'model/embedding': VocabInfo('no.txt', 13, 0, 'no.txt')})",
+             TrainedSource());
+  plan.rules.push_back({Rule::Action::kTick, "model"});
+  EXPECT_THAT(Resolved(plan).CheckSound(), FailsWith("no.txt"));
 }
 
 constexpr const char* kStory = "vars_to_warm_start = ['^((?!Adam)(?!pos_dense).)*$']";

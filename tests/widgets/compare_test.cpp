@@ -105,12 +105,19 @@ TEST_F(Comparing, FiltersByNameTogetherWithWhatDiffers) {
     return shown<ui::BranchView>().indexOf(path).isValid();
   };
   compare(run("a", 1), run("b", 2));
+  select("body/bias");
   press(Qt::Key_F, Qt::ControlModifier);
   type("KERNEL");
   press(Qt::Key_Return);
   EXPECT_TRUE(isShown("body/kernel"));
   EXPECT_FALSE(isShown("body/bias"));
+  EXPECT_NE(textOf("pairTitle"), "body/bias");
 
+  auto& view = shown<ui::BranchView>();
+  view.collapse(view.indexOf("body"));
+  window->comparePage().document().setTolerance(0);
+  settle();
+  EXPECT_FALSE(view.isExpanded(view.indexOf("body")));
   clickButton("Hide what is the same");
   EXPECT_FALSE(isShown("body"));
   EXPECT_TRUE(isShown("head/kernel"));
@@ -119,7 +126,7 @@ TEST_F(Comparing, FiltersByNameTogetherWithWhatDiffers) {
   EXPECT_FALSE(isShown("body"));
   press(Qt::Key_F, Qt::ControlModifier);
   press(Qt::Key_Escape);
-  EXPECT_TRUE(isShown("body/bias"));
+  EXPECT_EQ(textOf("pairTitle"), "body/bias");
 }
 
 TEST_F(Comparing, FindsOneFlippedBit) {

@@ -2,6 +2,7 @@
 
 #include <QComboBox>
 
+#include "core/analysis/global_step.h"
 #include "core/analysis/rows.h"
 #include "core/analysis/statistics.h"
 #include "widgets/common/controls.h"
@@ -35,8 +36,7 @@ HistogramView::FindSubject UsageView::subject() {
                      .request = {.axis = HistogramAxis::kLogMagnitude},
                      .label = tr("Look-ups")};
 
-    const std::optional<TensorId> counter = from.model().global_step();
-    const std::optional<double> step = counter ? from.model().ReadScalar(*counter) : std::nullopt;
+    const std::optional<int64_t> step = KnownStepOf(from.model());
     Subject found{
         .checkpoint = rows.columns(),
         .tensor = *column,

@@ -1,5 +1,6 @@
 #include "widgets/compare/row_study.h"
 
+#include "core/analysis/global_step.h"
 #include "core/analysis/row_ranking.h"
 #include "widgets/common/text.h"
 
@@ -37,12 +38,10 @@ absl::StatusOr<RowStudyPtr> RowStudy::make(const Request& request, const Work& w
   } else {
     CKPT_ASSIGN_OR_RETURN(study.looksRotated, LooksRotated(study.join, work));
   }
-  const Model& ofB = comparison.b().model();
-  const std::optional<TensorId> step = ofB.global_step();
-  CKPT_ASSIGN_OR_RETURN(study.drift, MeasureDrift(study.join,
-                                                  {study.usedAlignment(), size_t{5} * kPageSize,
-                                                   step ? ofB.ReadScalar(*step) : std::nullopt},
-                                                  work));
+  const std::optional<int64_t> step = KnownStepOf(comparison.b().model());
+  CKPT_ASSIGN_OR_RETURN(
+      study.drift,
+      MeasureDrift(study.join, {study.usedAlignment(), size_t{5} * kPageSize, step}, work));
   // Fewer rows in a larger table, so that it takes seconds.
   const int64_t sample = std::clamp<int64_t>(
       4'000'000'000 / std::max<int64_t>(1, study.join.common() * study.join.a().dim()), 20, 500);

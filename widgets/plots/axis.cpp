@@ -79,9 +79,8 @@ Axis namesAxis(const QStringList& names, Qt::Orientation orientation) {
   };
   const auto text = [names](double place) {
     const QString name = names.value(std::llround(place));
-    return name.size() > kLongestName
-               ? name.left(kLongestName / 2) + u'…' + name.right(kLongestName / 2)
-               : name;
+    // Neighbours tend to share their beginnings.
+    return name.size() > kLongestName ? u'…' + name.right(kLongestName) : name;
   };
   return {.limits = spanOf(all),
           .ticks = {places, text},

@@ -101,12 +101,20 @@ BranchView::BranchView(BranchModel* model, const QString& name, QWidget* parent)
   header()->setStretchLastSection(false);
   header()->setSectionResizeMode(0, QHeaderView::Stretch);
   connect(m_model, &BranchModel::statesChanged, this, &BranchView::showStates);
+  const auto nodeAt = [this](const QModelIndex& row) {
+    return BranchModel::nodeAt(m_sieve->mapToSource(row));
+  };
+  connect(this, &QTreeView::collapsed, this,
+          [this, nodeAt](const QModelIndex& row) { m_folded.insert(nodeAt(row)); });
+  connect(this, &QTreeView::expanded, this,
+          [this, nodeAt](const QModelIndex& row) { m_folded.remove(nodeAt(row)); });
   connect(m_sieve, &QAbstractItemModel::modelReset, this, &BranchView::showNewTree);
 }
 
 void BranchView::setMatches(std::vector<bool> matches) {
   if (matches.empty() && !m_sieve->hasMatches()) return;
   m_sieve->setMatches(std::move(matches));
+  m_folded.clear();
   showStates();
 }
 
@@ -185,17 +193,22 @@ void BranchView::selectionChanged(const QItemSelection& selected,
 }
 
 void BranchView::showNewTree() {
+  m_folded.clear();
   expandScopes();
   select(m_wanted);
   Q_EMIT nodeSelected();
 }
 
 void BranchView::showStates() {
+  const NodeId before = selectedNode();
   m_sieve->findShown();
   const bool wasFiltered =
       std::exchange(m_wasFiltered, m_model->isFiltered() || m_sieve->hasMatches());
   if (wasFiltered || m_wasFiltered || m_sieve->sortColumn() > 0) m_sieve->invalidate();
   if (wasFiltered || m_wasFiltered) expandScopes();
+  // Qt drops a hidden row from the selection without a signal.
+  if (selectedNode() != before) Q_EMIT nodeSelected();
+  if (!selectionModel()->hasSelection() && indexOf(m_wanted).isValid()) select(m_wanted);
   viewport()->update();
 }
 
@@ -208,7 +221,8 @@ void BranchView::expandScopes() {
     for (const QModelIndex& parent : std::as_const(level)) {
       for (int row = 0; row < m_sieve->rowCount(parent); ++row) {
         const QModelIndex child = m_sieve->index(row, 0, parent);
-        if (branches()->itemOf(BranchModel::nodeAt(m_sieve->mapToSource(child)))) continue;
+        const NodeId node = BranchModel::nodeAt(m_sieve->mapToSource(child));
+        if (branches()->itemOf(node) || m_folded.contains(node)) continue;
         scopes << child;
         rows += m_sieve->rowCount(child);
       }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QSet>
 #include <QTreeView>
 
 #include "widgets/tree/branch_model.h"
@@ -56,6 +57,7 @@ class BranchView : public QTreeView {
   BranchModel* m_model;
   Sieve* m_sieve;
   std::string m_wanted;
+  QSet<NodeId> m_folded;  // By the user, so they stay so.
   bool m_wasFiltered = false;
   QString m_withoutTree;
   QString m_withoutMatches;

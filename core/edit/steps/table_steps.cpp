@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "core/analysis/difference.h"
+#include "core/analysis/global_step.h"
 #include "core/analysis/id_join.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"

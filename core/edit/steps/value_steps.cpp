@@ -4,6 +4,7 @@
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
+#include "core/analysis/global_step.h"
 #include "core/analysis/scan.h"
 #include "core/analysis/statistics.h"
 #include "core/base/text.h"

@@ -1,0 +1,33 @@
+#include "core/warmstart/loaded_values.h"
+
+#include "core/edit/computed.h"
+#include "core/edit/rearranged.h"
+
+namespace ckptscope {
+namespace {
+
+TensorHandle Adapted(const TensorHandle& stored, const Load& load, const TensorHandle& fill) {
+  const TensorHandle values = Cast(stored, fill.info().dtype);
+  if (load.vocabulary) return Rearranged(fill, values, load.axis, load.vocabulary->moves);
+  if (!load.overlaps) return Resliced(values, fill.info());
+  const std::optional<Box> common =
+      Intersect(WholeBox(values.info().shape), WholeBox(fill.info().shape));
+  return common ? Overlaid(fill, values, {*common}) : fill;
+}
+
+}  // namespace
+
+TensorHandle LoadedValues(const Mapping& mapping, size_t item, const TensorHandle& fill,
+                          const TensorHandle& fresh) {
+  const Load& load = mapping.loads[item];
+  TensorHandle values = Adapted(mapping.SourceOf(item).ValuesOf(load.origin.value()), load, fill);
+  if (load.parts.empty()) return values;
+  const auto names = mapping.target().GraphNamesOf(item);
+  std::vector<Box> parts;
+  parts.reserve(load.parts.size());
+  for (const size_t part : load.parts)
+    parts.push_back(names[part].part.value_or(WholeBox(fill.info().shape)));
+  return Overlaid(fresh, values, std::move(parts));
+}
+
+}  // namespace ckptscope
