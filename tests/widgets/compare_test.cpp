@@ -95,6 +95,21 @@ TEST_F(Comparing, SaysByChecksumAndThenByBytesThatLayersStayedFrozen) {
   EXPECT_THAT(ReadBytes(folder / "report.csv"), HasSubstr(R"("head/w",weight,changed,0.5,)"));
 }
 
+TEST_F(Comparing, SortsAnewForAnotherColumnOrTolerance) {
+  compare(tuned("a", 3), tuned("b", 3.5));
+  auto& view = shown<ui::BranchView>();
+  view.sortByColumn(1, Qt::DescendingOrder);
+  EXPECT_EQ(view.indexOf("head/w").row(), 0);
+
+  window->comparePage().document().setTolerance(0.5);
+  settle();
+  EXPECT_EQ(view.indexOf("tail/w").row(), 0);
+  EXPECT_EQ(view.indexOf("head/w").row(), 2);
+
+  view.sortByColumn(2, Qt::DescendingOrder);
+  EXPECT_EQ(view.indexOf("head/w").row(), 1);
+}
+
 TEST_F(Comparing, FiltersByNameTogetherWithWhatDiffers) {
   const auto run = [&](const char* name, float bias) {
     BundleBuilder builder;

@@ -33,7 +33,7 @@ class BranchModel : public QAbstractItemModel {
   Q_OBJECT
 
  public:
-  // What a column sorts by.
+  // The number that a column sorts by.
   static constexpr int kSortRole = Qt::UserRole;
 
   // Null if there is nothing to show.

@@ -1,5 +1,6 @@
 #include "widgets/tree/branch_view.h"
 
+#include <cmath>
 #include <ranges>
 
 #include <QClipboard>
@@ -46,7 +47,7 @@ class BranchView::Sieve : public QSortFilterProxyModel {
  public:
   explicit Sieve(BranchModel* model) : QSortFilterProxyModel(model), m_model(*model) {
     setSourceModel(model);
-    setSortRole(BranchModel::kSortRole);
+
     connect(model, &QAbstractItemModel::modelAboutToBeReset, this, [this] { setMatches({}); });
   }
 
@@ -54,9 +55,29 @@ class BranchView::Sieve : public QSortFilterProxyModel {
 
   void setMatches(std::vector<bool> matches) {
     m_matches = std::move(matches);
+    takeStates();
+  }
+
+  void takeStates() {
+    m_sortKeys.clear();
     findShown();
   }
 
+  void sort(int column, Qt::SortOrder order) override {
+    m_sortKeys.clear();
+    QSortFilterProxyModel::sort(column, order);
+  }
+
+ protected:
+  bool filterAcceptsRow(int row, const QModelIndex& parent) const override {
+    const NodeId node = BranchModel::nodeAt(m_model.index(row, 0, parent));
+    return hasMatches() ? m_shown[node] : m_model.passes(node);
+  }
+  bool lessThan(const QModelIndex& left, const QModelIndex& right) const override {
+    return left.column() == 0 ? left.row() < right.row() : sortKeyOf(left) < sortKeyOf(right);
+  }
+
+ private:
   // A scope may hold a match and a row that passes, and yet none that is both.
   void findShown() {
     m_shown.assign(m_matches.size(), false);
@@ -66,20 +87,18 @@ class BranchView::Sieve : public QSortFilterProxyModel {
     }
   }
 
- protected:
-  bool filterAcceptsRow(int row, const QModelIndex& parent) const override {
-    const NodeId node = BranchModel::nodeAt(m_model.index(row, 0, parent));
-    return hasMatches() ? m_shown[node] : m_model.passes(node);
-  }
-  bool lessThan(const QModelIndex& left, const QModelIndex& right) const override {
-    return left.column() == 0 ? left.row() < right.row()
-                              : QSortFilterProxyModel::lessThan(left, right);
+  // Sorting looks at each row dozens of times, so the model is asked once.
+  double sortKeyOf(const QModelIndex& index) const {
+    if (m_sortKeys.empty()) m_sortKeys.resize(m_model.branches()->tree.size(), NAN);
+    double& key = m_sortKeys[BranchModel::nodeAt(index)];
+    if (std::isnan(key)) key = index.data(BranchModel::kSortRole).toDouble();
+    return key;
   }
 
- private:
   const BranchModel& m_model;
   std::vector<bool> m_matches;
   std::vector<bool> m_shown;
+  mutable std::vector<double> m_sortKeys;
 };
 
 BranchView::BranchView(BranchModel* model, const QString& name, QWidget* parent)
@@ -201,7 +220,7 @@ void BranchView::showNewTree() {
 
 void BranchView::showStates() {
   const NodeId before = selectedNode();
-  m_sieve->findShown();
+  m_sieve->takeStates();
   const bool wasFiltered =
       std::exchange(m_wasFiltered, m_model->isFiltered() || m_sieve->hasMatches());
   if (wasFiltered || m_wasFiltered || m_sieve->sortColumn() > 0) m_sieve->invalidate();
