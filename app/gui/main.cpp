@@ -10,6 +10,7 @@
 #include "app/gui/main_window.h"
 #include "app/gui/preferences.h"
 #include "app/gui/screenshot.h"
+#include "core/base/allocator.h"
 #include "widgets/common/text.h"
 #include "widgets/compare/compare_page.h"
 #include "widgets/history/history_page.h"
@@ -158,6 +159,7 @@ int run(const Options& options, std::span<char*> arguments) {
 
 int main(int argc, char** argv) {
   using namespace ckptscope::ui;
+  ckptscope::TuneAllocator();
   if (needsNoDisplay({argv, argv + argc})) {
     qputenv("QT_QPA_PLATFORM", "offscreen");
     qputenv("QT_LOGGING_RULES", "default.warning=false");  // That platform lists what it lacks.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include "core/base/numbers.h"
@@ -103,7 +104,8 @@ NameTree TreeOfPairs(const Comparison& comparison) {
 std::vector<Rollup> RollUp(const Comparison& comparison, const NameTree& tree,
                            std::span<const PairOutcome> outcomes, std::optional<double> tolerance) {
   std::vector<Rollup> rollups(tree.size());
-  std::vector<std::optional<Difference>> of_weights(tree.size());
+  // Only of the scopes that are still being added up.
+  absl::flat_hash_map<NodeId, Difference> of_weights;
   for (NodeId node = tree.size(); node-- > 0;) {
     if (const std::optional<TensorId> pair = tree.node(node).tensor) {
       Rollup own;
@@ -112,13 +114,12 @@ std::vector<Rollup> RollUp(const Comparison& comparison, const NameTree& tree,
       if (comparison.ItemOf(IndexOf(*pair)).role == Role::kWeight)
         of_weights[node] = own.difference;
     }
-    if (of_weights[node]) rollups[node].difference = *of_weights[node];
+    const auto weights = of_weights.extract(node);
+    if (weights) rollups[node].difference = weights.mapped();
     if (node == NameTree::kRoot) break;
     const NodeId parent = tree.node(node).parent;
     rollups[parent].Add(rollups[node]);
-    if (!of_weights[node]) continue;
-    if (!of_weights[parent]) of_weights[parent].emplace();
-    of_weights[parent]->Add(*of_weights[node]);
+    if (weights) of_weights[parent].Add(weights.mapped());
   }
   return rollups;
 }

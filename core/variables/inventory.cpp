@@ -90,6 +90,7 @@ Inventory::Inventory(std::shared_ptr<const Model> model, Coverage coverage)
     : model_(std::move(model)),
       is_object_based_(model_->stored().Find(kObjectGraphKey).has_value()) {
   const VariableView view(*model_);
+  items_.reserve(model_->variables().size());
   for (size_t i = 0; i < model_->variables().size(); ++i)
     AddItems(*model_, static_cast<VariableId>(i), view, coverage == Coverage::kEveryKey, items_);
   std::ranges::sort(items_, NaturalLess, &Item::path);

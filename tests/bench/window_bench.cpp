@@ -16,6 +16,7 @@
 #include <QTimer>
 
 #include "app/gui/main_window.h"
+#include "core/base/allocator.h"
 #include "widgets/compare/compare_page.h"
 #include "widgets/plots/heat_map_plot.h"
 #include "widgets/tree/branch_view.h"
@@ -189,6 +190,7 @@ class WindowBench {
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
+  ckptscope::TuneAllocator();
   qputenv("QT_QPA_PLATFORM", "offscreen");
   const QApplication application(argc, argv);
   ckptscope::ui::WindowBench bench;

@@ -82,7 +82,7 @@ void restyle(QCPAxis& axis, const QWidget& owner) {
 
 Plot::Plot(QWidget* parent)
     : Figure(parent),
-      m_canvas(new QCustomPlot),
+      m_canvas(new QCustomPlot(this)),  // Or it would buffer a window's size while still unseen.
       m_resetZoom(new QAction(themedIcon("fit"), tr("Reset Zoom"), this)) {
   makeFlush<QVBoxLayout>(this)->addWidget(m_canvas);
   new DataLayer(m_canvas, [this](QPainter& painter) {
