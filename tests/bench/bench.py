@@ -79,7 +79,7 @@ class Bench:
         job = subprocess.run(
             command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=cap and limit
         )
-        if job.returncode != (1 if words[0] == "diff" else 0):
+        if job.returncode != (1 if words[0] in ("diff", "drift") else 0):
             sys.exit(f"{command} failed with {job.returncode}: {job.stderr.decode()}")
         return int(job.stderr.split()[-1]) / 1024
 
