@@ -13,8 +13,28 @@
 namespace ckptscope {
 namespace {
 
+// Those that are the same in every bit, and not just zeros.
+absl::StatusOr<int64_t> CountCopiedRows(const RowJoin& join, const Work& work) {
+  int64_t copied = 0;
+  CKPT_RETURN_IF_ERROR(
+      join.ForEachRun(work, [&](std::span<const RowPair> rows) -> absl::StatusOr<MergeStep> {
+        CKPT_ASSIGN_OR_RETURN(const auto both, join.Read(Rows::Column::kValues, rows));
+        const auto& [a, b] = both;
+        const size_t width = join.a().dim() * WidthOf(a.dtype);
+        int64_t count = 0;
+        for (size_t row = 0; a.dtype == b.dtype && row < rows.size(); ++row) {
+          const auto bytes = std::span(a.numbers).subspan(row * width, width);
+          if (std::ranges::equal(bytes, std::span(b.numbers).subspan(row * width, width)) &&
+              std::ranges::any_of(bytes, [](std::byte each) { return each != std::byte{}; }))
+            ++count;
+        }
+        return [&copied, count] { copied += count; };
+      }));
+  return copied;
+}
+
 absl::StatusOr<Difference> CompareKeyed(const Mapping& mapping, size_t item, const Work& work,
-                                        std::string& detail) {
+                                        AuditEntry& entry) {
   const Model& source = mapping.SourceOf(item).model();
   const Model& target = mapping.target().model();
   CKPT_RETURN_IF_ERROR(VerifyVariable(source, mapping.OriginOf(item).variable, {work.stop}));
@@ -23,14 +43,20 @@ absl::StatusOr<Difference> CompareKeyed(const Mapping& mapping, size_t item, con
                         RowJoin::Of(Rows(source, mapping.OriginOf(item).variable),
                                     Rows(target, mapping.target()[item].variable),
                                     RowJoin::Repeats::kLastCounts, work));
-  detail = fmt::format("{} of {} kept, {} new", FormatCount(join.common()),
-                       Counted(join.common() + join.only_a(), "id"), FormatCount(join.only_b()));
+  entry.detail =
+      fmt::format("{} of {} kept, {} new", FormatCount(join.common()),
+                  Counted(join.common() + join.only_a(), "id"), FormatCount(join.only_b()));
   // Eviction takes some rows; a table that has lost most is as far from the source as one of zeros.
   if (join.only_a() > join.common())
     return Difference{.is_identical = false, .squares_of_a = 1, .squares_of_change = 1};
   CKPT_ASSIGN_OR_RETURN(Difference difference,
                         CompareColumn(join, Rows::Column::kValues, {work.stop}));
   difference.is_identical &= join.only_a() == 0;
+  if (difference.is_identical || entry.role != Role::kWeight) return difference;
+  // Rare ids go untrained, and so show where a table came from however far the others have moved.
+  CKPT_ASSIGN_OR_RETURN(const int64_t copied, CountCopiedRows(join, {work.stop}));
+  entry.has_copied_rows = copied > 0 && copied >= join.common() / 100;
+  if (copied > 0) entry.detail += fmt::format(", {} unchanged", FormatCount(copied));
   return difference;
 }
 
@@ -52,7 +78,7 @@ void Compare(const Mapping& mapping, size_t number, double close_below, const Wo
   const TensorHandle own = mapping.target().ValuesOf(number);
   const absl::StatusOr<Difference> difference =
       item.table != nullptr
-          ? CompareKeyed(mapping, number, work, entry.detail)
+          ? CompareKeyed(mapping, number, work, entry)
           : CompareTensors(is_adapted ? LoadedValues(mapping, number, own, own)
                                       : mapping.SourceOf(number).ValuesOf(*load.origin),
                            own, work);
@@ -67,7 +93,7 @@ void Compare(const Mapping& mapping, size_t number, double close_below, const Wo
     entry.detail = Counted(difference->non_finite_changes, "value") + " not finite on one side";
   } else if (difference->is_identical) {
     entry.verdict = Verdict::kExact;
-  } else if (entry.relative_l2 && *entry.relative_l2 < close_below) {
+  } else if (entry.has_copied_rows || (entry.relative_l2 && *entry.relative_l2 < close_below)) {
     entry.verdict = Verdict::kClose;
   }
   entry.is_all_zeros =

@@ -26,6 +26,7 @@ struct AuditEntry {
   std::string detail;
   std::optional<bool> was_planned;  // To be loaded.
   bool is_all_zeros = false;        // Which are equal whether or not they were loaded.
+  bool has_copied_rows = false;     // A table with at least one row in a hundred unchanged.
   bool is_surprise = false;
 };
 

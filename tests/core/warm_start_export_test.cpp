@@ -154,6 +154,20 @@ TEST(Audit, IsNotSoothedByAScaleNearOneOrAFewKeptRows) {
   EXPECT_EQ(Must(AuditWarmStart(Resolved(plan), {})).entries.at(0).verdict, Verdict::kDifferent);
 }
 
+TEST(Audit, KnowsATableByItsUntrainedRows) {
+  const TempFolder folder;
+  const auto table = [&](const char* name, const std::vector<float>& rows) {
+    return BundleBuilder().AddTable("t", {1, 2, 3}, 1, rows, {0, 0, 0}).Write(folder / name);
+  };
+  const auto entry_for = [source = table("a", {0, 2, 3})](const fs::path& save) {
+    return Must(AuditWarmStart(Resolved({.sources = {source}, .target = save}), {})).entries.at(0);
+  };
+  const AuditEntry trained = entry_for(table("b", {9, 2, -9}));
+  EXPECT_EQ(trained.verdict, Verdict::kClose);
+  EXPECT_EQ(trained.detail, "3 of 3 ids kept, 0 new, 1 unchanged");
+  EXPECT_EQ(entry_for(table("c", {0, 9, -9})).verdict, Verdict::kDifferent);
+}
+
 TEST_F(WarmExport, GivesTheTargetItsSlicesAndGraph) {
   const auto written = Write({.sources = {TrainedSource()},
                               .target = FreshTarget("parts3"),

@@ -14,6 +14,7 @@
 #include "tests/support/bundle_builder.h"
 #include "tests/support/plans.h"
 #include "tests/support/window_driver.h"
+#include "widgets/common/checkpoint_button.h"
 #include "widgets/common/text.h"
 #include "widgets/warmstart/plan_tree.h"
 #include "widgets/warmstart/warm_start_page.h"
@@ -105,6 +106,27 @@ TEST_F(WarmStart, TakesTheStoryFromPasteToExportedCode) {
   EXPECT_EQ(ReadBytes(folder / "warm.py"), preview());
   push("Copy");
   EXPECT_EQ(QGuiApplication::clipboard()->text().toStdString(), preview());
+}
+
+TEST_F(WarmStart, DropsTheFixesOfSettingsThatAreTypedOver) {
+  start(TrainedSource(), FreshTarget("same"));
+  paste("['model/.*', 'global_step']");
+  push("Reset the step");
+  EXPECT_THAT(textOf("reading"), HasSubstr("override it"));
+  shown<QPlainTextEdit>("Settings").setFocus();
+  shown<QPlainTextEdit>("Settings").selectAll();
+  type("['.*']");
+  EXPECT_EQ(stateOf("global_step"), "loaded");
+  EXPECT_THAT(textOf("reading"), Not(HasSubstr("override it")));
+}
+
+TEST_F(WarmStart, AuditsTheEarliestSaveOfAFolder) {
+  start(SamplePath("baseline/model.ckpt-100"));
+  clickTab("Did It Work?");
+  Q_EMIT shown<ui::CheckpointButton>("First save").chosen(SamplePath("baseline"));
+  settle();
+  EXPECT_EQ(shown<ui::CheckpointButton>("First save").text(), u"baseline/model.ckpt-100"_qs);
+  EXPECT_THAT(textOf("auditSummary"), HasSubstr("0 close and 0 not from the source"));
 }
 
 TEST_F(WarmStart, TakesTheStoryWithTablesToACheckpoint) {

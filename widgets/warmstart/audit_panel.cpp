@@ -6,6 +6,7 @@
 #include <QHeaderView>
 #include <QLabel>
 
+#include "core/formats/locate.h"
 #include "widgets/common/checkpoint_button.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
@@ -17,15 +18,28 @@
 namespace ckptscope::ui {
 namespace {
 
-absl::StatusOr<Audit> auditOf(const Mapping& planned, const std::filesystem::path& save,
-                              const AuditOptions& options, const Work& work) {
-  CKPT_ASSIGN_OR_RETURN(const OutlinePtr outline, openOutline(save));
+using AuditOfSave = std::pair<Audit, std::filesystem::path>;
+
+// Elsewhere a run's folder means its latest save, which says least about how it began.
+std::filesystem::path firstSaveOf(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(path, ignored)) return path;
+  absl::StatusOr<Location> run = Locate(path);
+  if (!run.ok() || !run->chosen || run->is_ambiguous) return path;
+  run->KeepChosenRun();
+  return run->saves.front().Path();
+}
+
+absl::StatusOr<AuditOfSave> auditOf(const Mapping& planned, const std::filesystem::path& path,
+                                    const AuditOptions& options, const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(const OutlinePtr outline, openOutline(firstSaveOf(path)));
   CKPT_RETURN_IF_ERROR(outline->side->CheckHasValues());
   VocabularyCache vocabularies;
   CKPT_ASSIGN_OR_RETURN(
       const Mapping mapping,
       Resolve(planned.plan, {planned.inputs.sources, outline->side}, vocabularies, work));
-  return AuditWarmStart(mapping, options, work);
+  CKPT_ASSIGN_OR_RETURN(Audit audit, AuditWarmStart(mapping, options, work));
+  return AuditOfSave(std::move(audit), outline->side->model().save().Path());
 }
 
 QString tallyOf(std::span<const AuditEntry> entries) {
@@ -132,8 +146,13 @@ void AuditPanel::run() {
   m_job.start([preview = m_document.preview(), save = m_save,
                options = AuditOptions{m_closeBelow->value(), m_holdsToPlan->isChecked()}](
                   const Work& work) { return auditOf(preview->mapping, save, options, work); },
-              [this](const absl::StatusOr<Audit>& audit) {
-                audit.ok() ? showAudit(*audit) : m_result->showText(errorText(audit.status()));
+              [this](const absl::StatusOr<AuditOfSave>& audit) {
+                if (!audit.ok()) {
+                  m_result->showText(errorText(audit.status()));
+                  return;
+                }
+                m_path->setPath(audit->second);
+                showAudit(audit->first);
               });
 }
 

@@ -43,13 +43,22 @@ QString readingOf(const Settings& settings) {
       "Read as None, so warm_start loads only the variables that have a vocabulary.");
 }
 
+QString overridesOf(const Plan& plan) {
+  const bool isAsPasted = plan.optimizer == Plan::Carry::kAsPasted &&
+                          plan.global_step == Plan::Carry::kAsPasted &&
+                          plan.FindPasted() == plan.rules.size() - 1;
+  return isAsPasted ? QString() : PastePanel::tr(" Your later choices, under Rules, override it.");
+}
+
 // A correction keeps the fixes and ticks that came after the text. Other settings start afresh.
 bool isCorrection(std::string_view before, std::string_view after) {
   const auto front = std::ranges::mismatch(before, after).in1 - before.begin();
   const auto back =
       std::ranges::mismatch(std::views::reverse(before), std::views::reverse(after)).in1 -
       before.rbegin();
-  return front + back >= std::min(std::ssize(before), std::ssize(after));
+  // The first letter typed over a selection may happen to be the old one.
+  const bool keepsMost = 2 * after.size() >= before.size();
+  return keepsMost && front + back >= std::min(std::ssize(before), std::ssize(after));
 }
 
 }  // namespace
@@ -140,7 +149,8 @@ void PastePanel::showOutcome() {
   m_api->setDisabled(pasted && preview->mapping.pasted &&
                      preview->mapping.pasted->settings.api == Api::kInitFromCheckpoint);
   const bool isRead = pasted && preview->mapping.pasted;
-  m_reading->setText(isRead ? readingOf(preview->mapping.pasted->settings)
+  m_reading->setText(isRead ? readingOf(preview->mapping.pasted->settings) +
+                                  overridesOf(preview->mapping.plan)
                             : tr("What you paste replaces the selection; Undo brings it back."));
 }
 
