@@ -29,6 +29,7 @@ struct Member {
   RowCounts rows;
   Drift drift;
   std::vector<std::string> ids;  // Of the rows that moved most.
+  std::vector<std::string> non_finite_ids;
 };
 
 struct Result {
@@ -63,6 +64,9 @@ absl::StatusOr<Member> Measure(std::string name, const RowJoin& join, DriftOptio
   CKPT_ASSIGN_OR_RETURN(member.drift, MeasureDrift(join, how, work));
   for (const MovedRow& row : member.drift.moved_most) {
     CKPT_ASSIGN_OR_RETURN(member.ids.emplace_back(), join.a().IdOf(row.rows.a));
+  }
+  for (const RowPair& row : member.drift.first_non_finite) {
+    CKPT_ASSIGN_OR_RETURN(member.non_finite_ids.emplace_back(), join.a().IdOf(row.a));
   }
   return member;
 }
@@ -118,12 +122,10 @@ void PrintMember(const Member& member, const Result& result, JsonWriter& json) {
   const Drift& drift = member.drift;
   PrintCounts(member.rows, json.EscapedKey(member.name).BeginObject());
   json.Key("mean_l2").Number(drift.MeanL2()).Key("mean_cosine").Number(drift.MeanCosine());
-  json.Key("unmoved")
-      .Integer(drift.unmoved)
-      .Key("non_finite")
-      .Integer(drift.non_finite)
-      .Key("moved_most")
-      .BeginArray();
+  json.Key("unmoved").Integer(drift.unmoved).Key("non_finite").Integer(drift.non_finite);
+  json.Key("non_finite_ids").BeginArray();
+  for (const std::string& id : member.non_finite_ids) json.String(id);
+  json.EndArray().Key("moved_most").BeginArray();
   for (size_t i = 0; i < member.ids.size(); ++i) {
     json.BeginObject().Key("id").String(member.ids[i]).Key("l2").Number(drift.moved_most[i].l2);
     if (result.vocabulary) json.Key("label").String(result.LabelOf(drift.moved_most[i]));
@@ -161,8 +163,10 @@ void PrintText(const Result& result, Console& console) {
                      {"NOT FINITE", kRight},
                      {"MEAN L2", kRight},
                      {"MEAN COSINE", kRight}});
-  for (const auto& [name, rows, drift, ids] : result.members) {
-    members.AddRow({name, FormatCount(rows.common), FormatCount(rows.only_a),
+  for (const Member& member : result.members) {
+    const RowCounts& rows = member.rows;
+    const Drift& drift = member.drift;
+    members.AddRow({member.name, FormatCount(rows.common), FormatCount(rows.only_a),
                     FormatCount(rows.only_b), FormatCount(drift.unmoved),
                     FormatCount(drift.non_finite), FormatRounded(drift.MeanL2()),
                     FormatRounded(drift.MeanCosine())});
@@ -171,6 +175,7 @@ void PrintText(const Result& result, Console& console) {
   console.Print("\n");
   TextTable moved({{"MOVED MOST"}, {"L2", kRight}, {""}});
   const Member& weights = result.members.front();
+  for (const std::string& id : weights.non_finite_ids) moved.AddRow({id, "not finite", ""});
   for (size_t i = 0; i < weights.ids.size(); ++i) {
     const MovedRow& row = weights.drift.moved_most[i];
     moved.AddRow({weights.ids[i], FormatRounded(row.l2), result.LabelOf(row)});

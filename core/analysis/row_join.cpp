@@ -60,11 +60,12 @@ absl::StatusOr<RowJoin> RowJoin::Of(const Rows& a, const Rows& b, Repeats repeat
       for (; in_a.size() > 1; in_a = in_a.subspan(1)) links.partners[in_a.front()] = kOverridden;
       in_b = in_b.last(std::min<size_t>(1, in_b.size()));
     }
-    for (size_t i = 0; i < in_b.size(); ++i) {
-      if (i < in_a.size()) {
-        links.partners[in_a[i]] = in_b[i];
+    // From the back, so that the rows which a restore keeps stand against each other.
+    for (size_t i = 1; i <= in_b.size(); ++i) {
+      if (i <= in_a.size()) {
+        links.partners[in_a[in_a.size() - i]] = in_b[in_b.size() - i];
       } else {
-        links.is_only_b[in_b[i]] = true;
+        links.is_only_b[in_b[in_b.size() - i]] = true;
       }
     }
   };

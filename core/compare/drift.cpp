@@ -72,6 +72,9 @@ void Merge(const Drift& part, size_t most_moved, Drift& whole) {
   for (const auto& [bits, group] : part.by_age) AddTo(whole.by_age[bits], group);
   whole.moved_most.insert(whole.moved_most.end(), part.moved_most.begin(), part.moved_most.end());
   KeepFarthest(whole.moved_most, most_moved);
+  for (const RowPair& row : part.first_non_finite) {
+    if (whole.first_non_finite.size() < most_moved) whole.first_non_finite.push_back(row);
+  }
 }
 
 // Empty if B lacks the column.
@@ -157,6 +160,8 @@ absl::StatusOr<Drift> MeasureRun(const RowJoin& join, std::span<const RowPair> r
     const auto& [l2, cosine] = movements[i];
     if (!std::isfinite(l2)) {
       ++drift.non_finite;
+      if (drift.first_non_finite.size() < options.most_moved)
+        drift.first_non_finite.push_back(rows[i]);
       continue;
     }
     AddTo(drift.all, {1, l2});

@@ -26,7 +26,7 @@ struct MovedRow {
   double l2 = 0;
 };
 
-// How far the common rows moved. Those that are not finite on both sides are only counted.
+// How far the common rows moved. Those that are not finite on both sides are in no figure.
 struct Drift {
   static constexpr int kBinsPerDecade = 12;
 
@@ -48,7 +48,8 @@ struct Drift {
   LogCounts cosine_distance;  // 1 − cosine.
   Groups by_frequency;        // These two are B's.
   Groups by_age;
-  std::vector<MovedRow> moved_most;  // The farthest first.
+  std::vector<MovedRow> moved_most;       // The farthest first.
+  std::vector<RowPair> first_non_finite;  // At most as many.
 
   // NaN if there are no such rows.
   double MeanL2() const { return all.sum_of_l2 / static_cast<double>(all.rows); }

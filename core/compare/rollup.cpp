@@ -12,28 +12,33 @@
 namespace ckptscope {
 namespace {
 
-// The scope or variable with the most that are all the same, if it is more than a counter.
-std::optional<NodeId> LargestSame(const NameTree& tree, std::span<const Rollup> rollups) {
-  std::optional<NodeId> best;
+// Of the scopes and variables that are all the same and more than a counter, it names the largest.
+std::string SamenessOf(const NameTree& tree, std::span<const Rollup> rollups) {
+  std::vector<NodeId> same;
+  const auto size_of = [&](NodeId node) { return tree.node(node).totals.parameters; };
   for (NodeId node = 1; node < tree.size(); ++node) {
     const Rollup& rollup = rollups[node];
     if (rollup.passed - rollup.tolerated < rollup.total()) continue;
-    if (tree.node(node).totals.parameters > (best ? tree.node(*best).totals.parameters : 1))
-      best = node;
+    if (size_of(node) > 1) same.push_back(node);
     node = tree.node(node).end - 1;
   }
-  return best;
+  if (same.empty()) return {};
+  const std::string largest = Printable(tree.PathOf(std::ranges::max(same, {}, size_of)));
+  const bool is_by_checksum = rollups[NameTree::kRoot].Count(PairStatus::kSameChecksum) > 0;
+  if (same.size() == 1)
+    return fmt::format("; {} {}", largest,
+                       is_by_checksum ? "has the same checksums" : "is identical");
+  return fmt::format("; {} and {} more {}", largest, FormatCount(std::ssize(same) - 1),
+                     is_by_checksum ? "have the same checksums" : "are identical");
 }
 
 // What the reader must not miss, if there is any such thing.
 std::string AlarmOf(const NameTree& tree, std::span<const Rollup> rollups) {
   const int unreadable = rollups[NameTree::kRoot].Count(PairStatus::kUnreadable);
-  int non_finite = 0;
+  const int non_finite = rollups[NameTree::kRoot].non_finite;
   NodeId last_differing = NameTree::kRoot;
   for (NodeId node = 1; node < tree.size(); ++node) {
-    if (!tree.node(node).tensor) continue;
-    non_finite += rollups[node].difference.non_finite_changes > 0 ? 1 : 0;
-    if (rollups[node].differing() > 0) last_differing = node;
+    if (tree.node(node).tensor && rollups[node].differing() > 0) last_differing = node;
   }
   std::string alarm;
   if (rollups[NameTree::kRoot].differing() == 1)
@@ -50,6 +55,7 @@ void Rollup::Add(const PairOutcome& outcome, std::optional<double> tolerance) {
   ++counts.at(static_cast<size_t>(outcome.status));
   if (outcome.Passes(tolerance)) ++passed;
   if (outcome.Passes(tolerance) && outcome.status == PairStatus::kChanged) ++tolerated;
+  if (outcome.difference && outcome.difference->non_finite_changes > 0) ++non_finite;
   if (outcome.difference && outcome.status != PairStatus::kShape)
     difference.Add(*outcome.difference);
 }
@@ -58,6 +64,7 @@ void Rollup::Add(const Rollup& other) {
   std::ranges::transform(counts, other.counts, counts.begin(), std::plus<>());
   passed += other.passed;
   tolerated += other.tolerated;
+  non_finite += other.non_finite;
   difference.Add(other.difference);
 }
 
@@ -124,6 +131,18 @@ std::vector<Rollup> RollUp(const Comparison& comparison, const NameTree& tree,
   return rollups;
 }
 
+std::array<Rollup, kRoleCount> RollUpByRole(const Comparison& comparison, const NameTree& tree,
+                                            NodeId top, std::span<const PairOutcome> outcomes,
+                                            std::optional<double> tolerance) {
+  std::array<Rollup, kRoleCount> rollups;
+  for (NodeId node = top; node < tree.node(top).end; ++node) {
+    if (const std::optional<TensorId> pair = tree.node(node).tensor)
+      rollups.at(static_cast<size_t>(comparison.ItemOf(IndexOf(*pair)).role))
+          .Add(outcomes[IndexOf(*pair)], tolerance);
+  }
+  return rollups;
+}
+
 std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups) {
   const Rollup& all = rollups[NameTree::kRoot];
   const std::string variables = Counted(all.total(), "variable");
@@ -139,16 +158,9 @@ std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups) {
                        FormatCount(all.Count(PairStatus::kUnknown)), variables);
   const bool are_all_changes = all.differing() == all.Count(PairStatus::kChanged) - all.tolerated;
   const char* differ = all.differing() == 1 ? "differs" : "differ";
-  std::string verdict = fmt::format("{} of {} {}", FormatCount(all.differing()), variables,
-                                    are_all_changes ? "changed" : differ);
-  verdict += AlarmOf(tree, rollups);
-  if (const std::optional<NodeId> same = LargestSame(tree, rollups)) {
-    verdict +=
-        fmt::format("; {} {}", Printable(tree.PathOf(*same)),
-                    rollups[*same].Count(PairStatus::kSameChecksum) > 0 ? "has the same checksums"
-                                                                        : "is identical");
-  }
-  return verdict;
+  const std::string verdict = fmt::format("{} of {} {}", FormatCount(all.differing()), variables,
+                                          are_all_changes ? "changed" : differ);
+  return verdict + AlarmOf(tree, rollups) + SamenessOf(tree, rollups);
 }
 
 }  // namespace ckptscope

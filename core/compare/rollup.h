@@ -15,6 +15,7 @@ struct Rollup {
   std::array<int, kPairStatusCount> counts{};
   int passed = 0;
   int tolerated = 0;      // Of those, the ones that are not the same.
+  int non_finite = 0;     // The pairs with a change to or from NaN or infinity.
   Difference difference;  // Of those whose shapes agree.
 
   void Add(const PairOutcome& outcome, std::optional<double> tolerance);
@@ -33,6 +34,11 @@ NameTree TreeOfPairs(const Comparison& comparison);
 // For each node of that tree. A scope's figures are those of its weights alone, if it has any.
 std::vector<Rollup> RollUp(const Comparison& comparison, const NameTree& tree,
                            std::span<const PairOutcome> outcomes, std::optional<double> tolerance);
+
+// The pairs at or below a node, by the role of their variables.
+std::array<Rollup, kRoleCount> RollUpByRole(const Comparison& comparison, const NameTree& tree,
+                                            NodeId top, std::span<const PairOutcome> outcomes,
+                                            std::optional<double> tolerance);
 
 // "412 of 600 variables changed; bert/embeddings is identical".
 std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups);

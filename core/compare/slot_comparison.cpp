@@ -16,8 +16,9 @@ namespace {
 
 constexpr std::array kSideNames = {"A", "B"};
 
-void Remark(SlotComparison& slot, const std::string& remark) {
+void Remark(SlotComparison& slot, const std::string& remark, bool is_amiss = true) {
   slot.remark += (slot.remark.empty() ? "" : "; ") + remark;
+  slot.is_amiss |= is_amiss;
 }
 
 class SlotComparer {
@@ -66,7 +67,8 @@ class SlotComparer {
       }
     }
     if (step.values[0] && step.values[1] && counts[0] != counts[1])
-      Remark(step, fmt::format("after {:.0f} and {:.0f} steps", counts[0], counts[1]));
+      Remark(step, fmt::format("after {:.0f} and {:.0f} steps", counts[0], counts[1]),
+             /*is_amiss=*/false);
     return step;
   }
 

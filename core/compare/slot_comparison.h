@@ -17,7 +17,8 @@ struct SlotComparison {
   std::string slot;
   std::array<TensorHandle, 2> values;  // Null where it is missing.
   std::array<std::optional<double>, 2> root_mean_squares;
-  std::string remark;  // Such as "reset in B" or "3 ids of A's weights have no row".
+  std::string remark;     // Such as "reset in B" or "3 ids of A's weights have no row".
+  bool is_amiss = false;  // The remark tells of more than step counts.
 };
 
 // For each of `weights`, its slots and then the step, which each run's own count corrects. Fails

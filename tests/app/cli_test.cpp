@@ -87,6 +87,18 @@ TEST(Cli, DriftAndDiffJoinTablesById) {
   EXPECT_THAT(Ckpt({"drift", a, b, "t", "--align"}).out, HasSubstr("align well with anything"));
 }
 
+TEST(Cli, DriftNamesTheRowsThatAreNotFinite) {
+  const TempFolder folder;
+  const std::string a =
+      BundleBuilder().AddTable("t", {4, 7}, 1, {1, 2}, {0, 0}).Write(folder / "a");
+  const std::string b =
+      BundleBuilder().AddTable("t", {7, 4}, 1, {NAN, 1}, {0, 0}).Write(folder / "b");
+  EXPECT_EQ(
+      json::parse(Ckpt({"drift", a, b, "t", "--json"}).out).at("weights").at("non_finite_ids"),
+      json::array({"7"}));
+  EXPECT_THAT(Ckpt({"drift", a, b, "t"}).out, testing::ContainsRegex("\n7 +not finite"));
+}
+
 TEST(Cli, ExplainsAWarmStartThatWouldFail) {
   const Result result = Ckpt({"warm-start", "explain", "--source", SamplePath("baseline"),
                               "--target", SamplePath("target"), "--rename", "encoder=text_tower",

@@ -149,6 +149,16 @@ TEST(Comparison, JoinsTablesWhateverTheirOrder) {
   EXPECT_FALSE(OutcomeOf(Comparing(a, table("d", {1, 3}, {7, 8})), "t").Passes(1e9));
 }
 
+TEST(Comparison, MeasuresTheRowThatARestoreKeepsOfARepeatedId) {
+  const TempFolder folder;
+  const PairOutcome outcome = OutcomeOf(
+      Comparing(BundleBuilder().AddTable("t", {1}, 1, {5}, {0}).Write(folder / "a"),
+                BundleBuilder().AddTable("t", {1, 1}, 1, {5, 7}, {0, 0}).Write(folder / "b")),
+      "t");
+  EXPECT_EQ(outcome.difference.value().max_abs, 2);
+  EXPECT_EQ(outcome.rows.value().only_b, 1);
+}
+
 TEST(Comparison, ReportsNamesAsText) {
   const TempFolder folder;
   const Comparison comparison =

@@ -190,6 +190,31 @@ TEST_F(Comparing, NeverPassesABlowUpOffAsNoChange) {
               HasSubstr("pos_dense/kernel\",weight,changed,,,,,,,12\n"));
 }
 
+TEST_F(Comparing, ShowsWhatIsNotFiniteFirstAndDoesNotCallAStartAtZeroInfinite) {
+  const auto save = [&](const char* name, float bias, float cell) {
+    BundleBuilder builder;
+    builder.AddFloats("bias", {2}, {0, bias}).AddFloats("emb", {3, 1}, {1, cell, 3 + bias});
+    builder.AddFloats("one", {2}, {1, 2}).AddFloats("two", {3}, {1, 2, 3});
+    for (const std::string weight : {"a", "b"}) {
+      builder.AddFloats(weight, {1}, {1}).AddFloats(weight + "/Adam_1", {1}, {1});
+      builder.AddFloats(weight + "/Adam", {1}, {weight == "b" ? cell : 1});
+    }
+    return builder.AddFloats("beta1_power", {}, {0.5})
+        .AddFloats("beta2_power", {}, {0.9F})
+        .Write(folder / name);
+  };
+  compare(save("a", 0, 2), save("b", 1, NAN));
+  EXPECT_THAT(textOf("verdict"),
+              HasSubstr("2 changed to or from NaN or infinity; two and 1 more are identical"));
+  EXPECT_EQ(cellOf("bias", 2), "from zero");
+  clickTab("Optimizer");
+  EXPECT_EQ(rowsOf("Slots").front(), "b");
+
+  select("emb");
+  clickTab("Rows");
+  EXPECT_THAT(rowsOf("Rows"), ElementsAre("1", "2", "0"));
+}
+
 TEST_F(Comparing, WarnsWhenRowsOfOneNumberHaveOtherLabels) {
   const fs::path other = folder.CopyOf(SamplePath("baseline"));
   const std::string words = ReadBytes(other / "words.tsv");
@@ -234,7 +259,10 @@ TEST_F(Comparing, TellsWhatStageTwoDidToTheEmbeddings) {
 
 TEST_F(Comparing, AlignsARotatedRunAndJoinsByToken) {
   const auto save = [&](const char* name, const std::vector<float>& rows) {
-    return BundleBuilder().AddFloats("w", {4, 2}, rows).Write(folder / name);
+    return BundleBuilder()
+        .AddFloats("w", {4, 2}, rows)
+        .AddFloats("frozen", {2, 2}, {1, 2, 3, 4})
+        .Write(folder / name);
   };
   compare(save("a", {1, 0, 2, 1, -1, 3, 0, -2}), save("b", {0, 1, -1, 2, -3, -1, 2, 0}));
   select("w");
@@ -244,6 +272,11 @@ TEST_F(Comparing, AlignsARotatedRunAndJoinsByToken) {
   settle();
   EXPECT_THAT(visibleText(), AllOf(HasSubstr("the mean cosine 1."), HasSubstr("100% are the same"),
                                    Not(HasSubstr("rotated against"))));
+
+  select("frozen");
+  EXPECT_FALSE(shownButton("Align B to A").isChecked());
+  select("w");
+  EXPECT_TRUE(shownButton("Align B to A").isChecked());
 
   WriteBytes(folder / "a.txt", "ash\nelm\nfir\noak\n");
   WriteBytes(folder / "b.txt", "elm\nash\nyew\n");

@@ -2,6 +2,7 @@
 
 #include <QAction>
 #include <QComboBox>
+#include <QKeyEvent>
 #include <QSplitter>
 #include <QTabBar>
 #include <QTabWidget>
@@ -120,6 +121,13 @@ void offerTab(QTabWidget& tabs, QWidget* page, bool isOffered) {
   tabs.setTabVisible(tabs.indexOf(page), isOffered);
   // The arrow keys stop at a hidden tab, but not at a disabled one.
   tabs.tabBar()->setTabEnabled(tabs.indexOf(page), isOffered);
+}
+
+bool claimCopyShortcut(QEvent& event) {
+  const bool isCopy = event.type() == QEvent::ShortcutOverride &&
+                      static_cast<QKeyEvent&>(event).matches(QKeySequence::Copy);
+  if (isCopy) event.accept();
+  return isCopy;
 }
 
 void letShrink(QWidget* widget) {

@@ -43,6 +43,9 @@ void orderTabsByLayout(QWidget* root);
 
 void offerTab(QTabWidget& tabs, QWidget* page, bool isOffered);
 
+// For the event() of a widget whose own Copy comes before the menu's. True if it took the event.
+bool claimCopyShortcut(QEvent& event);
+
 // Lets a label be cut off, or wrap, rather than force its pane wider.
 void letShrink(QWidget* widget);
 

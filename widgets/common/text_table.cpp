@@ -5,6 +5,7 @@
 #include <QHeaderView>
 #include <QKeyEvent>
 
+#include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 
@@ -67,10 +68,7 @@ void TextTable::fitColumns() {
 
 bool TextTable::event(QEvent* event) {
   // Here Copy means the rows, not the variable's name.
-  const bool isCopy = event->type() == QEvent::ShortcutOverride &&
-                      static_cast<QKeyEvent*>(event)->matches(QKeySequence::Copy);
-  if (isCopy) event->accept();
-  return isCopy || QTreeWidget::event(event);
+  return claimCopyShortcut(*event) || QTreeWidget::event(event);
 }
 
 void TextTable::keyPressEvent(QKeyEvent* event) {

@@ -65,6 +65,7 @@ QVariant CompareTreeModel::changeData(NodeId node, int role) const {
   switch (role) {
     case Qt::DisplayRole:
       if (!isFinite) return tr("not finite");
+      if (isFromZero(differenceOf(node))) return tr("from zero");
       return change ? roundedText(*change) : QString();
     case Qt::ToolTipRole:
       return change ? tr("‖B − A‖ / ‖A‖ = %1").arg(exactText(*change)) : QString();
@@ -73,7 +74,7 @@ QVariant CompareTreeModel::changeData(NodeId node, int role) const {
     case BranchView::kBarRole:
       return change && m_largestChange > 0 ? std::min(1.0, *change / m_largestChange) : 0.0;
     case kSortRole:
-      return isFinite ? change.value_or(-1) : HUGE_VAL;
+      return isFinite ? change.value_or(isFromZero(differenceOf(node)) ? 0 : -1) : HUGE_VAL;
     default:
       return {};
   }
@@ -98,7 +99,7 @@ QString CompareTreeModel::statusOf(NodeId node) const {
 
 QIcon CompareTreeModel::iconOf(NodeId node) const {
   const Rollup& rollup = m_compared->rollups[node];
-  if (rollup.Count(PairStatus::kUnreadable) > 0 || rollup.difference.non_finite_changes > 0)
+  if (rollup.Count(PairStatus::kUnreadable) > 0 || rollup.non_finite > 0)
     return themedIcon("error", Tint::Error);
   if (rollup.differing() > rollup.Count(PairStatus::kChanged) - rollup.tolerated)
     return themedIcon("warning", Tint::Warning);
@@ -106,15 +107,23 @@ QIcon CompareTreeModel::iconOf(NodeId node) const {
   return themedIcon(m_compared->hasReadBytes ? "equal" : "fresh");
 }
 
-std::optional<double> CompareTreeModel::changeOf(NodeId node) const {
+Difference CompareTreeModel::differenceOf(NodeId node) const {
   const std::optional<size_t> pair = branches()->itemOf(node);
-  const Difference difference =
-      pair ? (*m_compared->outcomes)[*pair].difference.value_or(Difference{})
-           : m_compared->rollups[node].difference;
+  return pair ? (*m_compared->outcomes)[*pair].difference.value_or(Difference{})
+              : m_compared->rollups[node].difference;
+}
+
+std::optional<double> CompareTreeModel::changeOf(NodeId node) const {
+  const Difference difference = differenceOf(node);
+  if (isFromZero(difference)) return std::nullopt;
   const double change = difference.RelativeL2();
   return difference.compared > 0 && !difference.is_identical && !std::isnan(change)
              ? std::optional(change)
              : std::nullopt;
+}
+
+bool isFromZero(const Difference& difference) {
+  return difference.squares_of_a == 0 && difference.squares_of_change > 0;
 }
 
 QString statusText(const PairOutcome& outcome, std::optional<double> tolerance) {

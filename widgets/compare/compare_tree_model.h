@@ -26,6 +26,7 @@ class CompareTreeModel : public BranchModel {
   QVariant changeData(NodeId node, int role) const;
 
   // None if nothing was measured.
+  Difference differenceOf(NodeId node) const;
   std::optional<double> changeOf(NodeId node) const;
 
   ComparedPtr m_compared;
@@ -35,5 +36,8 @@ class CompareTreeModel : public BranchModel {
 
 // "changed", "only in A".
 QString statusText(const PairOutcome& outcome, std::optional<double> tolerance);
+
+// Such a change, as of a bias since step 0, has no relative size; "Inf" would read as a blow-up.
+bool isFromZero(const Difference& difference);
 
 }  // namespace ckptscope::ui

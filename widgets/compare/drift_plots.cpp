@@ -81,7 +81,7 @@ void DriftPlots::refresh() {
 
 void DriftPlots::showCounts(const Drift::LogCounts& counts, const QString& label) {
   if (counts.empty()) {
-    showText(tr("No common row has moved."));
+    showText(tr("No common row has moved by a finite distance."));
     return;
   }
   LinePlot::Series series{.name = tr("Rows"), .binWidth = 1.0 / Drift::kBinsPerDecade};

@@ -19,12 +19,8 @@ namespace {
 
 QString scopeSummary(const PairRef& scope) {
   const Compared& compared = *scope.compared;
-  std::array<Rollup, kRoleCount> byRole;
-  for (NodeId node = scope.node; node < compared.branches->tree.node(scope.node).end; ++node) {
-    if (const std::optional<size_t> pair = compared.branches->itemOf(node))
-      byRole.at(static_cast<size_t>(scope.comparison().ItemOf(*pair).role))
-          .Add((*compared.outcomes)[*pair], compared.tolerance);
-  }
+  const auto byRole = RollUpByRole(scope.comparison(), compared.branches->tree, scope.node,
+                                   *compared.outcomes, compared.tolerance);
   const QStringList titles = {PairPanel::tr("Weights"),  PairPanel::tr("Moving statistics"),
                               PairPanel::tr("Slots"),    PairPanel::tr("Moving averages"),
                               PairPanel::tr("Counters"), PairPanel::tr("Others")};
@@ -42,7 +38,9 @@ QString figuresText(const Difference& difference, bool isOverlap) {
     return isOverlap ? PairPanel::tr("Their overlap is identical.") : QString();
   if (difference.compared > 0) {
     parts << PairPanel::tr("largest change %1").arg(roundedText(difference.max_abs))
-          << PairPanel::tr("relative L2 %1").arg(roundedText(difference.RelativeL2()));
+          << (isFromZero(difference)
+                  ? PairPanel::tr("A is all zeros")
+                  : PairPanel::tr("relative L2 %1").arg(roundedText(difference.RelativeL2())));
   }
   if (difference.Cosine())
     parts << PairPanel::tr("cosine %1").arg(roundedText(*difference.Cosine()));

@@ -94,7 +94,10 @@ RowDriftView::RowDriftView(JobRunner& runner, const PairRef& selected)
   layout->addWidget(m_table, 4);
   setContent(content);
 
-  connect(m_aligns, &QCheckBox::clicked, this, &RowDriftView::load);
+  connect(m_aligns, &QCheckBox::clicked, this, [this](bool aligns) {
+    m_isAligned[subject()] = aligns;
+    load();
+  });
   connect(m_byToken, &QPushButton::clicked, this, &RowDriftView::chooseVocabularies);
   connect(m_table, &QTreeWidget::itemSelectionChanged, this, &RowDriftView::showChosenRows);
 }
@@ -106,6 +109,7 @@ bool RowDriftView::suits(const TensorRef& /*tensor*/) const {
 void RowDriftView::load() {
   m_pageJob.stop();
   m_neighboursJob.stop();
+  m_aligns->setChecked(m_isAligned[subject()]);
   const RowStudy::Request request{selected(), m_vocabularies[subject()], m_aligns->isChecked()};
   m_byToken->setVisible(selected().comparison().ItemOf(selected().pair().value()).table == nullptr);
   m_byToken->setText(request.vocabularies[0].empty() ? tr("Join by Token…") : tr("Join by Row"));
@@ -135,7 +139,7 @@ QLayout* RowDriftView::makeListControls() {
   return row;
 }
 
-// Vocabularies hold for a weight and its slots, between these two checkpoints.
+// Vocabularies and aligning hold for a weight and its slots, between these two checkpoints.
 std::string RowDriftView::subject() const {
   const Comparison& comparison = selected().comparison();
   const size_t pair = selected().pair().value();

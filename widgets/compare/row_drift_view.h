@@ -39,6 +39,7 @@ class RowDriftView : public PairView {
   Job m_neighboursJob;
   RowStudyPtr m_study;
   std::map<std::string, std::array<std::filesystem::path, 2>> m_vocabularies;  // By subject.
+  std::map<std::string, bool> m_isAligned;                                     // Likewise.
   std::vector<RowComparison> m_rows;
   int64_t m_first = 0;
   QPushButton* m_byToken;

@@ -50,8 +50,8 @@ absl::StatusOr<RowStudyPtr> RowStudy::make(const Request& request, const Work& w
 }
 
 int64_t RowStudy::countOf(List list) const {
-  return std::array<int64_t, 4>{std::ssize(drift.moved_most), join.common(), join.only_a(),
-                                join.only_b()}
+  return std::array<int64_t, 4>{std::ssize(drift.first_non_finite) + std::ssize(drift.moved_most),
+                                join.common(), join.only_a(), join.only_b()}
       .at(static_cast<size_t>(list));
 }
 
@@ -60,8 +60,9 @@ absl::StatusOr<std::vector<RowComparison>> RowStudy::page(List list, int64_t fir
   std::vector<RowPair> rows =
       list == List::Common ? join.ListCommon(first, kPageSize) : std::vector<RowPair>();
   if (list == List::MovedMost) {
+    const auto blownUp = std::ssize(drift.first_non_finite);
     for (int64_t i = first; i < std::min(first + kPageSize, countOf(list)); ++i)
-      rows.push_back(drift.moved_most[i].rows);
+      rows.push_back(i < blownUp ? drift.first_non_finite[i] : drift.moved_most[i - blownUp].rows);
   } else if (list == List::OnlyA) {
     for (const int64_t row : join.ListOnlyA(first, kPageSize))
       rows.push_back({row, RowJoin::kNoRow});

@@ -1,5 +1,6 @@
 #include "widgets/compare/slots_view.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include <QHeaderView>
@@ -78,7 +79,9 @@ void SlotsView::load() {
 
 void SlotsView::showSlots(std::vector<SlotComparison> compared) {
   m_table->setColumns({tr("Weight"), tr("Slot"), u"A"_qs, u"B"_qs, QString()}, 2);
+  m_table->setColumnHidden(0, selected().pair().has_value());
   m_compared = std::move(compared);
+  if (!selected().pair()) std::ranges::stable_partition(m_compared, &SlotComparison::is_amiss);
   for (const SlotComparison& slot : m_compared) {
     const auto cells = [&](auto text) {
       QStringList texts = {displayName(selected().comparison().ItemOf(slot.weight).path),

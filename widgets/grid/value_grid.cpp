@@ -8,6 +8,7 @@
 #include <QScrollBar>
 #include <QToolTip>
 
+#include "widgets/common/controls.h"
 #include "widgets/common/inline_editor.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
@@ -101,12 +102,7 @@ QRect ValueGrid::rectOf(Cell cell) const {
 
 bool ValueGrid::event(QEvent* event) {
   // Here Copy means the values, not the variable's name.
-  if (event->type() == QEvent::ShortcutOverride &&
-      static_cast<QKeyEvent*>(event)->matches(QKeySequence::Copy)) {
-    event->accept();
-    return true;
-  }
-  return QAbstractScrollArea::event(event);
+  return claimCopyShortcut(*event) || QAbstractScrollArea::event(event);
 }
 
 bool ValueGrid::viewportEvent(QEvent* event) {

@@ -50,10 +50,16 @@ void JointPlot::drawData(QPainter& painter) const {
     const double lastStart = dataRect().right() - painter.fontMetrics().horizontalAdvance(name);
     painter.drawText(QPointF(std::min(tip.x() + 5, lastStart), tip.y() - 6), name);
   }
-  painter.setPen(colors.quiet);
-  painter.drawText(dataRect().adjusted(6, 2, 0, 0), projection().is_sample
-                                                        ? tr("● A   ○ B   a sample of the rows")
-                                                        : tr("● A   ○ B"));
+  QRect legend = dataRect().adjusted(6, 2, 0, 0);
+  for (const auto& [text, color] :
+       {std::pair(u"● A"_qs, colors.data),
+        {u"○ B"_qs, colors.positive},
+        {projection().is_sample ? tr("a sample of the rows") : QString(), colors.quiet}}) {
+    painter.setPen(color);
+    painter.drawText(legend, text);
+    legend.setLeft(legend.left() + painter.fontMetrics().horizontalAdvance(text) +
+                   painter.fontMetrics().height());
+  }
 }
 
 }  // namespace ckptscope::ui

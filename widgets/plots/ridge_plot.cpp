@@ -63,11 +63,16 @@ void RidgePlot::drawData(QPainter& painter) const {
       painter.setPen(QPen(colors.positive, 1.5, Qt::DashLine));
       painter.drawPolyline(outlineOf(*ridge.sketches[1], row));
     }
-    if (ridge.nonFinite == 0) continue;
-    painter.setPen(colors.nan);
-    painter.drawText(toPixels(view(Qt::Horizontal), spanOf({row, 1})).adjusted(0, -8, -6, 8),
-                     Qt::AlignRight | Qt::AlignVCenter,
-                     tr("%1 not finite").arg(countText(ridge.nonFinite)));
+  }
+  painter.setPen(colors.nan);
+  for (int64_t row = 0; row < std::ssize(m_ridges); ++row) {
+    if (m_ridges[row].nonFinite == 0) continue;
+    const QString count = tr("%1 not finite").arg(countText(m_ridges[row].nonFinite));
+    const QRectF place =
+        painter.boundingRect(toPixels(view(Qt::Horizontal), spanOf({row, 1})).adjusted(0, 0, -6, 0),
+                             Qt::AlignRight | Qt::AlignVCenter, count);
+    painter.fillRect(place.adjusted(-3, 0, 3, 0), palette().base());
+    painter.drawText(place, count);
   }
 }
 

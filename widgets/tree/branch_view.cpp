@@ -11,6 +11,7 @@
 #include <QSortFilterProxyModel>
 #include <QStyledItemDelegate>
 
+#include "widgets/common/controls.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
 
@@ -177,10 +178,7 @@ void BranchView::setEmptyTexts(const QString& withoutTree, const QString& withou
 }
 
 bool BranchView::event(QEvent* event) {
-  const bool isCopy = event->type() == QEvent::ShortcutOverride &&
-                      static_cast<QKeyEvent*>(event)->matches(QKeySequence::Copy);
-  if (isCopy) event->accept();
-  return isCopy || QTreeView::event(event);
+  return claimCopyShortcut(*event) || QTreeView::event(event);
 }
 
 void BranchView::keyPressEvent(QKeyEvent* event) {
