@@ -52,8 +52,9 @@ QTreeWidgetItem* TextTable::addRow(const QStringList& cells, const QStringList& 
     if (!whole.isEmpty()) item->setToolTip(column, toolTipOf({whole}));
     if (column >= m_firstNumber) item->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
   }
-  item->setSizeHint(
-      0, {fontMetrics().horizontalAdvance(cells.value(0)) + 12, fontMetrics().height() + 5});
+  const int first = isColumnHidden(0) ? 1 : 0;
+  item->setSizeHint(first, {fontMetrics().horizontalAdvance(cells.value(first)) + 12,
+                            fontMetrics().height() + 5});
   addTopLevelItem(item);
   return item;
 }
