@@ -70,12 +70,14 @@ void AddSlotNotice(const Mapping& mapping, std::span<const size_t> tables,
                        bare.front()});
     return;
   }
+  const bool has_deep_rec =
+      std::ranges::any_of(bare, [&](size_t table) { return IsDeepRec(mapping, table); });
   notices.push_back(
       {"table_without_slots",
        Severity::kWarning,
        fmt::format("{} would load without {} slots. Every id then has weights but no slot row{}.",
                    which, bare.size() == 1 ? "its" : "their",
-                   IsDeepRec(mapping, bare.front())
+                   has_deep_rec
                        ? ", which can leave DeepRec's slots short or uninitialised, and is the "
                          "likely cause of a crash on saving in its release 2204"
                        : ""),

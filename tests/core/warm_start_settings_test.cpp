@@ -181,6 +181,22 @@ TEST(Notices, GoWithTheirRemedies) {
   EXPECT_EQ(LoadedKeys(Resolved(plan)).size(), 8);
 }
 
+TEST(Notices, SpeakOfDeepRecOnlyIfOneOfTheTablesIsItsOwn) {
+  const TempFolder folder;
+  BundleBuilder builder;
+  for (const std::string stem : {"a_mht_1of1", "a_Adam_m_mht_1of1"}) {
+    builder.Add(stem + "-keys", DType::kInt64, {1}, BytesOf<int64_t>({7}))
+        .AddFloats(stem + "-values", {1, 1}, {1});
+  }
+  const auto notice = [&](const char* name) {
+    return NoticesByKind({.sources = {builder.Write(folder / name)}, .rules = {{}}})
+        .at("table_without_slots");
+  };
+  EXPECT_THAT(notice("addons"), Not(HasSubstr("DeepRec")));
+  builder.AddTable("z", {7}, 1, {1}, {0}).AddTable("z/Adam", {7}, 1, {1}, {0});
+  EXPECT_THAT(notice("mixed"), AllOf(HasSubstr("2 keyed tables"), HasSubstr("DeepRec's slots")));
+}
+
 TEST(Notices, TellWhatEvictionWillDo) {
   const TempFolder folder;
   BundleBuilder builder;
