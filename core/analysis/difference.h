@@ -29,6 +29,8 @@ struct Difference {
 
   // ‖b − a‖ / ‖a‖. Infinite if only A is all zeros.
   double RelativeL2() const;
+  // Such a change, as of a bias since step 0, has no relative size; "Inf" would read as a blow-up.
+  bool IsFromZero() const { return squares_of_a == 0 && squares_of_change > 0; }
   // None if either is all zeros.
   std::optional<double> Cosine() const;
 };

@@ -65,7 +65,7 @@ QVariant CompareTreeModel::changeData(NodeId node, int role) const {
   switch (role) {
     case Qt::DisplayRole:
       if (!isFinite) return tr("not finite");
-      if (isFromZero(differenceOf(node))) return tr("from zero");
+      if (differenceOf(node).IsFromZero()) return tr("from zero");
       return change ? roundedText(*change) : QString();
     case Qt::ToolTipRole:
       return change ? tr("‖B − A‖ / ‖A‖ = %1").arg(exactText(*change)) : QString();
@@ -74,7 +74,7 @@ QVariant CompareTreeModel::changeData(NodeId node, int role) const {
     case BranchView::kBarRole:
       return change && m_largestChange > 0 ? std::min(1.0, *change / m_largestChange) : 0.0;
     case kSortRole:
-      return isFinite ? change.value_or(isFromZero(differenceOf(node)) ? 0 : -1) : HUGE_VAL;
+      return isFinite ? change.value_or(differenceOf(node).IsFromZero() ? 0 : -1) : HUGE_VAL;
     default:
       return {};
   }
@@ -115,15 +115,11 @@ Difference CompareTreeModel::differenceOf(NodeId node) const {
 
 std::optional<double> CompareTreeModel::changeOf(NodeId node) const {
   const Difference difference = differenceOf(node);
-  if (isFromZero(difference)) return std::nullopt;
+  if (difference.IsFromZero()) return std::nullopt;
   const double change = difference.RelativeL2();
   return difference.compared > 0 && !difference.is_identical && !std::isnan(change)
              ? std::optional(change)
              : std::nullopt;
-}
-
-bool isFromZero(const Difference& difference) {
-  return difference.squares_of_a == 0 && difference.squares_of_change > 0;
 }
 
 QString statusText(const PairOutcome& outcome, std::optional<double> tolerance) {

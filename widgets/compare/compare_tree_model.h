@@ -25,8 +25,8 @@ class CompareTreeModel : public BranchModel {
   QIcon iconOf(NodeId node) const;
   QVariant changeData(NodeId node, int role) const;
 
-  // None if nothing was measured.
   Difference differenceOf(NodeId node) const;
+  // None if nothing was measured.
   std::optional<double> changeOf(NodeId node) const;
 
   ComparedPtr m_compared;
@@ -36,8 +36,5 @@ class CompareTreeModel : public BranchModel {
 
 // "changed", "only in A".
 QString statusText(const PairOutcome& outcome, std::optional<double> tolerance);
-
-// Such a change, as of a bias since step 0, has no relative size; "Inf" would read as a blow-up.
-bool isFromZero(const Difference& difference);
 
 }  // namespace ckptscope::ui

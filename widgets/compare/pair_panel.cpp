@@ -38,7 +38,7 @@ QString figuresText(const Difference& difference, bool isOverlap) {
     return isOverlap ? PairPanel::tr("Their overlap is identical.") : QString();
   if (difference.compared > 0) {
     parts << PairPanel::tr("largest change %1").arg(roundedText(difference.max_abs))
-          << (isFromZero(difference)
+          << (difference.IsFromZero()
                   ? PairPanel::tr("A is all zeros")
                   : PairPanel::tr("relative L2 %1").arg(roundedText(difference.RelativeL2())));
   }

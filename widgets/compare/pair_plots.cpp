@@ -5,7 +5,6 @@
 #include "core/analysis/statistics.h"
 #include "core/compare/cell_differences.h"
 #include "widgets/common/text.h"
-#include "widgets/compare/compare_tree_model.h"
 #include "widgets/plots/bars_plot.h"
 #include "widgets/plots/cell_plot.h"
 #include "widgets/plots/line_plot.h"
@@ -23,9 +22,9 @@ absl::StatusOr<Layers> layersOf(const PairRef& scope) {
   });
   for (const NodeId layer : layers.first) {
     const Rollup& rollup = scope.compared->rollups[layer];
-    const double change = isFromZero(rollup.difference) ? 0 : rollup.difference.RelativeL2();
+    const double change = rollup.difference.IsFromZero() ? 0 : rollup.difference.RelativeL2();
     QString note = change > 0 ? roundedText(change) : displayText(rollup.Describe());
-    if (isFromZero(rollup.difference)) note = LayerChangeView::tr("from zero");
+    if (rollup.difference.IsFromZero()) note = LayerChangeView::tr("from zero");
     if (rollup.difference.non_finite_changes > 0) note = LayerChangeView::tr("not finite");
     layers.second.push_back({displayName(branches.pathWithin(scope.node, layer)),
                              std::isnan(change) ? 0 : change, note,

@@ -48,7 +48,6 @@ class BranchView::Sieve : public QSortFilterProxyModel {
  public:
   explicit Sieve(BranchModel* model) : QSortFilterProxyModel(model), m_model(*model) {
     setSourceModel(model);
-
     connect(model, &QAbstractItemModel::modelAboutToBeReset, this, [this] { setMatches({}); });
   }
 
