@@ -17,6 +17,7 @@
 #include "tests/support/window_driver.h"
 #include "widgets/common/text.h"
 #include "widgets/compare/compare_page.h"
+#include "widgets/start/start_page.h"
 
 namespace ckptscope::test {
 namespace {
@@ -32,6 +33,20 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
       if (modal != nullptr && !modal->testAttribute(Qt::WA_DeleteOnClose)) answer(*modal);
     });
     m_closer.start(2);
+    keepOutOfSamples();
+  }
+
+  // Other tests read their files, which the monkey would change.
+  void keepOutOfSamples() {
+    QObject::disconnect(window->findChild<ui::StartPage*>(), &ui::StartPage::sampleChosen, nullptr,
+                        nullptr);
+    for (QMenu* menu : window->findChildren<QMenu*>()) {
+      if (menu->title().contains(u"Samples")) menu->clear();
+    }
+    QObject::connect(&session, &ui::Session::documentChanged, window.get(), [this] {
+      ASSERT_THAT(session.location().folder.string(),
+                  testing::Not(testing::HasSubstr("share/ckptscope/samples")));
+    });
   }
 
   int below(size_t end) { return static_cast<int>(m_random() % end); }
@@ -82,11 +97,10 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
 
   void chooseAnyMenuItem() {
     if (&top() != window.get()) return;
-    // Not the samples, whose files other tests read.
     QList<QAction*> items = window->menuBar()->actions();
     for (qsizetype i = 0; i < items.size(); ++i) {
       if (const QMenu* menu = QMenu::menuInAction(items[i]);
-          menu != nullptr && items[i]->isVisible() && !items[i]->text().contains(u"Samples"))
+          menu != nullptr && items[i]->isVisible())
         items << menu->actions();
     }
     items.removeIf([](const QAction* item) {
