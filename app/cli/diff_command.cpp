@@ -86,7 +86,7 @@ void PrintDiffText(const Comparison& comparison, std::span<const size_t> pairs,
     std::vector<std::string> cells = {
         by_name ? item.path : item.key,     std::string(PairStatusName(outcome.status)), "", "", "",
         RemarkOn(comparison, pair, outcome)};
-    if (const std::optional<Difference>& difference = outcome.difference;
+    if (const std::shared_ptr<const Difference>& difference = outcome.difference;
         difference && difference->compared > 0 && outcome.status != PairStatus::kIdentical) {
       cells[2] = FormatRounded(difference->max_abs);
       cells[3] = FormatRounded(difference->RelativeL2());

@@ -32,7 +32,7 @@ void WriteMeaning(const Model& model, TensorId id, JsonWriter& json) {
   if (meaning.slot_of) json.Key("slot_of").String(model.stored().tensor(*meaning.slot_of).key);
   if (!meaning.slot.empty()) json.Key("slot").String(meaning.slot);
   if (meaning.trainable) json.Key("trainable").Bool(*meaning.trainable);
-  if (!meaning.fetch.empty()) json.Key("fetch").String(meaning.fetch);
+  if (!meaning.fetch.empty()) json.Key("fetch").String(meaning.fetch.str());
 }
 
 // Those with a selected tensor. Slots are not listed apart.

@@ -63,6 +63,8 @@ absl::Status GatherInOrder(const TensorHandle& tensor, std::span<const int64_t> 
                                      RowsBox(info.shape, {first, sorted[end - 1] - first + 1})));
     for (; next < end; ++next) {
       const auto to = static_cast<int64_t>(order[next]);
+      if (constexpr size_t kAhead = 16; bytes > 0 && next + kAhead < order.size())
+        __builtin_prefetch(&gathered.numbers[order[next + kAhead] * bytes], /*for_writing=*/1);
       const int64_t from = sorted[next] - first;
       if (bytes > 0) {
         std::memcpy(&gathered.numbers[to * bytes], &read.numbers[from * bytes], bytes);

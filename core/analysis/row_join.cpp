@@ -7,6 +7,7 @@
 #include "core/analysis/matrix.h"
 #include "core/analysis/scan.h"
 #include "core/base/numbers.h"
+#include "core/base/scatter.h"
 
 namespace ckptscope {
 namespace {
@@ -63,25 +64,31 @@ absl::StatusOr<RowJoin> RowJoin::Of(const Rows& a, const Rows& b, Repeats repeat
     return join;
   }
   Links links{std::vector(a.count(), kNoRow), std::vector<bool>(b.count())};
-  // Small passes keep the sorted ids well below the size of the result.
-  const int64_t rows_per_pass = std::max<int64_t>(64 << 10, std::max(a.count(), b.count()) / 4);
+  CKPT_RETURN_IF_ERROR(LinkByIds(a, b, repeats, work, links));
+  join.SetLinks(std::move(links));
+  return join;
+}
+
+absl::Status RowJoin::LinkByIds(const Rows& a, const Rows& b, Repeats repeats, const Work& work,
+                                Links& links) {
+  ScatterWriter writer;
   const auto link = [&](std::span<const int64_t> in_a, std::span<const int64_t> in_b) {
     if (repeats == Repeats::kLastCounts) {
       for (; in_a.size() > 1; in_a = in_a.subspan(1)) links.partners[in_a.front()] = kOverridden;
       in_b = in_b.last(std::min<size_t>(1, in_b.size()));
     }
-    // From the back, so that the rows which a restore keeps stand against each other.
+    // Pair from the back, because a restore keeps the last row of a repeated id.
     for (size_t i = 1; i <= in_b.size(); ++i) {
       if (i <= in_a.size()) {
-        links.partners[in_a[in_a.size() - i]] = in_b[in_b.size() - i];
+        writer.Store(links.partners[in_a[in_a.size() - i]], in_b[in_b.size() - i]);
       } else {
         links.is_only_b[in_b[in_b.size() - i]] = true;
       }
     }
   };
-  CKPT_RETURN_IF_ERROR(JoinIds(a, &b, {work.stop}, link, rows_per_pass));
-  join.SetLinks(std::move(links));
-  return join;
+  // Small passes keep the sorted ids well below the size of the result.
+  const int64_t rows_per_pass = std::max<int64_t>(64 << 10, std::max(a.count(), b.count()) / 4);
+  return JoinIds(a, &b, {work.stop}, link, rows_per_pass);
 }
 
 absl::StatusOr<std::optional<RowJoin>> RowJoin::ReusedFor(const Rows& a, const Rows& b,

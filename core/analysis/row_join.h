@@ -73,6 +73,8 @@ class RowJoin {
   };
 
   RowJoin(Rows a, Rows b) : a_(std::move(a)), b_(std::move(b)) {}
+  static absl::Status LinkByIds(const Rows& a, const Rows& b, Repeats repeats, const Work& work,
+                                Links& links);
   void SetLinks(Links links);
   std::vector<RowPair> PairsIn(Extent rows_of_a) const;
   std::vector<int64_t> PartnersIn(Extent rows_of_a) const;

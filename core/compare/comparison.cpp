@@ -107,7 +107,7 @@ absl::Status ExamineTable(const Inventory& a, const Item& of_a, const Inventory&
   CKPT_ASSIGN_OR_RETURN(auto extras_b, SumsOfExtras(b, *of_b.table, work));
   difference.is_identical &= extras_a == extras_b;
   outcome.has_other_filtered_ids = extras_a[kFilteredIds] != extras_b[kFilteredIds];
-  outcome.difference = difference;
+  outcome.difference = std::make_shared<Difference>(difference);
   return absl::OkStatus();
 }
 
@@ -237,12 +237,12 @@ PairOutcome Comparison::Examine(size_t pair, const Work& work) const {
     const absl::StatusOr<Difference> difference =
         CompareTensors(a().Stored(of_a.tensor), b().Stored(of_b.tensor), work);
     outcome.error = difference.status();
-    if (difference.ok()) outcome.difference = *difference;
+    if (difference.ok()) outcome.difference = std::make_shared<Difference>(*difference);
   }
   if (!outcome.error.ok()) return {.status = PairStatus::kUnreadable, .error = outcome.error};
   if (outcome.status <= PairStatus::kChanged)
     outcome.status =
-        outcome.difference.value().is_identical ? PairStatus::kIdentical : PairStatus::kChanged;
+        outcome.difference->is_identical ? PairStatus::kIdentical : PairStatus::kChanged;
   if (!IsNumeric(of_a.dtype) || !IsNumeric(of_b.dtype)) outcome.difference.reset();
   return outcome;
 }

@@ -37,7 +37,7 @@ struct RowCounts {
 struct PairOutcome {
   PairStatus status = PairStatus::kUnknown;
   // Of numbers: across dtypes too, across shapes of their overlap, and of a table's common rows.
-  std::optional<Difference> difference;
+  std::shared_ptr<const Difference> difference;
   std::optional<RowCounts> rows;
   absl::Status error;
   bool has_other_filtered_ids = false;  // Those that a table counts but has no row for.

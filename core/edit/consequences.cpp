@@ -33,8 +33,8 @@ std::optional<std::pair<std::string_view, std::string_view>> LayerPositionOf(con
                                                                              VariableId variable) {
   const Meaning& meaning = model.meaning(variable);
   if (meaning.role != Role::kWeight && meaning.role != Role::kMovingStatistic) return std::nullopt;
-  std::string_view path =
-      meaning.path_in_model.empty() ? ShortKey(model.SubjectOf(variable)) : meaning.path_in_model;
+  std::string_view path = meaning.path_in_model.empty() ? ShortKey(model.SubjectOf(variable))
+                                                        : meaning.path_in_model.str();
   while (path.find('/') != std::string_view::npos) {
     path = path.substr(0, path.rfind('/'));
     if (IsPosition(LastPart(path)))

@@ -10,17 +10,6 @@
 namespace ckptscope {
 namespace {
 
-// Visits the parts of `moves` that land in `extent`.
-void ForEachMoveInto(const Moves& moves, Extent extent, auto visit) {
-  auto move = std::ranges::partition_point(
-      moves, [&](const Move& each) { return each.to + each.length <= extent.start; });
-  for (; move != moves.end() && move->to < extent.end(); ++move) {
-    const int64_t to = std::max(move->to, extent.start);
-    const int64_t end = std::min(move->to + move->length, extent.end());
-    visit(Move{to, move->from + to - move->to, end - to});
-  }
-}
-
 Moves MovesInto(const Moves& moves, Extent extent) {
   Moves parts;
   ForEachMoveInto(moves, extent, [&](const Move& part) { parts.push_back(part); });

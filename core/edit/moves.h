@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -21,6 +22,17 @@ struct Move {
 using Moves = std::vector<Move>;
 // Extends the last move if it can.
 void AddMove(Moves& moves, Move move);
+// Visits the parts of `moves` that land in `extent`.
+void ForEachMoveInto(const Moves& moves, Extent extent, auto visit) {
+  auto move = std::ranges::partition_point(
+      moves, [&](const Move& each) { return each.to + each.length <= extent.start; });
+  for (; move != moves.end() && move->to < extent.end(); ++move) {
+    const int64_t to = std::max(move->to, extent.start);
+    const int64_t end = std::min(move->to + move->length, extent.end());
+    visit(Move{to, move->from + to - move->to, end - to});
+  }
+}
+
 // Carries out moves along `axis` that land in `box`, which `out` holds. Those that start close
 // together share a read.
 absl::Status MoveItems(const TensorHandle& values, size_t axis, Moves moves, const Box& box,

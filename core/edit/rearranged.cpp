@@ -106,6 +106,20 @@ TensorHandle Rearranged(const TensorHandle& background, const TensorHandle& valu
       });
 }
 
+TensorHandle MovedRowsMask(const TensorInfo& layout, std::shared_ptr<const Moves> moves) {
+  return Computed(LayoutOf(DType::kUInt8, layout.shape), {},
+                  [moves = std::move(moves)](const Box& box, std::span<std::byte> out) {
+                    const int64_t width = ElementCount(Box(box.begin() + 1, box.end()));
+                    std::ranges::fill(out, std::byte{0});
+                    ForEachMoveInto(*moves, box[0], [&](const Move& move) {
+                      std::ranges::fill(
+                          out.subspan((move.to - box[0].start) * width, move.length * width),
+                          std::byte{1});
+                    });
+                    return absl::OkStatus();
+                  });
+}
+
 TensorHandle RowsOf(const TensorHandle& values, Extent rows, int64_t stride) {
   return Picked({values}, rows.length, [first = rows.start, stride](int64_t row) {
     return std::pair(0, first + (row * stride));

@@ -25,6 +25,9 @@ TensorHandle Overlaid(const TensorHandle& background, const TensorHandle& values
 TensorHandle Rearranged(const TensorHandle& background, const TensorHandle& values, size_t axis,
                         std::shared_ptr<const Moves> moves);
 
+// Ones in the rows that `moves` fill, and zeros in the others.
+TensorHandle MovedRowsMask(const TensorInfo& layout, std::shared_ptr<const Moves> moves);
+
 // Rows `rows.start`, then every `stride`th, `rows.length` in all.
 TensorHandle RowsOf(const TensorHandle& values, Extent rows, int64_t stride = 1);
 

@@ -1,6 +1,7 @@
 #include "core/edit/vocabulary.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include <absl/hash/hash.h>
@@ -9,6 +10,7 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include "core/base/file.h"
+#include "core/base/scatter.h"
 #include "core/base/text.h"
 
 namespace ckptscope {
@@ -45,11 +47,11 @@ class HashOrder {
   std::vector<uint64_t> entries_;
 };
 
-std::vector<int64_t> FindOrigins(const Tokens& old_tokens, const Tokens& new_tokens) {
+void PairByHash(const Tokens& old_tokens, const Tokens& new_tokens, std::span<int64_t> origins) {
   const size_t most = std::max(old_tokens.size(), new_tokens.size());
   const HashOrder old_order(old_tokens, most);
   const HashOrder new_order(new_tokens, most);
-  std::vector<int64_t> origins(new_tokens.size(), VocabularyMap::kNewToken);
+  ScatterWriter writer;
   size_t first = 0;
   for (size_t i = 0; i < new_order.size(); ++i) {
     const uint64_t hash = new_order.HashAt(i);
@@ -60,12 +62,25 @@ std::vector<int64_t> FindOrigins(const Tokens& old_tokens, const Tokens& new_tok
     while (first < old_order.size() && old_order.HashAt(first) < hash) ++first;
     size_t found = first;
     while (has_hash(found + 1) && old_tokens[old_order.LineAt(found)] != new_tokens[line]) ++found;
-    if (has_hash(found)) origins[line] = static_cast<int64_t>(old_order.LineAt(found));
+    if (has_hash(found)) writer.Store(origins[line], static_cast<int64_t>(old_order.LineAt(found)));
   }
-  // Most were paired by their hash alone. In this order, half of the reads are sequential.
-  for (size_t line = 0; line < origins.size(); ++line) {
-    if (origins[line] != VocabularyMap::kNewToken && old_tokens[origins[line]] != new_tokens[line])
-      origins[line] = VocabularyMap::kNewToken;
+}
+
+std::vector<int64_t> FindOrigins(const Tokens& old_tokens, const Tokens& new_tokens) {
+  std::vector<int64_t> origins(new_tokens.size(), VocabularyMap::kNewToken);
+  PairByHash(old_tokens, new_tokens, origins);
+  // Most were paired by their hash alone. The old tokens lie scattered, so fetch a batch at a time.
+  std::array<std::string_view, 64> partners;
+  for (size_t first = 0; first < origins.size(); first += partners.size()) {
+    const size_t count = std::min(partners.size(), origins.size() - first);
+    for (size_t i = 0; i < count; ++i) {
+      partners[i] =
+          origins[first + i] != VocabularyMap::kNewToken ? old_tokens[origins[first + i]] : "";
+      __builtin_prefetch(partners[i].data());
+    }
+    for (size_t i = 0; i < count; ++i) {
+      if (partners[i] != new_tokens[first + i]) origins[first + i] = VocabularyMap::kNewToken;
+    }
   }
   return origins;
 }

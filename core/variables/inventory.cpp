@@ -136,7 +136,7 @@ const NameIndex& Inventory::names() const {
 }
 
 std::string_view Inventory::PlaceOf(size_t item) const {
-  const std::string& path = MeaningOf(item).path_in_model;
+  const std::string& path = MeaningOf(item).path_in_model.str();
   return path.empty() ? ShortKey(items_[item].key) : path;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/rare_text.h"
 #include "core/formats/graph.h"
 #include "core/tensor/checkpoint.h"
 #include "core/variables/slot_names.h"
@@ -42,9 +43,9 @@ bool IsOptimizerCounterName(std::string_view part);
 struct Meaning {
   std::string name;  // The variable's own; empty if the files do not give it.
   std::optional<bool> trainable;
-  std::string fetch;
+  RareText fetch;
   // Its path through the model's objects, if its key leads through an optimizer's instead.
-  std::string path_in_model;
+  RareText path_in_model;
   Role role = Role::kOther;
   const char* evidence = nullptr;  // Why it has that role; null until one is given.
   std::optional<TensorId> slot_of;

@@ -132,7 +132,8 @@ int64_t Model::BytesOf(VariableId id) const {
 
 std::string Model::FetchOf(VariableId id) const {
   const Variable& found = variable(id);
-  return found.has_copies || found.tensors.size() == 1 ? meaning(found.tensors.back()).fetch : "";
+  return found.has_copies || found.tensors.size() == 1 ? meaning(found.tensors.back()).fetch.str()
+                                                       : "";
 }
 
 Join Model::ValuesOf(VariableId id, std::string key) const {

@@ -37,7 +37,7 @@ using Surroundings = std::tuple<std::string_view, std::string_view, Shape>;
 
 void ForEachPart(const Model& model, VariableId variable,
                  absl::FunctionRef<void(std::string_view, Surroundings)> visit) {
-  const std::string& in_model = model.meaning(variable).path_in_model;
+  const std::string& in_model = model.meaning(variable).path_in_model.str();
   const std::string_view path = in_model.empty() ? ShortKey(model.SubjectOf(variable)) : in_model;
   const Shape& shape = model.stored().tensor(model.variable(variable).tensors.front()).shape;
   for (size_t start = 0, end = path.find('/'); end != std::string_view::npos;

@@ -11,6 +11,7 @@
 #include "core/base/overwrite_check.h"
 #include "core/base/parallel.h"
 #include "core/base/pattern.h"
+#include "core/base/scatter.h"
 #include "core/base/text.h"
 #include "tests/support/files.h"
 
@@ -206,6 +207,15 @@ TEST(Numbers, FormatForPeople) {
   EXPECT_EQ(FormatBytes(999'999), "1 MB");
   EXPECT_EQ(FormatShare(1, 1'000'000), "<0.1%");
   EXPECT_EQ(FormatShare(999'999, 1'000'000), ">99.9%");
+}
+
+TEST(ScatterWriter, StoresEverythingInOrderByItsEnd) {
+  std::vector<int64_t> places(7);
+  {
+    ScatterWriter writer;
+    for (int64_t value = 0; value < 100; ++value) writer.Store(places[value % 7], value);
+  }
+  EXPECT_THAT(places, testing::ElementsAre(98, 99, 93, 94, 95, 96, 97));
 }
 
 }  // namespace

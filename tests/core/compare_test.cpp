@@ -158,7 +158,7 @@ TEST(Comparison, MeasuresTheRowThatARestoreKeepsOfARepeatedId) {
       Comparing(BundleBuilder().AddTable("t", {1}, 1, {5}, {0}).Write(folder / "a"),
                 BundleBuilder().AddTable("t", {1, 1}, 1, {5, 7}, {0, 0}).Write(folder / "b")),
       "t");
-  EXPECT_EQ(outcome.difference.value().max_abs, 2);
+  EXPECT_EQ(outcome.difference->max_abs, 2);
   EXPECT_EQ(outcome.rows.value().only_b, 1);
 }
 
@@ -242,7 +242,7 @@ TEST(Comparison, NoToleranceHidesAnotherId) {
   };
   const fs::path a = save("a", 0, {7, 8});
   const Comparison other_ids = Comparing(a, save("b", 100, {7, 9}));
-  EXPECT_EQ(OutcomeOf(other_ids, "id").difference.value().max_abs, 100);
+  EXPECT_EQ(OutcomeOf(other_ids, "id").difference->max_abs, 100);
   EXPECT_FALSE(OutcomeOf(other_ids, "t").Passes(1));
   EXPECT_EQ(OutcomeOf(Comparing(a, save("c", 0, {8, 7})), "t").status, kChanged);
 }

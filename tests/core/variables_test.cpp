@@ -53,7 +53,7 @@ TEST_P(Truth, NamesFlagsNodesAndSlotsAgree) {
         EXPECT_EQ(json(read(MeaningOf(*model, key))), wanted) << key;
     };
     each("names", [](const Meaning& meaning) { return meaning.name; });
-    each("fetch", [](const Meaning& meaning) { return meaning.fetch; });
+    each("fetch", [](const Meaning& meaning) { return meaning.fetch.str(); });
     each("trainable", [](const Meaning& meaning) { return meaning.trainable.value(); });
     if (truth.contains("slots")) ExpectSlots(*model, truth.at("slots"));
   }

@@ -78,7 +78,8 @@ void MeaningLine::setTensor(const TensorRef& tensor) {
   const Meaning& meaning = tensor.document->meaningOf(tensor.id);
   m_meaning->setText(sentenceOf(tensor));
   m_meaning->setToolTip(toolTipOf({tr("Why: %1").arg(QString::fromUtf8(meaning.evidence))}));
-  const std::string node = tensor.document->view ? model.FetchOf(tensor.variable()) : meaning.fetch;
+  const std::string node =
+      tensor.document->view ? model.FetchOf(tensor.variable()) : meaning.fetch.str();
   m_node = clipboardText(node);
   m_snippet = QString::fromStdString(JavaSnippet(model, tensor.variable()));
   m_fetch->setText(displayText(node));

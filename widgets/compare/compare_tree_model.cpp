@@ -109,8 +109,9 @@ QIcon CompareTreeModel::iconOf(NodeId node) const {
 
 Difference CompareTreeModel::differenceOf(NodeId node) const {
   const std::optional<size_t> pair = branches()->itemOf(node);
-  return pair ? (*m_compared->outcomes)[*pair].difference.value_or(Difference{})
-              : m_compared->rollups[node].difference;
+  if (!pair) return m_compared->rollups[node].difference;
+  const std::shared_ptr<const Difference>& own = (*m_compared->outcomes)[*pair].difference;
+  return own ? *own : Difference{};
 }
 
 std::optional<double> CompareTreeModel::changeOf(NodeId node) const {

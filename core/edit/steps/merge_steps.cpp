@@ -118,7 +118,7 @@ class Averager {
         "its id.");
     const TensorHandle zeros = Constant(LayoutOf(values.info().dtype, shape), 0);
     return MeanTerm{.values = Rearranged(zeros, values, 0, moves),
-                    .presence = Rearranged(zeros, Constant(values.info(), 1), 0, moves)};
+                    .presence = MovedRowsMask(zeros.info(), moves)};
   }
 
   Editor& editor_;

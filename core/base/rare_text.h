@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+
+namespace ckptscope {
+
+// A string that takes one pointer while it is empty. It is for fields that few of a checkpoint's
+// many tensors have.
+class RareText {
+ public:
+  RareText() = default;
+  RareText(const RareText& other) { *this = other.str(); }
+  RareText(RareText&&) = default;
+  RareText& operator=(const RareText& other) { return *this = other.str(); }
+  RareText& operator=(RareText&&) = default;
+  ~RareText() = default;
+
+  RareText& operator=(std::string text) {
+    text_ = text.empty() ? nullptr : std::make_unique<std::string>(std::move(text));
+    return *this;
+  }
+
+  bool empty() const { return !text_; }
+  const std::string& str() const {
+    static const std::string kEmpty;
+    return text_ ? *text_ : kEmpty;
+  }
+
+ private:
+  std::unique_ptr<std::string> text_;
+};
+
+}  // namespace ckptscope
