@@ -45,6 +45,10 @@ ckptscope_test(core_tests
 # So that save_faults_test.cpp can make each of these calls fail.
 target_link_options(core_tests PRIVATE LINKER:--wrap=write,--wrap=fsync,--wrap=rename)
 
+find_package(Python3 REQUIRED)
+add_test(NAME recorded_outputs
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/recorded/compare.py $<TARGET_FILE:ckpt>)
+
 if(CKPTSCOPE_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
   ckptscope_test(window_tests
