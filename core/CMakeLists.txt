@@ -1,11 +1,31 @@
-# No Qt here. Each folder is one library and uses only those listed before it.
-add_subdirectory(base)
-add_subdirectory(tensor)
-add_subdirectory(formats)
-add_subdirectory(variables)
-add_subdirectory(analysis)
-add_subdirectory(findings)
-add_subdirectory(export)
-add_subdirectory(edit)
-add_subdirectory(compare)
-add_subdirectory(warmstart)
+# No Qt here. Each folder is one library, and includes only those listed before it.
+# tests/structure/check_includes.py reads the order from this file.
+
+ckptscope_folder(base base
+  PUBLIC absl::status absl::statusor absl::strings absl::flat_hash_map absl::flat_hash_set
+         absl::inlined_vector absl::function_ref fmt::fmt Threads::Threads
+  PRIVATE PkgConfig::Isal PkgConfig::Pcre2)
+target_precompile_headers(ckptscope_base PRIVATE
+  <algorithm> <filesystem> <functional> <map> <memory> <mutex> <optional> <span> <stop_token>
+  <string> <vector> <absl/container/flat_hash_map.h> <absl/container/inlined_vector.h>
+  <absl/functional/function_ref.h> <absl/status/statusor.h> <fmt/format.h>)
+
+macro(core_folder name)
+  ckptscope_folder(${name} ${name} ${ARGN} REUSE_PCH base)
+endmacro()
+
+core_folder(storage PUBLIC ckptscope_base PRIVATE ckptscope_proto)
+core_folder(tensor PUBLIC ckptscope_base)
+core_folder(formats PUBLIC ckptscope_storage ckptscope_tensor PRIVATE ckptscope_proto leveldb::leveldb Snappy::snappy)
+core_folder(model PUBLIC ckptscope_formats PRIVATE ckptscope_proto)
+core_folder(labels PUBLIC ckptscope_model PRIVATE ckptscope_proto PkgConfig::Highway)
+core_folder(analysis PUBLIC ckptscope_labels PRIVATE Eigen3::Eigen PkgConfig::Highway)
+core_folder(findings PUBLIC ckptscope_analysis)
+core_folder(output PUBLIC ckptscope_analysis PRIVATE PkgConfig::Zip)
+core_folder(edit PUBLIC ckptscope_findings ckptscope_output PRIVATE ckptscope_proto)
+core_folder(compare PUBLIC ckptscope_edit PRIVATE Eigen3::Eigen)
+core_folder(warmstart PUBLIC ckptscope_edit PRIVATE ckptscope_proto)
+
+# Highway includes these again for each instruction set.
+set_source_files_properties(analysis/statistics/kernels.cpp analysis/statistics/pair_kernels.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

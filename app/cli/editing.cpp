@@ -6,7 +6,6 @@
 #include "app/cli/open_input.h"
 #include "app/cli/progress_line.h"
 #include "app/cli/text_table.h"
-#include "core/base/folder_changes.h"
 #include "core/base/json_writer.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
@@ -14,7 +13,8 @@
 #include "core/edit/recipe_file.h"
 #include "core/edit/save_revision.h"
 #include "core/edit/saving.h"
-#include "core/formats/json_file.h"
+#include "core/storage/folder_changes.h"
+#include "core/storage/json_file.h"
 
 namespace ckptscope::cli {
 namespace {

@@ -6,11 +6,11 @@
 #include <fmt/format.h>
 
 #include "core/base/merge_runs.h"
-#include "core/base/pattern.h"
+#include "core/base/patterns/pattern.h"
 #include "core/base/text.h"
 #include "core/formats/locate.h"
-#include "core/variables/inventory.h"
-#include "core/variables/object_meanings.h"
+#include "core/model/inventory.h"
+#include "core/model/object_meanings.h"
 
 namespace ckptscope::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "app/cli/console.h"
-#include "core/variables/model.h"
+#include "core/model/model.h"
 
 namespace ckptscope::cli {
 

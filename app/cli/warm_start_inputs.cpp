@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "app/cli/open_input.h"
-#include "core/variables/name_matcher.h"
-#include "core/warmstart/plan_file.h"
+#include "core/model/names/name_matcher.h"
+#include "core/warmstart/plan/plan_file.h"
 
 namespace ckptscope::cli {
 namespace {

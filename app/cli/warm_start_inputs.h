@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "app/cli/command.h"
-#include "core/warmstart/notices.h"
+#include "core/warmstart/notices/notices.h"
 
 namespace ckptscope::cli {
 

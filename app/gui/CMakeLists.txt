@@ -1,9 +1,8 @@
 # A library, so that the tests can drive the real window.
-ckptscope_library(window
-  SOURCES application.cpp main_window.cpp main_window_menus.cpp preferences.cpp save_picker.cpp
-          screenshot.cpp
-  PUBLIC ckptscope_widgets
-  REUSE_PCH widgets)
+ckptscope_folder(window .
+  PUBLIC ckptscope_ui_browse ckptscope_ui_compare ckptscope_ui_history ckptscope_ui_start
+         ckptscope_ui_warmstart
+  REUSE_PCH ui_jobs)
 set_target_properties(ckptscope_window PROPERTIES AUTOMOC ON)
 
 add_executable(ckptscope main.cpp)

@@ -15,20 +15,20 @@
 
 #include "app/gui/preferences.h"
 #include "app/gui/save_picker.h"
+#include "widgets/browse/edit_commands.h"
 #include "widgets/browse/exporter.h"
 #include "widgets/browse/findings_dock.h"
-#include "widgets/common/activity_indicator.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
 #include "widgets/compare/compare_page.h"
 #include "widgets/edit/changes_dock.h"
-#include "widgets/edit/edit_commands.h"
 #include "widgets/edit/edit_saver.h"
 #include "widgets/edit/recovery_bar.h"
 #include "widgets/edit/state_dialog.h"
 #include "widgets/history/history_page.h"
 #include "widgets/plots/figure.h"
+#include "widgets/session/activity_indicator.h"
 #include "widgets/start/choice_page.h"
 #include "widgets/start/start_page.h"
 #include "widgets/warmstart/warm_start_page.h"
@@ -69,7 +69,8 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
       m_exporter(new Exporter(session, m_browse->treePane(), this)),
       m_editCommands(new EditCommands(session, *m_browse)),
       m_saver(new EditSaver(session, this)),
-      m_changes(new ChangesDock(session, *m_editCommands, *m_saver, this)),
+      m_changes(new ChangesDock(
+          session, {m_editCommands->undoAction(), m_editCommands->redoAction()}, *m_saver, this)),
       m_recovery(new RecoveryBar(session, settings, this)),
       m_toolBar(addToolBar(tr("Run"))) {
   m_messages->setObjectName(u"messages"_qs);
@@ -219,6 +220,7 @@ void MainWindow::connectEditing() {
   connect(&m_session.edits(), &EditStore::recipeChanged, m_messages, &MessageBar::clear);
   connect(m_findings, &FindingsDock::fixRequested, this,
           [this](const Step& step) { m_editCommands->askFor(step); });
+  connect(m_changes, &ChangesDock::changeRequested, m_editCommands, &EditCommands::askFor);
   connect(m_changes->summaryAction(), &QAction::triggered, this, [this] {
     if (m_page != PageId::Compare) showPage(PageId::Browse);
   });

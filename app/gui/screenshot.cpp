@@ -5,7 +5,7 @@
 #include <QTimer>
 #include <QWidget>
 
-#include "widgets/session/job.h"
+#include "widgets/jobs/job.h"
 
 namespace ckptscope::ui {
 

@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "core/analysis/id_join.h"
+#include "core/analysis/rows/id_join.h"
 #include "core/base/numbers.h"
+#include "core/model/slot_names.h"
 #include "core/tensor/region.h"
-#include "core/variables/slot_names.h"
 
 namespace ckptscope {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/base/work.h"
-#include "core/variables/model.h"
+#include "core/model/model.h"
 
 namespace ckptscope {
 

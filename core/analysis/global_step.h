@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/variables/model.h"
+#include "core/model/model.h"
 
 namespace ckptscope {
 

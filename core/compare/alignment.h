@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "core/analysis/projection.h"
-#include "core/analysis/row_join.h"
+#include "core/analysis/plots/projection.h"
+#include "core/analysis/rows/row_join.h"
 
 namespace ckptscope {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/analysis/difference.h"
-#include "core/analysis/distribution.h"
+#include "core/analysis/statistics/difference.h"
+#include "core/analysis/statistics/distribution.h"
 #include "core/base/numbers.h"
 #include "core/base/parallel.h"
 #include "core/tensor/region.h"

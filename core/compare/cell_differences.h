@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/analysis/histogram.h"
+#include "core/analysis/plots/histogram.h"
 #include "core/tensor/assembled.h"
 
 namespace ckptscope {

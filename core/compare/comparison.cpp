@@ -7,9 +7,9 @@
 #include <absl/hash/hash.h>
 #include <fmt/format.h>
 
-#include "core/analysis/row_join.h"
+#include "core/analysis/rows/row_join.h"
 #include "core/base/text.h"
-#include "core/edit/table_tensors.h"
+#include "core/model/table_tensors.h"
 
 namespace ckptscope {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/analysis/difference.h"
-#include "core/variables/name_matcher.h"
+#include "core/analysis/statistics/difference.h"
+#include "core/model/names/name_matcher.h"
 
 namespace ckptscope {
 

@@ -9,7 +9,7 @@
 
 #include "core/compare/alignment.h"
 #include "core/compare/comparison.h"
-#include "core/edit/vocabulary.h"
+#include "core/labels/vocabulary.h"
 
 namespace ckptscope {
 

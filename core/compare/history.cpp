@@ -10,8 +10,8 @@
 #include <fmt/format.h>
 
 #include "core/analysis/global_step.h"
-#include "core/analysis/row_join.h"
-#include "core/analysis/statistics.h"
+#include "core/analysis/rows/row_join.h"
+#include "core/analysis/statistics/statistics.h"
 #include "core/base/text.h"
 
 namespace ckptscope {

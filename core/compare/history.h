@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "core/analysis/distribution.h"
-#include "core/variables/inventory.h"
+#include "core/analysis/statistics/distribution.h"
+#include "core/model/inventory.h"
 
 namespace ckptscope {
 

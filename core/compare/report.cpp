@@ -5,10 +5,10 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include "core/base/new_file.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/edit/saving.h"
+#include "core/storage/new_file.h"
 
 namespace ckptscope {
 namespace {

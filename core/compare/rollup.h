@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/compare/comparison.h"
-#include "core/variables/name_tree.h"
+#include "core/model/names/name_tree.h"
 
 namespace ckptscope {
 

@@ -5,7 +5,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "core/analysis/adam.h"
-#include "core/analysis/row_ranking.h"
+#include "core/analysis/rows/row_ranking.h"
 
 namespace ckptscope {
 namespace {

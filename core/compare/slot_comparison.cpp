@@ -5,11 +5,11 @@
 #include <fmt/format.h>
 
 #include "core/analysis/adam.h"
-#include "core/analysis/row_join.h"
-#include "core/analysis/statistics.h"
+#include "core/analysis/rows/row_join.h"
+#include "core/analysis/statistics/statistics.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
-#include "core/variables/initial_values.h"
+#include "core/model/initial_values.h"
 
 namespace ckptscope {
 namespace {

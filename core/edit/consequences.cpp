@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 
 #include "core/base/text.h"
-#include "core/variables/initial_values.h"
-#include "core/variables/positions.h"
-#include "core/variables/summary.h"
+#include "core/model/initial_values.h"
+#include "core/model/names/positions.h"
+#include "core/model/summary.h"
 
 namespace ckptscope {
 namespace {

@@ -5,10 +5,10 @@
 #include <numeric>
 
 #include "core/analysis/global_step.h"
-#include "core/analysis/rows.h"
+#include "core/analysis/rows/rows.h"
 #include "core/analysis/scan.h"
+#include "core/edit/computed/repartition.h"
 #include "core/edit/steps/steps.h"
-#include "core/edit/table_tensors.h"
 
 namespace ckptscope {
 namespace {

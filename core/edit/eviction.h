@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/histogram.h"
+#include "core/analysis/plots/histogram.h"
 #include "core/edit/revision.h"
 
 namespace ckptscope {

@@ -1,8 +1,8 @@
 #include "core/edit/object_graph.h"
 
-#include "core/edit/computed.h"
+#include "core/edit/computed/computed.h"
 #include "core/edit/objects.h"
-#include "core/variables/meaning.h"
+#include "core/model/meaning.h"
 
 namespace ckptscope {
 

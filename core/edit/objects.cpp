@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/variables/object_meanings.h"
+#include "core/model/object_meanings.h"
 
 namespace ckptscope {
 namespace {

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <recipe.pb.h>
 
-#include "core/base/file.h"
-#include "core/base/new_file.h"
 #include "core/base/text.h"
-#include "core/formats/json_file.h"
+#include "core/storage/file.h"
+#include "core/storage/json_file.h"
+#include "core/storage/new_file.h"
 
 namespace ckptscope {
 namespace {

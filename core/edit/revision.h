@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "core/edit/step.h"
+#include "core/model/model.h"
 #include "core/tensor/assembled.h"
-#include "core/variables/model.h"
 
 namespace ckptscope {
 

@@ -5,11 +5,11 @@
 
 #include <fmt/format.h>
 
-#include "core/base/file.h"
-#include "core/base/folder_changes.h"
-#include "core/base/folder_lock.h"
 #include "core/edit/saved_model_folder.h"
 #include "core/formats/state_file.h"
+#include "core/storage/file.h"
+#include "core/storage/folder_changes.h"
+#include "core/storage/folder_lock.h"
 
 namespace ckptscope {
 namespace {

@@ -6,11 +6,11 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include "core/analysis/difference.h"
-#include "core/base/folder_changes.h"
+#include "core/analysis/statistics/difference.h"
 #include "core/base/text.h"
 #include "core/edit/saved_model_folder.h"
 #include "core/edit/saving.h"
+#include "core/storage/folder_changes.h"
 
 namespace ckptscope {
 namespace {
@@ -42,7 +42,7 @@ std::string FirstMisfit(const Revision& revision) {
 
 // The two copies of a weight in a Keras 3 export are paired by their name and values. Where two
 // weights agree in both, nothing says which copy is whose, so they must go on agreeing.
-absl::StatusOr<std::string> FirstPartedTwins(const Revision& revision, const Work& work) {
+absl::StatusOr<std::string> FindDivergedCopies(const Revision& revision, const Work& work) {
   const Model& original = *revision.original;
   std::map<std::tuple<std::string, Shape, std::optional<uint32_t>>, std::string> firsts;
   for (const Variable& variable : original.variables()) {
@@ -74,7 +74,7 @@ absl::StatusOr<std::string> ObstacleToSavedModel(const Revision& revision, const
     if (!revision.original->stored().Find(key)) return Quoted(ShortKey(key)) + " is new";
     if (key == kObjectGraphKey && !revision.IsUntouched(key)) return "its objects have changed";
   }
-  return FirstPartedTwins(revision, work);
+  return FindDivergedCopies(revision, work);
 }
 
 // Such as "model-20.json" or "model-20_assets", but not "model-200.json" or another save's files.

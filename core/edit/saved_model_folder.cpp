@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include "core/base/folder_changes.h"
 #include "core/base/text.h"
 #include "core/formats/graph.h"
+#include "core/storage/folder_changes.h"
 
 namespace ckptscope {
 namespace {

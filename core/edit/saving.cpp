@@ -5,11 +5,11 @@
 #include <fmt/format.h>
 
 #include "core/analysis/scan.h"
-#include "core/base/folder_changes.h"
-#include "core/base/overwrite_check.h"
 #include "core/formats/bundle_writer.h"
 #include "core/formats/graph.h"
 #include "core/formats/state_file.h"
+#include "core/storage/folder_changes.h"
+#include "core/storage/overwrite_check.h"
 
 namespace ckptscope {
 namespace {

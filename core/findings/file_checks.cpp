@@ -3,11 +3,11 @@
 
 #include <fmt/format.h>
 
-#include "core/base/folder_changes.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/findings/checks.h"
 #include "core/formats/state_file.h"
+#include "core/storage/folder_changes.h"
 
 namespace ckptscope {
 namespace {

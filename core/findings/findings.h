@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/analysis/statistics.h"
-#include "core/variables/model.h"
+#include "core/analysis/statistics/statistics.h"
+#include "core/model/model.h"
 
 namespace ckptscope {
 

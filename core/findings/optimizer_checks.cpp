@@ -5,8 +5,8 @@
 
 #include "core/base/text.h"
 #include "core/findings/checks.h"
-#include "core/variables/slot_names.h"
-#include "core/variables/summary.h"
+#include "core/model/slot_names.h"
+#include "core/model/summary.h"
 
 namespace ckptscope {
 namespace {

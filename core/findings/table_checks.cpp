@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/analysis/global_step.h"
-#include "core/analysis/id_join.h"
+#include "core/analysis/rows/id_join.h"
 #include "core/base/text.h"
 #include "core/findings/checks.h"
 

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "core/analysis/rows.h"
+#include "core/analysis/rows/rows.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/findings/checks.h"
+#include "core/model/slot_names.h"
 #include "core/tensor/region.h"
-#include "core/variables/slot_names.h"
 
 namespace ckptscope {
 namespace {

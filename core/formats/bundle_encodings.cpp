@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "core/base/file_cursor.h"
+#include "core/storage/file_cursor.h"
 
 namespace ckptscope {
 namespace {

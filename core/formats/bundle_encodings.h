@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/base/crc32c.h"
-#include "core/base/file.h"
+#include "core/storage/file.h"
 #include "core/tensor/checkpoint.h"
 
 namespace ckptscope {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "core/base/file.h"
 #include "core/formats/bundle_index.h"
+#include "core/storage/file.h"
 
 namespace ckptscope {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/new_file.h"
 #include "core/base/work.h"
+#include "core/storage/new_file.h"
 #include "core/tensor/checkpoint.h"
 
 namespace ckptscope {

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/formats/graph_variables.h"
-#include "core/formats/message_file.h"
+#include "core/storage/message_file.h"
 
 namespace ckptscope {
 namespace {

@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/formats/state_file.h"
+#include "core/storage/file.h"
 
 namespace ckptscope {
 namespace {

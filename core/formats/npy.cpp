@@ -6,8 +6,8 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-#include "core/base/file_cursor.h"
 #include "core/base/text.h"
+#include "core/storage/file_cursor.h"
 #include "core/tensor/elements.h"
 
 namespace ckptscope {

@@ -7,8 +7,8 @@
 #include <absl/strings/strip.h>
 #include <fmt/format.h>
 
-#include "core/base/file.h"
 #include "core/base/text.h"
+#include "core/storage/file.h"
 
 namespace ckptscope {
 namespace {

@@ -9,8 +9,8 @@
 
 #include <absl/functional/function_ref.h>
 
-#include "core/base/file.h"
-#include "core/base/file_cursor.h"
+#include "core/storage/file.h"
+#include "core/storage/file_cursor.h"
 
 namespace ckptscope {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "core/base/file_cursor.h"
+#include "core/storage/file_cursor.h"
 
 namespace ckptscope {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/base/file.h"
+#include "core/storage/file.h"
 #include "core/tensor/checkpoint.h"
 
 namespace ckptscope {

@@ -7,12 +7,12 @@
 #include <fmt/format.h>
 
 #include "core/analysis/global_step.h"
-#include "core/analysis/row_join.h"
-#include "core/analysis/statistics.h"
+#include "core/analysis/rows/row_join.h"
+#include "core/analysis/statistics/statistics.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/warmstart/loaded_values.h"
-#include "core/warmstart/notice_parts.h"
+#include "core/warmstart/notices/notice_parts.h"
 
 namespace ckptscope {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/warmstart/mapping.h"
+#include "core/warmstart/plan/mapping.h"
 
 namespace ckptscope {
 

@@ -6,14 +6,14 @@
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"
-#include "core/edit/computed.h"
+#include "core/edit/computed/computed.h"
+#include "core/edit/computed/rearranged.h"
+#include "core/edit/computed/repartition.h"
 #include "core/edit/object_graph.h"
-#include "core/edit/rearranged.h"
-#include "core/edit/table_tensors.h"
-#include "core/variables/initial_values.h"
+#include "core/model/initial_values.h"
 #include "core/warmstart/forms.h"
 #include "core/warmstart/loaded_values.h"
-#include "core/warmstart/notice_parts.h"
+#include "core/warmstart/notices/notice_parts.h"
 
 namespace ckptscope {
 namespace {
@@ -125,7 +125,7 @@ class Merger {
     }
     if (table.size() != stems.size()) {
       CKPT_ASSIGN_OR_RETURN(const auto dealt,
-                            DealtOut(table, item.table->layout, {stems.size()}, work_));
+                            RepartitionRows(table, item.table->layout, {stems.size()}, work_));
       table = dealt.front();
     }
     if (mapping_.loads[number].IsLoaded()) {

@@ -4,11 +4,11 @@
 
 #include <fmt/format.h>
 
-#include "core/base/file.h"
-#include "core/base/folder_lock.h"
-#include "core/base/new_file.h"
 #include "core/base/text.h"
 #include "core/edit/saving.h"
+#include "core/storage/file.h"
+#include "core/storage/folder_lock.h"
+#include "core/storage/new_file.h"
 #include "core/warmstart/forms.h"
 
 namespace ckptscope {

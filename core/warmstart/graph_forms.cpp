@@ -7,8 +7,8 @@
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"
-#include "core/variables/initial_values.h"
-#include "core/variables/rename_suggestions.h"
+#include "core/model/initial_values.h"
+#include "core/model/names/rename_suggestions.h"
 #include "core/warmstart/forms.h"
 #include "core/warmstart/python_text.h"
 #include "core/warmstart/short_patterns.h"

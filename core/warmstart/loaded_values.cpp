@@ -1,7 +1,7 @@
 #include "core/warmstart/loaded_values.h"
 
-#include "core/edit/computed.h"
-#include "core/edit/rearranged.h"
+#include "core/edit/computed/computed.h"
+#include "core/edit/computed/rearranged.h"
 
 namespace ckptscope {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/tensor/assembled.h"
-#include "core/warmstart/mapping.h"
+#include "core/warmstart/plan/mapping.h"
 
 namespace ckptscope {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/warmstart/prediction.h"
+#include "core/warmstart/plan/prediction.h"
 
 namespace ckptscope {
 

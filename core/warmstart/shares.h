@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "core/warmstart/mapping.h"
+#include "core/warmstart/plan/mapping.h"
 
 namespace ckptscope {
 

@@ -8,7 +8,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
-#include "core/base/python_regex.h"
+#include "core/base/patterns/python_regex.h"
 
 namespace ckptscope {
 namespace {

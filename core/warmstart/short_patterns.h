@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/warmstart/mapping.h"
+#include "core/warmstart/plan/mapping.h"
 
 namespace ckptscope {
 

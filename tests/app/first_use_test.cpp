@@ -21,8 +21,8 @@
 #include "widgets/edit/state_dialog.h"
 #include "widgets/edit/step_dialog.h"
 #include "widgets/tree/jump_popup.h"
-#include "widgets/warmstart/rename_dialog.h"
-#include "widgets/warmstart/vocabulary_dialog.h"
+#include "widgets/warmstart/dialogs/rename_dialog.h"
+#include "widgets/warmstart/dialogs/vocabulary_dialog.h"
 #include "widgets/warmstart/warm_start_page.h"
 
 namespace ckptscope::test {

@@ -5,8 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/base/folder_lock.h"
 #include "core/edit/save_revision.h"
+#include "core/storage/folder_lock.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/ckpt.h"
 #include "tests/support/files.h"

@@ -4,15 +4,15 @@
 #include <random>
 
 #include "core/base/crc32c.h"
-#include "core/base/file_cursor.h"
-#include "core/base/literal_starts.h"
 #include "core/base/merge_runs.h"
 #include "core/base/numbers.h"
-#include "core/base/overwrite_check.h"
 #include "core/base/parallel.h"
-#include "core/base/pattern.h"
+#include "core/base/patterns/literal_starts.h"
+#include "core/base/patterns/pattern.h"
 #include "core/base/scatter.h"
 #include "core/base/text.h"
+#include "core/storage/file_cursor.h"
+#include "core/storage/overwrite_check.h"
 #include "tests/support/files.h"
 
 namespace ckptscope::test {

@@ -7,7 +7,7 @@
 #include "core/compare/rollup.h"
 #include "core/compare/row_comparison.h"
 #include "core/compare/slot_comparison.h"
-#include "core/edit/computed.h"
+#include "core/edit/computed/computed.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/files.h"
 

@@ -1,5 +1,5 @@
 #include "core/analysis/scan.h"
-#include "core/analysis/statistics.h"
+#include "core/analysis/statistics/statistics.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/files.h"
 

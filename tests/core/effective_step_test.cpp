@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "core/analysis/adam.h"
-#include "core/variables/inventory.h"
+#include "core/model/inventory.h"
 #include "tests/support/files.h"
 
 namespace ckptscope::test {

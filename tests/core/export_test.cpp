@@ -1,4 +1,4 @@
-#include "core/export/export.h"
+#include "core/output/export.h"
 
 #include <nlohmann/json.hpp>
 #include <zip.h>

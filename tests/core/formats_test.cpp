@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "core/analysis/scan.h"
-#include "core/analysis/statistics.h"
+#include "core/analysis/statistics/statistics.h"
 #include "core/formats/locate.h"
 #include "core/tensor/region.h"
 #include "tests/support/bundle_builder.h"

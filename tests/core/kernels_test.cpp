@@ -1,4 +1,4 @@
-#include "core/analysis/kernels.h"
+#include "core/analysis/statistics/kernels.h"
 
 #include <cfloat>
 #include <cmath>
@@ -9,7 +9,7 @@
 #include <gmock/gmock.h>
 #include <hwy/targets.h>
 
-#include "core/analysis/code_counter.h"
+#include "core/analysis/statistics/code_counter.h"
 
 namespace ckptscope::test {
 namespace {

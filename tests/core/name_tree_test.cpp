@@ -1,6 +1,6 @@
-#include "core/variables/name_tree.h"
+#include "core/model/names/name_tree.h"
 
-#include "core/variables/name_search.h"
+#include "core/model/names/name_search.h"
 #include "tests/support/files.h"
 
 namespace ckptscope::test {

@@ -1,9 +1,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/analysis/heat_map.h"
-#include "core/analysis/histogram.h"
-#include "core/analysis/norms.h"
+#include "core/analysis/plots/heat_map.h"
+#include "core/analysis/plots/histogram.h"
+#include "core/analysis/plots/norms.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/files.h"
 

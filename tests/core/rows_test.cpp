@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "core/analysis/adam.h"
-#include "core/analysis/id_join.h"
-#include "core/analysis/projection.h"
-#include "core/analysis/row_lookup.h"
+#include "core/analysis/plots/projection.h"
+#include "core/analysis/rows/id_join.h"
+#include "core/analysis/rows/row_lookup.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/files.h"
 

@@ -1,4 +1,4 @@
-#include "core/analysis/statistics.h"
+#include "core/analysis/statistics/statistics.h"
 
 #include <cfloat>
 #include <cmath>

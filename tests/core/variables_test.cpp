@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "core/findings/findings.h"
-#include "core/variables/fetch_snippet.h"
-#include "core/variables/summary.h"
-#include "core/variables/variable_view.h"
+#include "core/model/fetch_snippet.h"
+#include "core/model/summary.h"
+#include "core/model/variable_view.h"
 #include "tests/support/files.h"
 
 namespace ckptscope::test {

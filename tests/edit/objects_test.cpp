@@ -2,7 +2,7 @@
 
 #include "core/edit/run_state.h"
 #include "core/edit/save_revision.h"
-#include "core/variables/inventory.h"
+#include "core/model/inventory.h"
 #include "tests/support/edits.h"
 
 namespace ckptscope::test {

@@ -5,8 +5,8 @@
 #include "core/analysis/scan.h"
 #include "core/edit/recipe_file.h"
 #include "core/edit/save_revision.h"
+#include "core/model/inventory.h"
 #include "core/tensor/region.h"
-#include "core/variables/inventory.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/edits.h"
 

@@ -8,7 +8,7 @@
 #include "core/analysis/scan.h"
 #include "core/base/parallel.h"
 #include "core/edit/save_revision.h"
-#include "core/export/export.h"
+#include "core/output/export.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/edits.h"
 

@@ -5,8 +5,8 @@
 #include <sys/resource.h>
 
 #include "core/analysis/scan.h"
-#include "core/edit/computed.h"
-#include "core/edit/rearranged.h"
+#include "core/edit/computed/computed.h"
+#include "core/edit/computed/rearranged.h"
 #include "core/formats/state_file.h"
 #include "core/tensor/elements.h"
 #include "tests/support/bundle_builder.h"

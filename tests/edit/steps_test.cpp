@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/analysis/statistics.h"
+#include "core/analysis/statistics/statistics.h"
 #include "core/edit/cast_report.h"
 #include "core/edit/fixes.h"
 #include "tests/support/bundle_builder.h"

@@ -8,7 +8,7 @@
 #include <gmock/gmock.h>
 
 #include "core/base/text_list.h"
-#include "core/variables/model.h"
+#include "core/model/model.h"
 
 namespace ckptscope::test {
 

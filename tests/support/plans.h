@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/warmstart/notices.h"
+#include "core/warmstart/notices/notices.h"
 #include "tests/support/files.h"
 
 namespace ckptscope::test {

@@ -1,4 +1,4 @@
-#include "core/warmstart/plan_file.h"
+#include "core/warmstart/plan/plan_file.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/plans.h"
 

@@ -13,8 +13,8 @@
 #include "widgets/plots/heat_map_plot.h"
 #include "widgets/plots/histogram_plot.h"
 #include "widgets/plots/norms_plot.h"
+#include "widgets/plots/parts/squarify.h"
 #include "widgets/plots/spread_plot.h"
-#include "widgets/plots/squarify.h"
 #include "widgets/plots/treemap.h"
 
 namespace ckptscope::test {

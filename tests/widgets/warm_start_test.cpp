@@ -14,8 +14,8 @@
 #include "tests/support/bundle_builder.h"
 #include "tests/support/plans.h"
 #include "tests/support/window_driver.h"
-#include "widgets/common/checkpoint_button.h"
 #include "widgets/common/text.h"
+#include "widgets/session/checkpoint_button.h"
 #include "widgets/warmstart/plan_tree.h"
 #include "widgets/warmstart/warm_start_page.h"
 

@@ -2,8 +2,8 @@
 
 #include <QPlainTextEdit>
 
+#include "widgets/jobs/job.h"
 #include "widgets/session/document.h"
-#include "widgets/session/job.h"
 
 namespace ckptscope::ui {
 

@@ -2,7 +2,7 @@
 
 #include <QAction>
 
-#include "core/export/export.h"
+#include "core/output/export.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"

@@ -4,7 +4,7 @@
 
 #include <QWidget>
 
-#include "core/analysis/statistics.h"
+#include "core/analysis/statistics/statistics.h"
 
 class QLabel;
 

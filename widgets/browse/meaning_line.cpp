@@ -5,7 +5,7 @@
 #include <QGuiApplication>
 #include <QToolButton>
 
-#include "core/variables/fetch_snippet.h"
+#include "core/model/fetch_snippet.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
 #include "widgets/common/icons.h"

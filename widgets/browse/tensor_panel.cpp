@@ -5,20 +5,20 @@
 #include <QTabWidget>
 
 #include "core/base/numbers.h"
-#include "widgets/browse/distribution_view.h"
 #include "widgets/browse/element_text.h"
 #include "widgets/browse/figures_grid.h"
-#include "widgets/browse/heat_map_view.h"
 #include "widgets/browse/meaning_line.h"
-#include "widgets/browse/norms_view.h"
-#include "widgets/browse/optimizer_view.h"
-#include "widgets/browse/row_map_view.h"
-#include "widgets/browse/rows_view.h"
-#include "widgets/browse/storage_view.h"
-#include "widgets/browse/usage_view.h"
-#include "widgets/browse/values_view.h"
+#include "widgets/browse/tabs/distribution_view.h"
+#include "widgets/browse/tabs/norms_view.h"
+#include "widgets/browse/tabs/optimizer_view.h"
+#include "widgets/browse/tabs/row_map_view.h"
+#include "widgets/browse/tabs/rows_view.h"
+#include "widgets/browse/tabs/storage_view.h"
+#include "widgets/browse/tabs/usage_view.h"
+#include "widgets/browse/tabs/values_view.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/message_bar.h"
+#include "widgets/views/heat_map_view.h"
 
 namespace ckptscope::ui {
 namespace {

@@ -5,7 +5,7 @@
 #include <QLineEdit>
 #include <QTimer>
 
-#include "core/base/pattern.h"
+#include "core/base/patterns/pattern.h"
 
 namespace ckptscope::ui {
 

@@ -3,7 +3,7 @@
 #include <QStackedWidget>
 #include <QTimer>
 
-#include "widgets/session/job.h"
+#include "widgets/jobs/job.h"
 
 class QLabel;
 class QProgressBar;

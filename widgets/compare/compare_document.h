@@ -5,9 +5,9 @@
 #include <memory>
 
 #include "core/compare/rollup.h"
-#include "core/variables/rename_suggestions.h"
+#include "core/model/names/rename_suggestions.h"
+#include "widgets/jobs/job.h"
 #include "widgets/session/document.h"
-#include "widgets/session/job.h"
 #include "widgets/tree/branch_model.h"
 
 namespace ckptscope::ui {

@@ -16,7 +16,6 @@
 #include <QToolButton>
 
 #include "core/compare/report.h"
-#include "widgets/common/checkpoint_button.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
 #include "widgets/common/file_dialogs.h"
@@ -24,6 +23,7 @@
 #include "widgets/common/text.h"
 #include "widgets/compare/compare_tree_model.h"
 #include "widgets/compare/pair_panel.h"
+#include "widgets/session/checkpoint_button.h"
 #include "widgets/session/session.h"
 #include "widgets/tree/branch_filter.h"
 #include "widgets/tree/branch_view.h"

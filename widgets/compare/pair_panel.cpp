@@ -3,8 +3,7 @@
 #include <QLabel>
 #include <QTabWidget>
 
-#include "core/edit/computed.h"
-#include "widgets/browse/heat_map_view.h"
+#include "core/edit/computed/computed.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
 #include "widgets/common/text.h"
@@ -13,6 +12,7 @@
 #include "widgets/compare/pair_plots.h"
 #include "widgets/compare/row_drift_view.h"
 #include "widgets/compare/slots_view.h"
+#include "widgets/views/heat_map_view.h"
 
 namespace ckptscope::ui {
 namespace {

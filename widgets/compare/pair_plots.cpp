@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/analysis/statistics.h"
+#include "core/analysis/statistics/statistics.h"
 #include "core/compare/cell_differences.h"
 #include "widgets/common/text.h"
 #include "widgets/plots/bars_plot.h"

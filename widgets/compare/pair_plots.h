@@ -1,7 +1,7 @@
 #pragma once
 
-#include "widgets/browse/histogram_view.h"
 #include "widgets/compare/pair_view.h"
+#include "widgets/views/histogram_view.h"
 
 namespace ckptscope::ui {
 

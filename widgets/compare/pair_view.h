@@ -1,7 +1,7 @@
 #pragma once
 
-#include "widgets/browse/tensor_view.h"
 #include "widgets/compare/compare_document.h"
+#include "widgets/views/tensor_view.h"
 
 namespace ckptscope::ui {
 

@@ -1,7 +1,7 @@
 #include "widgets/compare/row_study.h"
 
 #include "core/analysis/global_step.h"
-#include "core/analysis/row_ranking.h"
+#include "core/analysis/rows/row_ranking.h"
 #include "widgets/common/text.h"
 
 namespace ckptscope::ui {

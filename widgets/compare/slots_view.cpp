@@ -5,7 +5,7 @@
 
 #include <QHeaderView>
 
-#include "core/analysis/norms.h"
+#include "core/analysis/plots/norms.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"

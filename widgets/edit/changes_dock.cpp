@@ -12,14 +12,13 @@
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
-#include "widgets/edit/edit_commands.h"
 #include "widgets/edit/edit_saver.h"
 #include "widgets/edit/step_form.h"
 
 namespace ckptscope::ui {
 
-ChangesDock::ChangesDock(Session& session, EditCommands& commands, const EditSaver& saver,
-                         QWidget* parent)
+ChangesDock::ChangesDock(Session& session, const QList<QAction*>& undoActions,
+                         const EditSaver& saver, QWidget* parent)
     : QDockWidget(tr("Changes"), parent),
       m_session(session),
       m_edits(session.edits()),
@@ -55,8 +54,7 @@ ChangesDock::ChangesDock(Session& session, EditCommands& commands, const EditSav
 
   auto* header = makeFlush<QHBoxLayout>();
   header->addWidget(m_totals, 1);
-  for (QAction* action : {commands.undoAction(), commands.redoAction()})
-    header->addWidget(makeButton(action));
+  for (QAction* action : undoActions) header->addWidget(makeButton(action));
   for (QAction* action : {m_change, m_remove, m_compare, saver.saveRecipe, saver.saveAs}) {
     QToolButton* button = makeButton(action);
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
@@ -81,8 +79,8 @@ ChangesDock::ChangesDock(Session& session, EditCommands& commands, const EditSav
     if (isShown) m_list->setFocus();
   });
   connect(toggleViewAction(), &QAction::toggled, m_summary, &QAction::setChecked);
-  connect(m_change, &QAction::triggered, this, [this, &commands] {
-    commands.askFor(m_edits.recipe().at(currentStep().value()), currentStep());
+  connect(m_change, &QAction::triggered, this, [this] {
+    Q_EMIT changeRequested(m_edits.recipe().at(currentStep().value()), currentStep().value());
   });
   connect(m_remove, &QAction::triggered, this, [this] { m_edits.remove(currentStep().value()); });
   connect(m_list, &QTreeWidget::itemDoubleClicked, m_change, &QAction::trigger);

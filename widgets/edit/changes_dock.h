@@ -2,11 +2,12 @@
 
 #include <QDockWidget>
 
+#include "core/edit/step.h"
+
 class QLabel;
 
 namespace ckptscope::ui {
 
-class EditCommands;
 class EditSaver;
 class EditStore;
 class Session;
@@ -17,7 +18,7 @@ class ChangesDock : public QDockWidget {
   Q_OBJECT
 
  public:
-  ChangesDock(Session& session, EditCommands& commands, const EditSaver& saver,
+  ChangesDock(Session& session, const QList<QAction*>& undoActions, const EditSaver& saver,
               QWidget* parent = nullptr);
 
   // Says how many there are, and shows or hides the dock.
@@ -26,6 +27,9 @@ class ChangesDock : public QDockWidget {
 
   // On pages that do not show the edits, it steps aside until it is offered again.
   void setOffered(bool isOffered);
+
+ Q_SIGNALS:
+  void changeRequested(const ckptscope::Step& step, size_t position);
 
  private:
   void reveal();

@@ -9,11 +9,11 @@
 #include "core/edit/recipe_file.h"
 #include "core/edit/saved_model_folder.h"
 #include "core/edit/saving.h"
-#include "widgets/common/checkpoint_button.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/session/checkpoint_button.h"
 
 namespace ckptscope::ui {
 namespace {

@@ -3,7 +3,7 @@
 #include <QDialog>
 
 #include "core/edit/run_state.h"
-#include "widgets/session/job.h"
+#include "widgets/jobs/job.h"
 
 class QComboBox;
 class QPlainTextEdit;

@@ -10,7 +10,7 @@
 #include <QLineEdit>
 #include <QSpinBox>
 
-#include "core/edit/filler.h"
+#include "core/edit/computed/filler.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"

@@ -7,7 +7,6 @@
 #include <QSettings>
 #include <QSplitter>
 
-#include "widgets/common/checkpoint_button.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
 #include "widgets/common/icons.h"
@@ -15,6 +14,7 @@
 #include "widgets/common/text_table.h"
 #include "widgets/history/history_plots.h"
 #include "widgets/history/history_tree_model.h"
+#include "widgets/session/checkpoint_button.h"
 #include "widgets/session/session.h"
 #include "widgets/tree/branch_filter.h"
 #include "widgets/tree/branch_view.h"

@@ -5,7 +5,7 @@
 #include <QTimer>
 
 #include "core/compare/history.h"
-#include "widgets/session/job.h"
+#include "widgets/jobs/job.h"
 #include "widgets/tree/branch_model.h"
 
 namespace ckptscope::ui {

@@ -4,7 +4,7 @@
 
 #include <QPainter>
 
-#include "core/analysis/distribution.h"
+#include "core/analysis/statistics/distribution.h"
 
 namespace ckptscope::ui {
 namespace {

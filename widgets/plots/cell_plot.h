@@ -6,7 +6,7 @@
 
 #include <QImage>
 
-#include "widgets/plots/color_map.h"
+#include "widgets/plots/parts/color_map.h"
 #include "widgets/plots/plot.h"
 
 namespace ckptscope::ui {

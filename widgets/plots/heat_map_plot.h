@@ -2,9 +2,9 @@
 
 #include <QImage>
 
-#include "core/analysis/heat_map.h"
+#include "core/analysis/plots/heat_map.h"
 #include "core/tensor/dtype.h"
-#include "widgets/plots/color_map.h"
+#include "widgets/plots/parts/color_map.h"
 #include "widgets/plots/plot.h"
 
 namespace ckptscope::ui {

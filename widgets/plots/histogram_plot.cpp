@@ -6,7 +6,7 @@
 
 #include <QPainter>
 
-#include "core/analysis/distribution.h"
+#include "core/analysis/statistics/distribution.h"
 #include "core/base/numbers.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"

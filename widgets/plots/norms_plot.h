@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/norms.h"
+#include "core/analysis/plots/norms.h"
 #include "widgets/plots/plot.h"
 
 namespace ckptscope::ui {

@@ -6,8 +6,8 @@
 #include <QBrush>
 #include <QTimer>
 
-#include "widgets/plots/axis.h"
 #include "widgets/plots/figure.h"
+#include "widgets/plots/parts/axis.h"
 
 class QCPAxis;
 class QCPColorScale;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/analysis/distribution.h"
+#include "core/analysis/statistics/distribution.h"
 #include "widgets/plots/plot.h"
 
 namespace ckptscope::ui {

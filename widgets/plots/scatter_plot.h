@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/analysis/projection.h"
+#include "core/analysis/plots/projection.h"
 #include "widgets/plots/plot.h"
 
 namespace ckptscope::ui {

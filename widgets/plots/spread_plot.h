@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/analysis/statistics.h"
+#include "core/analysis/statistics/statistics.h"
 #include "widgets/plots/plot.h"
 
 namespace ckptscope::ui {

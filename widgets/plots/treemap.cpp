@@ -10,7 +10,7 @@
 #include "core/base/numbers.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
-#include "widgets/plots/squarify.h"
+#include "widgets/plots/parts/squarify.h"
 
 namespace ckptscope::ui {
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/variables/name_tree.h"
+#include "core/model/names/name_tree.h"
 #include "widgets/plots/figure.h"
 
 namespace ckptscope::ui {

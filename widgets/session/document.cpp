@@ -1,6 +1,6 @@
 #include "widgets/session/document.h"
 
-#include "core/variables/object_meanings.h"
+#include "core/model/object_meanings.h"
 
 namespace ckptscope::ui {
 namespace {

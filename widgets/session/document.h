@@ -6,8 +6,8 @@
 
 #include "core/base/memo.h"
 #include "core/edit/revision.h"
-#include "core/variables/summary.h"
-#include "core/variables/variable_view.h"
+#include "core/model/summary.h"
+#include "core/model/variable_view.h"
 
 namespace ckptscope::ui {
 

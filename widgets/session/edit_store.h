@@ -6,7 +6,7 @@
 #include <QUndoStack>
 
 #include "core/edit/replay.h"
-#include "widgets/session/job.h"
+#include "widgets/jobs/job.h"
 
 namespace ckptscope::ui {
 

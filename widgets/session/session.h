@@ -8,10 +8,10 @@
 #include <QTimer>
 
 #include "core/formats/locate.h"
+#include "widgets/jobs/job.h"
 #include "widgets/session/document.h"
 #include "widgets/session/edit_store.h"
 #include "widgets/session/findings_store.h"
-#include "widgets/session/job.h"
 #include "widgets/session/statistics_store.h"
 
 namespace ckptscope::ui {

@@ -6,9 +6,9 @@
 
 #include <QObject>
 
-#include "core/analysis/statistics.h"
+#include "core/analysis/statistics/statistics.h"
+#include "widgets/jobs/job.h"
 #include "widgets/session/document.h"
-#include "widgets/session/job.h"
 
 namespace ckptscope::ui {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/base/pattern.h"
+#include "core/base/patterns/pattern.h"
 #include "core/base/work.h"
 #include "widgets/session/document.h"
 

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "widgets/session/job.h"
+#include "widgets/jobs/job.h"
 
 namespace ckptscope::ui {
 

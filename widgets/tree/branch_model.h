@@ -6,7 +6,7 @@
 
 #include <QAbstractItemModel>
 
-#include "core/variables/name_tree.h"
+#include "core/model/names/name_tree.h"
 
 namespace ckptscope::ui {
 

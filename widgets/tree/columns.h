@@ -5,9 +5,9 @@
 
 #include <QString>
 
-#include "core/analysis/statistics.h"
-#include "core/variables/meaning.h"
-#include "core/variables/name_tree.h"
+#include "core/analysis/statistics/statistics.h"
+#include "core/model/meaning.h"
+#include "core/model/names/name_tree.h"
 
 namespace ckptscope::ui {
 

@@ -6,7 +6,7 @@
 #include <QListWidget>
 #include <QVBoxLayout>
 
-#include "core/variables/name_search.h"
+#include "core/model/names/name_search.h"
 #include "widgets/common/text.h"
 
 namespace ckptscope::ui {

@@ -2,7 +2,7 @@
 
 #include <QScrollArea>
 
-#include "core/warmstart/notices.h"
+#include "core/warmstart/notices/notices.h"
 
 namespace ckptscope::ui {
 

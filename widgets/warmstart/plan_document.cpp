@@ -2,7 +2,7 @@
 
 #include "core/edit/saving.h"
 #include "core/warmstart/exports.h"
-#include "core/warmstart/plan_file.h"
+#include "core/warmstart/plan/plan_file.h"
 #include "widgets/common/text.h"
 #include "widgets/session/session.h"
 

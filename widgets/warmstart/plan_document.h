@@ -6,7 +6,7 @@
 
 #include <QUndoStack>
 
-#include "widgets/session/job.h"
+#include "widgets/jobs/job.h"
 #include "widgets/warmstart/preview.h"
 
 namespace ckptscope::ui {

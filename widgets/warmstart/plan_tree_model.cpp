@@ -4,7 +4,7 @@
 #include <QMimeData>
 
 #include "core/base/text.h"
-#include "core/warmstart/conflicts.h"
+#include "core/warmstart/plan/conflicts.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/warmstart/notices.h"
+#include "core/warmstart/notices/notices.h"
 #include "core/warmstart/shares.h"
 #include "widgets/tree/branch_model.h"
 

@@ -4,10 +4,10 @@
 #include <QLabel>
 #include <QToolButton>
 
-#include "widgets/common/checkpoint_button.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/session/checkpoint_button.h"
 
 namespace ckptscope::ui {
 

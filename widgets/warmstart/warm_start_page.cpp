@@ -7,22 +7,22 @@
 #include <QTabWidget>
 #include <QToolButton>
 
-#include "core/warmstart/conflicts.h"
+#include "core/warmstart/plan/conflicts.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/session/session.h"
-#include "widgets/warmstart/audit_panel.h"
-#include "widgets/warmstart/export_panel.h"
+#include "widgets/warmstart/dialogs/rename_dialog.h"
+#include "widgets/warmstart/dialogs/vocabulary_dialog.h"
 #include "widgets/warmstart/notice_list.h"
-#include "widgets/warmstart/paste_panel.h"
+#include "widgets/warmstart/panels/audit_panel.h"
+#include "widgets/warmstart/panels/export_panel.h"
+#include "widgets/warmstart/panels/paste_panel.h"
+#include "widgets/warmstart/panels/rules_panel.h"
 #include "widgets/warmstart/pattern_box.h"
 #include "widgets/warmstart/plan_summary.h"
-#include "widgets/warmstart/rename_dialog.h"
-#include "widgets/warmstart/rules_panel.h"
 #include "widgets/warmstart/side_pane.h"
-#include "widgets/warmstart/vocabulary_dialog.h"
 
 namespace ckptscope::ui {
 

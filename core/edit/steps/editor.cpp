@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 
 #include "core/base/text.h"
-#include "core/edit/computed.h"
+#include "core/edit/computed/computed.h"
+#include "core/edit/computed/rearranged.h"
 #include "core/edit/objects.h"
-#include "core/edit/rearranged.h"
-#include "core/variables/initial_values.h"
+#include "core/model/initial_values.h"
 
 namespace ckptscope {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "core/edit/revision.h"
-#include "core/variables/initial_values.h"
-#include "core/variables/inventory.h"
-#include "core/variables/variable_view.h"
+#include "core/model/initial_values.h"
+#include "core/model/inventory.h"
+#include "core/model/variable_view.h"
 
 namespace ckptscope {
 

@@ -6,11 +6,11 @@
 
 #include <fmt/format.h>
 
-#include "core/analysis/row_join.h"
+#include "core/analysis/rows/row_join.h"
 #include "core/base/text.h"
-#include "core/edit/computed.h"
+#include "core/edit/computed/computed.h"
+#include "core/edit/computed/rearranged.h"
 #include "core/edit/objects.h"
-#include "core/edit/rearranged.h"
 #include "core/edit/steps/steps.h"
 
 namespace ckptscope {

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include "core/base/text.h"
-#include "core/edit/computed.h"
+#include "core/edit/computed/computed.h"
 #include "core/edit/objects.h"
 #include "core/edit/steps/steps.h"
-#include "core/variables/slot_names.h"
+#include "core/model/slot_names.h"
 
 namespace ckptscope {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/base/text.h"
 #include "core/edit/objects.h"
 #include "core/edit/steps/steps.h"
-#include "core/variables/name_matcher.h"
+#include "core/model/names/name_matcher.h"
 
 namespace ckptscope {
 namespace {

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "core/base/text.h"
-#include "core/edit/computed.h"
-#include "core/edit/filler.h"
+#include "core/edit/computed/computed.h"
+#include "core/edit/computed/filler.h"
 #include "core/edit/steps/steps.h"
-#include "core/edit/vocabulary.h"
+#include "core/labels/vocabulary.h"
 
 namespace ckptscope {
 namespace {

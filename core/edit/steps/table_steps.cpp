@@ -8,18 +8,18 @@
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
-#include "core/analysis/difference.h"
 #include "core/analysis/global_step.h"
-#include "core/analysis/id_join.h"
+#include "core/analysis/rows/id_join.h"
+#include "core/analysis/statistics/difference.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
-#include "core/edit/computed.h"
+#include "core/edit/computed/computed.h"
+#include "core/edit/computed/rearranged.h"
+#include "core/edit/computed/repartition.h"
 #include "core/edit/eviction.h"
-#include "core/edit/rearranged.h"
 #include "core/edit/steps/steps.h"
-#include "core/edit/table_tensors.h"
+#include "core/model/summary.h"
 #include "core/tensor/region.h"
-#include "core/variables/summary.h"
 
 namespace ckptscope {
 namespace {
@@ -46,7 +46,7 @@ class TableRewriter {
         table_(*model_.variable(variable).table),
         rows_(model_, variable),
         tensors_(TensorsOf(editor.tensors(), model_.stored(), table_)) {
-    deal_.is_dropped.resize(rows_.count());
+    request_.is_dropped.resize(rows_.count());
   }
 
   // Of rows that share an id, the last is the one that a restore keeps, and so the one to judge.
@@ -54,8 +54,9 @@ class TableRewriter {
     CKPT_ASSIGN_OR_RETURN(const std::vector<double> measures,
                           MeasureRows(model_, variable_, action, editor_.work()));
     for (size_t row = 0; row < measures.size(); ++row)
-      deal_.is_dropped[row] = IsEvicted(action, measures[row], threshold);
-    const int64_t evicted = std::count(deal_.is_dropped.begin(), deal_.is_dropped.end(), true);
+      request_.is_dropped[row] = IsEvicted(action, measures[row], threshold);
+    const int64_t evicted =
+        std::count(request_.is_dropped.begin(), request_.is_dropped.end(), true);
     editor_.Note(fmt::format("{} keeps {} of {}.", Printable(table_.name),
                              FormatCount(rows_.count() - evicted), Counted(rows_.count(), "row")));
     if (action != Step::Action::kEvictSteps) return absl::OkStatus();
@@ -65,7 +66,7 @@ class TableRewriter {
     return absl::OkStatus();
   }
 
-  void SetPartitions(size_t count) { deal_.partitions = count; }
+  void SetPartitions(size_t count) { request_.partitions = count; }
 
   absl::Status Write() {
     CKPT_RETURN_IF_ERROR(CheckColumnsAreWhole());
@@ -73,11 +74,11 @@ class TableRewriter {
     std::vector<VariableId> members = {variable_};
     for (const VariableId slot : model_.variable(variable_).slots) {
       if (model_.variable(slot).table == nullptr) continue;
-      CKPT_ASSIGN_OR_RETURN(deal_.slots.emplace_back(), InOrderOfWeights(slot));
+      CKPT_ASSIGN_OR_RETURN(request_.slots.emplace_back(), InOrderOfWeights(slot));
       members.push_back(slot);
     }
     CKPT_ASSIGN_OR_RETURN(const std::vector<TableTensors> dealt,
-                          DealtOut(tensors_, table_.layout, deal_, editor_.work()));
+                          RepartitionRows(tensors_, table_.layout, request_, editor_.work()));
     for (size_t i = 0; i < members.size(); ++i) CKPT_RETURN_IF_ERROR(Store(members[i], dealt[i]));
     return absl::OkStatus();
   }
@@ -107,7 +108,7 @@ class TableRewriter {
     int64_t repeated = 0;
     CKPT_RETURN_IF_ERROR(JoinIds(rows_, nullptr, editor_.work(), [&](auto found, auto) {
       repeated += found.size() > 1 ? 1 : 0;
-      for (const int64_t row : found.first(found.size() - 1)) deal_.is_dropped[row] = true;
+      for (const int64_t row : found.first(found.size() - 1)) request_.is_dropped[row] = true;
     }));
     NoteRepair(repeated, "with several rows, of which the last is kept");
     if (table_.layout != Layout::kDeepRec) return absl::OkStatus();
@@ -118,18 +119,18 @@ class TableRewriter {
           ids, editor_.work(), [&](int64_t row, int64_t id) { filtered.emplace_back(id, row); }));
     }
     std::ranges::sort(filtered);
-    deal_.is_filtered_dropped.resize(filtered.size());
+    request_.is_filtered_dropped.resize(filtered.size());
     int64_t negative = 0;
     int64_t admitted = 0;
     CKPT_RETURN_IF_ERROR(
         ForEachId(rows_.HandleOf(Rows::Column::kIds), editor_.work(), [&](int64_t row, int64_t id) {
-          if (id % kBuckets < 0 && !deal_.is_dropped[row]) {
-            deal_.is_dropped[row] = true;
+          if (id % kBuckets < 0 && !request_.is_dropped[row]) {
+            request_.is_dropped[row] = true;
             ++negative;
           }
           for (const auto& twin :
                std::ranges::equal_range(filtered, id, {}, &std::pair<int64_t, int64_t>::first)) {
-            deal_.is_filtered_dropped[twin.second] = true;
+            request_.is_filtered_dropped[twin.second] = true;
             ++admitted;
           }
         }));
@@ -153,7 +154,7 @@ class TableRewriter {
     int64_t stray = 0;
     CKPT_RETURN_IF_ERROR(JoinIds(rows_, &own, editor_.work(), [&](auto in_weights, auto in_slot) {
       stray += in_weights.empty() ? 1 : 0;
-      lacking += in_slot.empty() && !deal_.is_dropped[in_weights.back()] ? 1 : 0;
+      lacking += in_slot.empty() && !request_.is_dropped[in_weights.back()] ? 1 : 0;
       if (!in_weights.empty() && !in_slot.empty()) partners[in_weights.back()] = in_slot.back();
     }));
     const std::string name = Printable(model_.meaning(slot).slot);
@@ -172,7 +173,8 @@ class TableRewriter {
 
   absl::Status Store(VariableId member, const TableTensors& dealt) {
     const KeyedTable& own = *model_.variable(member).table;
-    if (!deal_.partitions && table_.layout != Layout::kDeepRec && own.keys.size() == dealt.size()) {
+    if (!request_.partitions && table_.layout != Layout::kDeepRec &&
+        own.keys.size() == dealt.size()) {
       AddTable(dealt, StemsOf(model_.stored(), own), editor_.tensors());
       return absl::OkStatus();
     }
@@ -189,7 +191,7 @@ class TableRewriter {
   const KeyedTable& table_;
   Rows rows_;
   TableTensors tensors_;
-  Deal deal_;
+  Repartition request_;
 };
 
 std::string ObstacleTo(const Step& step, const Editor& editor, const KeyedTable& table) {

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/analysis/rows/rows.h"
+
+namespace ckptscope {
+
+// Both of these read every row, and hold only the few that they return.
+
+struct RowSummary {
+  int64_t row = 0;
+  std::string id;
+  double norm = 0;
+  std::optional<int64_t> version;
+  std::optional<int64_t> frequency;
+};
+
+absl::StatusOr<RowSummary> SummarizeRow(const Rows& rows, int64_t row);
+
+enum class RowOrder : std::uint8_t { kStored, kId, kLabel, kNorm, kVersion, kFrequency };
+
+// A place in an order. A long double holds any 64-bit id exactly.
+struct RowRank {
+  long double number = 0;
+  std::string text;
+  int64_t row = 0;
+
+  auto operator<=>(const RowRank&) const = default;
+};
+
+struct RowPageRequest {
+  RowOrder order = RowOrder::kStored;  // The rows must have that column.
+  bool descending = false;
+  std::optional<RowRank> after;  // The `last` of the page before.
+  size_t size = 200;
+  std::shared_ptr<const Labels> labels;
+};
+
+struct RowPage {
+  std::vector<RowSummary> rows;
+  std::optional<RowRank> last;
+};
+
+absl::StatusOr<RowPage> ListRows(const Rows& rows, const RowPageRequest& request,
+                                 const Work& work = {});
+
+struct Neighbour {
+  int64_t row = 0;
+  std::string id;
+  double cosine = 0;
+};
+
+// Exact, by cosine, nearest first. Rows that are zero or not finite have no direction, and neither
+// have nor are neighbours.
+absl::StatusOr<std::vector<Neighbour>> FindNeighbours(const Rows& rows, int64_t row, size_t count,
+                                                      const Work& work = {});
+
+}  // namespace ckptscope

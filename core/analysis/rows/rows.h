@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+
+#include "core/base/parallel.h"
+#include "core/base/work.h"
+#include "core/labels/labels.h"
+#include "core/model/model.h"
+#include "core/tensor/assembled.h"
+
+namespace ckptscope {
+
+// Every tensor of a table, or the one of a matrix.
+absl::Status VerifyVariable(const Model& model, VariableId variable, const Work& work);
+
+// Neighbouring rows, few enough to hold.
+struct RowBlock {
+  Extent rows;
+  int64_t dim = 0;
+  std::vector<double> values;  // NaN where nothing is stored.
+
+  std::span<const double> Row(int64_t row) const {
+    return std::span(values).subspan((row - rows.start) * dim, dim);
+  }
+};
+
+// A keyed table, or the items of a tensor's first axis, as rows with ids. A tensor's ids are its
+// row numbers. Cheap to copy, and safe to share between threads.
+class Rows {
+ public:
+  // In the order of their names.
+  enum class Column : std::uint8_t { kFreqs, kIds, kValues, kVersions };
+
+  static constexpr int64_t kWidest = 1 << 20;
+
+  static bool Suits(const Model& model, VariableId variable);
+  // The variable must suit, or be a table whose values are not read.
+  Rows(const Model& model, VariableId variable);
+
+  int64_t count() const { return count_; }
+  int64_t dim() const { return dim_; }
+  bool is_keyed() const { return Has(Column::kIds); }
+  bool has_text_ids() const { return is_keyed() && InfoOf(Column::kIds).dtype == DType::kString; }
+
+  // Each column is a tensor of this checkpoint, joined across partitions.
+  bool Has(Column column) const { return TensorOf(column).has_value(); }
+  std::optional<TensorId> TensorOf(Column column) const;
+  const std::shared_ptr<const Checkpoint>& columns() const { return columns_; }
+  TensorHandle HandleOf(Column column) const { return {columns_, TensorOf(column).value()}; }
+  const TensorInfo& InfoOf(Column column) const {
+    return columns_->tensor(TensorOf(column).value());
+  }
+
+  absl::StatusOr<RowBlock> Read(Extent rows) const;
+  absl::StatusOr<std::vector<std::string>> IdsOf(Extent rows) const;
+  // Of a column that it has. Text ids give their hashes.
+  absl::StatusOr<std::vector<int64_t>> IntegersOf(Column column, Extent rows) const;
+  absl::StatusOr<std::string> IdOf(int64_t row) const;
+
+  // Of two rows with one id, the later counts, as in a restore.
+  absl::StatusOr<std::optional<int64_t>> Find(const std::string& id, const Work& work = {}) const;
+  // In order; of very many, only the last few.
+  absl::StatusOr<std::vector<int64_t>> FindAll(const std::string& id, const Work& work = {}) const;
+
+  // Runs `body` on runs of rows, on every core, and the steps that it returns in order. With
+  // `reads_values`, the runs are short enough for Read.
+  absl::Status ForEachRun(bool reads_values, const Work& work,
+                          absl::FunctionRef<absl::StatusOr<MergeStep>(Extent)> body) const;
+
+ private:
+  std::shared_ptr<const Checkpoint> columns_;
+  int64_t count_ = 0;
+  int64_t dim_ = 0;
+};
+
+// The labels that the run's projector configuration gives for the variable, if it gives any.
+absl::StatusOr<std::optional<Labels>> ProjectorLabelsOf(const Model& model, VariableId variable);
+
+}  // namespace ckptscope

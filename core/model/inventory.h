@@ -1,0 +1,92 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "core/base/memo.h"
+#include "core/base/patterns/name_index.h"
+#include "core/model/model.h"
+#include "core/tensor/assembled.h"
+
+namespace ckptscope {
+
+// What is restored, or compared, as a whole: one key, or one keyed table.
+struct Item {
+  std::string key;   // For a table, its name.
+  std::string name;  // The variable's own, or else its key.
+  std::string path;  // As the window shows it: unique, UTF-8, and below its weight's.
+  VariableId variable{};
+  TensorId tensor{};  // For a table, its first values.
+  const KeyedTable* table = nullptr;
+  Role role = Role::kOther;
+  DType dtype = DType::kInvalid;
+  Shape shape;
+  std::optional<size_t> weight;  // If it is a slot or a moving average.
+  std::vector<size_t> slots;
+  // A beta power or a count of iterations, which means something only beside the slots.
+  bool counts_for_optimizer = false;
+
+  // A weight or a moving statistic: what a model computes with.
+  bool IsModelState() const { return role == Role::kWeight || role == Role::kMovingStatistic; }
+  bool IsOptimizerCounter() const { return role == Role::kCounter && counts_for_optimizer; }
+  bool IsOptimizerState() const;
+  bool IsGlobalStep() const;
+  // Anywhere in its key, name or path.
+  absl::StatusOr<bool> Matches(const Pattern& pattern) const;
+  // Whether `other` has its shape; tables may differ in their rows.
+  bool HasShapeOf(const Item& other) const;
+};
+
+// A model's items, in the natural order of their paths. It never changes.
+class Inventory {
+ public:
+  // Every key takes in the object graph, and the second copies of a Keras 3 export.
+  enum class Coverage : std::uint8_t { kVariables, kEveryKey };
+
+  explicit Inventory(std::shared_ptr<const Model> model, Coverage coverage = Coverage::kVariables);
+  Inventory(const Inventory&) = delete;
+  Inventory& operator=(const Inventory&) = delete;
+  ~Inventory() = default;
+
+  const Model& model() const { return *model_; }
+  const std::shared_ptr<const Model>& shared_model() const { return model_; }
+  std::span<const Item> items() const { return items_; }
+  size_t size() const { return items_.size(); }
+  const Item& operator[](size_t item) const { return items_[item]; }
+  const Meaning& MeaningOf(size_t item) const { return model_->meaning(items_[item].tensor); }
+  TensorHandle ValuesOf(size_t item) const { return Stored(items_[item].tensor); }
+  // The same, but with all the rows of a table.
+  TensorHandle JoinedValuesOf(size_t item) const;
+  TensorHandle Stored(TensorId tensor) const { return {model_->shared_stored(), tensor}; }
+
+  bool is_object_based() const { return is_object_based_; }
+  bool has_values() const { return !model_->save().is_graph_only; }
+
+  absl::Status CheckHasValues() const;
+
+  std::optional<size_t> FindKey(std::string_view key) const;
+  std::optional<size_t> FindPath(std::string_view path) const;
+  // Of the items' paths and keys. It is made on first use.
+  const NameIndex& names() const;
+  // Where a restore finds it in the model: its key, unless that leads through an optimizer.
+  std::string_view PlaceOf(size_t item) const;
+
+ private:
+  std::shared_ptr<const Model> model_;
+  bool is_object_based_;
+  std::vector<Item> items_;
+  absl::flat_hash_map<std::string_view, size_t> by_key_;
+  absl::flat_hash_map<std::string_view, size_t> by_path_;
+  Memo<NameIndex> names_;
+};
+
+// Whether `name` is `scope` or lies below it, by whole parts. The empty scope holds everything.
+bool IsInScope(std::string_view name, std::string_view scope);
+
+}  // namespace ckptscope

@@ -1,0 +1,144 @@
+#include "core/model/summary.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <fmt/format.h>
+
+#include "core/base/numbers.h"
+#include "core/base/text.h"
+
+namespace ckptscope {
+
+namespace {
+
+bool NeedsSlots(const Model& model, VariableId counter) {
+  const Meaning& meaning = model.meaning(counter);
+  const std::string_view name = LastPart(ShortKey(model.SubjectOf(counter)));
+  return meaning.is_optimizer_counter &&
+         (name.starts_with("beta") || (!meaning.optimizer.empty() && meaning.optimizer != "SGD"));
+}
+
+// Half of Adam's pair is no use.
+bool HasUsableSlots(const Model& model, VariableId weight) {
+  const auto is_slot = [&](VariableId slot) { return model.meaning(slot).role == Role::kSlot; };
+  const auto is_adams = [&](VariableId slot) { return model.meaning(slot).optimizer == "Adam"; };
+  const auto& slots = model.variable(weight).slots;
+  return std::ranges::any_of(slots, is_slot) &&
+         (std::ranges::none_of(slots, is_adams) ||
+          (model.FindSlot(weight, "m") && model.FindSlot(weight, "v")));
+}
+
+// The path around one of its parts, with the shape.
+using Surroundings = std::tuple<std::string_view, std::string_view, Shape>;
+
+void ForEachPart(const Model& model, VariableId variable,
+                 absl::FunctionRef<void(std::string_view, Surroundings)> visit) {
+  const std::string& in_model = model.meaning(variable).path_in_model.str();
+  const std::string_view path = in_model.empty() ? ShortKey(model.SubjectOf(variable)) : in_model;
+  const Shape& shape = model.stored().tensor(model.variable(variable).tensors.front()).shape;
+  for (size_t start = 0, end = path.find('/'); end != std::string_view::npos;
+       start = end + 1, end = path.find('/', start))
+    visit(path.substr(start, end - start), {path.substr(0, start), path.substr(end), shape});
+}
+
+// In reinforcement learning, a target network is a copy of a trained one, and is never trained.
+void ExcuseTargetNetworks(const Model& model, std::vector<VariableId>& bare) {
+  std::multimap<Surroundings, VariableId> targets;
+  for (const VariableId weight : bare) {
+    ForEachPart(model, weight, [&](std::string_view part, Surroundings rest) {
+      const std::string lower = absl::AsciiStrToLower(std::string(part));
+      if (absl::StrContains(lower, "target") && !absl::StrContains(lower, "emb"))
+        targets.emplace(std::move(rest), weight);
+    });
+  }
+  std::set<VariableId> copies;
+  for (size_t i = 0; i < model.variables().size() && !targets.empty(); ++i) {
+    if (model.variables()[i].slots.empty()) continue;
+    ForEachPart(model, static_cast<VariableId>(i), [&](std::string_view, const Surroundings& rest) {
+      while (const auto copy = targets.extract(rest)) copies.insert(copy.mapped());
+    });
+  }
+  std::erase_if(bare, [&](VariableId weight) { return copies.contains(weight); });
+}
+
+}  // namespace
+
+Summary Summary::Of(const Model& model) {
+  Summary summary;
+  for (size_t i = 0; i < model.variables().size(); ++i) {
+    const auto id = static_cast<VariableId>(i);
+    const Variable& variable = model.variable(id);
+    const Meaning& meaning = model.meaning(id);
+    int64_t& bytes = summary.bytes_by_role.at(static_cast<size_t>(meaning.role));
+    bytes = SaturatingAdd(bytes, model.BytesOf(id));
+    if (variable.has_copies)
+      summary.bytes_in_copies = SaturatingAdd(summary.bytes_in_copies, model.BytesOf(id) / 2);
+    if (meaning.role == Role::kSlot)
+      summary.optimizers.insert(meaning.optimizer.empty() ? "an unknown optimizer"
+                                                          : meaning.optimizer);
+    // Recommenders-Addons has empty stand-ins for a table and its slots.
+    if (variable.table == nullptr &&
+        ElementCount(model.stored().tensor(variable.tensors.front()).shape) == 0)
+      continue;
+    if (meaning.role == Role::kSlot && !variable.slot_of)
+      summary.slots_without_weights.push_back(id);
+    if (NeedsSlots(model, id)) summary.counters_without_slots.push_back(id);
+    if (meaning.is_optimizer_counter &&
+        model.SubjectOf(id).ends_with("/iter/.ATTRIBUTES/VARIABLE_VALUE"))
+      summary.has_legacy_keras_layout = true;
+    if (meaning.role != Role::kWeight) continue;
+
+    if (HasUsableSlots(model, id)) {
+      ++summary.weights_with_slots;
+    } else if (meaning.trainable != false) {
+      summary.weights_without_slots.push_back(id);
+    }
+  }
+  if (!summary.optimizers.empty()) {
+    summary.counters_without_slots.clear();
+    ExcuseTargetNetworks(model, summary.weights_without_slots);
+  }
+  return summary;
+}
+
+OptimizerState Summary::state() const {
+  if (optimizers.empty()) return OptimizerState::kAbsent;
+  return weights_without_slots.empty() ? OptimizerState::kFull : OptimizerState::kPartial;
+}
+
+std::string Summary::Sentence() const {
+  const auto bytes_of = [&](Role role) {
+    return static_cast<double>(bytes_by_role.at(static_cast<size_t>(role)));
+  };
+  std::string text = counters_without_slots.empty()
+                         ? "No optimizer state is saved."
+                         : "The optimizer's counters are saved, but none of its slots.";
+  if (state() != OptimizerState::kAbsent) {
+    const std::string weights =
+        Counted(weights_with_slots + std::ssize(weights_without_slots), "weight");
+    text = state() == OptimizerState::kFull
+               ? fmt::format("Full state of {}, for {}.", fmt::join(optimizers, ", "), weights)
+               : fmt::format("Partial state of {}, for {} of {}.", fmt::join(optimizers, ", "),
+                             FormatCount(weights_with_slots), weights);
+  }
+  if (!slots_without_weights.empty())
+    text += fmt::format(" The weight is not known for {}.",
+                        Counted(std::ssize(slots_without_weights), "slot"));
+  if (has_legacy_keras_layout)
+    text +=
+        " The optimizer has Keras's legacy layout, which the optimizers of Keras 2.11 and later "
+        "refuse.";
+  if (bytes_in_copies > 0) text += " Its weights are stored twice.";
+  const double model = bytes_of(Role::kWeight) + bytes_of(Role::kMovingStatistic) -
+                       static_cast<double>(bytes_in_copies);
+  const double all = std::accumulate(bytes_by_role.begin(), bytes_by_role.end(), 0.0);
+  if (model > 0 && all > 1.2 * model)
+    text += fmt::format(" The checkpoint is {:.1f} times the size of the model.", all / model);
+  return text;
+}
+
+}  // namespace ckptscope

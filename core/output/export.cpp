@@ -1,0 +1,187 @@
+#include "core/output/export.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include "core/analysis/rows/rows.h"
+#include "core/analysis/scan.h"
+#include "core/base/text.h"
+#include "core/model/variable_view.h"
+#include "core/output/writers.h"
+#include "core/storage/overwrite_check.h"
+
+namespace ckptscope {
+namespace {
+
+absl::StatusOr<ArrayFormat> FormatOf(const std::filesystem::path& path) {
+  for (const ArrayFormat& format : {SafetensorsFormat(), NpzFormat(), NpyFormat(), CsvFormat()}) {
+    if (absl::AsciiStrToLower(path.extension().string()) == format.suffix) return format;
+  }
+  return absl::InvalidArgumentError(
+      fmt::format("{} must end in .safetensors, .npz, .npy or .csv", path.string()));
+}
+
+// The values come first. What else the table stores goes under its key, but for the offsets of its
+// buckets, which mean nothing once partitions are joined.
+std::vector<Array> ArraysOfTable(const Model& model, VariableId variable, const std::string& name) {
+  const Rows rows(model, variable);
+  using enum Rows::Column;
+  std::vector<Array> arrays;
+  for (const auto& [column, suffix] : {std::pair(kValues, "-values"),
+                                       {kIds, "-keys"},
+                                       {kVersions, "-versions"},
+                                       {kFreqs, "-freqs"}}) {
+    if (const std::optional<TensorId> tensor = rows.TensorOf(column)) {
+      arrays.push_back({.name = name + suffix,
+                        .checkpoint = rows.columns(),
+                        .tensor = *tensor,
+                        .ids = rows.TensorOf(kIds),
+                        .is_side_column = column != kValues});
+    }
+  }
+  const KeyedTable& table = *model.variable(variable).table;
+  std::set<TensorId> joined;
+  for (const auto* column : {&table.keys, &table.values, &table.versions, &table.freqs})
+    joined.insert(column->begin(), column->end());
+  for (const TensorId member : table.members) {
+    const TensorInfo& info = model.stored().tensor(member);
+    if (joined.contains(member) || ElementCount(info.shape) == 0 || info.key.ends_with("_offset"))
+      continue;
+    arrays.push_back({.name = info.key,
+                      .checkpoint = model.shared_stored(),
+                      .tensor = member,
+                      .is_side_column = true});
+  }
+  return arrays;
+}
+
+// In groups that are written or left out together.
+std::vector<std::vector<Array>> Gather(const Model& model, const ExportRequest& request) {
+  const std::set<TensorId> chosen(request.tensors.begin(), request.tensors.end());
+  const VariableView view(model);
+  std::set<VariableId> done;
+  std::vector<std::vector<Array>> groups;
+  for (const TensorId tensor : request.tensors) {
+    const VariableId id = model.VariableOf(tensor);
+    const Variable& variable = model.variable(id);
+    const std::string& key = model.stored().tensor(tensor).key;
+    if (done.contains(id)) continue;
+    const bool is_whole =
+        std::ranges::all_of(variable.tensors, [&](TensorId part) { return chosen.contains(part); });
+    // By key, a copy is an array like any other.
+    if (!is_whole || (variable.has_copies && !request.uses_own_names)) {
+      const bool is_named = request.uses_own_names && variable.has_copies;
+      groups.push_back({{.name = is_named ? view.PathOf(id) : key,
+                         .checkpoint = model.shared_stored(),
+                         .tensor = tensor}});
+    } else if (done.insert(id).second) {
+      const std::string& name = request.uses_own_names ? view.PathOf(id) : model.SubjectOf(id);
+      groups.push_back(
+          variable.table != nullptr
+              ? ArraysOfTable(model, id, name)
+              : std::vector<Array>{
+                    {.name = name, .checkpoint = view.checkpoint(), .tensor = view.TensorOf(id)}});
+    }
+  }
+  return groups;
+}
+
+// Empty if it can be written.
+std::string WhyLeftOut(const std::vector<Array>& group, const ArrayFormat& format) {
+  for (const Array& array : group) {
+    const TensorInfo& info = array.info();
+    if (!format.dtype_for(info.dtype))
+      return fmt::format("{}: {} has no {}{}", Quoted(array.name), format.suffix,
+                         DTypeName(info.dtype),
+                         KindOf(info.dtype) == DTypeKind::kOpaque ? "" : ", but .npz has");
+    if (info.problem.ok() && info.StoredElementCount() < ElementCount(info.shape))
+      return Quoted(array.name) + ": not all of its values are stored";
+  }
+  return "";
+}
+
+std::vector<Array> Prepare(const Model& model, const ExportRequest& request,
+                           const ArrayFormat& format, ExportReport& report) {
+  std::vector<Array> arrays;
+  std::set<std::string> names;
+  std::map<DType, int64_t> widened;
+  std::vector<std::vector<Array>> groups = Gather(model, request);
+  for (std::vector<Array>& group : groups) {
+    if (group.front().name == kObjectGraphKey && groups.size() > 1)
+      continue;  // Nobody means it by "all".
+    if (std::string why = WhyLeftOut(group, format); !why.empty()) {
+      report.left_out.push_back(std::move(why));
+      continue;
+    }
+    if (format.takes_ids_inline) {
+      if (group.size() > 2)
+        report.notes.push_back(
+            Quoted(group.front().name) +
+            " is written with its ids only; .npz takes the table's other columns too");
+      std::erase_if(group, [](const Array& array) { return array.is_side_column; });
+    }
+    for (Array& array : group) {
+      array.written_as = format.dtype_for(array.info().dtype).value();
+      if (array.written_as != array.info().dtype) ++widened[array.info().dtype];
+      std::string name = format.name_for(array.name);
+      while (!names.insert(name).second) name += '_';
+      if (name != array.name)
+        report.notes.push_back(
+            fmt::format("{} is written as {}", Quoted(array.name), Quoted(name)));
+      array.name = std::move(name);
+      arrays.push_back(std::move(array));
+    }
+  }
+  for (const auto& [dtype, count] : widened) {
+    report.notes.push_back(fmt::format("{} of {} written as {}, with the same values",
+                                       Counted(count, "array"), DTypeName(dtype),
+                                       DTypeName(format.dtype_for(dtype).value())));
+  }
+  return arrays;
+}
+
+}  // namespace
+
+absl::StatusOr<ExportReport> Export(const Model& model, const ExportRequest& request,
+                                    const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(const ArrayFormat format, FormatOf(request.path));
+  for (const std::filesystem::path& input : model.save().tables) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(input, request.path, ignored)) {
+      return absl::InvalidArgumentError(
+          fmt::format("{} is the checkpoint itself", request.path.string()));
+    }
+  }
+  ExportReport report;
+  const std::vector<Array> arrays = Prepare(model, request, format, report);
+  if (arrays.empty()) {
+    return absl::InvalidArgumentError(report.left_out.empty()
+                                          ? "there is nothing to export"
+                                          : "cannot export " + report.left_out.front());
+  }
+  // Numbers are verified as they are written. The rest is read twice, and must not change between.
+  const OverwriteCheck overwrites(FilesWithPrefix(model.save().prefix));
+  for (const Array& array : arrays) work.Expect(array.info().bytes);
+  for (const Array& array : arrays) {
+    if (!IsNumeric(array.info().dtype))
+      CKPT_RETURN_IF_ERROR(VerifyTensor(*array.checkpoint, array.tensor, work));
+    if (array.ids && format.takes_ids_inline)
+      CKPT_RETURN_IF_ERROR(VerifyTensor(*array.checkpoint, *array.ids, {.stop = work.stop}));
+  }
+  CKPT_RETURN_IF_ERROR(VerifyInputs(model.stored(), request.tensors, work));
+  CKPT_ASSIGN_OR_RETURN(const std::unique_ptr<NewFile> file, NewFile::Create(request.path));
+  CKPT_RETURN_IF_ERROR(format.write(arrays, *file, work));
+  CKPT_RETURN_IF_ERROR(overwrites.CheckNoneSince());
+  CKPT_RETURN_IF_ERROR(file->Commit());
+  if (std::optional<std::string> note = NoteOnSpilledRows(model.save(), "exported"))
+    report.notes.push_back(*std::move(note));
+  report.arrays = std::ssize(arrays);
+  return report;
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,69 @@
+#include "core/warmstart/plan/counters.h"
+
+#include <cmath>
+
+#include "core/analysis/adam.h"
+#include "core/analysis/global_step.h"
+#include "core/analysis/scan.h"
+#include "core/model/initial_values.h"
+#include "core/model/names/name_matcher.h"
+
+namespace ckptscope {
+namespace {
+
+std::optional<size_t> OnlyCounterCalled(const Side& side, std::string_view name) {
+  std::optional<size_t> found;
+  for (size_t i = 0; i < side.size(); ++i) {
+    if (side[i].role != Role::kCounter ||
+        WithoutNumber(LastPart(ShortKey(side[i].key))).stem != name)
+      continue;
+    if (found) return std::nullopt;
+    found = i;
+  }
+  return found;
+}
+
+std::optional<double> ValueOfCounter(const Side& side, std::optional<size_t> item) {
+  if (!item || !VerifyTensor(side.model().stored(), side[*item].tensor, {}).ok())
+    return std::nullopt;
+  return side.model().ReadScalar(side[*item].tensor);
+}
+
+// None once the power has underflowed.
+std::optional<double> StepsByPower(const Side& source, std::optional<size_t> power) {
+  const double value = ValueOfCounter(source, power).value_or(0);
+  if (value > 1e-30 && value < 1)
+    return StepsFromPower(value, InitialValueOf(source, *power).value);
+  return std::nullopt;
+}
+
+// The global step is exact, but a warm start may have reset it and not the optimizer. The powers
+// overrule it only if both agree, since the betas may be other than we assume.
+std::optional<DerivedCounter> DeriveIterations(const Side& source, const Item& counter) {
+  const std::optional<size_t> second_power = OnlyCounterCalled(source, "beta2_power");
+  const std::optional<double> by_first =
+      StepsByPower(source, OnlyCounterCalled(source, "beta1_power"));
+  const std::optional<double> by_second = StepsByPower(source, second_power);
+  const std::optional<size_t> step = OnlyCounterCalled(source, "global_step");
+  const std::optional<double> by_step = ValueOfCounter(source, step);
+  if (by_second && by_step != by_second && (by_first == by_second || (!by_first && !by_step)))
+    return DerivedCounter{*second_power, by_second};
+  if (by_step && *by_step >= 0 && *by_step <= INT32_MAX)
+    return DerivedCounter{*step, source[*step].dtype == counter.dtype ? std::nullopt : by_step};
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<DerivedCounter> DeriveCounter(const Side& source, const Side& target, size_t item) {
+  if (!target[item].IsOptimizerCounter() || target[item].weight) return std::nullopt;
+  if (IsInteger(target[item].dtype))
+    return OnlyIterationCount(target) == item ? DeriveIterations(source, target[item])
+                                              : std::nullopt;
+  const std::optional<size_t> iterations = OnlyIterationCount(source);
+  const std::optional<double> steps = ValueOfCounter(source, iterations);
+  if (!steps || !LastPart(ShortKey(target[item].key)).starts_with("beta")) return std::nullopt;
+  return DerivedCounter{*iterations, std::pow(InitialValueOf(target, item).value, *steps + 1)};
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,416 @@
+#include "core/warmstart/plan/mapping.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/analysis/global_step.h"
+#include "core/base/text.h"
+#include "core/model/names/name_matcher.h"
+#include "core/warmstart/plan/conflicts.h"
+#include "core/warmstart/plan/counters.h"
+
+namespace ckptscope {
+namespace {
+
+using Action = Rule::Action;
+using Carry = Plan::Carry;
+
+std::string_view WithoutFullStop(std::string_view sentence) {
+  return sentence.substr(0, sentence.size() - (sentence.ends_with('.') ? 1 : 0));
+}
+
+// By their own names or their partners'. Followers never match.
+absl::StatusOr<std::vector<size_t>> Matching(const Side& target, std::string_view expression,
+                                             const Work& work,
+                                             absl::FunctionRef<const Item*(size_t)> partner_of) {
+  CKPT_ASSIGN_OR_RETURN(const Pattern pattern, Pattern::Regex(expression));
+  std::vector<size_t> items;
+  for (size_t i = 0; i < target.size(); ++i) {
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    if (IsFollower(target[i])) continue;
+    CKPT_ASSIGN_OR_RETURN(bool matches, target[i].Matches(pattern));
+    if (const Item* partner = partner_of(i); !matches && partner != nullptr) {
+      CKPT_ASSIGN_OR_RETURN(matches, partner->Matches(pattern));
+    }
+    if (matches) items.push_back(i);
+  }
+  return items;
+}
+
+class Resolver {
+ public:
+  Resolver(Mapping& mapping, VocabularyCache& vocabularies, const Work& work)
+      : mapping_(mapping),
+        rules_(mapping.plan.rules),
+        target_(mapping.target()),
+        loads_(mapping.loads),
+        vocabularies_(vocabularies),
+        work_(work),
+        wishes_(target_.size()) {
+    loads_.resize(target_.size());
+    mapping.outcomes.resize(rules_.size());
+    for (const SidePtr& source : mapping.inputs.sources)
+      matchers_.emplace_back(*source, target_, mapping.plan.pair_by);
+  }
+
+  absl::Status Resolve() && {
+    // Partners come first, so that a tick by the source's name holds wherever a rename stands.
+    for (const auto pass : {&Resolver::Pair, &Resolver::Select}) {
+      for (size_t i = 0; i < rules_.size(); ++i) {
+        mapping_.outcomes[i].status.Update((this->*pass)(i));
+        CKPT_RETURN_IF_ERROR(work_.CheckNotCancelled());
+      }
+    }
+    for (size_t i = 0; i < loads_.size(); ++i) {
+      if (!IsFollower(target_[i])) Settle(i);
+    }
+    const bool loads_any = std::ranges::any_of(loads_, &Load::is_selected);
+    for (size_t i = 0; i < loads_.size(); ++i) {
+      if (!IsFollower(target_[i])) continue;
+      Follow(i, loads_any);
+      Settle(i);
+    }
+    if (!predictions_.empty()) mapping_.pasted = std::move(predictions_.rbegin()->second);
+    return absl::OkStatus();
+  }
+
+ private:
+  struct Wish {
+    bool must_fit = false;        // It stays fresh rather than be in conflict.
+    std::string_view if_missing;  // What TensorFlow would say.
+    std::optional<bool> by_name;  // A follower was itself ticked or unticked.
+  };
+
+  absl::Status Pair(size_t number) {
+    const Rule& rule = rules_[number];
+    NameMatcher& matcher = matchers_[rule.source];
+    if (rule.action == Action::kRename || rule.action == Action::kRenamePattern) {
+      CKPT_ASSIGN_OR_RETURN(
+          const std::vector<size_t> reached,
+          matcher.Add({rule.subject, rule.new_name, rule.action == Action::kRenamePattern}, work_));
+      mapping_.outcomes[number].reached = std::ssize(reached);
+    } else if (rule.action == Action::kSettings) {
+      CKPT_ASSIGN_OR_RETURN(const Settings settings,
+                            ParseSettings(rule.subject, rule.api, rule.folder));
+      CKPT_ASSIGN_OR_RETURN(
+          predictions_[number],
+          Predict(settings, *mapping_.inputs.sources[rule.source], target_, work_));
+      for (const auto& [item, loading] : predictions_[number].selected)
+        matcher.Pair(item, loading.origin
+                               ? std::optional(Partner{*loading.origin, PairedBy::kSettings})
+                               : std::nullopt);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Select(size_t number) {
+    const Rule& rule = rules_[number];
+    if (rule.action == Action::kRename || rule.action == Action::kRenamePattern)
+      return absl::OkStatus();
+    if (rule.action == Action::kSettings) return AdoptSettings(number);
+    CKPT_ASSIGN_OR_RETURN(const std::vector<size_t> reached, Reach(rule));
+    mapping_.outcomes[number].reached = std::ssize(reached);
+    if (rule.action == Action::kAllWeights || rule.action == Action::kEverything) Deselect();
+    VocabularyPtr vocabulary;
+    if (rule.action == Action::kVocabulary) {
+      CKPT_ASSIGN_OR_RETURN(vocabulary,
+                            vocabularies_.Map(rule.old_vocabulary, rule.new_vocabulary));
+    }
+    for (const size_t item : reached) Apply(rule, vocabulary, item);
+    return absl::OkStatus();
+  }
+
+  void Apply(const Rule& rule, const VocabularyPtr& vocabulary, size_t item) {
+    Load& load = loads_[item];
+    switch (rule.action) {
+      case Action::kOnlyFitting:
+        wishes_[item].must_fit = true;
+        break;
+      case Action::kCast:
+        load.casts = true;
+        break;
+      case Action::kOverlap:
+      case Action::kVocabulary:
+        load.vocabulary = vocabulary;
+        load.overlaps = !vocabulary;
+        load.axis = rule.axis;
+        load.fill = rule.fill;
+        load.is_as_pasted = false;
+        load.conflict = Conflict::kNone;
+        break;
+      default:
+        SetSelected(item, rule.action != Action::kUntick && rule.action != Action::kExclude,
+                    rule.source);
+    }
+  }
+
+  void SetSelected(size_t item, bool is_selected, size_t source) {
+    Load& load = loads_[item];
+    load.is_selected = is_selected;
+    load.source = SourceWith(item, source);
+    load.parts.clear();
+    if (!load.is_as_pasted) load.conflict = Conflict::kNone;
+    wishes_[item] = {.by_name =
+                         IsFollower(target_[item]) ? std::optional(is_selected) : std::nullopt};
+    for (const size_t slot : target_[item].slots) {
+      wishes_[slot] = {};
+      if (!is_selected) loads_[slot].is_selected = false;
+    }
+  }
+
+  void Deselect() {
+    for (size_t i = 0; i < loads_.size(); ++i) {
+      if (loads_[i].is_as_pasted) loads_[i] = {};
+      loads_[i].is_selected = false;
+      wishes_[i] = {};
+    }
+  }
+
+  size_t SourceWith(size_t item, size_t preferred) const {
+    if (matchers_[preferred].PartnerOf(item)) return preferred;
+    const auto found = std::ranges::find_if(
+        matchers_, [&](const NameMatcher& matcher) { return matcher.PartnerOf(item).has_value(); });
+    return found != matchers_.end() ? found - matchers_.begin() : preferred;
+  }
+
+  const Item* PartnerOf(size_t item, size_t source) const {
+    const std::optional<size_t> partner = matchers_[source].PartnerOf(item);
+    return partner ? &(*mapping_.inputs.sources[source])[*partner] : nullptr;
+  }
+
+  std::vector<size_t> ItemsWhere(absl::FunctionRef<bool(size_t)> holds) const {
+    std::vector<size_t> items;
+    for (size_t i = 0; i < target_.size(); ++i) {
+      if (holds(i)) items.push_back(i);
+    }
+    return items;
+  }
+
+  absl::StatusOr<std::vector<size_t>> Reach(const Rule& rule) const {
+    switch (rule.action) {
+      case Action::kAllWeights:
+        return ItemsWhere([&](size_t i) { return target_[i].IsModelState(); });
+      case Action::kEverything:
+        return ItemsWhere([&](size_t i) { return !IsFollower(target_[i]); });
+      case Action::kOnlyFitting:
+        return ItemsWhere([](size_t) { return true; });
+      case Action::kInclude:
+      case Action::kExclude:
+        return ItemsMatching(rule);
+      default:
+        return ItemsNamed(rule);
+    }
+  }
+
+  // The items of the target whose partners may lie in the rule's scope.
+  std::vector<size_t> PartnersInScope(const Rule& rule) const {
+    return partner_paths_
+        .Get(rule.source,
+             [&] {
+               std::vector<NameIndex::Entry> entries;
+               for (size_t i = 0; i < target_.size(); ++i) {
+                 if (const Item* partner = PartnerOf(i, rule.source))
+                   entries.push_back({partner->path, i});
+               }
+               return NameIndex(std::move(entries));
+             })
+        .InScope(rule.subject);
+  }
+
+  std::vector<size_t> ItemsNamed(const Rule& rule) const {
+    const auto path_of = [&](size_t i) {
+      const Item* item = rule.names_source ? PartnerOf(i, rule.source) : &target_[i];
+      return item != nullptr ? &item->path : nullptr;
+    };
+    std::vector<size_t> items =
+        rule.names_source ? PartnersInScope(rule) : target_.names().InScope(rule.subject);
+    std::erase_if(items, [&](size_t i) {
+      const std::string& path = *path_of(i);
+      return !IsInScope(path, rule.subject) ||
+             (IsFollower(target_[i]) && path != rule.subject && rule.action != Action::kCast);
+    });
+    // Ticking a layer takes its weights, but not the metrics or random state that lie beside them.
+    const auto is_model_state = [&](size_t i) { return target_[i].IsModelState(); };
+    if (rule.action == Action::kTick && std::ranges::any_of(items, is_model_state))
+      std::erase_if(items,
+                    [&](size_t i) { return !is_model_state(i) && *path_of(i) != rule.subject; });
+    return items;
+  }
+
+  absl::StatusOr<std::vector<size_t>> ItemsMatching(const Rule& rule) const {
+    CKPT_ASSIGN_OR_RETURN(std::vector<size_t> items,
+                          Matching(target_, rule.subject, work_,
+                                   [&](size_t i) { return PartnerOf(i, rule.source); }));
+    if (rule.action == Action::kInclude)
+      std::erase_if(items, [&](size_t i) { return !target_[i].IsModelState(); });
+    return items;
+  }
+
+  absl::Status AdoptSettings(size_t number) {
+    std::ranges::fill(loads_, Load{});
+    Deselect();
+    if (!predictions_.contains(number)) return absl::OkStatus();
+    const Prediction& prediction = predictions_[number];
+    mapping_.outcomes[number].reached = std::ssize(prediction.selected);
+    for (const auto& [item, loading] : prediction.selected) {
+      loads_[item] = {.is_selected = true,
+                      .source = rules_[number].source,
+                      .parts = loading.parts,
+                      .vocabulary = loading.vocabulary,
+                      .axis = loading.axis,
+                      .is_as_pasted = loading.vocabulary != nullptr};
+    }
+    absl::Status status;
+    for (const Problem& error : prediction.errors) {
+      if (error.kind == "missing" && error.is_mismatch)
+        wishes_[error.item.value()].if_missing = error.message;
+      if (error.is_mismatch) continue;
+      if (error.item) {
+        Load& load = loads_[*error.item];
+        load.conflict = error.kind == "vocab" ? Conflict::kVocabulary : Conflict::kShape;
+        load.is_as_pasted |= load.conflict == Conflict::kVocabulary;
+        load.why = WithoutFullStop(error.message);
+      } else if (!rules_[number].forgives_errors || error.kind == "regex") {
+        status.Update(error.position ? ErrorAt(*error.position, error.message)
+                                     : absl::FailedPreconditionError(error.message));
+      }
+    }
+    return status;
+  }
+
+  void Follow(size_t number, bool loads_any) {
+    const Item& item = target_[number];
+    const Carry carry = item.IsGlobalStep() ? mapping_.plan.global_step : mapping_.plan.optimizer;
+    Load& load = loads_[number];
+    if (!wishes_[number].by_name && carry == Carry::kAsPasted) return;
+    const bool is_wanted =
+        item.weight ? loads_[*item.weight].is_selected : loads_any || item.IsGlobalStep();
+    load.is_selected = wishes_[number].by_name.value_or(carry == Carry::kCarried && is_wanted);
+    load.parts.clear();
+    load.conflict = Conflict::kNone;
+    if (!item.weight) {
+      load.source = SourceWith(number, load.source);
+      return;
+    }
+    const Load& weight = loads_[*item.weight];
+    load.source = weight.source;
+    load.casts |= weight.casts;
+    if (item.shape != target_[*item.weight].shape) return;
+    if (std::ranges::equal(target_.GraphNamesOf(number), target_.GraphNamesOf(*item.weight), {},
+                           &GraphName::part, &GraphName::part))
+      load.parts = weight.parts;
+
+    load.vocabulary = weight.vocabulary;
+    load.axis = weight.axis;
+    load.is_as_pasted = weight.is_as_pasted;
+    load.overlaps = weight.overlaps;
+    load.fill = item.role == Role::kMovingAverage ? weight.fill : Fill{};
+  }
+
+  void Settle(size_t item) {
+    Load& load = loads_[item];
+    if (!load.is_selected) load.source = SourceWith(item, load.source);
+    if (const std::optional<Partner>& partner = matchers_[load.source].PairingOf(item)) {
+      load.origin = partner->item;
+      load.evidence = partner->evidence;
+      load.doubt = partner->doubt;
+    } else if (load.is_selected && mapping_.plan.optimizer == Carry::kCarried) {
+      if (const std::optional<DerivedCounter> counter =
+              DeriveCounter(mapping_.SourceOf(item), target_, item)) {
+        load.origin = counter->origin;
+        load.evidence = PairedBy::kRole;
+        load.derived = counter->value;
+      }
+    }
+    if (load.is_selected) Judge(mapping_.SourceOf(item), target_, item, load);
+    if (const std::string_view why = wishes_[item].if_missing; !load.origin && !why.empty())
+      load.why = WithoutFullStop(why);
+    if (load.conflict != Conflict::kNone && wishes_[item].must_fit) load.is_selected = false;
+    if (!load.is_selected)
+      load = {.source = load.source, .origin = load.origin, .evidence = load.evidence};
+  }
+
+  Mapping& mapping_;
+  const std::vector<Rule>& rules_;
+  const Side& target_;
+  std::vector<Load>& loads_;
+  VocabularyCache& vocabularies_;
+  const Work& work_;
+  std::vector<NameMatcher> matchers_;  // For each source.
+  Memo<NameIndex> partner_paths_;      // For each source, once all are paired.
+  std::vector<Wish> wishes_;
+  std::map<size_t, Prediction> predictions_;  // By rule.
+};
+
+}  // namespace
+
+std::vector<size_t> Mapping::LoadedItems() const {
+  std::vector<size_t> items;
+  for (size_t i = 0; i < loads.size(); ++i) {
+    if (loads[i].IsLoaded()) items.push_back(i);
+  }
+  return items;
+}
+
+int64_t Mapping::LoadedElements(size_t item) const {
+  const Load& load = loads[item];
+  Shape shape = OriginOf(item).shape;
+  if (load.vocabulary || load.overlaps) {
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      shape[axis] = std::min(shape[axis], target()[item].shape[axis]);
+  }
+  if (load.vocabulary) shape[load.axis] = load.vocabulary->kept;
+  int64_t in_parts = 0;
+  for (const size_t part : load.parts) {
+    const std::optional<Box>& box = target().GraphNamesOf(item)[part].part;
+    in_parts += box ? ElementCount(*box) : 0;
+  }
+  return in_parts > 0 ? std::min(in_parts, ElementCount(shape)) : ElementCount(shape);
+}
+
+absl::StatusOr<std::vector<size_t>> Mapping::ItemsMatching(std::string_view pattern,
+                                                           const Work& work) const {
+  return Matching(target(), pattern, work,
+                  [this](size_t i) { return loads[i].origin ? &OriginOf(i) : nullptr; });
+}
+
+absl::Status Mapping::CheckSound() const {
+  for (const RuleOutcome& outcome : outcomes) CKPT_RETURN_IF_ERROR(outcome.status);
+  if (!target().model().stored().is_listing_complete())
+    return target().model().stored().problems().front();
+  const auto is_in_conflict = [](const Load& load) { return load.conflict != Conflict::kNone; };
+  if (const auto first = std::ranges::find_if(loads, is_in_conflict); first != loads.end()) {
+    const int64_t others = std::ranges::count_if(loads, is_in_conflict) - 1;
+    if (first->conflict == Conflict::kUnreadable) return absl::DataLossError(first->why);
+    return absl::FailedPreconditionError(
+        others == 0 ? first->why
+                    : fmt::format("{} (and {})", first->why, Counted(others, "more conflict")));
+  }
+  return absl::OkStatus();
+}
+
+int64_t Mapping::NewStep() const {
+  for (size_t i = 0; i < loads.size(); ++i) {
+    if (target()[i].IsGlobalStep() && loads[i].IsLoaded())
+      return StepOfSource(loads[i].source).value_or(0);
+  }
+  return StepOfTarget();
+}
+
+int64_t Mapping::StepOfTarget() const {
+  return inputs.HasFreshValues() ? KnownStepOf(target().model()).value_or(0) : 0;
+}
+
+std::optional<int64_t> Mapping::StepOfSource(size_t source) const {
+  return KnownStepOf(inputs.sources[source]->model());
+}
+
+absl::StatusOr<Mapping> Resolve(Plan plan, Inputs inputs, VocabularyCache& vocabularies,
+                                const Work& work) {
+  Mapping mapping{std::move(plan), std::move(inputs)};
+  CKPT_RETURN_IF_ERROR(Resolver(mapping, vocabularies, work).Resolve());
+  return mapping;
+}
+
+}  // namespace ckptscope

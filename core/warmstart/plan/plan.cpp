@@ -1,0 +1,124 @@
+#include "core/warmstart/plan/plan.h"
+
+#include <algorithm>
+#include <array>
+
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include "core/base/text.h"
+
+namespace ckptscope {
+namespace {
+
+constexpr std::array<std::string_view, kFormCount> kFormNames = {
+    "warm-start", "assignment-map", "saver", "estimator", "keras", "patterns", "checkpoint"};
+
+std::string FillWords(const Fill& fill) {
+  if (fill.kind == Fill::Kind::kRandom)
+    return fmt::format("random values (σ {:g})", fill.deviation);
+  return fill.kind == Fill::Kind::kZeros ? "zeros" : "its own initial values";
+}
+
+std::string ScopeWords(const std::string& scope) { return scope.empty() ? "the top level" : scope; }
+
+}  // namespace
+
+std::string_view FormName(Form form) { return kFormNames.at(static_cast<size_t>(form)); }
+
+absl::StatusOr<Form> FormNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kFormNames, name);
+  if (found != kFormNames.end()) return static_cast<Form>(found - kFormNames.begin());
+  return absl::InvalidArgumentError(
+      fmt::format("{} is not a form; there are {}", Quoted(name), fmt::join(kFormNames, ", ")));
+}
+
+bool Rule::NeedsSource() const {
+  using enum Action;
+  return names_source || action == kTick || action == kInclude || action == kSettings ||
+         action == kRename || action == kRenamePattern;
+}
+
+void Plan::Paste(Rule settings) {
+  settings.action = Rule::Action::kSettings;
+  rules.push_back(std::move(settings));
+  optimizer = global_step = Carry::kAsPasted;
+}
+
+void Plan::AddRule(Rule rule) {
+  const auto is_tick = [](const Rule& each) {
+    return each.action == Rule::Action::kTick || each.action == Rule::Action::kUntick;
+  };
+  if (is_tick(rule) && !rules.empty() && is_tick(rules.back()) &&
+      rules.back().subject == rule.subject && rules.back().names_source == rule.names_source &&
+      rules.back().source == rule.source)
+    rules.pop_back();
+  rules.push_back(std::move(rule));
+}
+
+void Plan::RemoveRule(size_t number) {
+  rules.erase(rules.begin() + static_cast<ptrdiff_t>(number));
+  for (Carry* carry : {&optimizer, &global_step}) {
+    if (*carry == Carry::kAsPasted && !FindPasted()) *carry = Carry::kFresh;
+  }
+}
+
+void Plan::RemoveSource(size_t number) {
+  sources.erase(sources.begin() + static_cast<ptrdiff_t>(number));
+  for (size_t i = rules.size(); i-- > 0;) {
+    Rule& rule = rules[i];
+    if (rule.source == number && rule.NeedsSource()) {
+      RemoveRule(i);
+    } else if (rule.source >= number && rule.source > 0) {
+      --rule.source;
+    }
+  }
+}
+
+std::optional<size_t> Plan::FindPasted() const {
+  for (size_t i = rules.size(); i-- > 0;) {
+    if (rules[i].action == Rule::Action::kSettings) return i;
+  }
+  return std::nullopt;
+}
+
+std::string Describe(const Rule& rule) {
+  using enum Rule::Action;
+  const std::string name = rule.subject.empty() ? "all" : rule.subject;
+  const char* whose = rule.names_source ? " of the source" : "";
+  switch (rule.action) {
+    case kAllWeights:
+      return "Load all weights";
+    case kEverything:
+      return "Load everything";
+    case kOnlyFitting:
+      return "Leave fresh what does not fit";
+    case kTick:
+      return fmt::format("Load {}{}", name, whose);
+    case kUntick:
+      return fmt::format("Leave out {}{}", name, whose);
+    case kInclude:
+      return "Load what matches " + rule.subject;
+    case kExclude:
+      return "Leave out what matches " + rule.subject;
+    case kSettings:
+      return "Pasted: " + absl::StrJoin(absl::StrSplit(rule.subject.substr(0, 200),
+                                                       absl::ByAnyChar(" \t\n"), absl::SkipEmpty()),
+                                        " ");
+    case kRename:
+    case kRenamePattern:
+      return fmt::format("Rename {} → {}", ScopeWords(rule.subject), ScopeWords(rule.new_name));
+    case kVocabulary:
+      return fmt::format("Remap {} from {} to {}; fill with {}", name,
+                         rule.old_vocabulary.filename().string(),
+                         rule.new_vocabulary.filename().string(), FillWords(rule.fill));
+    case kOverlap:
+      return fmt::format("Copy the overlap of {}; fill with {}", name, FillWords(rule.fill));
+    case kCast:
+      break;
+  }
+  return "Cast " + name;
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/warmstart/plan/plan.h"
+
+namespace ckptscope {
+
+// Plans are versioned JSON. In the file, paths start from its folder, so that a project can move.
+
+absl::StatusOr<Plan> ReadPlan(const std::filesystem::path& path);
+absl::Status WritePlan(const Plan& plan, const std::filesystem::path& path);
+
+// A plan whose one rule is the settings in a file. They are parsed here, so that errors name it.
+absl::StatusOr<Plan> ReadSettingsAsPlan(const std::filesystem::path& path);
+
+}  // namespace ckptscope

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/labels/vocabulary.h"
+#include "core/warmstart/plan/settings.h"
+#include "core/warmstart/plan/side.h"
+
+namespace ckptscope {
+
+// An error that TensorFlow would raise, or something that it would do in silence.
+struct Problem {
+  // The order in which TensorFlow comes upon them.
+  enum class Stage : std::uint8_t { kPattern, kGrouping, kVocabulary, kLookup, kUnused, kInit };
+
+  std::string kind;  // For scripts, such as "missing".
+  std::string message;
+  Stage stage = Stage::kPattern;
+  std::optional<size_t> item;      // Of the target.
+  std::optional<size_t> position;  // In the pasted text.
+  // The variable and its source differ, which a plan sees for itself and may put right.
+  bool is_mismatch = false;
+};
+
+struct Loading {
+  std::string source_key;
+  std::optional<size_t> origin;  // Its item in the source, if the source has it.
+  std::vector<size_t> parts;     // Among its graph names; empty if all load.
+  VocabularyPtr vocabulary;
+  size_t axis = 0;
+  bool fails = false;
+};
+
+struct Prediction {
+  Settings settings;
+  std::map<size_t, Loading> selected;  // By item of the target.
+  std::vector<Problem> errors;         // TensorFlow stops at the first.
+  std::vector<Problem> warnings;
+
+  void AddError(Problem problem);
+};
+
+// What TensorFlow would do. Fails only when cancelled.
+absl::StatusOr<Prediction> Predict(const Settings& settings, const Side& source, const Side& target,
+                                   const Work& work = {});
+
+}  // namespace ckptscope

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+
+#include <QString>
+
+#include "core/labels/labels.h"
+#include "widgets/session/document.h"
+
+namespace ckptscope::ui {
+
+struct LoadedLabels {
+  std::shared_ptr<const Labels> labels;  // Null if there are none.
+  QString note;
+};
+
+// The vocabulary files that the user has chosen. A choice holds for that variable, and its slots,
+// in every save of the run.
+class LabelFiles {
+ public:
+  void choose(const TensorRef& tensor, const std::filesystem::path& file) {
+    m_files[keyOf(tensor)] = file;
+  }
+
+  // From the chosen file, or else the projector's. It reads, so call it on a copy in a job.
+  LoadedLabels load(const TensorRef& tensor, int64_t rows) const;
+
+ private:
+  using Key = std::pair<std::string, std::string>;
+  static Key keyOf(const TensorRef& tensor);
+
+  std::map<Key, std::filesystem::path> m_files;
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+
+#include "core/analysis/adam.h"
+#include "widgets/views/histogram_view.h"
+
+class QComboBox;
+class QLineEdit;
+
+namespace ckptscope::ui {
+
+class MessageBar;
+
+// Adam's moments for a weight, and the step that they make.
+class OptimizerView : public HistogramView {
+  Q_OBJECT
+
+ public:
+  explicit OptimizerView(JobRunner& runner);
+
+  bool suits(const TensorRef& tensor) const override;
+
+ protected:
+  void load() override;
+  FindSubject subject() override;
+
+ private:
+  void takeTyped(size_t field);
+  void showSettings();
+
+  QComboBox* m_quantity;
+  MessageBar* m_refusal;
+  std::array<QLineEdit*, 4> m_fields{};
+  AdamSettings m_settings;
+  // What the user has typed stands until another save is opened.
+  std::array<std::optional<double>, 4> m_typed;
+  std::weak_ptr<const Model> m_typedFor;
+};
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,69 @@
+#include "widgets/jobs/job.h"
+
+#include <algorithm>
+
+#include "core/base/status.h"
+
+namespace ckptscope::ui {
+
+JobRunner::JobRunner() {
+  // These threads only lead: the core spreads heavy work over its own. There are enough that a
+  // quick job never queues behind long ones.
+  m_threads.setMaxThreadCount(24);
+}
+
+JobRunner::~JobRunner() { m_threads.waitForDone(); }
+
+void JobRunner::interruptAll() {
+  for (Job* job : std::vector(m_running)) {
+    // An earlier job's listener may have stopped this one.
+    if (std::ranges::count(m_running, job) == 0 || job->label().isEmpty()) continue;
+    job->stop();
+    Q_EMIT job->interrupted();
+  }
+}
+
+Job::Job(JobRunner& runner, QString label) : m_runner(runner), m_label(std::move(label)) {}
+
+Job::~Job() { stop(); }
+
+void Job::stop() {
+  if (!m_request) return;
+  m_request->stop.request_stop();
+  m_request.reset();
+  std::erase(m_runner.m_running, this);
+}
+
+double Job::fraction() const {
+  if (m_fractionSource) return m_fractionSource();
+  return m_request ? m_request->progress.Fraction() : 0;
+}
+
+void Job::launch(std::function<Delivery(const Work&)> compute) {
+  stop();
+  m_request = std::make_shared<Request>();
+  m_runner.m_running.push_back(this);
+  m_runner.m_threads.start(
+      [this, runner = &m_runner, request = m_request, compute = std::move(compute)] {
+        if (request->stop.stop_requested()) return;
+        Delivery deliver;
+        try {
+          deliver = compute({request->stop.get_token(), &request->progress});
+        } catch (...) {
+          deliver = [this, runner, why = CaughtException()] {
+            Q_EMIT interrupted();
+            Q_EMIT runner->failed(why);
+          };
+        }
+        // `this` is touched only on the GUI thread, where a request that was not stopped proves it
+        // alive.
+        QMetaObject::invokeMethod(runner, [this, request, deliver = std::move(deliver)] {
+          if (request->stop.stop_requested()) return;
+          stop();
+          deliver();
+        });
+      });
+  Q_EMIT m_runner.jobStarted();
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,76 @@
+#include "widgets/session/checkpoint_button.h"
+
+#include <ranges>
+
+#include <QFileDialog>
+#include <QMenu>
+#include <QStyleOptionButton>
+#include <QStylePainter>
+
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
+#include "widgets/session/session.h"
+
+namespace ckptscope::ui {
+
+CheckpointButton::CheckpointButton(const QString& name, QString placeholder, const Session& session,
+                                   QWidget* parent)
+    : QPushButton(parent), m_session(session), m_placeholder(std::move(placeholder)) {
+  setAccessibleName(name);
+  setMenu(new QMenu(this));
+  connect(menu(), &QMenu::aboutToShow, this, &CheckpointButton::fillMenu);
+  setPath({});
+}
+
+void CheckpointButton::setPath(const std::filesystem::path& path) {
+  m_path = path;
+  setText(path.empty() ? m_placeholder : withoutMnemonics(shortPathText(path)));
+  setToolTip(path.empty() ? accessibleName() : toolTipOf({displayText(path.native())}));
+}
+
+void CheckpointButton::paintEvent(QPaintEvent* /*event*/) {
+  QStyleOptionButton option;
+  initStyleOption(&option);
+  option.text = fontMetrics().elidedText(
+      option.text, Qt::ElideMiddle, width() - (2 * fontMetrics().height()), Qt::TextShowMnemonic);
+  QStylePainter(this).drawControl(QStyle::CE_PushButton, option);
+}
+
+void CheckpointButton::fillMenu() {
+  constexpr int kMostSaves = 12;
+  QMenu& items = *menu();
+  items.clear();
+  const auto offer = [&](const QString& text, const std::filesystem::path& path) {
+    items.addAction(withoutMnemonics(text), this, [this, path] { Q_EMIT chosen(path); });
+  };
+  items.addAction(themedIcon("folder"), tr("Choose &Folder…"), this, [this] { ask(true); });
+  items.addAction(themedIcon("file"), tr("Choose F&ile…"), this, [this] { ask(false); });
+  if (!m_none.isEmpty()) offer(m_none, {});
+
+  const std::vector<Save>& saves = m_session.location().saves;
+  items.addSection(tr("Open"));
+  for (const Save& save : saves | std::views::reverse | std::views::take(kMostSaves))
+    offer(shortPathText(save.Path()), save.Path());
+  items.addSection(tr("Recent"));
+  for (const QString& recent : m_session.recentPaths()) {
+    const std::filesystem::path path = toPath(recent);
+    if (std::ranges::count(saves, path, &Save::prefix) == 0) offer(shortPathText(path), path);
+  }
+}
+
+void CheckpointButton::ask(bool folder) {
+  const QString start =
+      fromPath(m_path.empty() ? m_session.location().folder.parent_path() : m_path.parent_path());
+  const QString path = folder ? QFileDialog::getExistingDirectory(this, accessibleName(), start)
+                              : QFileDialog::getOpenFileName(this, accessibleName(), start);
+  if (!path.isEmpty()) Q_EMIT chosen(toPath(path));
+}
+
+QString shortPathText(const std::filesystem::path& path) {
+  const bool isSavedModel =
+      path.filename() == "variables" && path.parent_path().filename() == "variables";
+  const std::filesystem::path shown = isSavedModel ? path.parent_path().parent_path() : path;
+  return displayText((shown.parent_path().filename() / shown.filename()).native());
+}
+
+}  // namespace ckptscope::ui

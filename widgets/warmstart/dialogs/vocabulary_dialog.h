@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+
+#include "widgets/warmstart/dialogs/fill_dialog.h"
+
+class QLineEdit;
+
+namespace ckptscope::ui {
+
+class MessageBar;
+class TextTable;
+
+// Also asks for two vocabulary files, and shows which tokens are kept, new and dropped.
+class VocabularyDialog : public FillDialog {
+  Q_OBJECT
+
+ public:
+  VocabularyDialog(PlanDocument& document, size_t item, QWidget* parent);
+
+ protected:
+  Rule rule() const override;
+
+ private:
+  QLineEdit* addFileRow(int row, const QString& name);
+  void refresh();
+  void showMap(const absl::StatusOr<VocabularyPtr>& map);
+  void showTokens(const VocabularyMap& map);
+
+  Job m_job;
+  std::shared_ptr<VocabularyCache> m_vocabularies;
+  QLineEdit* m_old;
+  QLineEdit* m_new;
+  QComboBox* m_axis;
+  QLabel* m_summary;
+  MessageBar* m_error;
+  std::array<TextTable*, 3> m_lists{};  // Kept, new, dropped.
+};
+
+}  // namespace ckptscope::ui

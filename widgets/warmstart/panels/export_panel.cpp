@@ -1,0 +1,187 @@
+#include "widgets/warmstart/panels/export_panel.h"
+
+#include <QClipboard>
+#include <QComboBox>
+#include <QFileInfo>
+#include <QFormLayout>
+#include <QGuiApplication>
+#include <QPushButton>
+#include <QScrollBar>
+
+#include "widgets/common/controls.h"
+#include "widgets/common/file_dialogs.h"
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
+#include "widgets/session/session.h"
+#include "widgets/warmstart/code_edit.h"
+
+namespace ckptscope::ui {
+namespace {
+
+constexpr const char* kStem = "warm_start";
+constexpr qsizetype kMostLines = 2000;
+
+QString linesOf(const std::vector<std::string>& notes) {
+  QStringList lines;
+  for (const std::string& note : notes) lines << displayText(note);
+  return lines.join(u'\n');
+}
+
+// Each variable of the new checkpoint, and where its values come from.
+QString listingOf(const Mapping& mapping, const Checkpoint& checkpoint) {
+  const bool hasFreshValues = mapping.inputs.HasFreshValues();
+  int64_t bytes = 0;
+  for (const TensorInfo& tensor : checkpoint.tensors()) bytes += tensor.bytes;
+  QStringList lines = {
+      ExportPanel::tr("# A checkpoint of %1, %2.")
+          .arg(countedText(std::ssize(checkpoint.tensors()), "tensor"), bytesText(bytes)),
+      {}};
+  for (size_t i = 0; i < mapping.loads.size() && lines.size() <= kMostLines; ++i) {
+    const Item& item = mapping.target()[i];
+    const bool isSlotOfLoadedTable =
+        item.table != nullptr && item.weight && mapping.loads[*item.weight].IsLoaded();
+    QString origin = hasFreshValues && !isSlotOfLoadedTable ? ExportPanel::tr("target")
+                                                            : ExportPanel::tr("initial");
+    if (!checkpoint.Find(mapping.target().ValuesOf(i).info().key))
+      origin = ExportPanel::tr("left out");
+    if (mapping.loads[i].IsLoaded()) origin = ExportPanel::tr("source");
+    lines << origin.leftJustified(10) + displayText(ShortKey(item.key));
+  }
+  return lines.join(u'\n');
+}
+
+FileKind fileKindOf(Form form) {
+  if (form == Form::kCheckpoint) return {ExportPanel::tr("TensorFlow checkpoint"), u"index"_qs};
+  return form == Form::kPatterns ? FileKind{ExportPanel::tr("JSON"), u"json"_qs}
+                                 : FileKind{ExportPanel::tr("Python"), u"py"_qs};
+}
+
+}  // namespace
+
+struct ExportPanel::Shown {
+  QString text;
+  QString notes;
+};
+
+ExportPanel::ExportPanel(PlanDocument& document, QWidget* parent)
+    : QWidget(parent),
+      m_document(document),
+      m_draftJob(document.session().runner()),
+      m_saveJob(document.session().runner(), tr("Writing")),
+      // In the order of Form.
+      m_form(makeChoice(
+          tr("Form"),
+          {tr("warm-start: tf.train.warm_start"), tr("assignment-map: init_from_checkpoint"),
+           tr("saver: a Saver, also for tables"), tr("estimator: WarmStartSettings"),
+           tr("keras: a Keras 2 or 3 model"), tr("patterns: a JSON list"),
+           tr("checkpoint: ready to restore")},
+          tr("What your program uses"))),
+      m_notes(new MessageBar),
+      m_code(new CodeEdit(tr("Preview"))),
+      m_copy(new QPushButton(themedIcon("copy"), tr("Copy"))),
+      m_save(new QPushButton(themedIcon("export"), tr("Export…"))) {
+  m_notes->setObjectName(u"exportNotes"_qs);
+  m_notes->setDismissible(false);
+  m_code->setReadOnly(true);
+  m_code->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
+  m_code->setLineWrapMode(QPlainTextEdit::NoWrap);
+  auto* choices = new QFormLayout;
+  choices->addRow(tr("Form"), m_form);
+  auto* buttons = makeFlush<QHBoxLayout>();
+  buttons->addStretch();
+  m_copy->setToolTip(tr("Copy the code to the clipboard"));
+  m_save->setToolTip(tr("Write it to a file, with any files that it needs"));
+  buttons->addWidget(m_copy);
+  buttons->addWidget(m_save);
+  auto* layout = new QVBoxLayout(this);
+  layout->addLayout(choices);
+  layout->addWidget(m_notes);
+  layout->addWidget(m_code, 1);
+  layout->addLayout(buttons);
+
+  connect(m_form, &QComboBox::activated, this, [this](int index) {
+    m_document.edit(tr("Choose the form"),
+                    [&](Plan& plan) { plan.form = static_cast<Form>(index); });
+  });
+  connect(m_copy, &QPushButton::clicked, this,
+          [this] { QGuiApplication::clipboard()->setText(m_whole); });
+  connect(m_save, &QPushButton::clicked, this, &ExportPanel::save);
+  connect(&document, &PlanDocument::planChanged, this, &ExportPanel::showPlan);
+  connect(&document, &PlanDocument::previewChanged, this, &ExportPanel::refresh);
+  connect(&m_saveJob, &Job::interrupted, this,
+          [this] { Q_EMIT finished(MessageBar::Kind::Note, tr("The export was cancelled.")); });
+}
+
+void ExportPanel::showEvent(QShowEvent* /*event*/) { refresh(); }
+
+// What is shown is out of date until the next draft.
+void ExportPanel::showPlan() {
+  m_draftJob.stop();
+  m_form->setCurrentIndex(static_cast<int>(m_document.plan().form));
+  m_copy->setEnabled(false);
+  m_save->setEnabled(false);
+}
+
+void ExportPanel::refresh() {
+  showPlan();
+  if (!m_document.preview()) showDraft(absl::FailedPreconditionError("no source is open"));
+  if (!isVisible() || !m_document.isPreviewCurrent()) return;
+  m_draftJob.start(
+      [preview = m_document.preview()](const Work& work) -> absl::StatusOr<Shown> {
+        CKPT_ASSIGN_OR_RETURN(const Draft draft, DraftExport(preview->mapping, kStem, work));
+        return Shown{draft.checkpoint ? listingOf(preview->mapping, *draft.checkpoint)
+                                      : QString::fromStdString(draft.code),
+                     linesOf(draft.notes)};
+      },
+      [this](const absl::StatusOr<Shown>& draft) { showDraft(draft); });
+}
+
+void ExportPanel::showDraft(const absl::StatusOr<Shown>& draft) {
+  m_whole = draft.ok() ? draft->text : QString();
+  const int scrolled = m_code->verticalScrollBar()->value();
+  const bool isLong = m_whole.count(u'\n') > kMostLines;
+  m_code->setPlainText(isLong ? m_whole.section(u'\n', 0, kMostLines - 1) +
+                                    tr("\n# … The export has the rest.")
+                              : m_whole);
+  m_code->verticalScrollBar()->setValue(scrolled);
+  m_copy->setEnabled(draft.ok() && m_document.plan().form != Form::kCheckpoint);
+  m_save->setEnabled(draft.ok());
+  if (!draft.ok()) {
+    const bool hasConflict =
+        m_document.preview() && !m_document.preview()->mapping.CheckSound().ok();
+    m_notes->showMessage(MessageBar::Kind::Error,
+                         tr("Cannot export: %1").arg(errorText(draft.status())) +
+                             (hasConflict ? tr(". The remedies are below the trees.") : QString()));
+  } else {
+    draft->notes.isEmpty() ? m_notes->clear()
+                           : m_notes->showMessage(MessageBar::Kind::Warning, draft->notes);
+  }
+}
+
+void ExportPanel::save() {
+  if (m_saveJob.isRunning()) {
+    Q_EMIT finished(MessageBar::Kind::Note,
+                    tr("An export is still running. Wait for it, or cancel it in the status bar."));
+    return;
+  }
+  const PreviewPtr preview = m_document.preview();
+  const QString path = askForNewFile(this, tr("Export the Warm Start"), QString::fromUtf8(kStem),
+                                     {fileKindOf(preview->mapping.plan.form)});
+  if (path.isEmpty()) return;
+  // The dialog has asked before replacing that file.
+  const ExportTo to{toPath(path), QFileInfo::exists(path), {m_document.file()}};
+  m_saveJob.start(
+      [preview, to](const Work& work) { return ExportWarmStart(preview->mapping, to, work); },
+      [this, name = path.endsWith(u".index") ? path.section(u'.', 0, -2) : path](
+          const absl::StatusOr<std::vector<std::string>>& notes) {
+        if (notes.ok()) {
+          Q_EMIT finished(MessageBar::Kind::Note,
+                          tr("Wrote %1.\n%2").arg(name, linesOf(*notes)).trimmed());
+        } else {
+          Q_EMIT finished(MessageBar::Kind::Error,
+                          tr("Nothing was exported: %1").arg(errorText(notes.status())));
+        }
+      });
+}
+
+}  // namespace ckptscope::ui
