@@ -16,15 +16,15 @@ endmacro()
 
 core_folder(storage PUBLIC ckptscope_base PRIVATE ckptscope_proto)
 core_folder(tensor PUBLIC ckptscope_base)
-core_folder(formats PUBLIC ckptscope_storage ckptscope_tensor PRIVATE ckptscope_proto leveldb::leveldb Snappy::snappy)
-core_folder(model PUBLIC ckptscope_formats PRIVATE ckptscope_proto)
+core_folder(model PUBLIC ckptscope_storage ckptscope_tensor)
 core_folder(labels PUBLIC ckptscope_model PRIVATE ckptscope_proto PkgConfig::Highway)
 core_folder(analysis PUBLIC ckptscope_labels PRIVATE Eigen3::Eigen PkgConfig::Highway)
 core_folder(findings PUBLIC ckptscope_analysis)
-core_folder(output PUBLIC ckptscope_analysis PRIVATE PkgConfig::Zip)
+core_folder(output PUBLIC ckptscope_analysis)
+core_folder(compare PUBLIC ckptscope_output PRIVATE Eigen3::Eigen)
 core_folder(edit PUBLIC ckptscope_findings ckptscope_output PRIVATE ckptscope_proto)
-core_folder(compare PUBLIC ckptscope_edit PRIVATE Eigen3::Eigen)
 core_folder(warmstart PUBLIC ckptscope_edit PRIVATE ckptscope_proto)
+add_subdirectory(formats)
 
 # Highway includes these again for each instruction set.
 set_source_files_properties(analysis/statistics/kernels.cpp analysis/statistics/pair_kernels.cpp

@@ -10,7 +10,7 @@ add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 
 ckptscope_library(test_support
   SOURCES support/bundle_builder.cpp support/edits.cpp support/files.cpp support/plans.cpp
-  PUBLIC ckptscope_warmstart GTest::gmock
+  PUBLIC ckptscope_formats GTest::gmock
   PRIVATE ckptscope_proto leveldb::leveldb)
 target_compile_definitions(ckptscope_test_support PRIVATE
   CKPTSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -46,6 +46,8 @@ ckptscope_test(core_tests
 target_link_options(core_tests PRIVATE LINKER:--wrap=write,--wrap=fsync,--wrap=rename)
 
 find_package(Python3 REQUIRED)
+add_test(NAME includes
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/structure/check_includes.py)
 add_test(NAME recorded_outputs
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/recorded/compare.py $<TARGET_FILE:ckpt>)
 

@@ -17,11 +17,11 @@ enum class Exit : std::uint8_t { kDone = 0, kDoneWithProblems = 1, kFailed = 2 }
 // An error makes the exit status kFailed.
 using Outcome = absl::StatusOr<Exit>;
 
-// For options whose order matters: it is called as each is read. One without a value_name takes no
-// value.
+// A callback for an option whose order matters, called as the option is parsed. The option takes no
+// value if its value_name is empty.
 using InOrder = std::function<void(const std::string& value)>;
 
-// Positional if its name has no dash. A plain string is required.
+// An option is positional if its name has no dash. A std::string target makes the option required.
 struct Option {
   std::string name;
   std::string value_name;
@@ -32,8 +32,8 @@ struct Option {
   std::string group = "Options";
 };
 
-// Commands describe themselves in these terms, so that only one file compiles the slow headers of
-// the option parser. `run` owns what the options point to.
+// Describes a command without the option parser's types, so that only one file compiles the
+// parser's slow headers. `run` owns the variables that the options point to.
 struct Command {
   std::string name;  // One word, or two.
   std::string summary;
@@ -43,7 +43,7 @@ struct Command {
 };
 
 inline Option PathOption(std::string& path) {
-  return {"PATH", "", "A checkpoint: its prefix, any of its files, a run folder or a SavedModel",
+  return {"PATH", "", "A checkpoint: any of its files, its prefix, its folder or a run's folder",
           &path};
 }
 
@@ -57,14 +57,14 @@ inline Option PairOption(std::optional<std::string>& pair, const std::string& by
 inline Option JsonOption(bool& json) { return {"--json", "", "Print one JSON object", &json}; }
 
 inline Option MatchOption(std::optional<std::string>& match) {
-  return {"--match", "REGEX", "Only the tensors whose key or variable name holds a match", &match};
+  return {"--match", "REGEX", "Only tensors whose key or variable name matches", &match};
 }
 
 inline Option TrainableOption(bool& trainable) {
-  return {"--trainable", "", "Only what the files record as trainable", &trainable};
+  return {"--trainable", "", "Only variables recorded as trainable", &trainable};
 }
 
-// For the value of `option`.
+// Parses `text`, the value given for `option`.
 absl::StatusOr<double> ParseNonNegative(std::string_view option, const std::string& text);
 
 Command LsCommand();

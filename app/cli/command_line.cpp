@@ -9,6 +9,7 @@
 
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "core/formats/formats.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -84,7 +85,11 @@ Exit ParseAndRun(std::vector<std::string> arguments, Console& console) {
                                          WarmStartAuditCommand()};
   int threads = 0;
 
-  CLI::App parser("Look into and edit TensorFlow checkpoints without TensorFlow.", "ckpt");
+  CLI::App parser(
+      fmt::format(
+          "Look into and edit checkpoints without their framework. It opens {} checkpoints.",
+          ReadableFormatTitles("and")),
+      "ckpt");
   parser.set_version_flag("--version", "ckpt " CKPTSCOPE_VERSION);
   parser.require_subcommand(0, 1)->footer(kFooter);
   parser.get_formatter()->label("SUBCOMMAND", "COMMAND");
@@ -138,6 +143,7 @@ absl::StatusOr<double> ParseNonNegative(std::string_view option, const std::stri
 }
 
 Exit RunCommandLine(std::vector<std::string> arguments, Console& console) {
+  UseFormats(AllFormats());
   try {
     return ParseAndRun(std::move(arguments), console);
   } catch (...) {

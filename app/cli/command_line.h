@@ -7,7 +7,7 @@
 
 namespace ckptscope::cli {
 
-// All of `ckpt`. `arguments` leaves out the program's name.
+// Runs `ckpt`. `arguments` does not include the program's name.
 Exit RunCommandLine(std::vector<std::string> arguments, Console& console);
 
 }  // namespace ckptscope::cli

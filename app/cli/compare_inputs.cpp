@@ -19,10 +19,10 @@ std::vector<Option> CompareOptions::Declare(std::vector<Option> others) {
   others.insert(
       others.begin(),
       {{"A", "", "A checkpoint: its prefix, any of its files, a run folder or a SavedModel", &a},
-       {"B", "", "The one to hold against it", &b}});
+       {"B", "", "The checkpoint to compare with A", &b}});
   others.insert(
       others.end(),
-      {{"--rename", "A_SCOPE=B_SCOPE", "A scope or variable that B calls otherwise", &renames},
+      {{"--rename", "A_SCOPE=B_SCOPE", "A scope or variable that has another name in B", &renames},
        {"--by-name", "", "The same as --pair auto, as for TF1 against TF2", &by_name},
        PairOption(pair, "key"),
        JsonOption(json)});

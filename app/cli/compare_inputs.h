@@ -17,7 +17,7 @@ struct CompareOptions {
   std::optional<std::string> pair;
   bool json = false;
 
-  // With `others` after the two paths.
+  // Returns these options, with `others` inserted after the two paths.
   std::vector<Option> Declare(std::vector<Option> others);
 };
 

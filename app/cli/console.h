@@ -6,25 +6,25 @@
 
 namespace ckptscope::cli {
 
-// Where a command writes.
+// A command's stdout and stderr.
 class Console {
  public:
   Console(std::ostream& out, std::ostream& err, bool is_err_terminal)
       : out_(out), err_(err), is_err_terminal_(is_err_terminal) {}
 
-  // The result, as it is.
+  // Writes to stdout, without escaping.
   void Print(std::string_view text);
   std::function<void(std::string_view)> sink() {
     return [this](std::string_view text) { Print(text); };
   }
-  // One line on stderr, with control characters escaped.
+  // Writes one line to stderr, with control characters escaped.
   void Report(std::string_view message);
-  // Text of our own on stderr, as it is.
+  // Writes trusted text to stderr, without escaping.
   void PrintAside(std::string_view text);
 
   bool is_err_terminal() const { return is_err_terminal_; }
 
-  // False if some of the result could not be written.
+  // Returns false if some output could not be written.
   bool Flush();
 
  private:

@@ -12,7 +12,6 @@
 #include "core/edit/cast_report.h"
 #include "core/edit/recipe_file.h"
 #include "core/edit/save_revision.h"
-#include "core/edit/saving.h"
 #include "core/storage/folder_changes.h"
 #include "core/storage/json_file.h"
 
@@ -79,17 +78,21 @@ absl::Status WithWayOut(const absl::Status& status, absl::StatusCode code, std::
                                : status;
 }
 
-// By its suffix it can be no file of the output.
-absl::StatusOr<std::unique_ptr<NewFile>> BeginRecipeFile(const Recipe& recipe,
-                                                         const std::filesystem::path& path) {
-  if (path.extension() != ".json")
-    return absl::InvalidArgumentError("a recipe's name ends in .json, unlike " + path.string());
-  if (Exists(path) && !ReadRecipe(path).ok())
-    return absl::InvalidArgumentError(path.string() + " exists, and is not a recipe");
-  CKPT_ASSIGN_OR_RETURN(const std::string text, RecipeText(recipe, FolderOfFile(path)));
-  CKPT_ASSIGN_OR_RETURN(std::unique_ptr<NewFile> file, NewFile::Create(path));
-  CKPT_RETURN_IF_ERROR(file->Append(text));
-  return file;
+// The recipe is begun before `save` runs, so that one which cannot be written refuses the whole
+// edit.
+absl::Status WriteRecipeAround(const Recipe& recipe, const std::filesystem::path& path,
+                               InputFiles inputs, absl::FunctionRef<absl::Status()> save) {
+  const auto write = [&](OutputFiles& files) {
+    // With this suffix it cannot be a file of the edited checkpoint.
+    if (path.extension() != ".json")
+      return absl::InvalidArgumentError("a recipe's name ends in .json, unlike " + path.string());
+    if (Exists(path) && !ReadRecipe(path).ok())
+      return absl::InvalidArgumentError(path.string() + " exists, and is not a recipe");
+    CKPT_ASSIGN_OR_RETURN(const std::string text, RecipeText(recipe, FolderOfFile(path)));
+    CKPT_RETURN_IF_ERROR(files.Add(path, text));
+    return save();
+  };
+  return WriteOutput({path, std::move(inputs), write});
 }
 
 void PrintJson(const Edited& edited, const std::optional<std::string>& output, Console& console) {
@@ -125,7 +128,8 @@ void PrintText(const Edited& edited, const std::optional<std::string>& output, C
   if (!output) {
     TextTable table({{"KEY"}, {"CHANGE"}});
     for (const TensorChange& change : ChangesBetween(edited.before, edited.after))
-      table.AddRow({std::string(ShortKey(change.key())), change.Summary()});
+      table.AddRow({std::string(edited.before.model->ShortKey(change.key())),
+                    change.Summary(*edited.before.model)});
     table.Print(console);
   }
   console.Print(fmt::format("{}: {}, {} ({} before)\n",
@@ -153,32 +157,31 @@ Outcome RunRecipe(const std::string& path, Recipe recipe,
     return absl::InvalidArgumentError("--output is required, unless it is a --dry-run");
   CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(path, console));
   CKPT_ASSIGN_OR_RETURN(Edited edited, ApplyAll(input, recipe, options.dry_run, console));
-  if (!options.plain && IsSavedModel(input.model->save())) {
-    CKPT_RETURN_IF_ERROR(WithWayOut(CheckFitsSavedModel(edited.after),
+  if (!options.plain) {
+    CKPT_RETURN_IF_ERROR(WithWayOut(CheckFitsPackage(edited.after),
                                     absl::StatusCode::kFailedPrecondition,
                                     "--plain writes a checkpoint instead"));
   }
-  // Begun first, so that a recipe that cannot be written refuses the whole edit.
-  std::unique_ptr<NewFile> recipe_file;
-  if (options.recipe_to_save) {
-    CKPT_RETURN_IF_ERROR(CheckNotAnInput(*options.recipe_to_save, edited.after.inputs));
-    CKPT_RETURN_IF_ERROR(CheckNotAnInput(*options.recipe_to_save, recipe_files));
-    CKPT_ASSIGN_OR_RETURN(recipe_file, BeginRecipeFile(recipe, *options.recipe_to_save));
-  }
-
-  std::optional<std::string> output;
-  if (!options.dry_run) {
-    const auto saved =
-        SaveRevision(edited.after, {*options.output, options.force, options.plain, recipe_files},
-                     Interruption().Stopping(ProgressLine(console, "Writing").work()));
-    CKPT_RETURN_IF_ERROR(
-        WithWayOut(saved.status(), absl::StatusCode::kAlreadyExists, "--force replaces it"));
-    output = saved->path;
-    edited.notes.insert(edited.notes.end(), saved->notes.begin(), saved->notes.end());
-  }
-  for (const std::string& note : edited.notes) console.Report("note: " + note);
-  (options.json ? PrintJson : PrintText)(edited, output, console);
-  if (recipe_file) CKPT_RETURN_IF_ERROR(recipe_file->Commit());
+  const auto save = [&] {
+    std::optional<std::string> output;
+    if (!options.dry_run) {
+      const auto saved =
+          SaveRevision(edited.after, {*options.output, options.force, options.plain, recipe_files},
+                       Interruption().Stopping(ProgressLine(console, "Writing").work()));
+      CKPT_RETURN_IF_ERROR(
+          WithWayOut(saved.status(), absl::StatusCode::kAlreadyExists, "--force replaces it"));
+      output = saved->path;
+      edited.notes.insert(edited.notes.end(), saved->notes.begin(), saved->notes.end());
+    }
+    for (const std::string& note : edited.notes) console.Report("note: " + note);
+    (options.json ? PrintJson : PrintText)(edited, output, console);
+    return absl::OkStatus();
+  };
+  InputFiles inputs = edited.after.inputs;
+  for (const std::filesystem::path& file : recipe_files) inputs.Add(file);
+  CKPT_RETURN_IF_ERROR(options.recipe_to_save ? WriteRecipeAround(recipe, *options.recipe_to_save,
+                                                                  std::move(inputs), save)
+                                              : save());
   return Exit::kDone;
 }
 

@@ -5,7 +5,7 @@
 
 namespace ckptscope::cli {
 
-// What `edit` and `average` share.
+// The options that `edit` and `average` share.
 struct EditOptions {
   std::optional<std::string> output;
   bool force = false;
@@ -17,7 +17,7 @@ struct EditOptions {
   std::vector<Option> Declare();
 };
 
-// `recipe_files` are inputs too.
+// `recipe_files` count as inputs, so they are never overwritten.
 Outcome RunRecipe(const std::string& path, Recipe recipe,
                   const std::vector<std::filesystem::path>& recipe_files,
                   const EditOptions& options, Console& console);

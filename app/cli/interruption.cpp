@@ -17,8 +17,8 @@ void Catch(int signal) {
   std::signal(signal, SIG_DFL);
 }
 
-// One that is ignored, as under nohup, stays so.
-void HandleEndings(Handler handler) {
+// A signal that is already ignored, as under nohup, stays ignored.
+void SetTerminationHandler(Handler handler) {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     if (std::signal(signal, handler) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
@@ -27,9 +27,9 @@ void HandleEndings(Handler handler) {
 }  // namespace
 
 Interruption::Interruption() {
-  HandleEndings(Catch);
+  SetTerminationHandler(Catch);
 
-  // A handler may not take the locks that stopping does.
+  // request_stop takes locks, which a signal handler must not do, so a thread calls it.
   watcher_ = std::jthread([this](const std::stop_token& done) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
@@ -40,7 +40,7 @@ Interruption::Interruption() {
   });
 }
 
-Interruption::~Interruption() { HandleEndings(SIG_DFL); }
+Interruption::~Interruption() { SetTerminationHandler(SIG_DFL); }
 
 void Interruption::DieIfInterrupted() {
   if (caught != 0) std::raise(caught);

@@ -7,8 +7,8 @@
 
 namespace ckptscope::cli {
 
-// While it lives, Ctrl+C and a request to end stop the work rather than the program, so that
-// half-written files are removed. A second one ends the program at once.
+// While this object exists, SIGINT, SIGTERM and SIGHUP cancel the work instead of killing the
+// program, so that half-written files are removed. A repeated signal kills the program at once.
 class Interruption {
  public:
   Interruption();
@@ -18,7 +18,7 @@ class Interruption {
 
   Work Stopping(const Work& work) const { return {stop_.get_token(), work.progress}; }
 
-  // By the signal that was caught, which is how a shell knows to end its script too.
+  // Re-raises the caught signal, if any, so that a calling shell stops its script too.
   static void DieIfInterrupted();
 
  private:

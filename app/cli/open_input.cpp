@@ -8,9 +8,8 @@
 #include "core/base/merge_runs.h"
 #include "core/base/patterns/pattern.h"
 #include "core/base/text.h"
-#include "core/formats/locate.h"
 #include "core/model/inventory.h"
-#include "core/model/object_meanings.h"
+#include "core/model/locate.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -31,7 +30,7 @@ std::string ListChoices(const Location& location) {
   std::vector<std::string> names;
   for (size_t i = 0; i < location.saves.size(); ++i) {
     const Save& save = location.saves[i];
-    if (i + 1 == location.saves.size() || location.saves[i + 1].Series() != save.Series()) {
+    if (i + 1 == location.saves.size() || location.saves[i + 1].series != save.series) {
       names.push_back(location.NameOf(save));
     }
   }
@@ -64,7 +63,7 @@ absl::StatusOr<std::vector<TensorId>> Input::Select(const std::optional<std::str
 
 std::string Input::HintOnOtherPaths(const std::string& regex) const {
   const absl::StatusOr<Pattern> pattern = Pattern::Regex(regex);
-  const std::vector<std::vector<std::string>> others = OtherPathsOf(*checkpoint);
+  const std::vector<std::vector<std::string>> others = model->OtherPaths();
   std::vector<std::string> hints;
   for (size_t i = 0; i < others.size() && pattern.ok(); ++i) {
     const auto path = std::ranges::find_if(
@@ -77,7 +76,7 @@ std::string Input::HintOnOtherPaths(const std::string& regex) const {
 }
 
 absl::StatusOr<TensorId> Input::Find(const std::string& key) const {
-  for (const std::string& spelling : {key, key + "/.ATTRIBUTES/VARIABLE_VALUE"}) {
+  for (const std::string& spelling : {key, key + std::string(model->format().key_suffix)}) {
     if (const std::optional<TensorId> found = checkpoint->Find(spelling)) return *found;
   }
   std::vector<TensorId> named;
@@ -129,7 +128,8 @@ absl::Status Input::KeepTrainable(std::vector<TensorId>& tensors) const {
 }
 
 void Input::ReportProblems(Console& console) const {
-  for (const absl::Status& problem : model->graph_problems()) console.Report(MessageOf(problem));
+  for (const absl::Status& problem : model->description().problems)
+    console.Report(MessageOf(problem));
   const auto problems = checkpoint->problems();
   for (const absl::Status& problem : problems.first(std::min(problems.size(), kMostListed))) {
     console.Report(MessageOf(problem));

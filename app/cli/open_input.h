@@ -17,7 +17,7 @@ struct Input {
   std::shared_ptr<const Model> model;
   const Checkpoint* checkpoint;  // The model's stored tensors.
 
-  std::string prefix() const { return model->save().prefix; }
+  std::string prefix() const { return model->save().address.text(); }
 
   // Those whose key or name holds a match of `regex`, or all, in natural order. Matching none is an
   // error.

@@ -8,8 +8,8 @@
 
 namespace ckptscope::cli {
 
-// While it lives, shows on a terminal how far some work has come. Quick work shows nothing. Nothing
-// else may be written to stderr meanwhile.
+// Shows a percentage on the terminal while this object exists. Nothing appears for quick work.
+// Nothing else may write to stderr in the meantime.
 class ProgressLine {
  public:
   ProgressLine(Console& console, std::string verb);

@@ -15,7 +15,7 @@ using enum Step::Action;
 
 struct StepOption {
   const char* flag;
-  // Its words say where the parts of the argument go; see Assign.
+  // Such as "NAME=FILE". Each word says which field of the step gets that part; see Assign.
   std::string_view form;
   Step::Action action;
   const char* help;
@@ -23,15 +23,16 @@ struct StepOption {
 
 constexpr auto kSteps = std::to_array<StepOption>({
     {"--strip-optimizer", "", kStripOptimizer, "Drop the slots and the optimizer's counters"},
-    {"--reset-optimizer", "", kResetOptimizer, "Give both their initial values"},
-    {"--use-averages", "", kUseAverages, "Put the moving averages in place of the weights"},
+    {"--reset-optimizer", "", kResetOptimizer,
+     "Reset the slots and counters to their initial values"},
+    {"--use-averages", "", kUseAverages, "Replace the weights with their moving averages"},
     {"--drop", "REGEX", kDrop, "Drop variables, with their slots"},
-    {"--keep", "REGEX", kKeep, "Drop all the others"},
-    {"--rename", "NAME=NEW", kRename, "Rename a variable or a scope, by whole parts"},
+    {"--keep", "REGEX", kKeep, "Drop all variables that do not match"},
+    {"--rename", "NAME=NEW", kRename, "Rename a variable or scope; matches whole path components"},
     {"--rename-pattern", "REGEX=NEW", kRename, "Replace a match in each name; \\1 is a group"},
     {"--set", "NAME=VALUE", kSet, "Set every element, or the --cells"},
     {"--set-step", "N", kSetStep, "Set global_step, and shift the tables' versions with it"},
-    {"--init", "REGEX=FILL", kInit, "Initialise weights afresh, and their slots"},
+    {"--init", "REGEX=FILL", kInit, "Reinitialise weights and their slots"},
     {"--replace-non-finite", "VALUE", kReplaceNonFinite, "Replace NaN and infinity"},
     {"--load", "NAME=FILE", kLoad, "Take the values from a .npy file"},
     {"--cast", "REGEX=DTYPE", kCast, "Convert floats, with their slots"},
@@ -40,11 +41,11 @@ constexpr auto kSteps = std::to_array<StepOption>({
     {"--join", "NAME", kJoin, "Join NAME_0, NAME_1 and so on into NAME"},
     {"--split", "NAME=N", kSplit, "Split NAME into N such pieces"},
     {"--partition", "REGEX=N", kPartition, "Store variables in N slices along an --axis"},
-    {"--import", "PATH", kImport, "Bring in the variables of another checkpoint"},
+    {"--import", "PATH", kImport, "Import the variables of another checkpoint"},
     {"--evict-steps", "N", kEvictSteps, "Evict rows of keyed tables not updated for over N steps"},
-    {"--evict-l2", "X", kEvictL2, "Evict those whose squares, halved, sum to less than X"},
-    {"--evict-frequency", "N", kEvictFrequency, "Evict those looked up fewer than N times"},
-    {"--repartition", "N", kRepartition, "Deal keyed tables into N partitions"},
+    {"--evict-l2", "X", kEvictL2, "Evict rows whose sum of squares, halved, is less than X"},
+    {"--evict-frequency", "N", kEvictFrequency, "Evict rows looked up fewer than N times"},
+    {"--repartition", "N", kRepartition, "Repartition keyed tables into N partitions"},
     {"--repair-tables", "", kRepairTables, "Give weights and slots the same ids, once each"},
 });
 
@@ -61,7 +62,8 @@ void Assign(std::string_view word, std::string text, Step& step) {
 absl::StatusOr<Step> StepOf(const StepOption& option, const std::string& argument) {
   Step step{.action = option.action};
   const size_t parts = option.form.find('=');
-  // A pattern may look ahead with "(?=", and a file's name may hold anything.
+  // Split a pattern at the last "=", since it may contain "(?=". Split other arguments at the
+  // first, since a file name may contain "=".
   const size_t last = argument.rfind('=');
   auto sides = SplitAtEquals(argument);
   if (option.form.starts_with("REGEX") && last != std::string::npos)
@@ -75,20 +77,20 @@ absl::StatusOr<Step> StepOf(const StepOption& option, const std::string& argumen
     Assign(option.form.substr(0, parts), sides->first, step);
     Assign(option.form.substr(parts + 1), sides->second, step);
   }
-  // An unset variable in a script must not come to mean everything.
+  // Reject an empty name, so that an unset shell variable does not select every variable.
   const bool has_subject = option.form.starts_with("REGEX") || option.form.starts_with("NAME");
   if (has_subject && step.subject.text.empty() && option.action != kRename)
-    return absl::InvalidArgumentError("it names no variable");
+    return absl::InvalidArgumentError("the variable name is empty");
   return step;
 }
 
-// It changes the step before it.
+// An option that modifies the preceding step.
 struct Modifier {
   const char* flag;
   const char* value_name;
   const char* help;
   std::vector<Step::Action> actions;
-  bool (*apply)(const std::string& text, Step& step);  // False if the text is no whole number.
+  bool (*apply)(const std::string& text, Step& step);  // Returns false for an invalid integer.
 };
 
 bool SetVocabulary(size_t which, const std::string& file, Step& step) {
@@ -102,7 +104,7 @@ std::vector<Modifier> Modifiers() {
   return {
       {"--only",
        "REGEX",
-       "For a step that would take all variables or tables",
+       "Limit a step that applies to all variables or tables",
        {kUseAverages, kReplaceNonFinite, kImport, kEvictSteps, kEvictL2, kEvictFrequency,
         kRepartition, kRepairTables},
        [](Text text, Step& step) {
@@ -142,7 +144,7 @@ std::vector<Modifier> Modifiers() {
        [](Text text, Step& step) { return SetVocabulary(0, text, step); }},
       {"--to",
        "FILE",
-       "For --remap: the new one",
+       "For --remap: the new vocabulary",
        {kRemap},
        [](Text text, Step& step) { return SetVocabulary(1, text, step); }},
       {"--interleaved",
@@ -152,7 +154,7 @@ std::vector<Modifier> Modifiers() {
        [](Text /*text*/, Step& step) { return step.interleaved = true; }},
       {"--prefix",
        "SCOPE",
-       "For --import: where they go",
+       "For --import: the scope to import into",
        {kImport},
        [](Text text, Step& step) {
          step.value = text;
@@ -182,16 +184,17 @@ StepOptions::StepOptions() {
             return absl::OkStatus();
           });
   for (const Modifier& modifier : Modifiers()) {
-    Declare({modifier.flag, modifier.value_name, modifier.help, {}, "After a step"},
-            [this, modifier](const std::string& text) {
-              if (!can_modify_ || std::ranges::count(modifier.actions, recipe_.back().action) == 0)
-                return absl::InvalidArgumentError("it must come after a step that takes it");
-              if (text.empty() && *modifier.value_name != '\0')
-                return absl::InvalidArgumentError("it is empty");
-              return modifier.apply(text, recipe_.back())
-                         ? absl::OkStatus()
-                         : absl::InvalidArgumentError(Quoted(text) + " is not a whole number");
-            });
+    Declare(
+        {modifier.flag, modifier.value_name, modifier.help, {}, "After a step"},
+        [this, modifier](const std::string& text) {
+          if (!can_modify_ || std::ranges::count(modifier.actions, recipe_.back().action) == 0)
+            return absl::InvalidArgumentError("this option must come after a step that accepts it");
+          if (text.empty() && *modifier.value_name != '\0')
+            return absl::InvalidArgumentError("the value is empty");
+          return modifier.apply(text, recipe_.back())
+                     ? absl::OkStatus()
+                     : absl::InvalidArgumentError(Quoted(text) + " is not a whole number");
+        });
   }
 }
 

@@ -16,7 +16,7 @@ class StepOptions {
   ~StepOptions() = default;
 
   const std::vector<Option>& options() const { return options_; }
-  // Or the first mistake.
+  // Returns the recipe, or the first error in the options.
   absl::StatusOr<Recipe> recipe() const;
   const std::vector<std::filesystem::path>& recipe_files() const { return recipe_files_; }
 

@@ -18,7 +18,7 @@ TextTable::TextTable(const std::vector<Column>& columns) : widths_(columns.size(
 }
 
 void TextTable::AddRow(const std::vector<std::string>& cells) {
-  // One freak name should not push every row off the screen.
+  // One very long name should not push every row off the screen.
   constexpr int kWidestColumn = 120;
   std::string& row = rows_.emplace_back();
   for (size_t i = 0; i < cells.size(); ++i) {

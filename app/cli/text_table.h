@@ -19,14 +19,14 @@ class TextTable {
 
   explicit TextTable(const std::vector<Column>& columns);
 
-  // In a row with fewer cells than there are columns, the last runs on over the others.
+  // If a row has fewer cells than there are columns, its last cell spans the remaining columns.
   void AddRow(const std::vector<std::string>& cells);
   void Print(Console& console) const;
 
  private:
   std::vector<Align> alignments_;
   std::vector<int> widths_;
-  std::vector<std::string> rows_;  // Cells with tabs between them, which is compact.
+  std::vector<std::string> rows_;  // Each row is one tab-separated string, to save memory.
 };
 
 }  // namespace ckptscope::cli

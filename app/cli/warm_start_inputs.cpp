@@ -46,9 +46,9 @@ absl::StatusOr<Plan> PlanOf(const WarmStartOptions& options) {
 
 absl::StatusOr<SidePtr> OpenSide(const std::string& path, Console& console) {
   CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(path, console));
-  if (!input.checkpoint->is_listing_complete() || !input.model->graph_problems().empty())
+  if (!input.checkpoint->is_listing_complete() || !input.model->description().problems.empty())
     input.ReportProblems(console);
-  return std::make_shared<const Side>(input.model);
+  return Side::Of(input.model);
 }
 
 }  // namespace
@@ -58,18 +58,18 @@ std::vector<Option> WarmStartOptions::Declare(std::vector<Option> others) {
       {"--source", "PATH", "The checkpoint to load from; a plan names its own", &source},
       {"--target", "PATH", "The new model: a checkpoint, .meta, graph.pbtxt or SavedModel",
        &target},
-      {"--plan", "FILE", "Select as a plan that the window saved does", &plan},
+      {"--plan", "FILE", "Use a plan saved from the window", &plan},
       {"--settings", "FILE", "Select exactly what TensorFlow would with these settings", &settings},
-      {"--match", "REGEX", "Only the weights whose key or name holds a match", &matches},
-      {"--exclude", "REGEX", "None whose key or name holds a match", &excludes},
-      {"--rename", "SOURCE=TARGET", "A scope or variable that the target calls otherwise",
+      {"--match", "REGEX", "Only weights whose key or name matches", &matches},
+      {"--exclude", "REGEX", "Skip weights whose key or name matches", &excludes},
+      {"--rename", "SOURCE=TARGET", "A scope or variable that has another name in the target",
        &renames},
       PairOption(pair, "auto"),
-      {"--only-fitting", "", "Leave fresh what is missing or has another shape or dtype",
+      {"--only-fitting", "", "Skip variables that are missing or differ in shape or dtype",
        &only_fitting},
-      {"--with-optimizer", "", "Also the slots of what is selected, and the optimizer's counters",
+      {"--with-optimizer", "", "Also load the selected weights' slots and the optimizer's counters",
        &with_optimizer},
-      {"--with-step", "", "Also global_step", &with_step},
+      {"--with-step", "", "Also load global_step", &with_step},
       {"--steps-to-live", "N", "Warn of what eviction by age will do to keyed tables",
        &steps_to_live}};
   std::ranges::move(others, std::back_inserter(options));
@@ -79,8 +79,8 @@ std::vector<Option> WarmStartOptions::Declare(std::vector<Option> others) {
 
 bool WarmStartOptions::HasSelection() const { return plan || settings || HasFlags(*this); }
 
-absl::StatusOr<Mapping> ResolveOptions(const WarmStartOptions& options, std::optional<Form> form,
-                                       Console& console) {
+absl::StatusOr<Mapping> ResolveOptions(const WarmStartOptions& options,
+                                       const std::optional<std::string>& form, Console& console) {
   CKPT_ASSIGN_OR_RETURN(Plan plan, PlanOf(options));
   if (options.steps_to_live < 0)
     return absl::InvalidArgumentError("--steps-to-live cannot be negative");
@@ -106,7 +106,7 @@ absl::StatusOr<Mapping> ResolveOptions(const WarmStartOptions& options, std::opt
     CKPT_ASSIGN_OR_RETURN(inputs.named_target, OpenSide(plan.target, console));
   }
   for (Rule& rule : std::span(plan.rules).first(options.renames.size())) {
-    Rename fitted = FittedTo({rule.subject, rule.new_name}, *inputs.sources.front());
+    Rename fitted = ResolveAmbiguousRename({rule.subject, rule.new_name}, *inputs.sources.front());
     rule.subject = std::move(fitted.from);
     rule.new_name = std::move(fitted.to);
   }

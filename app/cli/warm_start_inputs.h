@@ -25,17 +25,17 @@ struct WarmStartOptions {
   int steps_to_live = 0;
   bool json = false;
 
-  // Followed by `others`.
+  // Returns these options, followed by `others`.
   std::vector<Option> Declare(std::vector<Option> others = {});
-  // Whether they say what is to load, beyond pairing names.
+  // Whether the options select variables to load, and do not only pair names.
   bool HasSelection() const;
 };
 
 // Opens the files and resolves the selection. `form` replaces the plan's own.
-absl::StatusOr<Mapping> ResolveOptions(const WarmStartOptions& options, std::optional<Form> form,
-                                       Console& console);
+absl::StatusOr<Mapping> ResolveOptions(const WarmStartOptions& options,
+                                       const std::optional<std::string>& form, Console& console);
 
-// Those that are not errors.
+// Returns the notices other than errors and unused source variables.
 absl::StatusOr<std::vector<Notice>> WarningsOf(const Mapping& mapping);
 
 }  // namespace ckptscope::cli

@@ -8,7 +8,7 @@ bool Application::notify(QObject* receiver, QEvent* event) {
   try {
     return QApplication::notify(receiver, event);
   } catch (...) {
-    // Later, since the handler may have been painting.
+    // Queue the signal, since the failed handler may have been painting.
     QMetaObject::invokeMethod(
         this, [this, why = CaughtException()] { Q_EMIT handlerFailed(why); }, Qt::QueuedConnection);
     return false;

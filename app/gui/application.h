@@ -6,7 +6,8 @@
 
 namespace ckptscope::ui {
 
-// An exception in an event handler ends only that handler, so that unsaved steps outlive it.
+// Catches exceptions from event handlers, so that the program keeps running and unsaved steps are
+// not lost.
 class Application : public QApplication {
   Q_OBJECT
 

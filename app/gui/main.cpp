@@ -12,6 +12,7 @@
 #include "app/gui/preferences.h"
 #include "app/gui/screenshot.h"
 #include "core/base/process.h"
+#include "core/formats/formats.h"
 #include "widgets/common/text.h"
 #include "widgets/compare/compare_page.h"
 #include "widgets/history/history_page.h"
@@ -42,7 +43,7 @@ bool hasDisplay() {
                              [](const char* name) { return !qEnvironmentVariableIsEmpty(name); });
 }
 
-// The platform is chosen before Qt reads the arguments.
+// Checks the raw arguments, because the platform must be chosen before Qt parses them.
 bool needsNoDisplay(std::span<char*> arguments) {
   return std::ranges::any_of(arguments, [](std::string_view argument) {
     return argument.starts_with("--screenshot") || argument.starts_with("--help") ||
@@ -59,15 +60,16 @@ absl::StatusOr<Options> parseOptions() {
       u"PATH"_qs);
   const QCommandLineOption plan(u"plan"_qs, tr("Open a warm-start plan."), u"FILE"_qs);
   const QCommandLineOption select(u"select"_qs, tr("Select a tensor or a scope."), u"KEY"_qs);
-  const QCommandLineOption theme(u"theme"_qs, tr("For this run only: system, light or dark."),
-                                 u"THEME"_qs);
+  const QCommandLineOption theme(
+      u"theme"_qs, tr("The theme for this launch only: system, light or dark."), u"THEME"_qs);
   const QCommandLineOption screenshot(
       u"screenshot"_qs,
       tr("Wait for the results, save the window as PNG and exit. Needs no display."), u"FILE"_qs);
   QCommandLineParser parser;
-  parser.setApplicationDescription(tr("Browse TensorFlow checkpoints without TensorFlow."));
+  parser.setApplicationDescription(tr("Browse %1 checkpoints without their framework.")
+                                       .arg(displayText(ReadableFormatTitles("and"))));
   parser.addPositionalArgument(
-      u"PATH"_qs, tr("A checkpoint: its prefix, any of its files, a run folder or a SavedModel."),
+      u"PATH"_qs, tr("A checkpoint: any of its files, its prefix, its folder or a run's folder."),
       u"[PATH]"_qs);
   const QCommandLineOption help = parser.addHelpOption();
   const QCommandLineOption version = parser.addVersionOption();
@@ -80,7 +82,7 @@ absl::StatusOr<Options> parseOptions() {
   if (parser.isSet(help) || parser.isSet(u"help-all"_qs)) parser.showHelp();
   if (parser.isSet(version)) parser.showVersion();
   const QStringList paths = parser.positionalArguments();
-  if (paths.size() > 1) return refuse(tr("Give one PATH."));
+  if (paths.size() > 1) return refuse(tr("Give only one PATH."));
   // In the order of PageId.
   const QStringList pages = {u"browse"_qs, u"compare"_qs, u"history"_qs, u"warm-start"_qs};
   const qsizetype pageByDefault = parser.isSet(with) ? 1 : 0;
@@ -89,7 +91,8 @@ absl::StatusOr<Options> parseOptions() {
   if (pageNumber < 0) return refuse(tr("There is no page \"%1\".").arg(parser.value(page)));
   if ((parser.isSet(select) || parser.isSet(with)) && paths.isEmpty())
     return refuse(tr("--select and --with need a PATH."));
-  if (parser.isSet(with) && parser.isSet(plan)) return refuse(tr("A plan names its own target."));
+  if (parser.isSet(with) && parser.isSet(plan))
+    return refuse(tr("--with cannot be used with --plan, since a plan has its own target."));
 
   Options options{.theme = themeNamed(parser.value(theme))};
   if (parser.isSet(theme) && !options.theme)
@@ -103,7 +106,7 @@ absl::StatusOr<Options> parseOptions() {
   return options;
 }
 
-// Qt's copy of an argument has lost any bytes that are not UTF-8.
+// Returns the argument's raw bytes, since Qt's copy loses any that are not UTF-8.
 std::filesystem::path originalOf(const QString& argument, std::span<char*> arguments) {
   const auto found = std::ranges::find(
       arguments, argument, [](const char* bytes) { return QString::fromLocal8Bit(bytes); });
@@ -163,9 +166,10 @@ int run(const Application& application, const Options& options, std::span<char*>
 int main(int argc, char** argv) {
   using namespace ckptscope::ui;
   ckptscope::PrepareProcess();
+  ckptscope::UseFormats(ckptscope::AllFormats());
   if (needsNoDisplay({argv, argv + argc})) {
     qputenv("QT_QPA_PLATFORM", "offscreen");
-    qputenv("QT_LOGGING_RULES", "default.warning=false");  // That platform lists what it lacks.
+    qputenv("QT_LOGGING_RULES", "default.warning=false");  // Silences "plugin does not support".
   }
   if (!hasDisplay())
     return fail(u"there is no display. Use --screenshot FILE.png, or the ckpt command."_qs);

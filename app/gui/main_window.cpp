@@ -19,6 +19,7 @@
 #include "widgets/browse/exporter.h"
 #include "widgets/browse/findings_dock.h"
 #include "widgets/common/controls.h"
+#include "widgets/common/file_dialogs.h"
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
 #include "widgets/compare/compare_page.h"
@@ -151,7 +152,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
   if (droppedPath(*event->mimeData()).isEmpty()) return;
-  // Never a move, after which a file manager would delete the files.
+  // Always copy: after a move, a file manager would delete the files.
   event->setDropAction(Qt::CopyAction);
   event->accept();
 }
@@ -170,7 +171,7 @@ void MainWindow::connectSession() {
   connect(&m_session.runner(), &JobRunner::failed, this, [this](const absl::Status& why) {
     showError(absl::IsResourceExhausted(why)
                   ? tr("There is not enough memory for that. Close other programs, and try again.")
-                  : tr("That did not work: %1.").arg(errorText(why)));
+                  : tr("The operation failed: %1.").arg(errorText(why)));
   });
   connect(m_exporter, &Exporter::finished, m_messages, &MessageBar::showMessage);
   connect(m_start, &StartPage::pathChosen, this, &MainWindow::open);
@@ -186,7 +187,7 @@ void MainWindow::connectSession() {
       &m_session, &Session::openFailed, this,
       [this](const QString& message, const std::optional<Location>& location) {
         showError(message);
-        // One broken save, often the last of a job that was killed, must not hide the others.
+        // If a save is broken (often the last save of a killed job), offer the other saves.
         if (location && location->saves.size() > 1 && location->saves != m_session.location().saves)
           offerChoice(*location, true);
       });
@@ -237,8 +238,8 @@ void MainWindow::connectEditing() {
             });
           });
   connect(m_saver, &EditSaver::message, m_messages, &MessageBar::showMessage);
-  auto* openSaved = new QAction(tr("Open It"), this);
-  auto* makeLatest = new QAction(tr("Make It the Latest…"), this);
+  auto* openSaved = new QAction(tr("Open Saved Copy"), this);
+  auto* makeLatest = new QAction(tr("Set as Latest…"), this);
   connect(openSaved, &QAction::triggered, this, [this] { m_session.open(m_lastSaved); });
   connect(makeLatest, &QAction::triggered, this, [this] { offerStateRewrite(m_lastSaved); });
   connect(m_saver, &EditSaver::saved, this, [this, openSaved, makeLatest](const Saved& saved) {
@@ -254,7 +255,8 @@ void MainWindow::connectEditing() {
 }
 
 void MainWindow::offerStateRewrite(const std::filesystem::path& latest) {
-  auto* dialog = new StateDialog(m_session.runner(), latest, this);
+  if (m_session.save() == nullptr) return;
+  auto* dialog = new StateDialog(m_session.runner(), *m_session.save()->format, latest, this);
   connect(dialog, &StateDialog::written, this,
           [this](const QString& text) { m_messages->showMessage(MessageBar::Kind::Note, text); });
   dialog->open();
@@ -279,15 +281,15 @@ void MainWindow::openSample(const Sample& sample) {
 void MainWindow::askAndOpen(bool folder) {
   const QString start = recentPaths(m_settings).value(0).section(u'/', 0, folder ? -3 : -2);
   const QString path =
-      folder ? QFileDialog::getExistingDirectory(this, tr("Open a Run or a SavedModel"), start)
-             : QFileDialog::getOpenFileName(this, tr("Open a Checkpoint"), start);
+      folder ? QFileDialog::getExistingDirectory(this, tr("Open a Run or a Model Folder"), start)
+             : askForCheckpointFile(this, tr("Open a Checkpoint"), start);
   if (!path.isEmpty()) open(path);
 }
 
 void MainWindow::showCurrentPage() {
   const bool isOpen = m_session.document() != nullptr;
   QWidget* page = isOpen ? dynamic_cast<QWidget*>(&currentPage()) : m_start;
-  // A plan is shown even if its source is gone, so that another can be chosen.
+  // Show the plan even if its source is gone, so that the user can choose another source.
   if (m_page == PageId::WarmStart) page = m_warmStart;
   m_pageSwitches[static_cast<int>(m_page)]->setChecked(true);
   const QList<QAction*> offered = m_pageActions[m_page];
@@ -304,11 +306,12 @@ void MainWindow::showCurrentPage() {
 
 QString MainWindow::nameOfSave() const {
   const Location& location = m_session.location();
-  return displayText((location.folder.filename() / location.NameOf(*m_session.save())).native());
+  return displayText(
+      (location.folder.path().filename() / location.NameOf(*m_session.save())).native());
 }
 
 void MainWindow::showTitle() {
-  // Qt takes "[*]" in a title for its modified mark.
+  // Escape "[*]", which Qt treats as the placeholder for the modified mark.
   setWindowTitle(m_session.save() != nullptr
                      ? tr("%1[*] – ckptscope").arg(nameOfSave().replace(u"[*]"_qs, u"[*][*]"_qs))
                      : u"ckptscope[*]"_qs);
@@ -322,9 +325,10 @@ void MainWindow::showDocument() {
   m_messages->clear();
   showTitle();
   for (QAction* action : std::as_const(m_documentActions)) action->setEnabled(save != nullptr);
+  m_rewriteState->setEnabled(save != nullptr && !save->state_file.empty());
   if (save != nullptr) {
     const Location& location = m_session.location();
-    addRecentPath(m_settings, fromPath(save->prefix), fromPath(save->Series()));
+    addRecentPath(m_settings, fromPath(save->address.path()), fromPath(save->series));
     if (const QString problems = problemsText(original->stored()); !problems.isEmpty()) {
       showError(problems);
     } else if (!location.note.empty()) {
@@ -352,14 +356,14 @@ void MainWindow::exportPlot() {
   if (chosen != nullptr) {
     chosen->exportAction()->trigger();
   } else {
-    statusBar()->showMessage(tr("No plot is showing."), 4000);
+    statusBar()->showMessage(tr("No plot is visible."), 4000);
   }
 }
 
 void MainWindow::restoreLayout() {
   m_settings.beginGroup(u"layout"_qs);
   if (!restoreGeometry(m_settings.value(u"geometry"_qs).toByteArray())) {
-    // A screenshot has no real screen to fit.
+    // Offscreen there is no real screen, so do not limit the size.
     const bool isOffscreen = QGuiApplication::platformName() == u"offscreen";
     resize(isOffscreen ? kFirstSize : kFirstSize.boundedTo(screen()->availableSize()));
   }

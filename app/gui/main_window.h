@@ -28,7 +28,7 @@ class StartPage;
 class WarmStartPage;
 struct Sample;
 
-// Wires the pages, menus and messages to a session. Both arguments must outlive it.
+// Connects the pages, menus and messages to a session. Both arguments must outlive the window.
 class MainWindow : public QMainWindow {
   Q_OBJECT
 
@@ -39,9 +39,10 @@ class MainWindow : public QMainWindow {
   ComparePage& comparePage() const { return *m_compare; }
   HistoryPage& historyPage() const { return *m_history; }
   WarmStartPage& warmStartPage() const { return *m_warmStart; }
-  // The selected variable goes along.
+  // Keeps the selected variable selected on the new page.
   void showPage(PageId page);
-  // On the Browse page and the current one. False if the open checkpoint has no such name.
+  // Selects `name` on the Browse page and the current page. Returns false if the open checkpoint
+  // has no such name.
   bool select(const std::string& name);
   void showError(const QString& message);
 
@@ -99,13 +100,14 @@ class MainWindow : public QMainWindow {
   RecoveryBar* m_recovery;
   QToolBar* m_toolBar;
   std::filesystem::path m_lastSaved;
-  QString m_hint;  // Of the last sample, for its page alone.
+  QString m_hint;  // The last sample's hint, cleared when the page changes.
   PageId m_page = PageId::Browse;
-  std::weak_ptr<const Model> m_announced;           // The save whose opening has been told of.
+  std::weak_ptr<const Model> m_announced;           // The last save whose opening was handled.
   QList<QAction*> m_pageSwitches;                   // In the order of PageId.
-  std::map<PageId, QList<QAction*>> m_pageActions;  // Offered only on that page.
+  std::map<PageId, QList<QAction*>> m_pageActions;  // Visible only on that page.
   QList<QAction*> m_openActions;
-  QList<QAction*> m_documentActions;  // Enabled while something is open.
+  QAction* m_rewriteState = nullptr;
+  QList<QAction*> m_documentActions;  // Enabled while a checkpoint is open.
 };
 
 }  // namespace ckptscope::ui

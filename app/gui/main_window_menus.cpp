@@ -56,15 +56,15 @@ void MainWindow::createFileMenu() {
   QMenu* menu = menuBar()->addMenu(tr("&File"));
   QAction* folder = menu->addAction(themedIcon("folder"), tr("&Open Folder…"), QKeySequence::Open,
                                     this, [this] { askAndOpen(true); });
-  folder->setToolTip(tr("Open a run or a SavedModel (Ctrl+O)"));
+  folder->setToolTip(tr("Open a run or a model folder (Ctrl+O)"));
   QAction* file =
       menu->addAction(themedIcon("file"), tr("Open &File…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, this,
                       [this] { askAndOpen(false); });
-  file->setToolTip(tr("Open one save by any of its files (Ctrl+Shift+O)"));
+  file->setToolTip(tr("Open a checkpoint by choosing any of its files (Ctrl+Shift+O)"));
   m_openActions = {folder, file};
   QMenu* recent = menu->addMenu(tr("Open &Recent"));
   connect(recent, &QMenu::aboutToShow, this, [this, recent] { fillRecentMenu(*recent); });
-  QMenu* samples = menu->addMenu(tr("Try It on &Samples"));
+  QMenu* samples = menu->addMenu(tr("Open &Sample"));
   for (const Sample& sample : bundledSamples())
     samples->addAction(sample.title, this, [this, sample] { openSample(sample); });
   samples->setDisabled(samples->isEmpty());
@@ -75,20 +75,20 @@ void MainWindow::createFileMenu() {
     m_session.reload();
     for (Page* page : pages()) page->reload();
   });
-  reload->setToolTip(tr("Read this save again and look for new ones (F5)"));
+  reload->setToolTip(tr("Reload this save and look for new saves (F5)"));
   menu->addSeparator();
-  auto* state = new QAction(tr("Rewrite S&tate File…"), this);
-  state->setStatusTip(
-      tr("Choose the save from which the run goes on, or mend the paths of a run that has moved"));
-  connect(state, &QAction::triggered, this,
-          [this] { offerStateRewrite(m_session.save()->prefix); });
+  m_rewriteState = new QAction(tr("Rewrite S&tate File…"), this);
+  m_rewriteState->setStatusTip(
+      tr("Choose the save that training resumes from, or fix the paths of a moved run"));
+  connect(m_rewriteState, &QAction::triggered, this,
+          [this] { offerStateRewrite(m_session.save()->address.path()); });
   const QList<QAction*> saving = {m_saver->saveAs, m_saver->applyRecipe, m_saver->saveRecipe};
   menu->addActions(saving);
-  menu->addAction(state);
+  menu->addAction(m_rewriteState);
   m_pageActions[PageId::Browse] << saving;
   m_pageActions[PageId::Compare] << saving;
   menu->addSeparator();
-  m_documentActions << state << m_exporter->actions();
+  m_documentActions << m_exporter->actions();
   menu->addActions(m_exporter->actions());
   m_browse->treePane().tree().addActions(m_exporter->actions());
   QAction* plot = menu->addAction(themedIcon("export"), tr("&Export Plot…"),
@@ -179,11 +179,12 @@ void MainWindow::createViewMenu() {
 void MainWindow::createHelpMenu() {
   QMenu* menu = menuBar()->addMenu(tr("&Help"));
   menu->addAction(tr("&About ckptscope"), this, [this] {
-    QMessageBox::about(this, tr("About ckptscope"),
-                       tr("ckptscope %1\n\nA browser and editor for TensorFlow checkpoints. Free "
-                          "software under the GNU GPL, "
-                          "version 3 or later. Built with Qt and QCustomPlot.")
-                           .arg(QCoreApplication::applicationVersion()));
+    QMessageBox::about(
+        this, tr("About ckptscope"),
+        tr("ckptscope %1\n\nA browser and editor for machine-learning checkpoints. Free "
+           "software under the GNU GPL, "
+           "version 3 or later. Built with Qt and QCustomPlot.")
+            .arg(QCoreApplication::applicationVersion()));
   });
   menu->addAction(tr("About &Qt"), &QApplication::aboutQt);
 }

@@ -17,7 +17,7 @@ void storeTheme(QSettings& settings, Theme theme);
 
 // Newest first.
 QStringList recentPaths(const QSettings& settings);
-// A save takes the place of the others of its run, which share its `series`.
+// The new path replaces other saves of the same run, which share its `series`.
 void addRecentPath(QSettings& settings, const QString& prefix, const QString& series);
 void clearRecentPaths(QSettings& settings);
 

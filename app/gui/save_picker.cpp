@@ -46,7 +46,7 @@ SavePicker::SavePicker(Session& session, QWidget* parent)
       showLocation();
     });
   }
-  // It must not go on naming a save that did not open.
+  // After a failure, show the save that is still open.
   connect(&session, &Session::openFailed, this, &SavePicker::showLocation);
 
   showLocation();
@@ -54,7 +54,7 @@ SavePicker::SavePicker(Session& session, QWidget* parent)
 
 void SavePicker::showLocation() {
   const Location& location = m_session.location();
-  m_folder->setText(displayText(location.folder.native()));
+  m_folder->setText(displayText(location.folder.text()));
   m_saves->clear();
   for (const Save& save : location.saves) m_saves->addItem(displayText(location.NameOf(save)));
   m_saves->setCurrentIndex(static_cast<int>(location.chosen.value_or(0)));

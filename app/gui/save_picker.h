@@ -11,7 +11,7 @@ namespace ckptscope::ui {
 
 class ElidedLabel;
 
-// Names the open run, and steps through its saves.
+// Shows the open run's folder, and steps through its saves.
 class SavePicker : public QWidget {
   Q_OBJECT
 
@@ -32,7 +32,8 @@ class SavePicker : public QWidget {
   QLabel* m_position;
   QAction* m_previous;
   QAction* m_next;
-  int m_lastTried = 0;  // Stepping goes on from a save that failed, or it could never be passed.
+  // Previous and Next start here, so they can get past a save that fails to open.
+  int m_lastTried = 0;
 };
 
 }  // namespace ckptscope::ui

@@ -1,10 +1,12 @@
 #include "app/gui/screenshot.h"
 
+#include <QBuffer>
 #include <QEventLoop>
-#include <QImageWriter>
 #include <QTimer>
 #include <QWidget>
 
+#include "core/output/output.h"
+#include "widgets/common/text.h"
 #include "widgets/jobs/job.h"
 
 namespace ckptscope::ui {
@@ -15,16 +17,16 @@ void waitUntilSettled(const JobRunner& runner) {
   quiet.start(250);
   QObject::connect(&runner, &JobRunner::jobStarted, &quiet, qOverload<>(&QTimer::start));
   QObject::connect(&quiet, &QTimer::timeout, &loop, [&, wasIdle = false]() mutable {
-    // Twice in a row, so that what the last result brings has been drawn.
+    // Wait for two idle ticks in a row, so that the last result has been drawn.
     if (std::exchange(wasIdle, runner.isIdle()) && wasIdle) loop.quit();
   });
   loop.exec();
 }
 
 QString saveScreenshot(QWidget& window, const QString& path) {
-  QImageWriter writer(path, "PNG");
-  if (writer.write(window.grab().toImage())) return {};
-  return QWidget::tr("cannot write %1: %2").arg(path, writer.errorString());
+  QBuffer png;
+  window.grab().save(&png, "PNG");
+  return errorText(WriteOutput(toPath(path), png.data().toStdString()));
 }
 
 }  // namespace ckptscope::ui

@@ -30,12 +30,6 @@ class StepCheckpoint final : public Checkpoint {
         v_rows_(std::move(v_rows)),
         settings_(settings) {}
 
-  // The slots' own checksums are verified with their statistics.
-  absl::Status CheckCrc(SliceRef /*slice*/, const Crc32c& /*crc*/) const override {
-    return absl::OkStatus();
-  }
-  absl::Status VerifyEncoded(SliceRef /*slice*/) const override { return absl::OkStatus(); }
-
  private:
   static Listing ListingLike(const TensorInfo& m) {
     return {.tensors = {{.key = "effective step",
@@ -69,7 +63,7 @@ class StepCheckpoint final : public Checkpoint {
   }
 
   absl::Status DoReadElements(SliceRef /*slice*/, int64_t first, std::span<std::byte> out,
-                              Crc32c* /*crc*/) const override {
+                              Checksum* /*crc*/) const override {
     std::vector<double> steps(out.size() / sizeof(double));
     std::vector<double> v(steps.size(), NAN);
     CKPT_RETURN_IF_ERROR(ReadRun(*m_, first, steps));
@@ -77,11 +71,6 @@ class StepCheckpoint final : public Checkpoint {
     settings_.TurnIntoSteps(steps, v);
     std::ranges::copy(std::as_bytes(std::span(steps)), out.begin());
     return absl::OkStatus();
-  }
-
-  absl::StatusOr<std::vector<StringValue>> DoReadStrings(SliceRef /*slice*/, Extent /*elements*/,
-                                                         int64_t /*max_bytes*/) const override {
-    return absl::InvalidArgumentError("steps are numbers");
   }
 
   CheckpointPtr m_;
@@ -107,13 +96,14 @@ absl::StatusOr<std::vector<int64_t>> MatchRows(const Rows& m, const Rows& v, con
   return v_rows;
 }
 
-// With several optimizers, the one whose key shares the most with the slot's is the likeliest.
+// Reads a scalar with one of `names`. With several optimizers, prefers the scalar with the longest
+// scope that also occurs in the slot's key.
 std::optional<double> ScalarNear(const Model& model, std::string_view slot_key,
                                  std::initializer_list<std::string_view> names) {
   std::optional<TensorId> best;
   size_t longest = 0;
   for (size_t i = 0; i < model.stored().tensors().size(); ++i) {
-    const std::string_view key = ShortKey(model.stored().tensors()[i].key);
+    const std::string_view key = model.ShortKey(model.stored().tensors()[i].key);
     if (std::ranges::count(names, LastPart(key)) == 0) continue;
     const std::string_view scope = key.substr(0, key.size() - LastPart(key).size());
     const size_t shared = slot_key.find(scope) != std::string_view::npos ? scope.size() + 1 : 0;
@@ -122,8 +112,8 @@ std::optional<double> ScalarNear(const Model& model, std::string_view slot_key,
   return best ? model.ReadScalar(*best) : std::nullopt;
 }
 
-// A float32 0.999 is 0.99900001287 as a double.
-double Tidy(double value) { return std::round(value * 1e6) / 1e6; }
+// Removes float32 noise: a float32 0.999 is 0.99900001287 as a double.
+double RoundToSixDecimals(double value) { return std::round(value * 1e6) / 1e6; }
 
 }  // namespace
 
@@ -169,12 +159,13 @@ double StepsFromPower(double power, double beta) {
 AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots,
                               std::optional<double> known_beta2) {
   if (model.meaning(slots.m).optimizer.starts_with("BERT"))
-    return {.epsilon = 1e-6};  // It corrects no bias.
+    return {.epsilon = 1e-6};  // BERT's Adam has no bias correction.
   const auto scalar = [&](std::initializer_list<std::string_view> names) {
     return ScalarNear(model, model.SubjectOf(slots.m), names);
   };
-  AdamSettings settings{.beta1 = Tidy(scalar({"beta_1"}).value_or(0.9)),
-                        .beta2 = known_beta2.value_or(Tidy(scalar({"beta_2"}).value_or(0.999)))};
+  AdamSettings settings{
+      .beta1 = RoundToSixDecimals(scalar({"beta_1"}).value_or(0.9)),
+      .beta2 = known_beta2.value_or(RoundToSixDecimals(scalar({"beta_2"}).value_or(0.999)))};
   settings.is_adamax = model.meaning(slots.m).optimizer == "Adamax";
   // AdamAsync keeps the powers for each variable.
   const std::optional<VariableId> own_power =
@@ -188,7 +179,7 @@ AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots,
     settings.epsilon = 1e-7;
     settings.steps = *iterations;
   } else if (power >= 0 && power < 1) {
-    // It is not reset with the global step.
+    // Prefer the power to the global step, which may have been reset without the optimizer.
     settings.steps = StepsFromPower(power, settings.beta2);
     if (power <= kSmallestPower)
       settings.steps = std::max(settings.steps, scalar({"global_step"}).value_or(0));

@@ -12,9 +12,9 @@ struct AdamSettings {
   double beta1 = 0.9;
   double beta2 = 0.999;
   double epsilon = 1e-8;
-  double steps = 0;  // For the bias correction; 0 makes none.
+  double steps = 0;  // For the bias correction; 0 disables it.
 
-  bool is_adamax = false;  // Its v is a largest gradient, not a mean square.
+  bool is_adamax = false;  // Adamax's v is a maximum gradient, not a mean square.
 
   // Replaces each m by its update. TensorFlow and Keras add ε to √v before they correct the bias.
   void TurnIntoSteps(std::span<double> m, std::span<const double> v) const;
@@ -25,24 +25,24 @@ struct AdamSlots {
   VariableId v;
 };
 
-// Of a weight, or of the weight that `variable` is a slot of. AMSGrad divides by vhat, which is
-// then its v.
+// Finds m and v for a weight, or for the weight that owns the slot `variable`. For AMSGrad, v is
+// vhat, because the update divides by vhat.
 std::optional<AdamSlots> FindAdamSlots(const Model& model, VariableId variable);
 // Fails, with the reason, unless the slots alone give the optimizer's last update.
 absl::Status CheckStepIsKnown(const Model& model, const AdamSlots& slots);
 
-// TF1 keeps β to the power of one more than the steps. In a long run that falls to zero, and this
-// is then only a lower bound.
+// TF1 stores β^(steps + 1). In a long run the power underflows to zero, and the result is then only
+// a lower bound.
 double StepsFromPower(double power, double beta);
 
-// What the checkpoint records, and for the rest the defaults of the optimizer that wrote it.
-// TF1 records the steps only as a power of β₂, so they depend on `known_beta2`.
+// Reads the settings that the checkpoint records, and uses the optimizer's defaults for the rest.
+// TF1 records the step count only as a power of β₂, so the count depends on `known_beta2`.
 AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots,
                               std::optional<double> known_beta2 = {});
 
-// A checkpoint whose one tensor is the last update in learning rates, computed as it is
-// read. It has the shape and row order of m. A table's v is joined by id; the step is NaN for an id
-// that v lacks.
+// Returns a checkpoint whose only tensor is the last update, in units of the learning rate,
+// computed on read. The tensor has the shape and row order of m. A keyed table's v is joined by id;
+// the update is NaN for an id that v lacks.
 absl::StatusOr<std::shared_ptr<const Checkpoint>> EffectiveStep(const Model& model,
                                                                 const AdamSlots& slots,
                                                                 const AdamSettings& settings,

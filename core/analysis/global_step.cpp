@@ -13,7 +13,7 @@ absl::StatusOr<int64_t> StepsIn(const Model& model, TensorId counter) {
   CKPT_RETURN_IF_ERROR(VerifyTensor(model.stored(), counter, {}));
   const double step = model.ReadScalar(counter).value_or(NAN);
   if (std::abs(step) < 1e18) return static_cast<int64_t>(step);
-  return absl::OutOfRangeError("global_step holds no count of steps");
+  return absl::OutOfRangeError("global_step is not a valid step count");
 }
 
 bool IsStepName(std::string_view part) {
@@ -33,12 +33,13 @@ std::optional<int64_t> KnownStepOf(const Model& model) {
 }
 
 std::optional<int64_t> TrainingStepOf(const Model& model) {
+  if (model.description().recorded_step) return model.description().recorded_step;
   if (model.global_step()) return KnownStepOf(model);
   for (const auto is_named : {IsStepName, IsIterationCount}) {
     std::set<int64_t> counts;
     for (size_t i = 0; i < model.stored().tensors().size(); ++i) {
       if (model.meaning(TensorAt(i)).role != Role::kCounter ||
-          !is_named(LastPart(ShortKey(model.stored().tensors()[i].key))))
+          !is_named(LastPart(model.ShortKey(model.stored().tensors()[i].key))))
         continue;
       if (const absl::StatusOr<int64_t> steps = StepsIn(model, TensorAt(i)); steps.ok())
         counts.insert(*steps);

@@ -4,12 +4,13 @@
 
 namespace ckptscope {
 
-// Fails if there is none, or it is damaged.
+// Fails if the global step is missing or damaged.
 absl::StatusOr<int64_t> GlobalStepOf(const Model& model);
-// None in those cases.
+// Like GlobalStepOf, but returns nullopt instead of an error.
 std::optional<int64_t> KnownStepOf(const Model& model);
 
-// How far a run has come: its global step or, as in TF2, its only counter of steps or iterations.
+// Returns the global step or, if there is none, as in TF2, the value that the step or iteration
+// counters agree on.
 std::optional<int64_t> TrainingStepOf(const Model& model);
 
 }  // namespace ckptscope

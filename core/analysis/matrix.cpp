@@ -14,7 +14,7 @@ Shape LeadingAxes(const Shape& shape) {
   return shape.empty() ? shape : Shape(shape.begin(), shape.end() - 1);
 }
 
-// The tile's values last until this thread reads its next.
+// The tile's values are valid until this thread reads another tile.
 absl::StatusOr<MatrixTile> ReadTile(const Checkpoint& checkpoint, TensorId tensor,
                                     const MatrixWindow& window) {
   thread_local std::vector<double> buffer(kTileElements);

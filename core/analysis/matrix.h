@@ -12,7 +12,8 @@
 
 namespace ckptscope {
 
-// Any tensor as a matrix: its last axis gives the columns, and all the others, flattened, the rows.
+// A rectangle of a tensor viewed as a matrix. The last axis gives the columns, and the other axes,
+// flattened, give the rows.
 
 struct MatrixWindow {
   Extent rows;
@@ -23,26 +24,26 @@ struct MatrixWindow {
 
 MatrixWindow WholeMatrix(const Shape& shape);
 
-// The tensor's own index of a cell.
+// Converts a row and column of the matrix to an index into the tensor.
 Index IndexOfCell(const Shape& shape, int64_t row, int64_t column);
 
-// A part of the matrix that is small enough to hold.
+// A part of the matrix that fits in memory.
 struct MatrixTile {
   MatrixWindow window;
   std::span<const double> values;  // Row by row; zero where nothing is stored.
   std::vector<bool> gaps;          // Empty if every element is stored.
 };
 
-// Which tiles follow each other: those that share rows, or those that share columns.
+// The order of a scan: tiles that share rows are consecutive, or tiles that share columns are.
 enum class MatrixAxis : std::uint8_t { kRows, kColumns };
 
-// Streams a window through `body` on every core. The steps that it returns run one at a time, in
-// the order asked for. Checksums are not verified, since they cover whole slices.
+// Calls `body` for each tile of the window, in parallel. The merge steps that `body` returns run
+// one at a time, in the given order. Checksums are not verified, since they cover whole slices.
 absl::Status ScanMatrix(const Checkpoint& checkpoint, TensorId tensor, const MatrixWindow& window,
                         MatrixAxis order, const Work& work,
                         absl::FunctionRef<MergeStep(const MatrixTile&)> body);
 
-// An extent cut into parts of one size, of which the last may be short.
+// An extent divided into equal parts. The last part may be shorter.
 class Division {
  public:
   Division() = default;

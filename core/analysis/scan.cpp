@@ -32,7 +32,7 @@ absl::Status VerifyLists(const std::set<const StoredInputs*>& lists, const Work&
   for (const StoredInputs* list : lists) inputs.insert(list->tensors.begin(), list->tensors.end());
   for (const auto& [home, tensor] : inputs) work.Expect(home->tensor(tensor).bytes);
   for (const auto& [home, tensor] : inputs) CKPT_RETURN_IF_ERROR(VerifyTensor(*home, tensor, work));
-  for (const StoredInputs* list : lists) list->were_sound = true;
+  for (const StoredInputs* list : lists) list->were_verified = true;
   return absl::OkStatus();
 }
 
@@ -66,14 +66,14 @@ absl::Status ScanTensor(const Checkpoint& checkpoint, TensorId tensor, const Wor
   CKPT_RETURN_IF_ERROR(VerifyInputsOnce(checkpoint, tensor, work));
   const int64_t segment_elements = kSegmentBytes / WidthOf(info.dtype);
 
-  // Segments are numbered through all slices.
+  // Segments are numbered consecutively across all slices.
   absl::InlinedVector<int64_t, 2> first_segments = {0};
   for (const Box& slice : info.slices) {
     first_segments.push_back(first_segments.back() +
                              CeilDivide(ElementCount(slice), segment_elements));
   }
 
-  Crc32c slice_crc;
+  Checksum slice_crc;
   absl::Status verdict;
   const auto scan_segment = [&](size_t item) -> absl::StatusOr<MergeStep> {
     const auto number = static_cast<int64_t>(item);
@@ -88,7 +88,7 @@ absl::Status ScanTensor(const Checkpoint& checkpoint, TensorId tensor, const Wor
       merge();
       slice_crc.Append(crc);
       if (is_last)
-        verdict.Update(checkpoint.CheckCrc({tensor, slice}, std::exchange(slice_crc, {})));
+        verdict.Update(checkpoint.VerifyChecksum({tensor, slice}, std::exchange(slice_crc, {})));
     };
   };
   CKPT_RETURN_IF_ERROR(ParallelReduce(first_segments.back(), scan_segment));
@@ -121,7 +121,7 @@ absl::Status VerifyInputs(const Checkpoint& checkpoint, std::span<const TensorId
 
 absl::Status VerifyInputsOnce(const Checkpoint& checkpoint, TensorId tensor, const Work& work) {
   std::set<const StoredInputs*> lists = InputsOf(checkpoint, tensor);
-  std::erase_if(lists, [](const StoredInputs* list) { return list->were_sound.load(); });
+  std::erase_if(lists, [](const StoredInputs* list) { return list->were_verified.load(); });
   return VerifyLists(lists, {work.stop});
 }
 

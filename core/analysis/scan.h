@@ -14,7 +14,7 @@ namespace ckptscope {
 
 constexpr int64_t kSegmentBytes = 8 << 20;
 
-// A few megabytes of one slice: what a thread takes at a time.
+// A few megabytes of one slice: the unit of work for a thread.
 class Segment {
  public:
   Segment(const Checkpoint& checkpoint, SliceRef slice, Extent elements, const Work& work)
@@ -22,35 +22,34 @@ class Segment {
 
   int64_t element_count() const { return elements_.length; }
 
-  // Reads it in chunks that fit the cache, each valid only during its visit. Call it once.
+  // Reads the segment in cache-sized chunks, each valid only during `visit`. Call this only once.
   absl::Status ForEachChunk(absl::FunctionRef<void(std::span<const std::byte>)> visit);
-  // The same, in short runs converted by ToDoubles, which `visit` may change.
+  // Like ForEachChunk, but passes short runs of doubles, which `visit` may modify.
   absl::Status ForEachDoubles(absl::FunctionRef<void(std::span<double>)> visit);
 
-  const Crc32c& crc() const { return crc_; }
+  const Checksum& crc() const { return crc_; }
 
  private:
   const Checkpoint& checkpoint_;
   SliceRef slice_;
   Extent elements_;
   const Work& work_;
-  Crc32c crc_;
+  Checksum crc_;
 };
 
-// Streams all that is stored of a numeric tensor through `body`, on every core, and verifies its
-// checksums, or those of what it is computed from. The steps that `body` returns run one at a time,
-// in storage order. Progress advances by bytes; the caller announces how many to expect.
+// Calls `body` for each segment of a numeric tensor, in parallel, and verifies the checksums of the
+// tensor or, for a computed tensor, of its inputs. The returned merge steps run one at a time, in
+// storage order. Progress advances by bytes; the caller must call Work::Expect.
 absl::Status ScanTensor(const Checkpoint& checkpoint, TensorId tensor, const Work& work,
                         absl::FunctionRef<absl::StatusOr<MergeStep>(Segment&)> body);
 
 // Verifies a tensor of any dtype.
 absl::Status VerifyTensor(const Checkpoint& checkpoint, TensorId tensor, const Work& work);
 
-// Verifies, once each, the stored tensors that any of `tensors` is computed from. It announces its
-// own progress.
+// Verifies each stored input of the computed `tensors` once. This function calls Work::Expect.
 absl::Status VerifyInputs(const Checkpoint& checkpoint, std::span<const TensorId> tensors,
                           const Work& work);
-// For a preview: inputs that have passed before are not read again.
+// Verifies only the inputs that have not passed before, which keeps previews fast.
 absl::Status VerifyInputsOnce(const Checkpoint& checkpoint, TensorId tensor, const Work& work);
 
 // Converts `elements` a few at a time, so that the doubles stay in the first-level cache.

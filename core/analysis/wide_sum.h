@@ -6,10 +6,10 @@
 
 namespace ckptscope {
 
-// Its range holds the square of any double.
+// A type that can hold the square of any double.
 using WideSum = long double;
 
-// Whether a sum of squares that was taken in double has lost nothing to overflow or underflow.
+// Whether a sum of squares computed in double is unaffected by overflow and underflow.
 inline bool IsSafeSum(double squares) { return squares > 1e-280 && squares < 1e280; }
 
 inline double NormOf(std::span<const double> values) {

@@ -10,8 +10,8 @@
 
 namespace ckptscope {
 
-// Values that are computed on first use and then kept. Threads that want the same one wait for a
-// single computation; others go on.
+// A cache of values that are computed on first use. Threads that ask for the same key wait for a
+// single computation; threads with other keys do not wait.
 template <typename Value>
 class Memo {
  public:

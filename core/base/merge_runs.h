@@ -7,21 +7,22 @@
 
 namespace ckptscope {
 
-// Takes from the front of `items` those for which `goes_first` holds, in fewer tests the fewer they
-// are.
+// Moves the leading items for which `goes_first` is true to `into`. A galloping search keeps the
+// number of tests low when there are few such items.
 template <typename T>
 void MoveFront(std::span<const T>& items, auto goes_first, std::vector<T>& into) {
   size_t reach = 1;
   while (reach < items.size() && goes_first(items[reach])) reach *= 2;
-  const auto doubtful = items.first(std::min(reach, items.size())).subspan(reach / 2);
+  const auto candidates = items.first(std::min(reach, items.size())).subspan(reach / 2);
   const size_t count =
-      (reach / 2) + (std::ranges::partition_point(doubtful, goes_first) - doubtful.begin());
+      (reach / 2) + (std::ranges::partition_point(candidates, goes_first) - candidates.begin());
   std::ranges::copy(items.first(count), std::back_inserter(into));
   items = items.subspan(count);
 }
 
-// A stable sort for items that lie in long sorted stretches, as names in byte order do for natural
-// order. It then compares each about once; std::stable_sort would take ten times as long.
+// A stable sort for input with long sorted runs, such as byte-ordered names being sorted into
+// natural order. On such input it compares each item about once; std::stable_sort would take ten
+// times as long.
 template <typename T>
 void SortByMergingRuns(std::vector<T>& items, auto less) {
   std::vector<size_t> starts = {0};

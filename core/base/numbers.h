@@ -5,7 +5,7 @@
 
 namespace ckptscope {
 
-// Numbers as both programs show them to people. No locale is involved, so that copied text parses.
+// Number formatting for both programs. It ignores the locale, so that copied text can be parsed.
 
 // Four significant digits: "0.01234", "1.235e+07", "NaN", "-Inf".
 std::string FormatRounded(double value);
@@ -23,7 +23,7 @@ std::string FormatCompactCount(int64_t count);
 // Decimal units: "512 B", "38.1 kB", "1.31 GB".
 std::string FormatBytes(int64_t bytes);
 
-// A share of a whole, which never rounds to none or all: "0%", "<0.1%", "12.5%", ">99.9%".
+// A percentage that is never rounded to 0% or 100%: "0%", "<0.1%", "12.5%", ">99.9%".
 std::string FormatShare(int64_t part, int64_t whole);
 
 // Sizes come from files, so their sums must not overflow.

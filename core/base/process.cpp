@@ -7,11 +7,11 @@
 namespace ckptscope {
 
 void PrepareProcess() {
-  // A limit on file size then gives an error like a full disk's.
+  // Exceeding the file size limit then fails the write, like a full disk, and does not kill us.
   std::signal(SIGXFSZ, SIG_IGN);
 #ifdef __GLIBC__
-  // A chunk's buffers are kept: faulting them in anew doubles a cast's time. Anything larger, such
-  // as an outdated list of tensors, goes back to the system.
+  // Keep chunk-sized buffers in the heap: faulting them in again doubles a cast's time. Anything
+  // larger, such as an outdated list of tensors, is returned to the system.
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
   mallopt(M_TRIM_THRESHOLD, 8 << 20);
 #endif

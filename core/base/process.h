@@ -2,7 +2,7 @@
 
 namespace ckptscope {
 
-// What both programs do first.
+// Sets up signals and the allocator. Both programs call this first.
 void PrepareProcess();
 
 }  // namespace ckptscope

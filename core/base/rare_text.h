@@ -6,8 +6,8 @@
 
 namespace ckptscope {
 
-// A string that takes one pointer while it is empty. It is for fields that few of a checkpoint's
-// many tensors have.
+// A string that takes only one pointer while empty. Use it for fields that are empty for most of a
+// checkpoint's many tensors.
 class RareText {
  public:
   RareText() = default;

@@ -7,8 +7,8 @@
 
 namespace ckptscope {
 
-// Stores numbers at scattered places in a large array. Each store waits while its cache line is
-// fetched, so that the misses overlap. The values are in place once the writer is destroyed.
+// Writes numbers to scattered places in a large array. Each write is delayed while its cache line
+// is prefetched, so that the misses overlap. All values are written once the writer is destroyed.
 class ScatterWriter {
  public:
   ScatterWriter() { waiting_.fill({&unused_, 0}); }

@@ -13,7 +13,7 @@ constexpr const char* kPositionPayload = "ckptscope/position";
 constexpr std::array<std::string_view, 5> kFaultNames = {"checksum", "truncated", "missing_shard",
                                                          "lfs_pointer", "damaged_index"};
 
-// Clang and GCC give the constructor from a string different names, so it does not link with both.
+// Clang and GCC mangle Cord's std::string constructor differently, so use a string_view instead.
 absl::Cord CordOf(const std::string& text) { return absl::Cord(absl::string_view(text)); }
 
 }  // namespace
@@ -65,9 +65,9 @@ absl::Status CaughtException() {
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("there is not enough memory for that");
   } catch (const std::exception& error) {
-    return absl::InternalError(std::string("an unexpected error stopped it: ") + error.what());
+    return absl::InternalError(std::string("an unexpected error occurred: ") + error.what());
   } catch (...) {
-    return absl::InternalError("an unexpected error stopped it");
+    return absl::InternalError("an unexpected error occurred");
   }
 }
 

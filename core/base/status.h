@@ -11,8 +11,8 @@
 
 namespace ckptscope {
 
-// The ways in which a checkpoint's files go bad. A status carries one, so that callers can act on
-// the cause without reading the message.
+// The kinds of damage to a checkpoint's files. A status can carry a Fault, so that callers can act
+// on the cause without parsing the message.
 enum class Fault : std::uint8_t {
   kChecksum,
   kTruncated,
@@ -27,11 +27,11 @@ std::optional<Fault> FaultOf(const absl::Status& status);
 // The name that scripts see, such as "missing_shard".
 std::string_view FaultName(Fault fault);
 
-// For text that a person typed, and is wrong at a byte that an editor can mark.
+// An error in text that the user typed, with the byte offset for an editor to mark.
 absl::Status ErrorAt(size_t position, const std::string& message);
 std::optional<size_t> ErrorPositionOf(const absl::Status& status);
 
-// What to report for the exception that is being handled.
+// Converts the exception that is being handled to a status.
 absl::Status CaughtException();
 
 std::string MessageOf(const absl::Status& status);

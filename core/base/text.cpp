@@ -234,8 +234,13 @@ std::string ListNames(size_t count, absl::FunctionRef<std::string(size_t)> name_
   for (size_t i = 0; i < names.size(); ++i) names[i] = name_at(i);
   if (count > kMostNamed)
     names.push_back(FormatCount(static_cast<int64_t>(count - kMostNamed)) + " more");
-  if (names.size() < 2) return fmt::format("{}", fmt::join(names, ""));
-  return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+  return JoinWords(names, "and");
+}
+
+std::string JoinWords(std::span<const std::string> words, std::string_view conjunction) {
+  if (words.size() < 2) return words.empty() ? "" : words.front();
+  return fmt::format("{} {} {}", fmt::join(words.first(words.size() - 1), ", "), conjunction,
+                     words.back());
 }
 
 std::string_view Trimmed(std::string_view text) {

@@ -8,7 +8,8 @@
 
 namespace ckptscope {
 
-// Many short texts in one buffer, at four bytes each beyond their own. They total less than 4 GiB.
+// Many short strings in one buffer, with four bytes of overhead each. The total must be under 4
+// GiB.
 class TextList {
  public:
   size_t size() const { return ends_.size(); }
@@ -22,7 +23,7 @@ class TextList {
     return std::views::iota(size_t{0}, size()) |
            std::views::transform([this](size_t i) { return (*this)[i]; });
   }
-  // Of the first that is equal; size() if none is.
+  // Returns the index of the first equal string, or size() if there is none.
   size_t Find(std::string_view text) const;
 
   void Reserve(size_t count, size_t bytes);
@@ -34,7 +35,7 @@ class TextList {
   std::vector<uint32_t> ends_;
 };
 
-// As TensorFlow does: a line ends at \n, less one \r before it.
+// Splits as TensorFlow does: a line ends at \n, and one \r before the \n is dropped.
 TextList SplitLines(std::string_view bytes);
 
 }  // namespace ckptscope

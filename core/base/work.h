@@ -9,7 +9,7 @@
 
 namespace ckptscope {
 
-// How far a job has come, in units of its own choice. Any thread may update or read it.
+// A job's progress, in units that the job chooses. Thread-safe.
 class Progress {
  public:
   void Expect(int64_t units) { total_.fetch_add(units, std::memory_order_relaxed); }
@@ -27,7 +27,7 @@ class Progress {
   std::atomic<int64_t> total_ = 0;
 };
 
-// What a long call is handed so that it can be watched and stopped. The default does neither.
+// Passed to a long call for progress reporting and cancellation. The default does neither.
 struct Work {
   std::stop_token stop;
   Progress* progress = nullptr;

@@ -26,8 +26,8 @@ Matrix MatrixOf(const Region& region, int64_t dim) {
   return rows;
 }
 
-// A row that is not finite on either side becomes zeros on both, and so counts for nothing. Only
-// directions matter here, so each side is scaled to where its squares fit a double.
+// Sets a row to zero on both sides if it is not finite on either side, so that it has no effect.
+// Only directions matter here, so each side is scaled until its squares fit a double.
 Sides SidesOf(const Region& a, const Region& b, int64_t dim) {
   Sides sides{MatrixOf(a, dim), MatrixOf(b, dim)};
   for (Eigen::Index row = 0; row < sides.a.rows(); ++row) {
@@ -81,7 +81,7 @@ Matrix FitRotation(const Matrix& a, const Matrix& b) {
   return u * v.transpose();
 }
 
-// The nearest so far, by falling cosine and then by row.
+// The nearest rows found so far, sorted by descending cosine and then by row.
 class Nearest {
  public:
   explicit Nearest(int64_t count) : count_(count) {}
@@ -108,7 +108,7 @@ class Nearest {
   std::vector<std::pair<double, int64_t>> best_;
 };
 
-// Rows go by their numbers in A on both sides.
+// On both sides, a row is identified by its row number in A.
 std::vector<Nearest> Search(const Matrix& queries, std::span<const RowPair> query_rows,
                             Matrix candidates, std::span<const RowPair> rows, int64_t count) {
   Normalize(candidates);
@@ -156,7 +156,7 @@ absl::StatusOr<bool> LooksRotated(const RowJoin& join, const Work& work) {
   const double before = MeanCosine(sides.a, sides.b);
   if (before >= 0.5) return false;
   CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
-  // Even noise can be rotated towards other noise, so the gain is measured on rows left out.
+  // A rotation can fit even noise, so measure the improvement on held-out rows.
   const auto half = [](const Matrix& rows, Eigen::Index first) -> Matrix {
     return rows(Eigen::seqN(first, rows.rows() / 2, 2), Eigen::all);
   };
@@ -205,12 +205,13 @@ absl::StatusOr<Projection> ProjectJointly(const RowJoin& join, std::span<const R
       rows, [&](const RowPair& row) { return std::ranges::count(wanted, row.a, &RowPair::a) > 0; });
   rows.insert(rows.begin(), wanted.begin(), wanted.end());
   CKPT_ASSIGN_OR_RETURN(const auto both, ReadAligned(join, rows, alignment));
-  const auto is_tame = [](double value) { return std::abs(value) < 1e60; };
+  const auto is_plottable = [](double value) { return std::abs(value) < 1e60; };
   std::vector<double> values;
   for (size_t i = 0; i < rows.size(); ++i) {
     const auto of_a = std::span(both.first).subspan(i * dim, dim);
     const auto of_b = std::span(both.second).subspan(i * dim, dim);
-    if (!std::ranges::all_of(of_a, is_tame) || !std::ranges::all_of(of_b, is_tame)) continue;
+    if (!std::ranges::all_of(of_a, is_plottable) || !std::ranges::all_of(of_b, is_plottable))
+      continue;
     CKPT_ASSIGN_OR_RETURN(const std::string id, join.a().IdOf(rows[i].a));
     projection.points.insert(projection.points.end(), {{rows[i].a, id}, {rows[i].b, id}});
     values.insert(values.end(), of_a.begin(), of_a.end());

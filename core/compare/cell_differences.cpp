@@ -49,7 +49,7 @@ struct Candidate {
   double b;
 };
 
-// Negative if they are alike. Zeros of two signs are not.
+// Returns a negative number if the values are the same. +0 and -0 count as different.
 double SizeOfChange(double a, double b) {
   if ((a == b && std::signbit(a) == std::signbit(b)) || (std::isnan(a) && std::isnan(b))) return -1;
   return std::isfinite(a) && std::isfinite(b) ? std::abs(b - a) : HUGE_VAL;
@@ -70,14 +70,14 @@ absl::StatusOr<std::vector<CellChange>> FindLargestChanges(const TensorHandle& a
   CKPT_RETURN_IF_ERROR(
       ScanOverlap(a, b, work, [&](int64_t first, Values of_a, Values of_b) -> MergeStep {
         std::vector<Candidate> found;
-        double bar = -1;
+        double threshold = -1;
         for (size_t i = 0; i < of_a.size(); ++i) {
           const double size = SizeOfChange(of_a[i], of_b[i]);
-          if (size <= bar) continue;
+          if (size <= threshold) continue;
           found.push_back({size, first + static_cast<int64_t>(i), of_a[i], of_b[i]});
           if (found.size() < 4 * most) continue;
           KeepLargest(found, most);
-          bar = found.back().size;
+          threshold = found.back().size;
         }
         return [&largest, most, found = std::move(found)] {
           largest.insert(largest.end(), found.begin(), found.end());
@@ -94,7 +94,7 @@ absl::StatusOr<std::vector<CellChange>> FindLargestChanges(const TensorHandle& a
 
 absl::StatusOr<Density> ComputeDensity(const TensorHandle& a, const TensorHandle& b,
                                        const Work& work) {
-  // Beyond this, an axis cannot be drawn.
+  // A plot axis cannot show larger values.
   const auto is_drawable = [](double x, double y) {
     return std::abs(x) < 1e200 && std::abs(y) < 1e200;
   };

@@ -7,7 +7,7 @@
 
 namespace ckptscope {
 
-// These take numeric tensors of one rank, and look at their overlap.
+// These functions compare the overlap of two numeric tensors of the same rank.
 
 struct CellChange {
   Index index;
@@ -15,16 +15,16 @@ struct CellChange {
   double b = 0;
 };
 
-// The largest first, and before them cells that became or ceased to be finite.
+// Returns changes to or from a non-finite value first, and then the rest from the largest.
 absl::StatusOr<std::vector<CellChange>> FindLargestChanges(const TensorHandle& a,
                                                            const TensorHandle& b, size_t most,
                                                            const Work& work);
 
-// How often each value of A meets each value of B, where both are finite.
+// A 2D histogram of A's value against B's, over the positions where both are finite.
 struct Density {
   static constexpr int kBins = 96;
 
-  Interval range;               // Of both axes.
+  Interval range;               // The range of both axes.
   std::vector<int64_t> counts;  // By B's bin, then A's. Empty if nothing is finite.
 };
 

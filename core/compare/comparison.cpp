@@ -33,7 +33,7 @@ PairStatus TableByChecksums(const Inventory& a, const KeyedTable& of_a, const In
     });
   };
   if (are_same(of_a.members, of_b.members)) return PairStatus::kSameChecksum;
-  // Other checksums may mean only another order of the rows.
+  // Different checksums may only mean that the rows are in a different order.
   return are_same(of_a.keys, of_b.keys) && of_a.values.size() == 1 &&
                  ByChecksums(a.Stored(of_a.values[0]), b.Stored(of_b.values[0])) ==
                      PairStatus::kChanged
@@ -65,8 +65,8 @@ absl::Status AddHashes(const TensorHandle& tensor, const TensorHandle* ids, cons
   return status;
 }
 
-// For each of a table's other tensors, a sum that the order of its elements does not change.
-// Offsets only follow from the partitions.
+// Returns an order-independent hash for each of a table's tensors other than ids and values.
+// Offsets are skipped, since they depend only on the partitioning.
 absl::StatusOr<std::map<std::string, uint64_t>> SumsOfExtras(const Inventory& side,
                                                              const KeyedTable& table,
                                                              const Work& work) {
@@ -138,20 +138,20 @@ bool PairOutcome::Passes(std::optional<double> tolerance) const {
 absl::StatusOr<Comparison> Comparison::Of(InventoryPtr a, InventoryPtr b, const Pairing& pairing,
                                           const Work& work) {
   NameMatcher matcher(*a, *b, pairing.by);
-  // A renamed item leaves its namesake without a partner.
+  // Renamed items claim their partners first, so an item with the old name stays unpaired.
   std::vector<size_t> claimants;
   if (!pairing.edits.empty()) {
-    CKPT_ASSIGN_OR_RETURN(claimants, matcher.AddInTurn(pairing.edits, work));
+    CKPT_ASSIGN_OR_RETURN(claimants, matcher.AddSequence(pairing.edits, work));
   }
   std::ranges::reverse(claimants);
   for (const Rename& rename : pairing.renames) {
     CKPT_ASSIGN_OR_RETURN(const std::vector<size_t> reached,
-                          matcher.Add(FittedTo(rename, *a), work));
+                          matcher.Add(ResolveAmbiguousRename(rename, *a), work));
     if (reached.empty()) {
       return absl::NotFoundError(
           fmt::format("the rename {} pairs nothing in {} with anything in {}",
-                      Quoted(rename.from + "=" + rename.to), a->model().save().prefix.string(),
-                      b->model().save().prefix.string()));
+                      Quoted(rename.from + "=" + rename.to), a->model().save().address.text(),
+                      b->model().save().address.text()));
     }
     claimants.insert(claimants.end(), reached.rbegin(), reached.rend());
   }
@@ -178,7 +178,7 @@ absl::StatusOr<Comparison> Comparison::Of(InventoryPtr a, InventoryPtr b, const 
   if (auto doubt = FindPairingDoubt(*a, *b, [&](size_t i) { return matcher.PairingOf(i); }))
     comparison.caveats_.push_back(std::move(doubt->message));
   for (const InventoryPtr& side : {a, b}) {
-    auto note = NoteOnSpilledRows(side->model().save(), "compared");
+    auto note = NoteOnOutsideRows(side->model().save(), "compared");
     if (note && std::ranges::count(comparison.caveats_, *note) == 0)
       comparison.caveats_.push_back(*std::move(note));
   }
@@ -210,7 +210,7 @@ std::optional<PairedBy> Comparison::EvidenceOf(size_t pair) const {
   return pairs_[pair].a && pairs_[pair].b ? std::optional(evidence_[pair]) : std::nullopt;
 }
 
-PairOutcome Comparison::Glance(size_t pair) const {
+PairOutcome Comparison::CompareByChecksum(size_t pair) const {
   const auto& [in_a, in_b] = pairs_[pair];
   if (!in_a || !in_b) return {in_a ? PairStatus::kOnlyA : PairStatus::kOnlyB};
   const Item& of_a = a()[*in_a];
@@ -226,8 +226,8 @@ PairOutcome Comparison::Glance(size_t pair) const {
                      : ByChecksums(a().ValuesOf(*in_a), b().ValuesOf(*in_b))};
 }
 
-PairOutcome Comparison::Examine(size_t pair, const Work& work) const {
-  PairOutcome outcome = Glance(pair);
+PairOutcome Comparison::CompareValues(size_t pair, const Work& work) const {
+  PairOutcome outcome = CompareByChecksum(pair);
   if (outcome.status >= PairStatus::kOnlyA) return outcome;
   const Item& of_a = a()[pairs_[pair].a.value()];
   const Item& of_b = b()[pairs_[pair].b.value()];
@@ -247,8 +247,8 @@ PairOutcome Comparison::Examine(size_t pair, const Work& work) const {
   return outcome;
 }
 
-absl::Status Comparison::Examine(std::span<const size_t> pairs, const Work& work,
-                                 absl::FunctionRef<void(size_t, PairOutcome)> report) const {
+absl::Status Comparison::CompareValues(std::span<const size_t> pairs, const Work& work,
+                                       absl::FunctionRef<void(size_t, PairOutcome)> report) const {
   constexpr int64_t kBatchBytes = 1 << 20;
   constexpr int64_t kCostOfTensor = 4 << 10;
   std::vector<size_t> starts;
@@ -265,7 +265,8 @@ absl::Status Comparison::Examine(std::span<const size_t> pairs, const Work& work
   return ParallelReduce(starts.size() - 1, [&](size_t batch) -> absl::StatusOr<MergeStep> {
     const auto own = pairs.subspan(starts[batch], starts[batch + 1] - starts[batch]);
     std::vector<PairOutcome> outcomes(own.size());
-    std::ranges::transform(own, outcomes.begin(), [&](size_t pair) { return Examine(pair, work); });
+    std::ranges::transform(own, outcomes.begin(),
+                           [&](size_t pair) { return CompareValues(pair, work); });
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
     return [own, report, outcomes = std::move(outcomes)] {
       for (size_t i = 0; i < own.size(); ++i) report(own[i], outcomes[i]);

@@ -14,8 +14,8 @@ namespace ckptscope {
 
 enum class PairStatus : std::uint8_t {
   kIdentical,     // The bytes were compared.
-  kSameChecksum,  // Only the indexes were.
-  kUnknown,       // And they do not tell.
+  kSameChecksum,  // Only the checksums in the indexes were compared.
+  kUnknown,       // The checksums are inconclusive.
   kChanged,
   kShape,
   kDType,
@@ -36,13 +36,15 @@ struct RowCounts {
 
 struct PairOutcome {
   PairStatus status = PairStatus::kUnknown;
-  // Of numbers: across dtypes too, across shapes of their overlap, and of a table's common rows.
+  // Set for numeric variables, even across dtypes. It covers the overlap of different shapes, or
+  // the common rows of keyed tables.
   std::shared_ptr<const Difference> difference;
   std::optional<RowCounts> rows;
   absl::Status error;
-  bool has_other_filtered_ids = false;  // Those that a table counts but has no row for.
+  bool has_other_filtered_ids = false;  // Filtered ids have a frequency, but no row yet.
 
-  // The same, or changed by at most `tolerance` with the same ids and non-finite cells.
+  // Whether the pair is the same, or changed by at most `tolerance` with the same ids and the same
+  // non-finite values.
   bool Passes(std::optional<double> tolerance) const;
 };
 
@@ -62,37 +64,37 @@ struct Pairing {
 
 using InventoryPtr = std::shared_ptr<const Inventory>;
 
-// The items of two checkpoints, each in one pair. It reads no values, and never changes.
+// Pairs the items of two checkpoints; each item is in exactly one pair. Pairing reads no values,
+// and a Comparison is immutable.
 class Comparison {
  public:
-  // The inventories have every key. Fails if a rename pairs nothing.
+  // The inventories must cover every key. Fails if a rename pairs nothing.
   static absl::StatusOr<Comparison> Of(InventoryPtr a, InventoryPtr b, const Pairing& pairing,
                                        const Work& work = {});
 
   const Inventory& a() const { return *a_; }
   const Inventory& b() const { return *b_; }
-  // In A's order, and then those that only B has.
+  // The pairs in A's order, followed by the items that only B has.
   std::span<const ItemPair> pairs() const { return pairs_; }
-  // A's, or B's if only B has it.
+  // Returns A's item, or B's item if A has none.
   const Item& ItemOf(size_t pair) const;
   // The pairs of a weight's slots, on either side.
   std::vector<size_t> SlotsOf(size_t pair) const;
   std::optional<size_t> WeightOf(size_t pair) const;
-  // None unless both have it.
+  // Returns nullopt unless both sides have the item.
   std::optional<PairedBy> EvidenceOf(size_t pair) const;
-  // What the reader must know beside the figures: doubts about the pairs, and rows that are left
-  // out.
+  // Warnings to show with the results: doubtful pairs, and rows that are not compared.
   const std::vector<std::string>& caveats() const { return caveats_; }
 
-  // From the indexes alone.
-  PairOutcome Glance(size_t pair) const;
-  // Reads both. A cancelled one comes out unreadable.
-  PairOutcome Examine(size_t pair, const Work& work) const;
-  // On every core. `report` is called in their order, by one thread at a time. Fails only when
-  // cancelled.
-  absl::Status Examine(std::span<const size_t> pairs, const Work& work,
-                       absl::FunctionRef<void(size_t, PairOutcome)> report) const;
-  // What examining it reads of A.
+  // Compares a pair using only the indexes: shapes, dtypes and checksums.
+  PairOutcome CompareByChecksum(size_t pair) const;
+  // Compares the values of a pair. If the work is cancelled, the status is kUnreadable.
+  PairOutcome CompareValues(size_t pair, const Work& work) const;
+  // Compares many pairs in parallel. `report` is called in the order of `pairs`, by one thread at a
+  // time. Fails only when cancelled.
+  absl::Status CompareValues(std::span<const size_t> pairs, const Work& work,
+                             absl::FunctionRef<void(size_t, PairOutcome)> report) const;
+  // Returns how many bytes of A a comparison of the pair's values reads.
   int64_t BytesOf(size_t pair) const;
 
  private:

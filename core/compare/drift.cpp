@@ -23,18 +23,18 @@ absl::Status CheckJoinable(const Comparison& comparison, size_t pair) {
   };
   if (!in_a || !in_b)
     return refuse("is only in " +
-                  (in_a ? comparison.a() : comparison.b()).model().save().prefix.string());
+                  (in_a ? comparison.a() : comparison.b()).model().save().address.text());
   const Item& a = comparison.a()[*in_a];
   const Item& b = comparison.b()[*in_b];
-  if (!Rows::Suits(comparison.a().model(), a.variable) ||
-      !Rows::Suits(comparison.b().model(), b.variable) ||
+  if (!Rows::CanView(comparison.a().model(), a.variable) ||
+      !Rows::CanView(comparison.b().model(), b.variable) ||
       (a.table == nullptr) != (b.table == nullptr))
     return refuse(fmt::format(
         "is not a matrix, or a table, of real numbers on both sides, with at most {} in a row",
         FormatCount(Rows::kWidest)));
   if (ElementCount(RowsBox(a.shape, {0, 1})) != ElementCount(RowsBox(b.shape, {0, 1})))
-    return refuse(fmt::format("has rows of two widths: it is {} and {}", FormatShape(a.shape),
-                              FormatShape(b.shape)));
+    return refuse(fmt::format("has rows of different widths: its shapes are {} and {}",
+                              FormatShape(a.shape), FormatShape(b.shape)));
   return absl::OkStatus();
 }
 
@@ -84,7 +84,7 @@ std::vector<double> DoublesOf(const Region& region) {
 }
 
 struct Movement {
-  double l2 = 0;  // Not finite if either row is not.
+  double l2 = 0;  // Not finite if either row has a non-finite value.
   std::optional<double> cosine;
 };
 
@@ -105,7 +105,7 @@ Movement MovementOf(std::span<const double> a, std::span<const double> b) {
   return {sums.compared == std::ssize(a) ? sums.NormOfChange() : NAN, sums.Cosine()};
 }
 
-// A few rows at a time, so that their doubles stay in the cache.
+// Converts a few rows at a time, so that the doubles stay in the cache.
 std::vector<Movement> MovementsOf(const JoinedRun& run, const Alignment* alignment) {
   const std::span<const RowPair> rows = run.rows;
   const size_t dim = run.a.count / rows.size();
@@ -201,7 +201,7 @@ absl::StatusOr<RowJoin> JoinRowsOf(const Comparison& comparison, size_t pair,
                     vocabulary->old_tokens.size(), vocabulary->new_tokens.size(), Quoted(of_a.key),
                     a.count(), b.count()));
   }
-  // Rows past the tokens are hash buckets, which mean the same only if there are as many.
+  // Rows after the tokens are hash buckets, which match only if both sides have as many buckets.
   std::vector<int64_t> origins = vocabulary->origins;
   if (a.count() - std::ssize(vocabulary->old_tokens) == b.count() - std::ssize(origins)) {
     for (int64_t row = std::ssize(vocabulary->old_tokens); row < a.count(); ++row)

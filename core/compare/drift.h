@@ -13,9 +13,9 @@
 
 namespace ckptscope {
 
-// Joins the rows of a pair of matrices or tables, or says why they cannot be. With a `vocabulary`,
-// a matrix's rows join by token. A slot's table often has the ids of its weights, and is then
-// spared the work if their join is given.
+// Joins the rows of a pair of matrices or keyed tables, or fails with the reason. With a
+// `vocabulary`, a matrix's rows join by token. For a slot, pass the weights' join as `of_weights`;
+// it is reused if the slot has the same ids.
 absl::StatusOr<RowJoin> JoinRowsOf(const Comparison& comparison, size_t pair,
                                    const VocabularyMap* vocabulary, const Work& work,
                                    const RowJoin* of_weights = nullptr);
@@ -26,7 +26,7 @@ struct MovedRow {
   double l2 = 0;
 };
 
-// How far the common rows moved. Those that are not finite on both sides are in no figure.
+// How far the common rows moved. Rows that are not finite on either side are counted separately.
 struct Drift {
   static constexpr int kBinsPerDecade = 12;
 
@@ -36,22 +36,22 @@ struct Drift {
     int64_t rows = 0;
     double sum_of_l2 = 0;
   };
-  // By the number of bits in a count: 0, then 1, then 2 and 3, then 4 to 7.
+  // Groups by the bit width of a count: 0, then 1, then 2 and 3, then 4 to 7.
   using Groups = std::map<int, Group>;
 
   Group all;
   int64_t unmoved = 0;
   int64_t non_finite = 0;
-  int64_t directed = 0;  // Rows that are zero in neither, and so have a cosine.
+  int64_t directed = 0;  // Rows that are non-zero on both sides, and so have a cosine.
   double sum_of_cosines = 0;
   LogCounts l2;
   LogCounts cosine_distance;  // 1 − cosine.
-  Groups by_frequency;        // These two are B's.
+  Groups by_frequency;        // Frequencies and ages come from B.
   Groups by_age;
   std::vector<MovedRow> moved_most;       // The farthest first.
-  std::vector<RowPair> first_non_finite;  // At most as many.
+  std::vector<RowPair> first_non_finite;  // Has the same size limit as moved_most.
 
-  // NaN if there are no such rows.
+  // These return NaN if there are no rows to average.
   double MeanL2() const { return all.sum_of_l2 / static_cast<double>(all.rows); }
   double MeanCosine() const { return sum_of_cosines / static_cast<double>(directed); }
 };
@@ -59,8 +59,8 @@ struct Drift {
 struct DriftOptions {
   const Alignment* alignment = nullptr;
   size_t most_moved = 10;
-  std::optional<double> step_of_b;  // For ages.
-  bool has_distributions = true;    // The LogCounts and the Groups, which take most of the time.
+  std::optional<double> step_of_b;  // Needed to compute ages.
+  bool has_distributions = true;    // Whether to compute LogCounts and Groups, which are slow.
 };
 
 absl::StatusOr<Drift> MeasureDrift(const RowJoin& join, const DriftOptions& options,

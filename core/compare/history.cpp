@@ -17,35 +17,12 @@
 namespace ckptscope {
 namespace {
 
-namespace fs = std::filesystem;
-
-// Tells the sizes and times of saves' files, and lists each folder only once.
-class Stamper {
- public:
-  std::string StampOf(const Save& save) {
-    if (listed_.insert(save.prefix.parent_path()).second) List(save.prefix.parent_path());
-    std::string stamp = save.prefix;
-    const auto add = [&stamp](const fs::path& file) {
-      std::error_code ignored;
-      stamp += fmt::format(";{} {}", fs::file_size(file, ignored),
-                           fs::last_write_time(file, ignored).time_since_epoch().count());
-    };
-    std::ranges::for_each(save.tables, add);
-    std::ranges::for_each(shards_[save.prefix], add);
-    return stamp;
-  }
-
- private:
-  void List(const fs::path& folder) {
-    for (const fs::path& file : ListFolder(folder)) {
-      if (file.extension().native().starts_with(".data-"))
-        shards_[(folder / file.stem()).native()].push_back(file);
-    }
-  }
-
-  std::set<std::string> listed_;
-  std::map<std::string, std::vector<fs::path>> shards_;  // By prefix.
-};
+// Changes when any file that the save reads does.
+std::string StampOf(const Save& save) {
+  std::string stamp = save.address.text();
+  for (const Address& file : save.files) stamp += ';' + VersionOf(file);
+  return stamp;
+}
 
 uint64_t IdentityOf(const Inventory& side, const Item& item) {
   const std::vector<TensorId> tensors =
@@ -54,9 +31,10 @@ uint64_t IdentityOf(const Inventory& side, const Item& item) {
   facts.push_back(static_cast<int64_t>(item.dtype));
   for (const TensorId tensor : tensors) {
     for (size_t slice = 0; slice < side.Stored(tensor).info().slices.size(); ++slice) {
-      const std::optional<uint32_t> crc = side.model().stored().StoredCrc({tensor, slice});
+      const std::optional<ChecksumValue> crc =
+          side.model().stored().StoredChecksum({tensor, slice});
       if (!crc) return 0;
-      facts.push_back(*crc);
+      facts.push_back(crc->value);
     }
   }
   return absl::HashOf(facts) | 1;
@@ -183,7 +161,7 @@ class SnapshotTaker {
 }  // namespace
 
 std::optional<int64_t> Snapshot::Position() const {
-  const std::optional<uint64_t> number = save.Number();
+  const std::optional<uint64_t> number = save.number;
   return global_step || !number ? global_step : static_cast<int64_t>(*number);
 }
 
@@ -192,36 +170,29 @@ const Trace* Snapshot::Find(std::string_view path) const {
   return found != traces.end() && found->path == path ? &*found : nullptr;
 }
 
-std::vector<Save> SavesOfRun(const Save& member) {
-  std::vector<Save> saves = SavesIn(member.prefix.parent_path());
-  std::erase_if(saves, [&](const Save& save) { return save.Series() != member.Series(); });
-  return saves;
-}
-
 bool IsUpToDate(const History& known, std::span<const Save> saves) {
-  Stamper stamper;
   return known.waiting == 0 &&
          std::ranges::equal(known.snapshots, saves,
                             [&](const SnapshotPtr& snapshot, const Save& save) {
-                              return snapshot->stamp == stamper.StampOf(save);
+                              return snapshot->stamp == StampOf(save);
                             });
 }
 
 absl::StatusOr<History> Advance(const History& known, std::span<const Save> saves, const Work& work,
-                                std::chrono::milliseconds stint) {
-  const auto deadline = std::chrono::steady_clock::now() + stint;
+                                std::chrono::milliseconds time_budget) {
+  const auto deadline = std::chrono::steady_clock::now() + time_budget;
   History next;
-  Stamper stamper;
+
   std::map<std::string_view, SnapshotPtr> by_prefix;
-  for (const SnapshotPtr& each : known.snapshots) by_prefix[each->save.prefix.native()] = each;
+  for (const SnapshotPtr& each : known.snapshots) by_prefix[each->save.address.text()] = each;
 
   const Snapshot* before = nullptr;
   bool is_over = false;
   for (const Save& save : saves) {
     Snapshot snapshot{.save = save,
-                      .stamp = stamper.StampOf(save),
+                      .stamp = StampOf(save),
                       .stamp_before = before != nullptr ? before->stamp : ""};
-    SnapshotPtr kept = by_prefix[save.prefix.native()];
+    SnapshotPtr kept = by_prefix[save.address.text()];
     const bool has_same_files = kept && kept->stamp == snapshot.stamp;
     // The first save keeps its updates when a rolling run deletes the one before it.
     const bool is_current =

@@ -10,6 +10,7 @@
 
 #include "core/analysis/statistics/distribution.h"
 #include "core/model/inventory.h"
+#include "core/model/locate.h"
 
 namespace ckptscope {
 
@@ -17,29 +18,29 @@ namespace ckptscope {
 struct Trace {
   std::string path;
   Role role = Role::kOther;
-  uint64_t identity = 0;  // From its shape and checksums; 0 if the format has none.
+  uint64_t identity = 0;  // A hash of the shape and checksums; 0 if the format has no checksums.
   int64_t count = 0;
   int64_t non_finite = 0;
-  double l2 = 0;  // Of the finite values, as all figures are.
+  double l2 = 0;  // All statistics cover only the finite values.
   std::optional<Sketch> sketch;
-  // From the save before: ‖now − before‖ and ‖before‖, over a table's common rows.
+  // ‖now − before‖ and ‖before‖, relative to the previous save. Keyed tables use their common rows.
   std::optional<double> update;
   double norm_before = 0;
 };
 
-// What is kept of a save, from one reading whose checksums held. A tensor whose index entry is
-// unchanged is taken on trust.
+// The summary of one save, from a read that verified the checksums. A tensor whose index entry has
+// not changed is not read again.
 struct Snapshot {
   Save save;
-  std::string stamp;         // Of its files' sizes and times.
-  std::string stamp_before;  // That of the save which its updates are from.
+  std::string stamp;         // The sizes and modification times of the save's files.
+  std::string stamp_before;  // The stamp of the save that the updates are relative to.
   std::optional<int64_t> global_step;
-  absl::Status problem;       // Then only the traces that are not finite are kept.
+  absl::Status problem;       // After an error, only non-finite traces are kept.
   std::vector<Trace> traces;  // In the natural order of their paths.
   std::vector<std::string> non_finite_keys;
-  int64_t scanned_bytes = 0;  // Those that it did not know from before.
+  int64_t scanned_bytes = 0;  // Bytes read, not counting tensors whose results were reused.
 
-  // The step, or failing that the number in its name.
+  // Returns the global step, or else the number in the save's name.
   std::optional<int64_t> Position() const;
   const Trace* Find(std::string_view path) const;
 };
@@ -51,16 +52,13 @@ struct History {
   size_t waiting = 0;                  // Saves that have yet to be read.
 };
 
-// The saves of the run that `member` is of, as they are now.
-std::vector<Save> SavesOfRun(const Save& member);
-
 // Whether Advance would change nothing. It reads only the files' sizes and times.
 bool IsUpToDate(const History& known, std::span<const Save> saves);
 
-// Brings `known` nearer to `saves`, by reading one, and more until `stint` has passed: each call
-// looks at every save's files, which for small saves costs more than reading one. Saves that are
-// gone leave; a changed one is read again. Fails only when cancelled.
+// Updates `known` towards `saves`. Reads at least one save, and continues until `time_budget` has
+// passed, because each call checks every save's files, which costs more than reading a small save.
+// Deleted saves are removed, and changed saves are read again. Fails only when cancelled.
 absl::StatusOr<History> Advance(const History& known, std::span<const Save> saves,
-                                const Work& work = {}, std::chrono::milliseconds stint = {});
+                                const Work& work = {}, std::chrono::milliseconds time_budget = {});
 
 }  // namespace ckptscope

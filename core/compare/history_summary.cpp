@@ -38,12 +38,11 @@ std::string_view LayerOf(const Trace& trace) {
   return path;
 }
 
-std::string NameOf(const Snapshot& snapshot) {
-  return Printable(snapshot.save.prefix.filename().native());
-}
+std::string NameOf(const Snapshot& snapshot) { return Printable(snapshot.save.address.name()); }
 
-// A run can blow up and stay finite. A bias that starts near zero grows as much in good health.
-std::string FirstLeapIn(const History& history) {
+// Detects divergence that stays finite. Tiny norms are ignored, because a bias that starts near
+// zero grows as fast in a healthy run.
+std::string DescribeFirstNormJump(const History& history) {
   const auto growth = [](const Trace& trace) {
     return trace.role == Role::kWeight && trace.norm_before > 0.01 ? trace.l2 / trace.norm_before
                                                                    : 0;
@@ -64,8 +63,8 @@ ScopeFigures FiguresOf(const Snapshot& snapshot, std::string_view scope) {
   ScopeFigures figures;
   Sums weights;
   Sums all;
-  // Names that differ only in case or leading zeros sort among each other, so the end is found by
-  // order.
+  // Names that differ only in case or leading zeros are interleaved, so find the end of the scope
+  // by sort order and not by prefix.
   const std::string past = fmt::format("{}/\xFF", scope);
   for (auto trace = std::ranges::lower_bound(snapshot.traces, scope, NaturalLess, &Trace::path);
        trace != snapshot.traces.end() && (scope.empty() || NaturalLess(trace->path, past));
@@ -76,7 +75,7 @@ ScopeFigures FiguresOf(const Snapshot& snapshot, std::string_view scope) {
     all.Add(*trace);
     if (trace->role == Role::kWeight) weights.Add(*trace);
   }
-  // The finite remains of a blow-up would pass for a small norm and no update.
+  // After divergence, the values that are still finite would give a misleading norm and update.
   if (figures.non_finite > 0) return figures;
   const Sums& sums = weights.members > 0 ? weights : all;
   if (sums.members > 0) figures.norm = RootOf(sums.squares);
@@ -88,7 +87,7 @@ ScopeFigures FiguresOf(const Snapshot& snapshot, std::string_view scope) {
 }
 
 std::optional<BlowUp> FindBlowUp(const History& history) {
-  const Snapshot* sound = nullptr;
+  const Snapshot* last_good = nullptr;
   for (size_t i = 0; i < history.snapshots.size(); ++i) {
     const Snapshot& snapshot = *history.snapshots[i];
     std::set<std::string_view> layers;
@@ -99,13 +98,13 @@ std::optional<BlowUp> FindBlowUp(const History& history) {
       layers.insert(LayerOf(trace));
       const std::tuple signs(
           trace.role == Role::kWeight,
-          sound != nullptr ? FiguresOf(*sound, trace.path).relative_update.value_or(0) : 0,
+          last_good != nullptr ? FiguresOf(*last_good, trace.path).relative_update.value_or(0) : 0,
           static_cast<double>(trace.non_finite) / static_cast<double>(trace.count));
       if (first == nullptr || signs > strongest)
         std::tie(first, strongest) = std::pair(&trace, signs);
     }
     if (first != nullptr) return BlowUp{i, first->path, std::ssize(layers) - 1};
-    if (snapshot.problem.ok()) sound = &snapshot;
+    if (snapshot.problem.ok()) last_good = &snapshot;
   }
   return std::nullopt;
 }
@@ -120,11 +119,11 @@ std::string VerdictOf(const History& history) {
   if (!blow_up) {
     if (read == 0) return unread > 0 ? "No save of this run can be read" : "This run has no saves";
     return fmt::format("No NaN or infinity in {}{}{}{}", Counted(read, "save"),
-                       history.waiting > 0 ? " so far" : "", FirstLeapIn(history), aside);
+                       history.waiting > 0 ? " so far" : "", DescribeFirstNormJump(history), aside);
   }
   const std::string where =
       blow_up->others == 0
-          ? fmt::format("{} went first", Printable(blow_up->path))
+          ? fmt::format("{} diverged first", Printable(blow_up->path))
           : fmt::format("{} are bad, likely from {}", Counted(blow_up->others + 1, "layer"),
                         Printable(blow_up->path));
   return fmt::format("The first bad save is {}: {}{}",

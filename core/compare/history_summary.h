@@ -8,10 +8,10 @@
 
 namespace ckptscope {
 
-// The variables at or below a path, in one save.
+// Statistics of the variables at or below a path, in one save.
 struct ScopeFigures {
-  int64_t non_finite = 0;  // In any of them.
-  // Of its weights, or of all if it has none.
+  int64_t non_finite = 0;  // Counted over all of the variables.
+  // These cover only the scope's weights, or all its variables if it has no weights.
   std::optional<double> norm;
   std::optional<double> update;
   std::optional<double> relative_update;
@@ -20,15 +20,16 @@ struct ScopeFigures {
 ScopeFigures FiguresOf(const Snapshot& snapshot, std::string_view scope);
 
 struct BlowUp {
-  size_t snapshot = 0;  // The first with a value that is not finite.
-  std::string path;     // The variable that most likely went first.
-  int64_t others = 0;   // Layers beside its own that are bad by then.
+  size_t snapshot = 0;  // The first snapshot with a non-finite value.
+  std::string path;     // The variable that most likely diverged first.
+  int64_t others = 0;   // How many other layers are non-finite in that snapshot.
 };
 
-// If several are bad at once, the likeliest is the weight that had moved most in the save before.
+// If several variables are non-finite at once, blames the weight with the largest relative update
+// in the previous save.
 std::optional<BlowUp> FindBlowUp(const History& history);
 
-// In one sentence.
+// Summarizes the history in one sentence.
 std::string VerdictOf(const History& history);
 
 }  // namespace ckptscope

@@ -7,8 +7,7 @@
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"
-#include "core/edit/saving.h"
-#include "core/storage/new_file.h"
+#include "core/output/output.h"
 
 namespace ckptscope {
 namespace {
@@ -95,8 +94,8 @@ std::string CsvNumber(double value) { return std::isfinite(value) ? FormatExact(
 void WriteJsonReport(const Comparison& comparison, std::span<const size_t> pairs,
                      std::span<const PairOutcome> outcomes, const TextSink& sink) {
   JsonWriter json(sink);
-  json.BeginObject().Key("a").String(comparison.a().model().save().prefix.native());
-  json.Key("b").String(comparison.b().model().save().prefix.native()).Key("tensors").BeginArray();
+  json.BeginObject().Key("a").String(comparison.a().model().save().address.text());
+  json.Key("b").String(comparison.b().model().save().address.text()).Key("tensors").BeginArray();
   for (const size_t pair : pairs) {
     if (comparison.ItemOf(pair).table == nullptr)
       WriteTensor(comparison, pair, outcomes[pair], json);
@@ -142,15 +141,17 @@ absl::Status SaveReportAs(const Comparison& comparison, std::span<const size_t> 
   const std::string suffix = absl::AsciiStrToLower(path.extension().native());
   if (suffix != ".json" && suffix != ".csv")
     return absl::InvalidArgumentError(path.string() + " ends in neither .json nor .csv");
-  for (const Inventory* side : {&comparison.a(), &comparison.b()})
-    CKPT_RETURN_IF_ERROR(CheckNotAnInput(path, FilesOf(side->model().save())));
-  CKPT_ASSIGN_OR_RETURN(const std::unique_ptr<NewFile> file, NewFile::Create(path));
-  absl::Status written;
-  (suffix == ".json" ? WriteJsonReport : WriteCsvReport)(
-      comparison, pairs, outcomes,
-      [&](std::string_view text) { written.Update(file->Append(text)); });
-  CKPT_RETURN_IF_ERROR(written);
-  return file->Commit();
+  InputFiles inputs(comparison.a().model().save());
+  inputs.Add(comparison.b().model().save());
+  const auto write = [&](OutputFiles& files) {
+    CKPT_ASSIGN_OR_RETURN(NewFile * file, files.Create(path));
+    absl::Status written;
+    (suffix == ".json" ? WriteJsonReport : WriteCsvReport)(
+        comparison, pairs, outcomes,
+        [&](std::string_view text) { written.Update(file->Append(text)); });
+    return written;
+  };
+  return WriteOutput({path, inputs, write});
 }
 
 }  // namespace ckptscope

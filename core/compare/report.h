@@ -7,15 +7,15 @@
 
 namespace ckptscope {
 
-// A comparison for other programs. `outcomes` has one for each of its pairs, and `pairs` are those
-// to tell of.
+// These write a machine-readable report of `pairs`. `outcomes` has an entry for every pair of the
+// comparison.
 
 void WriteJsonReport(const Comparison& comparison, std::span<const size_t> pairs,
                      std::span<const PairOutcome> outcomes, const TextSink& sink);
 void WriteCsvReport(const Comparison& comparison, std::span<const size_t> pairs,
                     std::span<const PairOutcome> outcomes, const TextSink& sink);
 
-// As JSON or CSV, by the suffix. Neither checkpoint's files are ever replaced.
+// Writes JSON or CSV, depending on the suffix. Never overwrites a file of either checkpoint.
 absl::Status SaveReportAs(const Comparison& comparison, std::span<const size_t> pairs,
                           std::span<const PairOutcome> outcomes, const std::filesystem::path& path);
 

@@ -12,8 +12,8 @@
 namespace ckptscope {
 namespace {
 
-// Of the scopes and variables that are all the same and more than a counter, it names the largest.
-std::string SamenessOf(const NameTree& tree, std::span<const Rollup> rollups) {
+// Returns a clause that names the largest unchanged scope or variable, ignoring scalars.
+std::string DescribeUnchanged(const NameTree& tree, std::span<const Rollup> rollups) {
   std::vector<NodeId> same;
   const auto size_of = [&](NodeId node) { return tree.node(node).totals.parameters; };
   for (NodeId node = 1; node < tree.size(); ++node) {
@@ -32,8 +32,8 @@ std::string SamenessOf(const NameTree& tree, std::span<const Rollup> rollups) {
                      is_by_checksum ? "have the same checksums" : "are identical");
 }
 
-// What the reader must not miss, if there is any such thing.
-std::string AlarmOf(const NameTree& tree, std::span<const Rollup> rollups) {
+// Returns clauses on a single differing variable, unreadable variables and non-finite changes.
+std::string DescribeProblems(const NameTree& tree, std::span<const Rollup> rollups) {
   const int unreadable = rollups[NameTree::kRoot].Count(PairStatus::kUnreadable);
   const int non_finite = rollups[NameTree::kRoot].non_finite;
   NodeId last_differing = NameTree::kRoot;
@@ -111,7 +111,7 @@ NameTree TreeOfPairs(const Comparison& comparison) {
 std::vector<Rollup> RollUp(const Comparison& comparison, const NameTree& tree,
                            std::span<const PairOutcome> outcomes, std::optional<double> tolerance) {
   std::vector<Rollup> rollups(tree.size());
-  // Only of the scopes that are still being added up.
+  // Holds only the scopes that are still being summed.
   absl::flat_hash_map<NodeId, Difference> of_weights;
   for (NodeId node = tree.size(); node-- > 0;) {
     if (const std::optional<TensorId> pair = tree.node(node).tensor) {
@@ -154,13 +154,13 @@ std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups) {
                        variables);
   }
   if (all.differing() == 0)
-    return fmt::format("The checksums do not tell for {} of {}",
+    return fmt::format("The checksums are inconclusive for {} of {}",
                        FormatCount(all.Count(PairStatus::kUnknown)), variables);
   const bool are_all_changes = all.differing() == all.Count(PairStatus::kChanged) - all.tolerated;
   const char* differ = all.differing() == 1 ? "differs" : "differ";
   const std::string verdict = fmt::format("{} of {} {}", FormatCount(all.differing()), variables,
                                           are_all_changes ? "changed" : differ);
-  return verdict + AlarmOf(tree, rollups) + SamenessOf(tree, rollups);
+  return verdict + DescribeProblems(tree, rollups) + DescribeUnchanged(tree, rollups);
 }
 
 }  // namespace ckptscope

@@ -14,9 +14,9 @@ namespace ckptscope {
 struct Rollup {
   std::array<int, kPairStatusCount> counts{};
   int passed = 0;
-  int tolerated = 0;      // Of those, the ones that are not the same.
+  int tolerated = 0;      // Pairs that changed, but passed within the tolerance.
   int non_finite = 0;     // The pairs with a change to or from NaN or infinity.
-  Difference difference;  // Of those whose shapes agree.
+  Difference difference;  // Summed over the pairs whose shapes agree.
 
   void Add(const PairOutcome& outcome, std::optional<double> tolerance);
   void Add(const Rollup& other);
@@ -28,10 +28,11 @@ struct Rollup {
   std::string Describe() const;
 };
 
-// By A's paths. In place of a tensor, a node has the number of a pair.
+// Builds a tree from A's paths. A node's `tensor` holds a pair's index instead of a tensor id.
 NameTree TreeOfPairs(const Comparison& comparison);
 
-// For each node of that tree. A scope's figures are those of its weights alone, if it has any.
+// Returns a rollup for each node of that tree. A scope's difference covers only its weights, if it
+// has any.
 std::vector<Rollup> RollUp(const Comparison& comparison, const NameTree& tree,
                            std::span<const PairOutcome> outcomes, std::optional<double> tolerance);
 

@@ -13,7 +13,7 @@ namespace {
 using Column = Rows::Column;
 using Numbers = std::vector<int64_t>;
 
-// For each of those rows of `weights`, the slot's row with the same id, or kNoRow.
+// For each of `rows` in `weights`, returns the slot's row with the same id, or kNoRow.
 absl::StatusOr<Numbers> RowsInSlot(const Rows& weights, const Rows& slot, const Numbers& rows,
                                    const Work& work) {
   if (!weights.is_keyed() || !slot.is_keyed()) return rows;
@@ -52,7 +52,7 @@ absl::Status AddAdam(const Model& model, VariableId weight, const Numbers& rows,
                      const Work& work, std::vector<RowComparison>& compared) {
   const std::optional<AdamSlots> slots =
       model.variable(weight).slot_of ? std::nullopt : FindAdamSlots(model, weight);
-  if (!slots || !Rows::Suits(model, slots->m) || !Rows::Suits(model, slots->v))
+  if (!slots || !Rows::CanView(model, slots->m) || !Rows::CanView(model, slots->v))
     return absl::OkStatus();
   const AdamSettings settings = ReadAdamSettings(model, *slots);
   const Rows all_m(model, slots->m);

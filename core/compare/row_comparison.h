@@ -9,13 +9,13 @@
 
 namespace ckptscope {
 
-// One row, as far as each side has it.
+// One row in A and B. Either side may lack the row.
 struct RowComparison {
   struct Side {
     int64_t row = 0;
     double norm = 0;
     std::optional<int64_t> frequency;
-    // Root mean squares of Adam's state, if it has a row for this id.
+    // Root mean squares of Adam's state, if the slots have a row for this id.
     std::optional<double> m;
     std::optional<double> v;
     std::optional<double> step;
@@ -27,8 +27,8 @@ struct RowComparison {
   std::optional<double> cosine;
 };
 
-// A row of a `RowPair` may be RowJoin::kNoRow. Slots are joined by id, and each step is corrected
-// by its own run's count. `alignment` may be null.
+// Either row of a RowPair may be RowJoin::kNoRow. Slots are joined by id, and each Adam update is
+// bias-corrected with its own run's step count. `alignment` may be null.
 absl::StatusOr<std::vector<RowComparison>> CompareRows(const Comparison& comparison, size_t pair,
                                                        const RowJoin& join,
                                                        std::span<const RowPair> rows,

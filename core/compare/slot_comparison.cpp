@@ -16,9 +16,9 @@ namespace {
 
 constexpr std::array kSideNames = {"A", "B"};
 
-void Remark(SlotComparison& slot, const std::string& remark, bool is_amiss = true) {
+void Remark(SlotComparison& slot, const std::string& remark, bool is_problem = true) {
   slot.remark += (slot.remark.empty() ? "" : "; ") + remark;
-  slot.is_amiss |= is_amiss;
+  slot.is_problem |= is_problem;
 }
 
 class SlotComparer {
@@ -68,7 +68,7 @@ class SlotComparer {
     }
     if (step.values[0] && step.values[1] && counts[0] != counts[1])
       Remark(step, fmt::format("after {:.0f} and {:.0f} steps", counts[0], counts[1]),
-             /*is_amiss=*/false);
+             /*is_problem=*/false);
     return step;
   }
 
@@ -109,10 +109,10 @@ class SlotComparer {
                                   RowJoin::Repeats::kLastCounts, work_);
     if (!join.ok()) return;
     if (join->only_a() > 0)
-      Remark(slot, fmt::format("in {} it lacks {} of the weights", kSideNames.at(side),
+      Remark(slot, fmt::format("in {} the slot lacks {} of the weights", kSideNames.at(side),
                                Counted(join->only_a(), "id")));
     if (join->only_b() > 0)
-      Remark(slot, fmt::format("in {} it holds {} that the weights lack", kSideNames.at(side),
+      Remark(slot, fmt::format("in {} the slot has {} that the weights lack", kSideNames.at(side),
                                Counted(join->only_b(), "id")));
   }
 

@@ -13,16 +13,16 @@ constexpr std::string_view kEffectiveStep = "step";
 
 // One slot of a weight, or Adam's effective step, on both sides.
 struct SlotComparison {
-  size_t weight = 0;  // Its pair.
+  size_t weight = 0;  // The index of the weight's pair.
   std::string slot;
-  std::array<TensorHandle, 2> values;  // Null where it is missing.
+  std::array<TensorHandle, 2> values;  // Null for a side that lacks the slot.
   std::array<std::optional<double>, 2> root_mean_squares;
-  std::string remark;     // Such as "reset in B" or "3 ids of A's weights have no row".
-  bool is_amiss = false;  // The remark tells of more than step counts.
+  std::string remark;       // Such as "reset in B".
+  bool is_problem = false;  // The remark reports a problem, not only different step counts.
 };
 
-// For each of `weights`, its slots and then the step, which each run's own count corrects. Fails
-// only when cancelled.
+// For each of `weights`, compares the slots and then the Adam update, which is bias-corrected with
+// each run's own step count. Fails only when cancelled.
 absl::StatusOr<std::vector<SlotComparison>> CompareSlots(const Comparison& comparison,
                                                          std::span<const size_t> weights,
                                                          const Work& work = {});

@@ -33,7 +33,7 @@ std::optional<std::pair<std::string_view, std::string_view>> LayerPositionOf(con
                                                                              VariableId variable) {
   const Meaning& meaning = model.meaning(variable);
   if (meaning.role != Role::kWeight && meaning.role != Role::kMovingStatistic) return std::nullopt;
-  std::string_view path = meaning.path_in_model.empty() ? ShortKey(model.SubjectOf(variable))
+  std::string_view path = meaning.path_in_model.empty() ? model.ShortKey(model.SubjectOf(variable))
                                                         : meaning.path_in_model.str();
   while (path.find('/') != std::string_view::npos) {
     path = path.substr(0, path.rfind('/'));
@@ -46,7 +46,7 @@ std::optional<std::pair<std::string_view, std::string_view>> LayerPositionOf(con
 // Keras restores a layer by its position, and a model without the dropped layer counts anew.
 std::optional<std::string> NoteOnGap(const Revision& before, const Revision& after) {
   const Model& model = *before.model;
-  if (!model.stored().Find(kObjectGraphKey) || after.tensors.size() >= before.tensors.size())
+  if (!model.has_positional_keys() || after.tensors.size() >= before.tensors.size())
     return std::nullopt;
   using Layers = std::map<std::string_view, bool, decltype(&NaturalLess)>;
   std::map<std::string_view, Layers> networks;
@@ -75,7 +75,7 @@ std::optional<std::string> NoteOnGapInSlots(const Revision& before, const Revisi
   std::map<std::string_view, bool, decltype(&NaturalLess)> is_kept(&NaturalLess);
   for (size_t i = 0; i < model.variables().size(); ++i) {
     const auto id = static_cast<VariableId>(i);
-    const std::string_view key = ShortKey(model.SubjectOf(id));
+    const std::string_view key = model.ShortKey(model.SubjectOf(id));
     if (model.variable(id).slot_of && IsPosition(LastPart(key)))
       is_kept[key] = static_cast<bool>(FirstTensorIn(after, model, id));
   }

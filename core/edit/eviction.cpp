@@ -42,7 +42,7 @@ Histogram HistogramOf(std::span<const std::span<const double>> sorted, bool is_w
   }
   auto& [low, high] = histogram.range;
   if (low > high) return {};
-  // Whole numbers get bins of whole widths, or some would hold more of them than others.
+  // Give integers bins of integer width; otherwise some bins would cover more values than others.
   const double width =
       is_whole ? std::ceil((high - low + 1) / kBins) : std::max(high - low, 1e-30) / kBins;
   const double bins = is_whole ? std::ceil((high - low + 1) / width) : kBins;
@@ -59,7 +59,7 @@ Histogram HistogramOf(std::span<const std::span<const double>> sorted, bool is_w
 
 }  // namespace
 
-bool VersionsFollow(const Model& model, VariableId variable) {
+bool VersionsDependOn(const Model& model, VariableId variable) {
   const std::optional<TensorId> counter = model.global_step();
   return counter && model.VariableOf(*counter) == variable &&
          std::ranges::any_of(model.variables(), [](const Variable& each) {
@@ -166,17 +166,17 @@ EvictionOutlook::Kept EvictionOutlook::KeptAt(double threshold) const {
 
 double EvictionOutlook::ThresholdEvicting(double share) const {
   const double wanted = static_cast<double>(all().rows) * (1 - share);
-  double gentle = histogram_.range.low;
-  double harsh = histogram_.range.high;
-  if (action_ == Action::kEvictSteps) std::swap(gentle, harsh);
+  double lenient = histogram_.range.low;
+  double strict = histogram_.range.high;
+  if (action_ == Action::kEvictSteps) std::swap(lenient, strict);
   for (int halving = 0; halving < 64; ++halving) {
-    const double middle = std::midpoint(gentle, harsh);
-    (static_cast<double>(KeptAt(middle).rows) >= wanted ? gentle : harsh) = middle;
+    const double middle = std::midpoint(lenient, strict);
+    (static_cast<double>(KeptAt(middle).rows) >= wanted ? lenient : strict) = middle;
   }
-  if (gentle <= 0) return 0;
+  if (lenient <= 0) return 0;
   const double unit =
-      action_ == Action::kEvictL2 ? std::pow(10, std::floor(std::log10(gentle)) - 3) : 1;
-  return unit * (action_ == Action::kEvictSteps ? std::round(gentle) : std::floor(gentle / unit));
+      action_ == Action::kEvictL2 ? std::pow(10, std::floor(std::log10(lenient)) - 3) : 1;
+  return unit * (action_ == Action::kEvictSteps ? std::round(lenient) : std::floor(lenient / unit));
 }
 
 }  // namespace ckptscope

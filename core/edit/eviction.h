@@ -7,11 +7,11 @@ namespace ckptscope {
 
 // DeepRec's rules for evicting rows, and one by frequency.
 
-// Whether it is the global step, and some table has versions that count from it.
-bool VersionsFollow(const Model& model, VariableId variable);
+// Whether `variable` is the global step, and some keyed table has versions that refer to it.
+bool VersionsDependOn(const Model& model, VariableId variable);
 
 bool IsEviction(Step::Action action);
-// Why a table's rows cannot be judged that way; empty if they can.
+// Returns why `action` cannot evict rows from the table, or "" if it can.
 std::string ObstacleToEviction(const Model& model, const KeyedTable& table, Step::Action action);
 
 // For each row: its age in steps, half the sum of its squares, or its frequency.
@@ -19,12 +19,12 @@ absl::StatusOr<std::vector<double>> MeasureRows(const Model& model, VariableId t
                                                 Step::Action action, const Work& work);
 bool IsEvicted(Step::Action action, double measure, double threshold);
 
-// What any threshold would keep of the tables that an eviction step names.
+// Predicts how much any threshold would keep of the tables that an eviction step selects.
 class EvictionOutlook {
  public:
   struct Kept {
     int64_t rows = 0;
-    int64_t bytes = 0;  // With their slots, ids, versions and frequencies.
+    int64_t bytes = 0;  // Includes the rows' slots, ids, versions and frequencies.
   };
 
   static absl::StatusOr<EvictionOutlook> Of(const Revision& base, const Step& step,
@@ -33,7 +33,7 @@ class EvictionOutlook {
   const Histogram& histogram() const { return histogram_; }
   Kept all() const;
   Kept KeptAt(double threshold) const;
-  // A round threshold that evicts about this share of the rows.
+  // Returns a round threshold that evicts about this fraction of the rows.
   double ThresholdEvicting(double share) const;
 
  private:

@@ -1,14 +1,15 @@
 #include "core/edit/fixes.h"
 
 #include "core/base/text.h"
+#include "core/edit/revision.h"
 
 namespace ckptscope {
 
 std::optional<Step> FixFor(const Model& model, const Finding& finding) {
   using enum Step::Action;
-  if (!finding.tensor) return std::nullopt;
+  if (!finding.tensor || !CheckEditable(model.save()).ok()) return std::nullopt;
   const std::string& kind = finding.kind;
-  const Subject subject{ValidUtf8(ShortKey(model.stored().tensor(*finding.tensor).key)),
+  const Subject subject{ValidUtf8(model.ShortKey(model.stored().tensor(*finding.tensor).key)),
                         Subject::By::kKey};
   const Variable& variable = model.variable(model.VariableOf(*finding.tensor));
   const Subject whole =
@@ -24,7 +25,7 @@ std::optional<Step> FixFor(const Model& model, const Finding& finding) {
       kind == "weights_without_slot_row" || kind == "unsavable_negative_key")
     return Step{.action = kRepairTables, .subject = variable.slot_of ? subject : whole};
   // Without it, the rest can be saved.
-  if (kind == FaultName(Fault::kChecksum) && subject.text != kObjectGraphKey)
+  if (kind == FaultName(Fault::kChecksum) && !model.meaning(*finding.tensor).is_bookkeeping)
     return Step{.action = kDrop, .subject = subject};
   return std::nullopt;
 }

@@ -4,9 +4,9 @@
 #include <recipe.pb.h>
 
 #include "core/base/text.h"
-#include "core/storage/file.h"
+#include "core/output/output.h"
 #include "core/storage/json_file.h"
-#include "core/storage/new_file.h"
+#include "core/storage/storage.h"
 
 namespace ckptscope {
 namespace {
@@ -75,10 +75,15 @@ absl::StatusOr<Recipe> ReadRecipe(const fs::path& path) {
   return recipe;
 }
 
-absl::Status WriteRecipe(const Recipe& recipe, const fs::path& path) {
+absl::Status WriteRecipe(const Recipe& recipe, const fs::path& path, InputFiles inputs) {
   const absl::StatusOr<std::string> text = RecipeText(recipe, FolderOfFile(path));
   if (!text.ok()) return WithContext(text.status(), "cannot write " + path.string());
-  return WriteWholeFile(path, *text);
+  for (const Step& step : recipe) {
+    for (const fs::path& file : step.files) {
+      if (!IsFolder(file)) inputs.Add(file);
+    }
+  }
+  return WriteOutput(path, *text, std::move(inputs));
 }
 
 }  // namespace ckptscope

@@ -16,13 +16,9 @@ Replay Replay::Continued(std::span<const Step> recipe, const Work& work) const {
     absl::StatusOr<Revision> next = Apply(*replay.revision, step, work);
     replay.error = next.status();
     if (!next.ok()) break;
-    if (const std::optional<Graph>& graph = next->original->graph();
-        graph && graph->is_saved_model) {
-      if (const absl::Status fits = CheckFitsSavedModel(*next, work);
-          absl::IsFailedPrecondition(fits))
-        next->notes.push_back(
-            "From here on only a plain checkpoint can be saved: " + MessageOf(fits) + ".");
-    }
+    if (const absl::Status fits = CheckFitsPackage(*next, work); absl::IsFailedPrecondition(fits))
+      next->notes.push_back(
+          "From here on only a plain checkpoint can be saved: " + MessageOf(fits) + ".");
     replay.steps.push_back(step);
     replay.outcomes.push_back({next->notes, next->Bytes()});
     replay.revision = std::make_shared<const Revision>(*std::move(next));

@@ -7,7 +7,6 @@
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/edit/consequences.h"
-#include "core/edit/saving.h"
 #include "core/edit/steps/steps.h"
 
 namespace ckptscope {
@@ -41,13 +40,18 @@ std::string LayoutText(const TensorInfo& info) {
 
 }  // namespace
 
+absl::Status CheckEditable(const Save& save) {
+  if (save.format->writer == nullptr) return NotOffered(save, "edit");
+  return save.has_values ? absl::OkStatus()
+                         : absl::InvalidArgumentError(save.address.text() +
+                                                      " is a graph, with no values to edit");
+}
+
 absl::StatusOr<Revision> Revision::Of(std::shared_ptr<const Model> model) {
+  CKPT_RETURN_IF_ERROR(CheckEditable(model->save()));
   const Checkpoint& stored = model->stored();
-  if (model->save().is_graph_only)
-    return absl::InvalidArgumentError(model->save().Path().string() +
-                                      " is a graph, with no values to edit");
   if (!stored.is_listing_complete()) return stored.problems().front();
-  Revision revision{.original = model, .inputs = FilesOf(model->save())};
+  Revision revision{.original = model, .inputs = InputFiles(model->save())};
   for (size_t i = 0; i < stored.tensors().size(); ++i) {
     revision.tensors.emplace_hint(revision.tensors.end(), stored.tensors()[i].key,
                                   TensorHandle{model->shared_stored(), TensorAt(i)});
@@ -84,11 +88,11 @@ absl::StatusOr<Revision> Apply(const Revision& base, const Step& step, const Wor
   return next;
 }
 
-std::string TensorChange::Summary() const {
+std::string TensorChange::Summary(const Model& model) const {
   if (kind == Kind::kDropped) return "dropped";
   if (kind == Kind::kAdded) return "new: " + LayoutText(after);
-  if (kind == Kind::kRenamed) return "→ " + Printable(ShortKey(after.key));
-  if (before.key == kObjectGraphKey) return "follows";
+  if (kind == Kind::kRenamed) return "→ " + Printable(model.ShortKey(after.key));
+  if (model.IsBookkeeping(before.key)) return "follows";
   const std::string was = LayoutText(before);
   return was == LayoutText(after) ? "new values" : was + " → " + LayoutText(after);
 }

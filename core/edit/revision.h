@@ -4,18 +4,22 @@
 
 #include "core/edit/step.h"
 #include "core/model/model.h"
+#include "core/output/input_files.h"
 #include "core/tensor/assembled.h"
 
 namespace ckptscope {
+
+// Fails if the save has no values, or its format cannot be edited.
+absl::Status CheckEditable(const Save& save);
 
 // A save with some steps applied. Its values are computed as they are read, so what is previewed is
 // what is saved. It never changes, and may be shared between threads.
 struct Revision {
   std::shared_ptr<const Model> original;
   std::shared_ptr<const Model> model;
-  TensorsByKey tensors;                       // Those of `model`, each in its own home.
-  std::vector<std::filesystem::path> inputs;  // Every file that it is read from.
-  std::vector<std::string> notes;             // What the user should know of the last step.
+  TensorsByKey tensors;            // Those of `model`, each in its own home.
+  InputFiles inputs;               // Every file that it is read from.
+  std::vector<std::string> notes;  // What the user should know of the last step.
   int64_t original_bytes = 0;
   int step_count = 0;
 
@@ -42,7 +46,7 @@ struct TensorChange {
   TensorInfo after;
 
   // "float32 [3, 8] → float16 [3, 8]", "→ body/kernel", "dropped".
-  std::string Summary() const;
+  std::string Summary(const Model& model) const;
   const std::string& key() const { return kind == Kind::kAdded ? after.key : before.key; }
 };
 

@@ -15,14 +15,14 @@ namespace {
 struct Wording {
   std::string_view name;
   std::string_view sentence;
-  std::string_view everything = "all variables";  // In place of an empty subject.
+  std::string_view everything = "all variables";  // Shown when the subject is empty.
 };
 
 // In the order of Step::Action.
 constexpr auto kWordings = std::to_array<Wording>({
     {"strip_optimizer", "Strip the optimizer"},
     {"reset_optimizer", "Reset the optimizer"},
-    {"use_averages", "Put the moving averages in place of {subject}", "the weights"},
+    {"use_averages", "Replace {subject} with moving averages", "the weights"},
     {"drop", "Drop {subject}"},
     {"keep", "Keep only {subject}"},
     {"rename", "Rename {subject} to {value}", "the top scope"},
@@ -37,12 +37,12 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"join", "Join the pieces of {subject}"},
     {"split", "Split {subject} into {value} pieces"},
     {"partition", "Store {subject} in {value} along axis {axis}"},
-    {"import", "Bring in {subject} from {file}{under}"},
+    {"import", "Import {subject} from {file}{under}"},
     {"average", "Average with {saves}"},
     {"evict_steps", "Evict rows older than {value} steps from {subject}", "every table"},
     {"evict_l2", "Evict rows with an L2 measure below {value} from {subject}", "every table"},
     {"evict_frequency", "Evict rows seen fewer than {value} times from {subject}", "every table"},
-    {"repartition", "Deal {subject} into {value} partitions", "every table"},
+    {"repartition", "Repartition {subject} into {value} partitions", "every table"},
     {"repair_tables", "Repair {subject}", "every table"},
 });
 static_assert(kWordings.size() == static_cast<size_t>(Step::Action::kRepairTables) + 1);

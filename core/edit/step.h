@@ -9,13 +9,12 @@
 
 namespace ckptscope {
 
-// The variables that a step acts on. With no text, all that it can.
+// The variables that a step acts on. Empty text selects every variable that the step applies to.
 struct Subject {
   enum class By : std::uint8_t {
-    kName,  // A variable or a scope, by whole parts: as the tree of variables has it, or else by
-            // key.
+    kName,  // A variable or scope, by whole components of its path in the tree, or else its key.
     kKey,
-    kPattern  // Found anywhere in a key or a variable's name.
+    kPattern  // A regular expression, searched for in keys and variable names.
   };
 
   std::string text;
@@ -24,10 +23,10 @@ struct Subject {
   bool operator==(const Subject&) const = default;
 };
 
-// One edit, in terms that another checkpoint can be given too. Values stay text until the dtype
-// that they are for is known.
+// One edit, described so that it can also be applied to another checkpoint. Values are kept as text
+// until their dtype is known.
 struct Step {
-  // Each with the fields that it reads beside `subject`.
+  // The comments list the fields that each action reads in addition to `subject`.
   enum class Action : std::uint8_t {
     kStripOptimizer,
     kResetOptimizer,
@@ -36,7 +35,7 @@ struct Step {
     kKeep,
     kRename,            // value: the new name.
     kSet,               // value, cells.
-    kSetStep,           // value. The tables' versions move with it.
+    kSetStep,           // value. The tables' versions shift by the same amount.
     kInit,              // fill, seed.
     kReplaceNonFinite,  // value.
     kLoad,              // files: one array.
@@ -46,8 +45,8 @@ struct Step {
     kJoin,              // interleaved. The subject is the pieces' name without its number.
     kSplit,             // value: how many pieces; interleaved.
     kPartition,         // value: how many slices; axis.
-    kImport,            // files: one checkpoint, of which the subject is; value: the prefix.
-    kAverage,           // files: the other saves; weights: theirs, and then this one's.
+    kImport,            // files: the checkpoint that `subject` selects from; value: the prefix.
+    kAverage,           // files: the other saves; weights: one per file, then this save's.
     kEvictSteps,        // value: steps to live.
     kEvictL2,           // value: the threshold.
     kEvictFrequency,    // value: the least frequency that is kept.
@@ -59,8 +58,8 @@ struct Step {
   Subject subject;
   std::string value;
   std::string cells;  // "2:5, 0"; empty for all.
-  int axis = 0;       // Negative ones count from the last.
-  std::string fill;   // As ParseFiller reads it.
+  int axis = 0;       // A negative axis counts from the end.
+  std::string fill;   // In the syntax of ParseFiller.
   uint32_t seed = 0;
   bool interleaved = false;
   std::vector<std::filesystem::path> files;
@@ -71,14 +70,14 @@ struct Step {
 
 using Recipe = std::vector<Step>;
 
-// As recipes have it: "strip_optimizer".
+// The name used in recipes, such as "strip_optimizer".
 std::string_view ActionName(Step::Action action);
 absl::StatusOr<Step::Action> ActionNamed(std::string_view name);
 
 // "1, 2, 0.5"; empty text gives none.
 absl::StatusOr<std::vector<double>> ParseWeights(const std::string& text);
 
-// For people, on one printable line: "Drop head".
+// Describes the step on one printable line, such as "Drop head".
 std::string Describe(const Step& step);
 
 }  // namespace ckptscope

@@ -3,12 +3,19 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/format.h>
+
 #include "core/findings/checks.h"
 
 namespace ckptscope {
 
 std::string_view SeverityName(Severity severity) {
   return std::array{"error", "warning", "note"}.at(static_cast<size_t>(severity));
+}
+
+std::string NoteOnNoChecksums(const Format& format) {
+  return fmt::format("The {} format has no checksums, so damaged values may go unnoticed.",
+                     format.title);
 }
 
 bool Inspection::IsReadable(VariableId variable) const {

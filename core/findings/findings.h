@@ -38,4 +38,7 @@ struct CheckOptions {
 absl::StatusOr<std::vector<Finding>> CheckModel(const Model& model, CheckOptions options = {},
                                                 const Work& work = {});
 
+// What a check cannot find in a checkpoint without checksums.
+std::string NoteOnNoChecksums(const Format& format);
+
 }  // namespace ckptscope

@@ -23,7 +23,7 @@ class RowTally {
     if (first_.size() > most_) first_.erase(std::prev(first_.end()));
   }
 
-  // `finding.message` goes on from "3 ids ".
+  // Prefixes `finding.message` with the count, such as "3 ids ".
   void Report(Inspection& inspection, VariableId variable, const Rows& rows,
               Finding finding) const {
     if (count_ == 0) return;
@@ -67,7 +67,7 @@ void CheckDuplicates(Inspection& inspection, VariableId variable, const Rows& ro
   repeated.Report(inspection, variable, rows,
                   {.kind = "duplicate_key",
                    .message = "with more than one row",
-                   .advice = "A restore keeps one row of each and drops the others without a word. "
+                   .advice = "A restore keeps one row of each and silently drops the others. "
                              "Use another save if the rows differ."});
 }
 
@@ -101,8 +101,8 @@ void CheckDeepRecRules(Inspection& inspection, VariableId variable, const Rows& 
         .Report(inspection, variable, rows,
                 {.kind = "unsavable_negative_key",
                  .severity = Severity::kWarning,
-                 .message = "below zero and no multiple of 1000",
-                 .advice = "DeepRec drops such rows at the next save, without a word. Make the ids "
+                 .message = "below zero and not a multiple of 1000",
+                 .advice = "DeepRec silently drops such rows at the next save. Make the ids "
                            "non-negative where they are hashed."});
   }
   const std::optional<int64_t> step = KnownStepOf(inspection.model);
@@ -123,7 +123,7 @@ void CheckTables(Inspection& inspection) {
   for (size_t i = 0; i < model.variables().size(); ++i) {
     const auto id = static_cast<VariableId>(i);
     const Variable& variable = model.variable(id);
-    // A dense table's empty buckets all have one id.
+    // Skip dense tables, whose empty buckets all share one id.
     if (variable.table == nullptr || variable.slot_of ||
         variable.table->layout == KeyedTable::Layout::kDenseLookup || !inspection.IsReadable(id))
       continue;

@@ -16,7 +16,7 @@ constexpr double kHuge = 1e30;
 
 using IsBad = bool (*)(double);
 
-// The first bad element of each of the first `most` rows that have one.
+// Returns the first bad element in each row, for at most `most` rows.
 std::vector<Index> FirstBadCells(const Checkpoint& checkpoint, TensorId tensor, IsBad is_bad,
                                  size_t most, const Work& work) {
   const Shape& shape = checkpoint.tensor(tensor).shape;
@@ -72,7 +72,7 @@ void Report(Inspection& inspection, const Subject& subject, Finding finding, IsB
   inspection.findings.push_back(std::move(finding));
 }
 
-// Biases and scales start out constant, so only other matrices count.
+// Biases and scales are initialised to a constant, so check only other matrices.
 void CheckConstantWeight(Inspection& inspection, const Subject& subject) {
   const std::string_view name = LastPart(inspection.model.NameOf(subject.variable));
   if (name.find("bias") != std::string_view::npos || name == "beta" || name == "gamma" ||
@@ -82,14 +82,16 @@ void CheckConstantWeight(Inspection& inspection, const Subject& subject) {
   if (std::ranges::count_if(shape, [](int64_t size) { return size > 1; }) < 2 ||
       subject.min != subject.max || subject.nan + subject.inf > 0)
     return;
-  Report(inspection, subject,
-         {.kind = subject.min == 0 ? "zero_weight" : "constant_weight",
-          .severity = Severity::kWarning,
-          .message = fmt::format("all {} are {}", Counted(subject.count, "value"),
-                                 FormatRounded(subject.min)),
-          .advice = "Unless it starts out so, no gradient has reached it or it was never restored. "
-                    "Check that it is connected and trained."},
-         nullptr);
+  Report(
+      inspection, subject,
+      {.kind = subject.min == 0 ? "zero_weight" : "constant_weight",
+       .severity = Severity::kWarning,
+       .message = fmt::format("all {} are {}", Counted(subject.count, "value"),
+                              FormatRounded(subject.min)),
+       .advice =
+           "Unless it is initialised this way, the weight got no gradient or was never restored. "
+           "Check that it is connected and trained."},
+      nullptr);
 }
 
 void CheckSubject(Inspection& inspection, Subject subject) {
@@ -110,10 +112,12 @@ void CheckSubject(Inspection& inspection, Subject subject) {
            {.kind = "non_finite",
             .message = fmt::format("{} NaN and {} infinite among {}", FormatCount(subject.nan),
                                    FormatCount(subject.inf), Counted(subject.count, "value")),
-            .advice = is_slot ? "The next update passes it on to the weight. Go back to an earlier "
-                                "save, or start this slot afresh."
-                              : "It spreads to all that is computed from it, and training does not "
-                                "recover. Go back to the last finite save."},
+            .advice =
+                is_slot
+                    ? "The next update spreads these values to the weight. Go back to an earlier "
+                      "save, or reset this slot."
+                    : "These values spread to everything computed from them, and training does not "
+                      "recover. Go back to the last finite save."},
            [](double value) { return !std::isfinite(value); });
   }
   if (const double largest = std::max(-subject.min, subject.max); largest > kHuge) {
@@ -121,16 +125,16 @@ void CheckSubject(Inspection& inspection, Subject subject) {
            {.kind = "huge_value",
             .severity = Severity::kWarning,
             .message = fmt::format("values reach a magnitude of {}", FormatRounded(largest)),
-            .advice = "Its square overflows float32. Unless it is a mask, the run is diverging or "
-                      "the memory was never initialised."},
+            .advice = "Squaring such a value overflows float32. Unless this is a mask, the run is "
+                      "diverging or the memory was never initialised."},
            [](double value) { return std::isfinite(value) && std::abs(value) > kHuge; });
   }
   if (is_slot && IsSecondMoment(meaning.slot) && subject.min < 0) {
     Report(inspection, subject,
            {.kind = "negative_second_moment",
             .message = fmt::format("a sum of squares goes down to {}", FormatRounded(subject.min)),
-            .advice = "The next update takes its square root, which makes the weight NaN. Start "
-                      "this slot afresh, or use another save."},
+            .advice = "The next update takes its square root, which makes the weight NaN. Reset "
+                      "this slot, or use another save."},
            [](double value) { return value < 0 && std::isfinite(value); });
   }
   if (meaning.role == Role::kWeight) CheckConstantWeight(inspection, subject);

@@ -9,8 +9,8 @@
 #include <graph.pb.h>
 
 #include "core/base/text.h"
-#include "core/storage/file.h"
 #include "core/storage/message_file.h"
+#include "core/storage/storage.h"
 
 namespace ckptscope {
 namespace {
@@ -219,8 +219,7 @@ absl::StatusOr<std::optional<fs::path>> FindProjectorLabels(const fs::path& fold
     if (given.empty() || std::ranges::none_of(names, is_meant)) continue;
     // The path is often stale, as in a state file.
     const fs::path beside = folder / given.substr(given.find_last_of("/\\") + 1);
-    std::error_code ignored;
-    return fs::exists(beside, ignored) ? beside : folder / given;
+    return IsThere(beside) ? beside : folder / given;
   }
   return std::nullopt;
 }

@@ -11,7 +11,7 @@
 
 #include "core/base/scatter.h"
 #include "core/base/text.h"
-#include "core/storage/file.h"
+#include "core/storage/storage.h"
 
 namespace ckptscope {
 namespace {
@@ -20,14 +20,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kBlanks = " \t";
 
-std::string StampOf(const fs::path& path) {
-  std::error_code ignored;
-  return fmt::format("{} {};", fs::last_write_time(path, ignored).time_since_epoch().count(),
-                     fs::file_size(path, ignored));
-}
-
-// Tokens in the order of their hashes, so that equal ones lie together. Sorting takes less memory
-// than a hash table, and stays quick when that would outgrow the cache.
+// Tokens sorted by hash, so that equal tokens are adjacent. Sorting takes less memory than a hash
+// table, and stays fast when a hash table would outgrow the cache.
 class HashOrder {
  public:
   // Lists that are to be merged need the same `most_lines`.
@@ -69,7 +63,8 @@ void PairByHash(const Tokens& old_tokens, const Tokens& new_tokens, std::span<in
 std::vector<int64_t> FindOrigins(const Tokens& old_tokens, const Tokens& new_tokens) {
   std::vector<int64_t> origins(new_tokens.size(), VocabularyMap::kNewToken);
   PairByHash(old_tokens, new_tokens, origins);
-  // Most were paired by their hash alone. The old tokens lie scattered, so fetch a batch at a time.
+  // Most tokens were paired by hash alone, so compare their text. The old tokens are scattered in
+  // memory, so prefetch them in batches.
   std::array<std::string_view, 64> partners;
   for (size_t first = 0; first < origins.size(); first += partners.size()) {
     const size_t count = std::min(partners.size(), origins.size() - first);
@@ -101,7 +96,7 @@ bool DropsMoreThanAscii(const VocabularyMap& map) {
                              [&](int64_t row) { return !IsAscii(map.old_tokens[row]); });
 }
 
-// As in "word<TAB>count". A special token or two may still stand alone.
+// Whether most lines look like "word<TAB>count". A few special tokens may have no count.
 bool HasCounts(const Tokens& tokens) {
   const auto counted = std::ranges::count_if(tokens.All(), [](std::string_view line) {
     const size_t gap = line.find_last_not_of("0123456789.-");
@@ -110,7 +105,7 @@ bool HasCounts(const Tokens& tokens) {
   return 2 * counted > static_cast<int64_t>(tokens.size());
 }
 
-// Either would turn tokens that are kept into new ones.
+// Rejects mixed encodings and stray counts, which would make existing tokens look new.
 absl::Status CheckComparable(const VocabularyMap& map, const fs::path& old_file,
                              const fs::path& new_file) {
   const std::optional<size_t> in_old = FirstLineThatIsNotUtf8(map.old_tokens);
@@ -142,7 +137,7 @@ absl::Status CheckComparable(const VocabularyMap& map, const fs::path& old_file,
 absl::StatusOr<Tokens> ReadTokenLines(const fs::path& path) {
   CKPT_ASSIGN_OR_RETURN(std::string text, ReadVocabularyBytes(path));
   text = DecodeTextFile(text);
-  // In a file with other line ends, a lone \r is part of a token.
+  // Treat \r as a line end only if there is no \n. Otherwise a lone \r is part of a token.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return SplitLines(text);
 }
@@ -194,7 +189,7 @@ absl::StatusOr<Tokens> ReadCleanVocabulary(const fs::path& path) {
   CKPT_ASSIGN_OR_RETURN(Tokens tokens, ReadTokenLines(path));
   while (!tokens.empty() && tokens.back().find_first_not_of(kBlanks) == std::string::npos)
     tokens.KeepFirst(tokens.size() - 1);
-  // A token may end in a space, but when all do, it is padding.
+  // A token may end in a space, but if every token does, the spaces are padding.
   if (std::ranges::all_of(tokens.All(), [](std::string_view token) {
         return !token.empty() && kBlanks.find(token.back()) != std::string_view::npos;
       })) {
@@ -228,7 +223,7 @@ absl::StatusOr<VocabularyPtr> VocabularyCache::Map(const fs::path& old_file,
                                                    const fs::path& new_file) {
   const std::scoped_lock lock(mutex_);
   Entry& entry = entries_[{old_file, new_file}];
-  if (std::string stamp = StampOf(old_file) + StampOf(new_file); stamp != entry.stamp) {
+  if (std::string stamp = VersionOf(old_file) + ';' + VersionOf(new_file); stamp != entry.stamp) {
     CKPT_ASSIGN_OR_RETURN(Tokens old_tokens, ReadCleanVocabulary(old_file));
     CKPT_ASSIGN_OR_RETURN(Tokens new_tokens, ReadCleanVocabulary(new_file));
     auto map = std::make_shared<const VocabularyMap>(std::move(old_tokens), std::move(new_tokens));

@@ -9,14 +9,13 @@
 #include <vector>
 
 #include "core/base/text_list.h"
-#include "core/edit/computed/rearranged.h"
 #include "core/tensor/moves.h"
 
 namespace ckptscope {
 
 using Tokens = TextList;
 
-// Where each token of a new vocabulary stood in the old one.
+// Maps each token of a new vocabulary to its row in the old vocabulary.
 struct VocabularyMap {
   static constexpr int64_t kNewToken = -1;
 
@@ -24,8 +23,8 @@ struct VocabularyMap {
 
   Tokens old_tokens;
   Tokens new_tokens;
-  std::vector<int64_t> origins;  // For each new token.
-  std::vector<int64_t> dropped;  // Old tokens that are gone.
+  std::vector<int64_t> origins;  // The old row of each new token, or kNewToken.
+  std::vector<int64_t> dropped;  // The old rows whose tokens were removed.
   int64_t kept = 0;
   std::shared_ptr<const Moves> moves;
 };
@@ -34,18 +33,18 @@ using VocabularyPtr = std::shared_ptr<const VocabularyMap>;
 
 absl::StatusOr<std::string> ReadVocabularyBytes(const std::filesystem::path& path);
 
-// The first line that repeats an earlier one, and that one.
+// Returns the first line that repeats an earlier line, followed by that earlier line.
 std::optional<std::pair<size_t, size_t>> FindRepeat(const Tokens& tokens);
 
-// However the file was saved. An empty line within it, or a repeated token, is an error: either
-// would leave a row's number in doubt.
+// Accepts a byte-order mark, UTF-16 and any line ends. An empty line between tokens or a repeated
+// token is an error, because either makes row numbers ambiguous.
 absl::StatusOr<Tokens> ReadCleanVocabulary(const std::filesystem::path& path);
 
-// A file from which TensorFlow reads exactly these.
+// Returns file contents from which TensorFlow reads exactly these tokens.
 std::string VocabularyText(const Tokens& tokens);
 
-// Maps pairs of files, and refuses two that share no token. It remembers each result until one of
-// its files changes. Safe to share between threads.
+// Builds a VocabularyMap from two files, and fails if they share no token. Each result is cached
+// until one of its files changes. Thread-safe.
 class VocabularyCache {
  public:
   absl::StatusOr<VocabularyPtr> Map(const std::filesystem::path& old_file,

@@ -21,15 +21,13 @@ bool StartsFromZero(std::string_view slot) {
 
 InitialValue InitialValueOf(const Inventory& inventory, size_t item) {
   using enum InitialValue::Basis;
-  const std::string& key = inventory[item].key;
-  if (const std::optional<Graph>& graph = inventory.model().graph()) {
-    const auto found = graph->variables.find(key);
-    if (found != graph->variables.end() && found->second.initial_value)
-      return {*found->second.initial_value};
-  }
+  const std::map<TensorId, double>& recorded = inventory.model().description().initial_values;
+  if (const auto found = recorded.find(inventory[item].tensor); found != recorded.end())
+    return {found->second};
   const Meaning& meaning = inventory.MeaningOf(item);
-  const std::string_view name =
-      meaning.slot.empty() ? WithoutNumber(LastPart(ShortKey(key))).stem : meaning.slot;
+  const std::string_view name = meaning.slot.empty()
+                                    ? WithoutNumber(LastPart(inventory[item].ShortKey())).stem
+                                    : meaning.slot;
   if (name == "beta1_power") return {0.9, kDefault};
   if (name == "beta2_power") return {0.999, kDefault};
   if (name == "accumulator" || (name == "accum" && meaning.optimizer == "Ftrl"))

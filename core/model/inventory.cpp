@@ -23,6 +23,7 @@ void AddItems(const Model& model, VariableId id, const VariableView& view, bool 
   const Variable& variable = model.variable(id);
   const auto add = [&](TensorId tensor, const TensorInfo& values, std::string key,
                        std::string path) {
+    const auto suffix_size = static_cast<uint8_t>(key.size() - model.ShortKey(key).size());
     items.push_back({.key = std::move(key),
                      .name = std::string(model.NameOf(id)),
                      .path = std::move(path),
@@ -32,7 +33,8 @@ void AddItems(const Model& model, VariableId id, const VariableView& view, bool 
                      .role = model.meaning(id).role,
                      .dtype = values.dtype,
                      .shape = values.shape,
-                     .counts_for_optimizer = model.meaning(id).is_optimizer_counter});
+                     .counts_for_optimizer = model.meaning(id).is_optimizer_counter,
+                     .key_suffix_size = suffix_size});
   };
   const std::string path = ValidUtf8(view.PathOf(id));
   if (variable.table != nullptr) {
@@ -44,7 +46,7 @@ void AddItems(const Model& model, VariableId id, const VariableView& view, bool 
   const std::vector<TensorId> pieces = model.ValuesOf(id, {}).parts;
   for (size_t i = 0; i < pieces.size(); ++i) {
     const TensorInfo& info = model.stored().tensor(pieces[i]);
-    if (info.key == kObjectGraphKey && !has_every_key) continue;
+    if (model.meaning(pieces[i]).is_bookkeeping && !has_every_key) continue;
     add(pieces[i], info, info.key, pieces.size() == 1 ? path : fmt::format("{} part {}", path, i));
     if (pieces.size() > 1) items.back().name = info.key;
   }
@@ -63,7 +65,7 @@ bool Item::IsOptimizerState() const {
 
 bool Item::IsGlobalStep() const {
   return role == Role::kCounter &&
-         (LastPart(name) == "global_step" || LastPart(ShortKey(key)) == "global_step");
+         (LastPart(name) == "global_step" || LastPart(ShortKey()) == "global_step");
 }
 
 absl::StatusOr<bool> Item::Matches(const Pattern& pattern) const {
@@ -81,8 +83,7 @@ bool Item::HasShapeOf(const Item& other) const {
 }
 
 Inventory::Inventory(std::shared_ptr<const Model> model, Coverage coverage)
-    : model_(std::move(model)),
-      is_object_based_(model_->stored().Find(kObjectGraphKey).has_value()) {
+    : model_(std::move(model)) {
   const VariableView view(*model_);
   items_.reserve(model_->variables().size());
   for (size_t i = 0; i < model_->variables().size(); ++i)
@@ -112,7 +113,7 @@ TensorHandle Inventory::JoinedValuesOf(size_t item) const {
 
 absl::Status Inventory::CheckHasValues() const {
   if (has_values()) return absl::OkStatus();
-  return absl::InvalidArgumentError(model_->save().tables.front().string() +
+  return absl::InvalidArgumentError(model_->save().address.text() +
                                     " is a graph, which holds no values");
 }
 
@@ -137,7 +138,7 @@ const NameIndex& Inventory::names() const {
 
 std::string_view Inventory::PlaceOf(size_t item) const {
   const std::string& path = MeaningOf(item).path_in_model.str();
-  return path.empty() ? ShortKey(items_[item].key) : path;
+  return path.empty() ? items_[item].ShortKey() : path;
 }
 
 bool IsInScope(std::string_view name, std::string_view scope) {

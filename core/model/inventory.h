@@ -31,6 +31,12 @@ struct Item {
   std::vector<size_t> slots;
   // A beta power or a count of iterations, which means something only beside the slots.
   bool counts_for_optimizer = false;
+  uint8_t key_suffix_size = 0;
+
+  // Without the suffix that the format gives every variable.
+  std::string_view ShortKey() const {
+    return std::string_view(key).substr(0, key.size() - key_suffix_size);
+  }
 
   // A weight or a moving statistic: what a model computes with.
   bool IsModelState() const { return role == Role::kWeight || role == Role::kMovingStatistic; }
@@ -65,8 +71,8 @@ class Inventory {
   TensorHandle JoinedValuesOf(size_t item) const;
   TensorHandle Stored(TensorId tensor) const { return {model_->shared_stored(), tensor}; }
 
-  bool is_object_based() const { return is_object_based_; }
-  bool has_values() const { return !model_->save().is_graph_only; }
+  bool has_positional_keys() const { return model_->has_positional_keys(); }
+  bool has_values() const { return model_->save().has_values; }
 
   absl::Status CheckHasValues() const;
 
@@ -79,7 +85,7 @@ class Inventory {
 
  private:
   std::shared_ptr<const Model> model_;
-  bool is_object_based_;
+
   std::vector<Item> items_;
   absl::flat_hash_map<std::string_view, size_t> by_key_;
   absl::flat_hash_map<std::string_view, size_t> by_path_;

@@ -2,13 +2,9 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
-#include <tuple>
-#include <variant>
 
 #include "core/base/numbers.h"
-#include "core/formats/locate.h"
-#include "core/formats/wire_shapes.h"
+#include "core/model/locate.h"
 #include "core/model/slot_names.h"
 #include "core/tensor/region.h"
 
@@ -17,105 +13,64 @@ namespace {
 
 constexpr VariableId kNone{UINT32_MAX};
 
-// A Keras 3 export stores each weight a second time under this.
-bool IsSessionCopy(const TensorInfo& tensor) { return tensor.key.starts_with("_all_variables/"); }
-
-// Tells values apart: by their checksum, or else by what computes them.
-using Content = std::variant<uint32_t, std::vector<Origin>>;
-
-Content ContentOf(const Checkpoint& checkpoint, TensorId tensor) {
-  const std::optional<uint32_t> crc = checkpoint.StoredCrc({tensor, 0});
-  return crc ? Content(*crc) : Content(checkpoint.OriginsOf(tensor));
-}
-
-bool HasGaps(const TensorInfo& tensor) {
-  return !tensor.slices.empty() && tensor.StoredElementCount() < ElementCount(tensor.shape);
-}
-
-bool CanOverlay(const Checkpoint& checkpoint, std::span<const TensorId> pieces) {
-  const TensorInfo& first = checkpoint.tensor(pieces.front());
-  std::vector<Box> slices;
-  for (const TensorId id : pieces) {
-    const TensorInfo& piece = checkpoint.tensor(id);
-    if (piece.dtype != first.dtype || piece.shape != first.shape) return false;
-    slices.insert(slices.end(), piece.slices.begin(), piece.slices.end());
-  }
-  return !AnyOverlap(slices);
-}
-
-// A variable scope gives each partition of a slot a key of its own. Returns the first piece of the
-// slot for each later one.
-std::map<TensorId, TensorId> FindSlotPieces(const Checkpoint& checkpoint,
-                                            std::span<const Meaning> meanings) {
-  std::map<std::pair<TensorId, std::string_view>, std::vector<TensorId>> slots;
-  for (size_t i = 0; i < meanings.size(); ++i) {
-    if (meanings[i].slot_of && HasGaps(checkpoint.tensors()[i]))
-      slots[{*meanings[i].slot_of, meanings[i].slot}].push_back(TensorAt(i));
-  }
-  std::map<TensorId, TensorId> firsts;
-  for (auto& [slot, pieces] : slots) {
-    if (!CanOverlay(checkpoint, pieces)) {
-      // A second optimizer has a slot of the same name.
-      std::vector<TensorId> fitting;
-      for (const TensorId piece : pieces) {
-        fitting.push_back(piece);
-        if (!CanOverlay(checkpoint, fitting)) fitting.pop_back();
-      }
-      pieces = std::move(fitting);
-    }
-    for (size_t i = 1; i < pieces.size(); ++i) firsts.emplace(pieces[i], pieces.front());
-  }
-  return firsts;
-}
-
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const Model>> Model::Open(const Save& save) {
-  CKPT_ASSIGN_OR_RETURN(auto checkpoint, OpenSave(save));
+absl::StatusOr<std::shared_ptr<const Model>> Model::Open(const Save& save, const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(auto checkpoint, save.format->open(save, work));
   return std::make_shared<const Model>(save, std::move(checkpoint));
 }
 
-absl::StatusOr<std::shared_ptr<const Model>> Model::OpenPath(const std::filesystem::path& path) {
-  CKPT_ASSIGN_OR_RETURN(const Location location, Locate(path));
+absl::StatusOr<std::shared_ptr<const Model>> Model::OpenPath(const Address& address,
+                                                             const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(const Location location, Locate(address, work));
   if (!location.chosen || location.is_ambiguous)
-    return absl::InvalidArgumentError(path.string() +
+    return absl::InvalidArgumentError(address.text() +
                                       " holds several checkpoints; choose a file of one");
-  return Open(location.saves[*location.chosen]);
+  return Open(location.saves[*location.chosen], work);
 }
 
-Model::Model(Save save, std::shared_ptr<const Checkpoint> checkpoint)
-    : save_(std::move(save)), stored_(std::move(checkpoint)) {
-  for (const std::filesystem::path& file : GraphFilesOf(save_)) {
-    absl::StatusOr<Graph> graph = ReadGraph(file);
-    if (graph.ok()) {
-      graph_ = *std::move(graph);
-      break;
-    }
-    graph_problems_.push_back(graph.status());
-  }
-  Interpret();
-}
-
-Model::Model(Save save, std::shared_ptr<const Checkpoint> checkpoint, std::optional<Graph> graph)
-    : save_(std::move(save)), stored_(std::move(checkpoint)), graph_(std::move(graph)) {
-  Interpret();
-}
-
-void Model::Interpret() {
-  meanings_ = InferMeanings(*stored_, graph_ ? &*graph_ : nullptr, graph_problems_);
-  tables_ = FindKeyedTables(*stored_);
-  variable_of_.assign(meanings_.size(), kNone);
-  variables_.reserve(meanings_.size());
+Model::Model(Save save, std::shared_ptr<const Checkpoint> checkpoint,
+             const std::shared_ptr<const FormatData>& edited)
+    : save_(std::move(save)),
+      stored_(std::move(checkpoint)),
+      description_(format().describe(save_, *stored_, edited)),
+      variable_of_(stored_->tensors().size(), kNone) {
+  variables_.reserve(variable_of_.size());
   AddTables();
   AddPlainVariables();
   LinkSlots();
-  global_step_ = FindGlobalStep();
+}
+
+std::string_view Model::ShortKey(std::string_view key) const {
+  const std::string_view suffix = format().key_suffix;
+  return key.ends_with(suffix) ? key.substr(0, key.size() - suffix.size()) : key;
+}
+
+std::string_view Model::PathOfKey(TensorId tensor) const {
+  const RareText& path = meaning(tensor).path;
+  return path.empty() ? ShortKey(stored_->tensor(tensor).key) : path.str();
+}
+
+bool Model::IsBookkeeping(std::string_view key) const {
+  const std::optional<TensorId> tensor = stored_->Find(key);
+  return tensor && meaning(*tensor).is_bookkeeping;
+}
+
+std::vector<std::vector<std::string>> Model::OtherPaths() const {
+  return format().other_paths != nullptr
+             ? format().other_paths(*stored_)
+             : std::vector<std::vector<std::string>>(stored_->tensors().size());
+}
+
+std::string Model::FetchCodeOf(VariableId id) const {
+  return format().fetch_code != nullptr ? format().fetch_code(*this, id) : "";
 }
 
 std::string_view Model::NameOf(VariableId id) const {
   const std::string& own = meaning(id).name;
   const bool says_nothing = own.empty() || WithoutNumber(own).stem == "Variable";
-  return says_nothing ? ShortKey(SubjectOf(id)) : own;
+  return says_nothing && variable(id).table == nullptr ? PathOfKey(variable(id).tensors.front())
+                                                       : own;
 }
 
 const std::string& Model::SubjectOf(VariableId id) const {
@@ -153,7 +108,8 @@ std::optional<VariableId> Model::FindSlot(VariableId weight, std::string_view sl
 
 absl::StatusOr<bool> Model::Matches(TensorId tensor, const Pattern& pattern) const {
   CKPT_ASSIGN_OR_RETURN(const bool in_key, pattern.Search(stored_->tensor(tensor).key));
-  const std::string& name = meaning(tensor).name;
+  const std::string& name =
+      meaning(tensor).name.empty() ? meaning(tensor).path.str() : meaning(tensor).name;
   return in_key || name.empty() ? in_key : pattern.Search(name);
 }
 
@@ -166,48 +122,11 @@ std::optional<double> Model::ReadScalar(TensorId tensor) const {
              : std::nullopt;
 }
 
-// One in a scope may belong to a model that was brought in, so the outermost counts.
-std::optional<TensorId> Model::FindGlobalStep() const {
-  std::optional<TensorId> found;
-  ptrdiff_t least_depth = PTRDIFF_MAX;
-  for (size_t i = 0; i < meanings_.size(); ++i) {
-    if (meanings_[i].role != Role::kCounter) continue;
-    const std::string_view key = ShortKey(stored_->tensors()[i].key);
-    const ptrdiff_t depth = std::ranges::count(key, '/');
-    const bool is_named =
-        LastPart(key) == "global_step" || LastPart(meanings_[i].name) == "global_step";
-    if (!is_named || depth >= least_depth) continue;
-    found = TensorAt(i);
-    least_depth = depth;
-  }
-  return found;
-}
-
-// They come first, so a table's place in the list is its variable's too.
+// Tables come first, so a table's place in the list is also its VariableId.
 void Model::AddTables() {
-  // A slot table's name may not give its optimizer, but the dense slots beside it do.
-  std::set<std::pair<std::string, bool>> optimizers;
-  for (size_t i = 0; i < meanings_.size() && !tables_.empty(); ++i) {
-    if (meanings_[i].role == Role::kSlot)
-      optimizers.emplace(meanings_[i].optimizer, meanings_[i].is_optimizer_guessed);
-  }
-  for (const KeyedTable& table : tables_) {
-    Meaning shared{.name = table.name};
-    SlotKind kind{table.optimizer, table.slot, table.optimizer.empty()};
-    if (kind.is_guessed && optimizers.size() == 1)
-      kind = {optimizers.begin()->first, table.slot, optimizers.begin()->second};
-    if (!table.slot.empty()) {
-      shared.DecideSlot(std::nullopt, kind,
-                        table.slot_of ? "it is a table named after another"
-                                      : "it is named as a slot, but its table is not known");
-    }
-    const bool is_embedding = KindOf(stored_->tensor(table.values[0]).dtype) == DTypeKind::kFloat;
-    shared.Decide(is_embedding ? Role::kWeight : Role::kOther,
-                  "its tensors are named as those of a keyed table");
-    for (const TensorId member : table.members) {
-      meanings_[IndexOf(member)] = shared;
+  for (const KeyedTable& table : description_.tables) {
+    for (const TensorId member : table.members)
       variable_of_[IndexOf(member)] = static_cast<VariableId>(variables_.size());
-    }
     Variable& added = variables_.emplace_back(
         Variable{.tensors = {table.members.begin(), table.members.end()}, .table = &table});
     if (table.slot_of) added.slot_of = static_cast<VariableId>(*table.slot_of);
@@ -215,34 +134,26 @@ void Model::AddTables() {
 }
 
 void Model::AddPlainVariables() {
-  const bool has_copies = std::ranges::any_of(stored_->tensors(), IsSessionCopy);
-  std::multimap<std::tuple<std::string_view, Shape, Content>, VariableId> originals;
-  const std::map<TensorId, TensorId> first_pieces = FindSlotPieces(*stored_, meanings_);
-
-  const auto find_home = [&](TensorId id, VariableId next) {
-    const TensorInfo& tensor = stored_->tensor(id);
-    const Meaning& what = meaning(id);
-    if (const auto first = first_pieces.find(id);
-        first != first_pieces.end() && VariableOf(first->second) != kNone)
-      return VariableOf(first->second);
-    if (has_copies && tensor.slices.size() == 1) {
-      const std::tuple identity(std::string_view(what.name), tensor.shape, ContentOf(*stored_, id));
-      if (!IsSessionCopy(tensor)) {
-        originals.emplace(identity, next);
-      } else if (auto original = originals.extract(identity)) {
-        variables_[IndexOf(original.mapped())].has_copies = true;
-        return original.mapped();
-      }
-    }
-    return next;
-  };
-  for (const bool copies : {false, true}) {
-    for (size_t i = 0; i < meanings_.size(); ++i) {
-      if (variable_of_[i] != kNone || IsSessionCopy(stored_->tensors()[i]) != copies) continue;
-      variable_of_[i] = find_home(TensorAt(i), static_cast<VariableId>(variables_.size()));
-      if (IndexOf(variable_of_[i]) == variables_.size()) variables_.emplace_back();
-      variables_[IndexOf(variable_of_[i])].tensors.push_back(TensorAt(i));
-    }
+  std::map<TensorId, const TensorGroup*> group_by_first;
+  std::vector<bool> is_grouped(variable_of_.size());
+  for (const TensorGroup& group : description_.groups) {
+    if (std::ranges::any_of(group.tensors, [&](TensorId id) {
+          return VariableOf(id) != kNone || is_grouped[IndexOf(id)];
+        }))
+      continue;
+    group_by_first.emplace(group.tensors.front(), &group);
+    for (const TensorId id : group.tensors) is_grouped[IndexOf(id)] = true;
+  }
+  for (size_t i = 0; i < variable_of_.size(); ++i) {
+    const auto group = is_grouped[i] ? group_by_first.find(TensorAt(i)) : group_by_first.end();
+    if (variable_of_[i] != kNone || (is_grouped[i] && group == group_by_first.end())) continue;
+    Variable variable{.tensors = {TensorAt(i)}};
+    if (is_grouped[i])
+      variable = {{group->second->tensors.begin(), group->second->tensors.end()},
+                  group->second->are_copies};
+    for (const TensorId id : variable.tensors)
+      variable_of_[IndexOf(id)] = static_cast<VariableId>(variables_.size());
+    variables_.push_back(std::move(variable));
   }
 }
 

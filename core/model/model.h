@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "core/base/patterns/pattern.h"
-#include "core/model/keyed_tables.h"
-#include "core/model/meaning.h"
+#include "core/model/format.h"
 #include "core/tensor/joined.h"
 
 namespace ckptscope {
@@ -20,7 +19,7 @@ constexpr size_t IndexOf(VariableId id) { return static_cast<size_t>(id); }
 
 // What a person thinks of as one thing, in however many tensors it is stored.
 struct Variable {
-  absl::InlinedVector<TensorId, 1> tensors;  // The first speaks for all.
+  absl::InlinedVector<TensorId, 1> tensors;  // The first gives the name and the role.
   bool has_copies = false;                   // The others repeat the first.
   const KeyedTable* table = nullptr;
   std::optional<VariableId> slot_of;
@@ -30,15 +29,16 @@ struct Variable {
 // A save, and what its tensors mean. It never changes, and may be shared between threads.
 class Model {
  public:
-  // Reads the index and the graphs. A graph that cannot be read costs only what it would have told.
-  static absl::StatusOr<std::shared_ptr<const Model>> Open(const Save& save);
+  // Reads the index, and the files that describe it. If those are damaged, only what they tell is
+  // lost.
+  static absl::StatusOr<std::shared_ptr<const Model>> Open(const Save& save, const Work& work = {});
+  // Locates the save first. Fails if the address holds several and none is preferred.
+  static absl::StatusOr<std::shared_ptr<const Model>> OpenPath(const Address& address,
+                                                               const Work& work = {});
 
-  // By any path that a person may give, unless it leaves a choice.
-  static absl::StatusOr<std::shared_ptr<const Model>> OpenPath(const std::filesystem::path& path);
-
-  Model(Save save, std::shared_ptr<const Checkpoint> checkpoint);
-  // An edited form of `save`, whose files no longer describe it.
-  Model(Save save, std::shared_ptr<const Checkpoint> checkpoint, std::optional<Graph> graph);
+  // `edited` is what the format's EditRules give, if `checkpoint` is an edited form of `save`.
+  Model(Save save, std::shared_ptr<const Checkpoint> checkpoint,
+        const std::shared_ptr<const FormatData>& edited = nullptr);
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
   ~Model() = default;
@@ -46,13 +46,25 @@ class Model {
   const Save& save() const { return save_; }
   const Checkpoint& stored() const { return *stored_; }
   const std::shared_ptr<const Checkpoint>& shared_stored() const { return stored_; }
-  const std::optional<Graph>& graph() const { return graph_; }
-  std::span<const absl::Status> graph_problems() const { return graph_problems_; }
+  const Format& format() const { return *save_.format; }
+  const Description& description() const { return description_; }
+  bool has_positional_keys() const { return description_.has_positional_keys; }
+
+  // A key without the suffix that the format gives every variable.
+  std::string_view ShortKey(std::string_view key) const;
+  // The same, with "/" between its parts.
+  std::string_view PathOfKey(TensorId tensor) const;
+  // Whether the key holds the format's own record rather than a variable.
+  bool IsBookkeeping(std::string_view key) const;
+  // For each tensor, the other paths that lead to it. It may read the files.
+  std::vector<std::vector<std::string>> OtherPaths() const;
+  // Java that fetches the variable from a served model. Empty if there is no such way.
+  std::string FetchCodeOf(VariableId id) const;
 
   std::span<const Variable> variables() const { return variables_; }
   const Variable& variable(VariableId id) const { return variables_[IndexOf(id)]; }
   VariableId VariableOf(TensorId tensor) const { return variable_of_[IndexOf(tensor)]; }
-  const Meaning& meaning(TensorId tensor) const { return meanings_[IndexOf(tensor)]; }
+  const Meaning& meaning(TensorId tensor) const { return description_.meanings[IndexOf(tensor)]; }
   const Meaning& meaning(VariableId id) const { return meaning(variable(id).tensors.front()); }
 
   // Its own name where that says something, or else its key. Names may repeat.
@@ -71,24 +83,18 @@ class Model {
 
   // The value of a tensor that has one number. It reads the files.
   std::optional<double> ReadScalar(TensorId tensor) const;
-  std::optional<TensorId> global_step() const { return global_step_; }
+  std::optional<TensorId> global_step() const { return description_.global_step; }
 
  private:
-  void Interpret();
   void AddTables();
   void AddPlainVariables();
   void LinkSlots();
-  std::optional<TensorId> FindGlobalStep() const;
 
   Save save_;
   std::shared_ptr<const Checkpoint> stored_;
-  std::optional<Graph> graph_;
-  std::vector<absl::Status> graph_problems_;
-  std::vector<Meaning> meanings_;
-  std::vector<KeyedTable> tables_;
+  Description description_;
   std::vector<Variable> variables_;
   std::vector<VariableId> variable_of_;
-  std::optional<TensorId> global_step_;
 };
 
 }  // namespace ckptscope

@@ -17,7 +17,7 @@ namespace {
 
 bool NeedsSlots(const Model& model, VariableId counter) {
   const Meaning& meaning = model.meaning(counter);
-  const std::string_view name = LastPart(ShortKey(model.SubjectOf(counter)));
+  const std::string_view name = LastPart(model.ShortKey(model.SubjectOf(counter)));
   return meaning.is_optimizer_counter &&
          (name.starts_with("beta") || (!meaning.optimizer.empty() && meaning.optimizer != "SGD"));
 }
@@ -38,7 +38,8 @@ using Surroundings = std::tuple<std::string_view, std::string_view, Shape>;
 void ForEachPart(const Model& model, VariableId variable,
                  absl::FunctionRef<void(std::string_view, Surroundings)> visit) {
   const std::string& in_model = model.meaning(variable).path_in_model.str();
-  const std::string_view path = in_model.empty() ? ShortKey(model.SubjectOf(variable)) : in_model;
+  const std::string_view path =
+      in_model.empty() ? model.ShortKey(model.SubjectOf(variable)) : in_model;
   const Shape& shape = model.stored().tensor(model.variable(variable).tensors.front()).shape;
   for (size_t start = 0, end = path.find('/'); end != std::string_view::npos;
        start = end + 1, end = path.find('/', start))
@@ -68,7 +69,8 @@ void ExcuseTargetNetworks(const Model& model, std::vector<VariableId>& bare) {
 }  // namespace
 
 Summary Summary::Of(const Model& model) {
-  Summary summary;
+  Summary summary{.unread_optimizer_file = model.description().unread_optimizer_file,
+                  .remarks = model.description().remarks};
   for (size_t i = 0; i < model.variables().size(); ++i) {
     const auto id = static_cast<VariableId>(i);
     const Variable& variable = model.variable(id);
@@ -87,9 +89,6 @@ Summary Summary::Of(const Model& model) {
     if (meaning.role == Role::kSlot && !variable.slot_of)
       summary.slots_without_weights.push_back(id);
     if (NeedsSlots(model, id)) summary.counters_without_slots.push_back(id);
-    if (meaning.is_optimizer_counter &&
-        model.SubjectOf(id).ends_with("/iter/.ATTRIBUTES/VARIABLE_VALUE"))
-      summary.has_legacy_keras_layout = true;
     if (meaning.role != Role::kWeight) continue;
 
     if (HasUsableSlots(model, id)) {
@@ -117,6 +116,9 @@ std::string Summary::Sentence() const {
   std::string text = counters_without_slots.empty()
                          ? "No optimizer state is saved."
                          : "The optimizer's counters are saved, but none of its slots.";
+  if (!unread_optimizer_file.empty())
+    text = fmt::format("The optimizer's state is in {}, which ckptscope does not read.",
+                       unread_optimizer_file);
   if (state() != OptimizerState::kAbsent) {
     const std::string weights =
         Counted(weights_with_slots + std::ssize(weights_without_slots), "weight");
@@ -128,10 +130,7 @@ std::string Summary::Sentence() const {
   if (!slots_without_weights.empty())
     text += fmt::format(" The weight is not known for {}.",
                         Counted(std::ssize(slots_without_weights), "slot"));
-  if (has_legacy_keras_layout)
-    text +=
-        " The optimizer has Keras's legacy layout, which the optimizers of Keras 2.11 and later "
-        "refuse.";
+  for (const std::string& remark : remarks) text += " " + remark;
   if (bytes_in_copies > 0) text += " Its weights are stored twice.";
   const double model = bytes_of(Role::kWeight) + bytes_of(Role::kMovingStatistic) -
                        static_cast<double>(bytes_in_copies);

@@ -22,7 +22,8 @@ struct Summary {
   std::vector<VariableId> slots_without_weights;
   // Those of an optimizer that must have slots, if there is no slot at all.
   std::vector<VariableId> counters_without_slots;
-  bool has_legacy_keras_layout = false;
+  std::string unread_optimizer_file;
+  std::vector<std::string> remarks;
 
   static Summary Of(const Model& model);
 

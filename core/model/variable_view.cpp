@@ -33,7 +33,7 @@ std::vector<std::string> UniquePaths(const Model& model, std::vector<VariableId>
   for (const VariableId id : order) ++bearers[model.NameOf(id)];
   const auto name_of = [&](VariableId id) {
     const std::string_view name = model.NameOf(id);
-    return bearers[name] > 1 ? WithLayerOfKey(name, ShortKey(model.SubjectOf(id)))
+    return bearers[name] > 1 ? WithLayerOfKey(name, model.ShortKey(model.SubjectOf(id)))
                              : std::string(name);
   };
   absl::flat_hash_map<std::string, int> uses;

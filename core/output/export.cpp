@@ -5,26 +5,17 @@
 #include <map>
 #include <set>
 
-#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include "core/analysis/rows/rows.h"
 #include "core/analysis/scan.h"
 #include "core/base/text.h"
 #include "core/model/variable_view.h"
-#include "core/output/writers.h"
-#include "core/storage/overwrite_check.h"
+#include "core/output/array_writer.h"
+#include "core/output/output.h"
 
 namespace ckptscope {
 namespace {
-
-absl::StatusOr<ArrayFormat> FormatOf(const std::filesystem::path& path) {
-  for (const ArrayFormat& format : {SafetensorsFormat(), NpzFormat(), NpyFormat(), CsvFormat()}) {
-    if (absl::AsciiStrToLower(path.extension().string()) == format.suffix) return format;
-  }
-  return absl::InvalidArgumentError(
-      fmt::format("{} must end in .safetensors, .npz, .npy or .csv", path.string()));
-}
 
 // The values come first. What else the table stores goes under its key, but for the offsets of its
 // buckets, which mean nothing once partitions are joined.
@@ -80,7 +71,11 @@ std::vector<std::vector<Array>> Gather(const Model& model, const ExportRequest& 
                          .checkpoint = model.shared_stored(),
                          .tensor = tensor}});
     } else if (done.insert(id).second) {
-      const std::string& name = request.uses_own_names ? view.PathOf(id) : model.SubjectOf(id);
+      // A path that only respells the key is no name of its own.
+      const bool has_own_name =
+          !model.meaning(id).name.empty() || model.format().path_of == nullptr;
+      const std::string& name =
+          request.uses_own_names && has_own_name ? view.PathOf(id) : model.SubjectOf(id);
       groups.push_back(
           variable.table != nullptr
               ? ArraysOfTable(model, id, name)
@@ -92,9 +87,10 @@ std::vector<std::vector<Array>> Gather(const Model& model, const ExportRequest& 
 }
 
 // Empty if it can be written.
-std::string WhyLeftOut(const std::vector<Array>& group, const ArrayFormat& format) {
+std::string WhyLeftOut(const std::vector<Array>& group, const ArrayWriter& format) {
   for (const Array& array : group) {
     const TensorInfo& info = array.info();
+
     if (!format.dtype_for(info.dtype))
       return fmt::format("{}: {} has no {}{}", Quoted(array.name), format.suffix,
                          DTypeName(info.dtype),
@@ -106,13 +102,13 @@ std::string WhyLeftOut(const std::vector<Array>& group, const ArrayFormat& forma
 }
 
 std::vector<Array> Prepare(const Model& model, const ExportRequest& request,
-                           const ArrayFormat& format, ExportReport& report) {
+                           const ArrayWriter& format, ExportReport& report) {
   std::vector<Array> arrays;
   std::set<std::string> names;
   std::map<DType, int64_t> widened;
   std::vector<std::vector<Array>> groups = Gather(model, request);
   for (std::vector<Array>& group : groups) {
-    if (group.front().name == kObjectGraphKey && groups.size() > 1)
+    if (model.IsBookkeeping(group.front().name) && groups.size() > 1)
       continue;  // Nobody means it by "all".
     if (std::string why = WhyLeftOut(group, format); !why.empty()) {
       report.left_out.push_back(std::move(why));
@@ -149,13 +145,15 @@ std::vector<Array> Prepare(const Model& model, const ExportRequest& request,
 
 absl::StatusOr<ExportReport> Export(const Model& model, const ExportRequest& request,
                                     const Work& work) {
-  CKPT_ASSIGN_OR_RETURN(const ArrayFormat format, FormatOf(request.path));
-  for (const std::filesystem::path& input : model.save().tables) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(input, request.path, ignored)) {
-      return absl::InvalidArgumentError(
-          fmt::format("{} is the checkpoint itself", request.path.string()));
-    }
+  const ArrayWriter* writer = ArrayWriterFor(request.path);
+  if (writer == nullptr)
+    return absl::InvalidArgumentError(
+        fmt::format("{} must end in {}", request.path.string(), ArraySuffixes()));
+  const ArrayWriter& format = *writer;
+  for (const TensorId tensor : request.tensors) {
+    // The index does not even say what such a tensor is.
+    if (const TensorInfo& info = model.stored().tensor(tensor); info.dtype == DType::kInvalid)
+      CKPT_RETURN_IF_ERROR(info.problem);
   }
   ExportReport report;
   const std::vector<Array> arrays = Prepare(model, request, format, report);
@@ -164,21 +162,21 @@ absl::StatusOr<ExportReport> Export(const Model& model, const ExportRequest& req
                                           ? "there is nothing to export"
                                           : "cannot export " + report.left_out.front());
   }
-  // Numbers are verified as they are written. The rest is read twice, and must not change between.
-  const OverwriteCheck overwrites(FilesWithPrefix(model.save().prefix));
   for (const Array& array : arrays) work.Expect(array.info().bytes);
-  for (const Array& array : arrays) {
-    if (!IsNumeric(array.info().dtype))
-      CKPT_RETURN_IF_ERROR(VerifyTensor(*array.checkpoint, array.tensor, work));
-    if (array.ids && format.takes_ids_inline)
-      CKPT_RETURN_IF_ERROR(VerifyTensor(*array.checkpoint, *array.ids, {.stop = work.stop}));
-  }
-  CKPT_RETURN_IF_ERROR(VerifyInputs(model.stored(), request.tensors, work));
-  CKPT_ASSIGN_OR_RETURN(const std::unique_ptr<NewFile> file, NewFile::Create(request.path));
-  CKPT_RETURN_IF_ERROR(format.write(arrays, *file, work));
-  CKPT_RETURN_IF_ERROR(overwrites.CheckNoneSince());
-  CKPT_RETURN_IF_ERROR(file->Commit());
-  if (std::optional<std::string> note = NoteOnSpilledRows(model.save(), "exported"))
+  const auto write = [&](OutputFiles& files) {
+    // Numbers are verified as they are written, and the other arrays now.
+    for (const Array& array : arrays) {
+      if (!IsNumeric(array.info().dtype))
+        CKPT_RETURN_IF_ERROR(VerifyTensor(*array.checkpoint, array.tensor, work));
+      if (array.ids && format.takes_ids_inline)
+        CKPT_RETURN_IF_ERROR(VerifyTensor(*array.checkpoint, *array.ids, {.stop = work.stop}));
+    }
+    CKPT_ASSIGN_OR_RETURN(NewFile * file, files.Create(request.path));
+    return format.write(arrays, *file, work);
+  };
+  CKPT_RETURN_IF_ERROR(WriteOutput(
+      {request.path, InputFiles(model.save()), write, &model.stored(), request.tensors}, work));
+  if (std::optional<std::string> note = NoteOnOutsideRows(model.save(), "exported"))
     report.notes.push_back(*std::move(note));
   report.arrays = std::ssize(arrays);
   return report;

@@ -14,7 +14,7 @@ struct ExportRequest {
   // its ids, versions and frequencies beside it.
   std::vector<TensorId> tensors;
   bool uses_own_names = false;  // Rather than keys.
-  std::filesystem::path path;   // Its suffix gives the format: .safetensors, .npz, .npy or .csv.
+  std::filesystem::path path;   // Its suffix gives the format.
 };
 
 struct ExportReport {

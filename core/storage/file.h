@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
@@ -50,14 +49,8 @@ class File {
   int64_t size_;
 };
 
-// Opens a regular file. It stays readable if it is then deleted or replaced.
-absl::StatusOr<std::shared_ptr<const File>> OpenFile(const std::filesystem::path& path);
-
 // `path` only names it in errors.
 std::shared_ptr<const File> MemoryFile(std::string path, std::string bytes);
-
-// Refuses a file above `max_bytes`, and a Git LFS pointer.
-absl::StatusOr<std::string> ReadWholeFile(const std::filesystem::path& path, int64_t max_bytes);
 
 // Fails with Fault::kLfsPointer if the file only stands in for one kept in Git LFS.
 absl::Status CheckNotLfsPointer(const File& file);

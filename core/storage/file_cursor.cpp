@@ -34,10 +34,10 @@ void FileCursor::AppendTo(std::string& out, uint64_t size) {
   }
 }
 
-void FileCursor::AddTo(Crc32c& crc, uint64_t size) {
+void FileCursor::AddToCrc32c(Checksum& crc, uint64_t size) {
   while (size > 0 && Require(size)) {
     const auto bytes = Take(size);
-    crc.Add(bytes);
+    crc.Add(ChecksumKind::kCrc32c, bytes);
     size -= bytes.size();
   }
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/crc32c.h"
+#include "core/base/checksum.h"
 #include "core/storage/file.h"
 
 namespace ckptscope {
@@ -23,7 +23,7 @@ class FileCursor {
   uint64_t ReadFixed(int width);
   // These check `size` against what remains before they act on it.
   void AppendTo(std::string& out, uint64_t size);
-  void AddTo(Crc32c& crc, uint64_t size);
+  void AddToCrc32c(Checksum& crc, uint64_t size);
   void Skip(uint64_t size);
 
   int64_t position() const { return position_; }

@@ -72,8 +72,10 @@ absl::Status FolderChanges::MoveAside(const fs::path& path) {
 }
 
 absl::Status FolderChanges::Commit(NewFile& file) {
+  // Deleting a file that replaced another would not bring that one back.
+  const bool is_new = !Exists(file.path());
   CKPT_RETURN_IF_ERROR(file.Commit());
-  made_.push_back(file.path());
+  if (is_new) made_.push_back(file.path());
   return absl::OkStatus();
 }
 

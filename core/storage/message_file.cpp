@@ -6,7 +6,7 @@
 #include <google/protobuf/text_format.h>
 
 #include "core/base/text.h"
-#include "core/storage/file.h"
+#include "core/storage/storage.h"
 
 namespace ckptscope {
 namespace {
@@ -21,12 +21,11 @@ struct FirstError : google::protobuf::io::ErrorCollector {
 
 }  // namespace
 
-absl::Status ReadMessageFile(const std::filesystem::path& path,
-                             google::protobuf::Message& message) {
+absl::Status ReadMessageFile(const Address& file, google::protobuf::Message& message) {
   constexpr int64_t kLargestFile = int64_t{1} << 30;
-  CKPT_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(path, kLargestFile));
+  CKPT_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(file, kLargestFile));
   FirstError error;
-  if (path.extension() == ".pbtxt") {
+  if (file.text().ends_with(".pbtxt")) {
     google::protobuf::TextFormat::Parser parser;
     parser.AllowUnknownField(true);
     parser.SetRecursionLimit(100);
@@ -36,7 +35,7 @@ absl::Status ReadMessageFile(const std::filesystem::path& path,
     return absl::OkStatus();
   }
   return absl::DataLossError(
-      fmt::format("{} cannot be parsed: {}", path.string(),
+      fmt::format("{} cannot be parsed: {}", file.text(),
                   error.text.empty() ? "it is damaged, or another kind of file" : error.text));
 }
 

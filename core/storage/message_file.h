@@ -1,8 +1,7 @@
 #pragma once
 
-#include <filesystem>
-
 #include "core/base/status.h"
+#include "core/storage/address.h"
 
 namespace google::protobuf {
 class Message;
@@ -11,6 +10,6 @@ class Message;
 namespace ckptscope {
 
 // As text if the name ends in .pbtxt. Fields that `message` lacks are skipped.
-absl::Status ReadMessageFile(const std::filesystem::path& path, google::protobuf::Message& message);
+absl::Status ReadMessageFile(const Address& file, google::protobuf::Message& message);
 
 }  // namespace ckptscope

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "core/storage/file.h"
+#include "core/storage/storage.h"
 
 namespace ckptscope {
 namespace {
@@ -52,7 +52,7 @@ absl::Status NewFile::Append(std::string_view bytes) {
   return absl::OkStatus();
 }
 
-absl::Status NewFile::AppendFile(const std::filesystem::path& source, const Work& work) {
+absl::Status NewFile::AppendFile(const Address& source, const Work& work) {
   constexpr int64_t kPiece = 1 << 20;
   CKPT_ASSIGN_OR_RETURN(const auto file, OpenFile(source));
   for (int64_t at = 0; at < file->size(); at += kPiece) {
@@ -98,12 +98,6 @@ absl::Status NewFile::Commit() {
   temporary_.clear();
   SyncFolderOf(path_);
   return absl::OkStatus();
-}
-
-absl::Status WriteWholeFile(const std::filesystem::path& path, std::string_view bytes) {
-  CKPT_ASSIGN_OR_RETURN(const std::unique_ptr<NewFile> file, NewFile::Create(path));
-  CKPT_RETURN_IF_ERROR(file->Append(bytes));
-  return file->Commit();
 }
 
 }  // namespace ckptscope

@@ -7,6 +7,7 @@
 
 #include "core/base/status.h"
 #include "core/base/work.h"
+#include "core/storage/address.h"
 
 namespace ckptscope {
 
@@ -26,7 +27,7 @@ class NewFile {
 
   // Short pieces are gathered, so their errors may come later.
   absl::Status Append(std::string_view bytes);
-  absl::Status AppendFile(const std::filesystem::path& source, const Work& work);
+  absl::Status AppendFile(const Address& source, const Work& work);
   // Replaces bytes that have been appended.
   absl::Status Overwrite(int64_t offset, std::string_view bytes);
   // Puts all of it on the disk. Commit does so too, but then has little left that could fail.
@@ -48,7 +49,5 @@ class NewFile {
 std::string TemporaryNameFor(const std::filesystem::path& path);
 // So that names reach the disk in the order they were given. Some file systems cannot.
 void SyncFolderOf(const std::filesystem::path& path);
-
-absl::Status WriteWholeFile(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace ckptscope

@@ -10,8 +10,8 @@ class AssembledCheckpoint final : public Checkpoint {
   AssembledCheckpoint(Listing listing, std::vector<TensorHandle> parts)
       : Checkpoint(std::move(listing)), parts_(std::move(parts)) {}
 
-  absl::Status CheckCrc(SliceRef slice, const Crc32c& crc) const override {
-    return HomeOf(slice.tensor).CheckCrc(AtHome(slice), crc);
+  absl::Status VerifyChecksum(SliceRef slice, const Checksum& crc) const override {
+    return HomeOf(slice.tensor).VerifyChecksum(AtHome(slice), crc);
   }
   absl::Status VerifyEncoded(SliceRef slice) const override {
     return HomeOf(slice.tensor).VerifyEncoded(AtHome(slice));
@@ -19,19 +19,19 @@ class AssembledCheckpoint final : public Checkpoint {
   std::vector<Origin> OriginsOf(TensorId id) const override {
     return HomeOf(id).OriginsOf(parts_[IndexOf(id)].id);
   }
-  std::optional<uint32_t> StoredCrc(SliceRef slice) const override {
-    return HomeOf(slice.tensor).StoredCrc(AtHome(slice));
+  std::optional<ChecksumValue> StoredChecksum(SliceRef slice) const override {
+    return HomeOf(slice.tensor).StoredChecksum(AtHome(slice));
   }
   absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const override {
     return HomeOf(slice.tensor).ReadOpaque(AtHome(slice), sink);
   }
-  const OriginalEntries* OriginalEntriesOf(TensorId id) const override {
-    return HomeOf(id).OriginalEntriesOf(parts_[IndexOf(id)].id);
+  const FormatData* FormatDataOf(TensorId id) const override {
+    return HomeOf(id).FormatDataOf(parts_[IndexOf(id)].id);
   }
 
  private:
   absl::Status DoReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
-                              Crc32c* crc) const override {
+                              Checksum* crc) const override {
     return HomeOf(slice.tensor).ReadElements(AtHome(slice), first, out, crc);
   }
   absl::StatusOr<std::vector<StringValue>> DoReadStrings(SliceRef slice, Extent elements,
@@ -52,9 +52,9 @@ std::optional<bool> HaveSameChecksums(const TensorHandle& a, const TensorHandle&
       a.checkpoint->is_big_endian() != b.checkpoint->is_big_endian())
     return std::nullopt;
   for (size_t slice = 0; slice < a.info().slices.size(); ++slice) {
-    const std::optional<uint32_t> of_a = a.checkpoint->StoredCrc({a.id, slice});
-    const std::optional<uint32_t> of_b = b.checkpoint->StoredCrc({b.id, slice});
-    if (!of_a || !of_b) return std::nullopt;
+    const std::optional<ChecksumValue> of_a = a.checkpoint->StoredChecksum({a.id, slice});
+    const std::optional<ChecksumValue> of_b = b.checkpoint->StoredChecksum({b.id, slice});
+    if (!of_a || !of_b || of_a->kind != of_b->kind) return std::nullopt;
     if (of_a != of_b) return false;
   }
   return true;

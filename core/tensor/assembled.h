@@ -8,7 +8,7 @@
 
 namespace ckptscope {
 
-// A tensor, and the checkpoint that it keeps alive.
+// A tensor, with shared ownership of its checkpoint.
 struct TensorHandle {
   std::shared_ptr<const Checkpoint> checkpoint;
   TensorId id{};
@@ -18,16 +18,16 @@ struct TensorHandle {
   bool operator==(const TensorHandle&) const = default;
 };
 
-// From the indexes alone, so true means "probably equal". None if they do not tell, as of tensors
-// that are sliced differently.
+// Compares the checksums in the indexes, so true means "probably equal". Returns nullopt if the
+// checksums are not comparable, as for tensors that are sliced differently.
 std::optional<bool> HaveSameChecksums(const TensorHandle& a, const TensorHandle& b);
 
 using TensorsByKey = std::map<std::string, TensorHandle>;
 
-// Tensors from anywhere as one checkpoint, under new keys. It copies no values.
+// Combines tensors of any checkpoints into one checkpoint, under new keys, without copying values.
 std::shared_ptr<const Checkpoint> Assemble(const TensorsByKey& tensors);
 
-// A Join of tensors from anywhere.
+// Like JoinTensors, but the parts may come from different checkpoints.
 TensorHandle JoinHandles(std::string key, std::span<const TensorHandle> parts, bool is_stacked);
 
 }  // namespace ckptscope

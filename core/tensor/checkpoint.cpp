@@ -34,7 +34,7 @@ const SliceIndex& Checkpoint::SliceIndexOf(TensorId id) const {
 }
 
 absl::Status Checkpoint::ReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
-                                      Crc32c* crc) const {
+                                      Checksum* crc) const {
   const TensorInfo& info = tensor(slice.tensor);
   const int width = WidthOf(info.dtype);
   if (width == 0 || out.size() % width != 0) return WrongType(info, "these numbers");
@@ -48,6 +48,12 @@ absl::StatusOr<std::vector<StringValue>> Checkpoint::ReadStrings(SliceRef slice,
   if (info.dtype != DType::kString) return WrongType(info, "strings");
   CKPT_RETURN_IF_ERROR(CheckRange(slice, elements));
   return DoReadStrings(slice, elements, max_bytes);
+}
+
+absl::StatusOr<std::vector<StringValue>> Checkpoint::DoReadStrings(SliceRef slice,
+                                                                   Extent /*elements*/,
+                                                                   int64_t /*max_bytes*/) const {
+  return WrongType(tensor(slice.tensor), "strings");
 }
 
 absl::Status Checkpoint::ReadOpaque(SliceRef slice, ByteSink /*sink*/) const {

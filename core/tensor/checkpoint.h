@@ -11,7 +11,7 @@
 
 #include <absl/functional/function_ref.h>
 
-#include "core/base/crc32c.h"
+#include "core/base/checksum.h"
 #include "core/base/memo.h"
 #include "core/base/status.h"
 #include "core/base/work.h"
@@ -54,11 +54,18 @@ struct StringValue {
   int64_t size = 0;
 };
 
-// A tensor's entries in a V2 index, as stored, for a writer to repeat what we do not understand.
-struct OriginalEntries {
-  std::string tensor;
-  std::vector<std::string> slices;
+// Facts that only one format understands. The rest of the program carries them and never looks
+// inside.
+struct FormatData {
+  FormatData() = default;
+  FormatData(const FormatData&) = default;
+  FormatData(FormatData&&) = default;
+  FormatData& operator=(const FormatData&) = default;
+  FormatData& operator=(FormatData&&) = default;
+  virtual ~FormatData() = default;
 };
+
+using KeyValues = std::vector<std::pair<std::string, std::string>>;
 
 class Checkpoint;
 
@@ -74,7 +81,7 @@ struct Origin {
 // The stored tensors behind a computed one.
 struct StoredInputs {
   std::vector<Origin> tensors;
-  mutable std::atomic<bool> were_sound = false;  // When they were last verified.
+  mutable std::atomic<bool> were_verified = false;  // When they were last verified.
 };
 
 using ByteSink = absl::FunctionRef<absl::Status(std::string_view)>;
@@ -84,7 +91,9 @@ struct Listing {
   std::string format;               // For people: "V2 bundle".
   std::vector<TensorInfo> tensors;  // Sorted by key.
   std::vector<absl::Status> problems;
+  KeyValues metadata;  // What the file says about itself.
   bool is_complete = true;
+  bool has_checksums = false;
   bool is_big_endian = false;  // As stored, which is what the checksums are of.
 };
 
@@ -100,6 +109,9 @@ class Checkpoint {
   virtual ~Checkpoint() = default;
 
   const std::string& format() const { return listing_.format; }
+  const KeyValues& metadata() const { return listing_.metadata; }
+  // If not, damage to the values cannot be detected.
+  bool has_checksums() const { return listing_.has_checksums; }
   bool is_big_endian() const { return listing_.is_big_endian; }
 
   // In the byte order of their keys.
@@ -115,22 +127,26 @@ class Checkpoint {
   bool is_listing_complete() const { return listing_.is_complete; }
 
   // Fills `out` with little-endian numbers, from element `first` on. If `crc` is given, the bytes
-  // they were read from are added to it, for CheckCrc.
+  // they were read from are added to it, for VerifyChecksum.
   absl::Status ReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
-                            Crc32c* crc = nullptr) const;
+                            Checksum* crc = nullptr) const;
 
-  // Judges the CRC that reading all of a numeric slice, in order, has given.
-  virtual absl::Status CheckCrc(SliceRef slice, const Crc32c& crc) const = 0;
-
-  // The checksum that the index has for a slice, if it has one. Equal ones mean "probably equal".
-  virtual std::optional<uint32_t> StoredCrc(SliceRef /*slice*/) const { return std::nullopt; }
+  // Checks what reading a whole numeric slice in order has given. It passes if the slice has no
+  // checksum.
+  virtual absl::Status VerifyChecksum(SliceRef /*slice*/, const Checksum& /*read*/) const {
+    return absl::OkStatus();
+  }
+  // The checksum that the index stores for a slice. Equal checksums mean "probably equal".
+  virtual std::optional<ChecksumValue> StoredChecksum(SliceRef /*slice*/) const {
+    return std::nullopt;
+  }
 
   // Reads at most `max_bytes` of each string. The slice's checksum is verified.
   absl::StatusOr<std::vector<StringValue>> ReadStrings(SliceRef slice, Extent elements,
                                                        int64_t max_bytes) const;
 
   // Verifies a slice that is not numeric, as far as its encoding is known.
-  virtual absl::Status VerifyEncoded(SliceRef slice) const = 0;
+  virtual absl::Status VerifyEncoded(SliceRef /*slice*/) const { return absl::OkStatus(); }
 
   // One, unless the tensor is joined from several.
   virtual std::vector<Origin> OriginsOf(TensorId tensor) const { return {{this, tensor}}; }
@@ -141,17 +157,17 @@ class Checkpoint {
   // The stored bytes of a slice that is neither numbers nor strings, a piece at a time.
   virtual absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const;
 
-  // Null if they say no more than its TensorInfo.
-  virtual const OriginalEntries* OriginalEntriesOf(TensorId /*tensor*/) const { return nullptr; }
+  // What the format's writer needs to copy the tensor faithfully. Usually null.
+  virtual const FormatData* FormatDataOf(TensorId /*tensor*/) const { return nullptr; }
 
  protected:
   explicit Checkpoint(Listing listing) : listing_(std::move(listing)) {}
 
   // Called with arguments that have been checked.
   virtual absl::Status DoReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
-                                      Crc32c* crc) const = 0;
+                                      Checksum* crc) const = 0;
   virtual absl::StatusOr<std::vector<StringValue>> DoReadStrings(SliceRef slice, Extent elements,
-                                                                 int64_t max_bytes) const = 0;
+                                                                 int64_t max_bytes) const;
 
  private:
   absl::Status CheckRange(SliceRef slice, Extent elements) const;

@@ -54,8 +54,8 @@ struct SmallFloat {
     return sign * std::ldexp(significand, std::max(exponent, 1) - bias - mantissa_bits);
   }
 
-  // As if the exponent had no end. Codes count up with magnitudes, so a carry out of the mantissa
-  // is right.
+  // Rounds as if the exponent had no upper limit. Codes increase with magnitude, so a carry out of
+  // the mantissa gives the right code.
   uint64_t RoundedMagnitude(double magnitude) const {
     const auto bits = std::bit_cast<uint64_t>(magnitude);
     const uint64_t rebias = 1023 - bias;
@@ -64,7 +64,7 @@ struct SmallFloat {
       const uint64_t half = (uint64_t{1} << (dropped - 1)) - 1 + ((bits >> dropped) & 1);
       return ((bits + half) >> dropped) - (rebias << mantissa_bits);
     }
-    // Added to a number whose last bit is worth the least subnormal, it is rounded to that.
+    // Round a subnormal by adding a number whose last bit is worth the smallest subnormal.
     const uint64_t anchor = (rebias + 1 + dropped) << 52;
     return std::bit_cast<uint64_t>(magnitude + std::bit_cast<double>(anchor)) - anchor;
   }
@@ -88,7 +88,7 @@ template <SmallFloat Format>
 struct SmallFloatType {
   static constexpr SmallFloat kFormat = Format;
 
-  // Of each code.
+  // Returns the value of each code.
   static const float* Values() {
     static const std::vector<float> kValues = [] {
       std::vector<float> values(size_t{2} << (Format.exponent_bits + Format.mantissa_bits));
@@ -232,7 +232,7 @@ absl::StatusOr<std::vector<std::byte>> ParseElement(DType dtype, std::string_vie
 
   bool fits = false;
   if (absl::int128 whole = 0; IsInteger(dtype)) {
-    // A double would round a long integer, but reads "1e6".
+    // Parse as an integer first, since a double rounds long integers. The double handles "1e6".
     const bool is_round = std::abs(number) < 0x1p53 && number == std::trunc(number);
     fits = absl::SimpleAtoi(typed, &whole)
                ? FromInteger(dtype, whole, element.data())

@@ -15,8 +15,8 @@ class JoinedCheckpoint final : public Checkpoint {
                    std::vector<Sources> sources)
       : Checkpoint(std::move(listing)), base_(std::move(base)), sources_(std::move(sources)) {}
 
-  absl::Status CheckCrc(SliceRef slice, const Crc32c& crc) const override {
-    return base_->CheckCrc(SourceOf(slice), crc);
+  absl::Status VerifyChecksum(SliceRef slice, const Checksum& crc) const override {
+    return base_->VerifyChecksum(SourceOf(slice), crc);
   }
   absl::Status VerifyEncoded(SliceRef slice) const override {
     return base_->VerifyEncoded(SourceOf(slice));
@@ -29,8 +29,8 @@ class JoinedCheckpoint final : public Checkpoint {
     }
     return origins;
   }
-  std::optional<uint32_t> StoredCrc(SliceRef slice) const override {
-    return base_->StoredCrc(SourceOf(slice));
+  std::optional<ChecksumValue> StoredChecksum(SliceRef slice) const override {
+    return base_->StoredChecksum(SourceOf(slice));
   }
   absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const override {
     return base_->ReadOpaque(SourceOf(slice), sink);
@@ -38,7 +38,7 @@ class JoinedCheckpoint final : public Checkpoint {
 
  private:
   absl::Status DoReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
-                              Crc32c* crc) const override {
+                              Checksum* crc) const override {
     return base_->ReadElements(SourceOf(slice), first, out, crc);
   }
   absl::StatusOr<std::vector<StringValue>> DoReadStrings(SliceRef slice, Extent elements,
@@ -77,6 +77,7 @@ std::shared_ptr<const Checkpoint> JoinTensors(std::shared_ptr<const Checkpoint> 
   Listing listing{.format = base->format(),
                   .problems = {base->problems().begin(), base->problems().end()},
                   .is_complete = base->is_listing_complete(),
+                  .has_checksums = base->has_checksums(),
                   .is_big_endian = base->is_big_endian()};
   std::vector<Sources> sources;
   sources.reserve(joins.size());

@@ -8,11 +8,11 @@
 
 namespace ckptscope {
 
-// One tensor made of others, which share a dtype and all axes but the first.
+// One tensor made of parts that have the same dtype and agree on all axes but the first.
 struct Join {
   std::string key;
   std::vector<TensorId> parts;
-  // Whether the parts follow each other down axis 0. If not, they have one shape and cover
+  // If true, the parts are concatenated along axis 0. If false, they have the same shape and cover
   // different slices of it.
   bool is_stacked = false;
 };

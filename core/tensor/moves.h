@@ -8,17 +8,17 @@
 
 namespace ckptscope {
 
-// Neighbouring positions that come from neighbouring ones.
+// Copies `length` consecutive positions.
 struct Move {
   int64_t to = 0;
   int64_t from = 0;
   int64_t length = 0;
 };
-// In rising order of `to`.
+// Sorted by `to`.
 using Moves = std::vector<Move>;
-// Extends the last move if it can.
+// Appends `move`, or extends the last move if the two are contiguous.
 void AddMove(Moves& moves, Move move);
-// Visits the parts of `moves` that land in `extent`.
+// Visits the parts of `moves` whose destinations are in `extent`.
 void ForEachMoveInto(const Moves& moves, Extent extent, auto visit) {
   auto move = std::ranges::partition_point(
       moves, [&](const Move& each) { return each.to + each.length <= extent.start; });

@@ -8,14 +8,14 @@
 
 namespace ckptscope {
 
-// A tensor seen as a grid: up to two of its axes run down and across, and the others are held.
+// A tensor viewed as a grid. Up to two axes give the rows and columns; the other axes are fixed.
 struct Plane {
   Shape shape;
   std::optional<size_t> row_axis;
   std::optional<size_t> column_axis;
-  Index held;  // A position on every axis; those on the two above do not count.
+  Index held;  // The fixed position on each axis; ignored for the row and column axes.
 
-  // Along the last two axes; a vector runs down.
+  // Uses the last two axes. A vector becomes one column.
   static Plane Of(const Shape& shape);
 
   int64_t rows() const { return row_axis ? shape[*row_axis] : 1; }
@@ -34,7 +34,7 @@ class PlanePart {
   Extent rows() const { return rows_; }
   Extent columns() const { return columns_; }
   const Region& region() const { return region_; }
-  // Within region(); none if the cell is outside the rectangle.
+  // Returns the cell's position in region(), or nullopt if the cell is outside the rectangle.
   std::optional<int64_t> PositionOf(int64_t row, int64_t column) const;
 
   // Exact values, with tabs between columns and line ends between rows.

@@ -11,7 +11,7 @@
 namespace ckptscope {
 namespace {
 
-// Elements that are neighbours both in a slice and in the region.
+// Elements that are contiguous both in a slice and in the region.
 struct Run {
   int64_t in_slice;
   int64_t in_region;
@@ -21,7 +21,7 @@ struct Run {
 // Visits the runs that make up `common`, the overlap of `slice` and `region`, in order.
 absl::Status ForEachRun(const Box& slice, const Box& region, const Box& common,
                         absl::FunctionRef<absl::Status(const Run&)> visit) {
-  // A run spans the trailing axes that all three have whole, and one more.
+  // A run spans the trailing axes on which all three boxes agree, plus one more axis.
   size_t outer_axes = common.size();
   int64_t length = 1;
   while (outer_axes > 0) {
@@ -53,7 +53,7 @@ absl::Status ForEachRun(const Box& slice, const Box& region, const Box& common,
 // column of a narrow matrix would otherwise cost a system call for each element.
 class RunCopier {
  public:
-  RunCopier(const Checkpoint& checkpoint, SliceRef slice, int64_t max_string_bytes, Crc32c* crc,
+  RunCopier(const Checkpoint& checkpoint, SliceRef slice, int64_t max_string_bytes, Checksum* crc,
             Region& region)
       : checkpoint_(checkpoint),
         slice_(slice),
@@ -115,7 +115,7 @@ class RunCopier {
   const Checkpoint& checkpoint_;
   SliceRef slice_;
   int64_t max_string_bytes_;
-  Crc32c* crc_;
+  Checksum* crc_;
   Region& region_;
   std::vector<Run> runs_;
   std::vector<std::byte> buffer_;
@@ -136,7 +136,7 @@ absl::Status CheckReadable(const TensorInfo& info, const Box& box) {
 
 // `crcs` is empty, or has one for each slice.
 absl::StatusOr<Region> ReadSlices(const Checkpoint& checkpoint, TensorId tensor, const Box& box,
-                                  int64_t max_string_bytes, std::span<Crc32c> crcs) {
+                                  int64_t max_string_bytes, std::span<Checksum> crcs) {
   constexpr size_t kWorthIndexing = 16;
   const TensorInfo& info = checkpoint.tensor(tensor);
   CKPT_RETURN_IF_ERROR(CheckReadable(info, box));
@@ -200,7 +200,7 @@ absl::StatusOr<std::vector<Region>> CheckedReader::Next(int64_t most_elements) {
   position_ = run.end();
   if (run.length == 0 || position_ < count || !IsNumeric(info.dtype)) return regions;
   for (size_t slice = 0; slice < crcs_.size(); ++slice)
-    CKPT_RETURN_IF_ERROR(checkpoint_->CheckCrc({tensor_, slice}, crcs_[slice]));
+    CKPT_RETURN_IF_ERROR(checkpoint_->VerifyChecksum({tensor_, slice}, crcs_[slice]));
   return regions;
 }
 

@@ -30,34 +30,34 @@ struct Region {
 
 constexpr int64_t kWholeStrings = INT64_MAX;
 
-// Reads a box that the caller has kept to a size it can afford. The checksums of numbers cover
-// whole slices and are not verified here.
+// Reads a box, which the caller must keep small enough for memory. Checksums of numeric tensors
+// cover whole slices, and are not verified here.
 absl::StatusOr<Region> ReadRegion(const Checkpoint& checkpoint, TensorId tensor, const Box& box,
                                   int64_t max_string_bytes = kWholeStrings);
 
-// Reads all of a box, in order, as regions small enough to hold. `visit` is also given the position
-// in the box at which each starts, and returns whether to go on.
+// Reads a box in order, as regions that fit in memory. `visit` also gets each region's starting
+// position in the box, and returns whether to continue.
 absl::Status ForEachRegion(const Checkpoint& checkpoint, TensorId tensor, const Box& box,
                            const Work& work,
                            absl::FunctionRef<bool(const Region&, int64_t first)> visit);
 
-// Reads a whole tensor in row-major order, and verifies the very bytes that it hands out. The
-// checkpoint must outlive it.
+// Reads a whole tensor in row-major order, and verifies the checksums of the same bytes that it
+// returns. The checkpoint must outlive the reader.
 class CheckedReader {
  public:
   CheckedReader(const Checkpoint& checkpoint, TensorId tensor);
 
-  // None at the end. A wrong checksum fails the call that would give the last elements.
+  // Returns no regions at the end. A wrong checksum fails the call that reads the last elements.
   absl::StatusOr<std::vector<Region>> Next(int64_t most_elements);
 
  private:
   const Checkpoint* checkpoint_;
   TensorId tensor_;
   int64_t position_ = 0;
-  std::vector<Crc32c> crcs_;
+  std::vector<Checksum> crcs_;
 };
 
-// Whole items of axis 0.
+// Returns the box that covers `rows` of axis 0 and all of the other axes.
 Box RowsBox(const Shape& shape, Extent rows);
 
 // Cuts a run of the row-major positions of `shape` into the few boxes that hold it, in order.

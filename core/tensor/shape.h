@@ -43,7 +43,7 @@ bool FitsIn(const Box& box, const Shape& shape);
 Index IndexAt(const Shape& shape, int64_t offset);
 int64_t OffsetOf(const Shape& shape, const Index& index);
 
-// "[16, 8]"; "[]" for a scalar. Serves indices too.
+// "[16, 8]", or "[]" for a scalar. Also formats an Index.
 std::string FormatShape(const Shape& shape);
 
 }  // namespace ckptscope

@@ -14,7 +14,7 @@
 namespace ckptscope {
 namespace {
 
-// The text for each axis, with ":" for those left out.
+// Returns the text for each axis, with ":" for omitted axes.
 absl::StatusOr<std::vector<std::string>> SplitAxes(std::string_view text, const Shape& shape) {
   absl::string_view inner = absl::StripAsciiWhitespace({text.data(), text.size()});
   if (absl::ConsumePrefix(&inner, "[") || absl::ConsumePrefix(&inner, "(")) {

@@ -13,7 +13,7 @@ namespace ckptscope {
 
 struct Selection {
   Box box;
-  Shape shape;  // The box's, without the axes that were given as a single position.
+  Shape shape;  // The box's shape, without the axes that were given as a single position.
 };
 
 // "2:5,:", "-1", "...,0". Axes left out are whole; as in NumPy, ranges are clipped to the shape.

@@ -17,7 +17,7 @@
 namespace ckptscope {
 namespace {
 
-// Those that are the same in every bit, and not just zeros.
+// Counts the rows that are bit-identical and not all zeros.
 absl::StatusOr<int64_t> CountCopiedRows(const RowJoin& join, const Work& work) {
   int64_t copied = 0;
   CKPT_RETURN_IF_ERROR(join.ForEachRun(
@@ -50,19 +50,19 @@ absl::StatusOr<Difference> CompareKeyed(const Mapping& mapping, size_t item, con
   entry.detail =
       fmt::format("{} of {} kept, {} new", FormatCount(join.common()),
                   Counted(join.common() + join.only_a(), "id"), FormatCount(join.only_b()));
-  // Eviction takes some rows; a table that has lost most is as far from the source as one of zeros.
+  // Eviction removes some rows, but a table that lost most of its rows gets a relative L2 of 1.
   if (join.only_a() > join.common())
     return Difference{.is_identical = false, .squares_of_a = 1, .squares_of_change = 1};
   CKPT_ASSIGN_OR_RETURN(Difference difference,
                         CompareColumn(join, Rows::Column::kValues, {work.stop}));
   difference.is_identical &= join.only_a() == 0;
   if (difference.is_identical || entry.role != Role::kWeight) return difference;
-  // Rare ids go untrained, and so show where a table came from however far the others have moved.
+  // Rare ids are not trained, so unchanged rows identify the source even if other rows moved far.
   CKPT_ASSIGN_OR_RETURN(const int64_t copied, CountCopiedRows(join, {work.stop}));
-  // Rows that started afresh have a cosine near zero with the source's, however long they train.
+  // Freshly initialised rows have a cosine near zero with the source's rows, even after training.
   const double cosine = difference.Cosine().value_or(0);
   const double by_chance = std::max(0.2, 5 / std::sqrt(static_cast<double>(difference.compared)));
-  entry.shows_its_source = (copied > 0 && copied >= join.common() / 100) || cosine > by_chance;
+  entry.resembles_source = (copied > 0 && copied >= join.common() / 100) || cosine > by_chance;
   entry.detail += copied > 0 ? fmt::format(", {} unchanged", FormatCount(copied))
                              : fmt::format(", none unchanged, cosine {:.2f}", cosine);
   return difference;
@@ -83,7 +83,7 @@ void Compare(const Mapping& mapping, size_t number, double close_below, const Wo
                                FormatShape(origin.shape));
     return;
   }
-  // Where the source gives nothing, the run's own values stand on both sides.
+  // Elements that the source does not provide are compared with themselves.
   const TensorHandle own = mapping.target().ValuesOf(number);
   const absl::StatusOr<Difference> difference =
       item.table != nullptr
@@ -102,7 +102,7 @@ void Compare(const Mapping& mapping, size_t number, double close_below, const Wo
     entry.detail = Counted(difference->non_finite_changes, "value") + " not finite on one side";
   } else if (difference->is_identical) {
     entry.verdict = Verdict::kExact;
-  } else if (entry.shows_its_source || (entry.relative_l2 && *entry.relative_l2 < close_below)) {
+  } else if (entry.resembles_source || (entry.relative_l2 && *entry.relative_l2 < close_below)) {
     entry.verdict = Verdict::kClose;
   }
   entry.is_all_zeros =
@@ -119,7 +119,8 @@ bool HasOneValue(const TensorHandle& tensor, const Work& work) {
          found->figures->min == found->figures->max;
 }
 
-// A scale or a variance starts at one, which is close to most trained ones.
+// Marks variables that still have initial values. A scale or variance starts at one, which would
+// otherwise count as close to most trained values.
 void FindUntrained(const Mapping& mapping, const Work& work, Audit& audit) {
   const Side& target = mapping.target();
   const bool is_first_save = KnownStepOf(target.model()) == 0 && !audit.has_trained;
@@ -131,10 +132,10 @@ void FindUntrained(const Mapping& mapping, const Work& work, Audit& audit) {
       continue;
     if (HasOneValue(target.ValuesOf(i), work) &&
         !HasOneValue(mapping.SourceOf(i).ValuesOf(*mapping.loads[i].origin), work)) {
-      entry.detail = "all its values are alike, as before training";
+      entry.detail = "all values are equal, as before training";
     } else if (is_first_save && !IsMatrix(target[i]) &&
                target[i].dtype == mapping.OriginOf(i).dtype) {
-      entry.detail = "it differs, although the run has taken no step";
+      entry.detail = "the values differ, although the run has taken no step";
     } else {
       continue;
     }
@@ -143,9 +144,9 @@ void FindUntrained(const Mapping& mapping, const Work& work, Audit& audit) {
   }
 }
 
-// Training moves slots and counters far at once, and leaves a scale near 1 close to its start, so
-// only clear cases count.
-bool IsSurprise(const Item& item, const AuditEntry& entry, bool has_trained) {
+// Flags only clear cases, because training quickly changes slots and counters, while a scale stays
+// near its initial value of 1.
+bool ContradictsPlan(const Item& item, const AuditEntry& entry, bool has_trained) {
   if (entry.was_planned == true) {
     const bool may_move = has_trained && !IsMatrix(item) && !entry.is_untrained;
     return entry.verdict == Verdict::kAbsent || (entry.verdict == Verdict::kDifferent && !may_move);
@@ -183,8 +184,8 @@ int64_t Audit::Count(Verdict verdict) const {
   return std::ranges::count(entries, verdict, &AuditEntry::verdict);
 }
 
-int64_t Audit::Surprises() const {
-  return std::ranges::count_if(entries, &AuditEntry::is_surprise);
+int64_t Audit::UnexpectedCount() const {
+  return std::ranges::count_if(entries, &AuditEntry::is_unexpected);
 }
 
 std::string Audit::Summary() const {
@@ -216,10 +217,10 @@ std::string Audit::Summary() const {
   if (std::ranges::none_of(entries,
                            [](const AuditEntry& entry) { return entry.was_planned.has_value(); }))
     return text;
-  if (Surprises() == 0) return text + " That is as planned.";
-  return text + fmt::format(" {} went against the plan.{}", Counted(Surprises(), "variable"),
+  if (UnexpectedCount() == 0) return text + " That is as planned.";
+  return text + fmt::format(" {} did not match the plan.{}", Counted(UnexpectedCount(), "variable"),
                             has_trained ? " The run has trained since, which can explain that; an "
-                                          "earlier save would settle it."
+                                          "earlier save would give a clear answer."
                                         : "");
 }
 
@@ -232,7 +233,7 @@ absl::StatusOr<Audit> AuditWarmStart(const Mapping& mapping, const AuditOptions&
   for (size_t i = 0; i < target.size(); ++i) {
     AuditEntry& entry = audit.entries.emplace_back(
         AuditEntry{.path = target[i].path, .key = target[i].key, .role = target[i].role});
-    if (options.holds_to_plan) entry.was_planned = mapping.loads[i].is_selected;
+    if (options.checks_against_plan) entry.was_planned = mapping.loads[i].is_selected;
     if (!mapping.loads[i].origin) {
       entry.detail = "not in the source";
     } else {
@@ -247,8 +248,9 @@ absl::StatusOr<Audit> AuditWarmStart(const Mapping& mapping, const AuditOptions&
   }
   FindUntrained(mapping, work, audit);
   CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
-  for (size_t i = 0; i < target.size() && options.holds_to_plan; ++i)
-    audit.entries[i].is_surprise = IsSurprise(target[i], audit.entries[i], audit.has_trained);
+  for (size_t i = 0; i < target.size() && options.checks_against_plan; ++i)
+    audit.entries[i].is_unexpected =
+        ContradictsPlan(target[i], audit.entries[i], audit.has_trained);
   AddUnpaired(mapping, audit);
   std::vector<Notice> notices;
   AddSourceNotices(mapping, notices);

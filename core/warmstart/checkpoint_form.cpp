@@ -1,4 +1,6 @@
-// The target, with the selected values taken from the sources.
+
+
+#include "core/warmstart/checkpoint_form.h"
 
 #include <algorithm>
 
@@ -9,9 +11,8 @@
 #include "core/edit/computed/computed.h"
 #include "core/edit/computed/rearranged.h"
 #include "core/edit/computed/repartition.h"
-#include "core/edit/object_graph.h"
+#include "core/edit/steps/edit_rules.h"
 #include "core/model/initial_values.h"
-#include "core/warmstart/forms.h"
 #include "core/warmstart/loaded_values.h"
 #include "core/warmstart/notices/notice_parts.h"
 
@@ -45,7 +46,8 @@ class Merger {
         AddDense(i);
       }
     }
-    CKPT_RETURN_IF_ERROR(AddObjectGraph(target_.model().shared_stored(), tensors_));
+    const Model& model = target_.model();
+    CKPT_RETURN_IF_ERROR(model.format().edit_rules(model)->AddBookkeeping(model, tensors_));
     return Draft{.checkpoint = Assemble(tensors_), .notes = Notes()};
   }
 
@@ -102,7 +104,7 @@ class Merger {
     if (!IsNumeric(item.dtype) || !layout.problem.ok()) return {};
     // In an object graph, a slot hangs from its weight.
     if ((item.role != Role::kSlot && item.role != Role::kCounter) ||
-        (has_lost_weight && target_.is_object_based()))
+        (has_lost_weight && target_.has_positional_keys()))
       return {};
     return Constant(layout, Initial(number));
   }
@@ -171,8 +173,6 @@ class Merger {
   bool has_shifted_ = false;
 };
 
-}  // namespace
-
 std::string ObstacleForCheckpoint(const Mapping& mapping) {
   const bool has_values = mapping.inputs.HasFreshValues();
   for (const size_t item : mapping.LoadedItems()) {
@@ -187,8 +187,17 @@ std::string ObstacleForCheckpoint(const Mapping& mapping) {
   return {};
 }
 
-absl::StatusOr<Draft> DraftCheckpoint(const Mapping& mapping, const Work& work) {
+absl::StatusOr<Draft> DraftCheckpoint(const Mapping& mapping, const std::string& /*stem*/,
+                                      const Work& work) {
   return Merger(mapping, work).Merge();
 }
+
+}  // namespace
+
+const WarmStartForm kReadyCheckpoint{.name = kCheckpointForm,
+                                     .summary = "the target, ready to restore",
+                                     .file_title = "Checkpoint",
+                                     .obstacle = ObstacleForCheckpoint,
+                                     .draft = DraftCheckpoint};
 
 }  // namespace ckptscope

@@ -4,23 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "core/output/input_files.h"
 #include "core/warmstart/plan/mapping.h"
+#include "core/warmstart/plan/rules.h"
 
 namespace ckptscope {
-
-// What an export would write, before anything is written.
-struct Draft {
-  struct Companion {
-    std::string name;
-    VocabularyPtr vocabulary;
-    bool is_old = false;
-  };
-
-  std::string code;                              // For every form but a checkpoint.
-  std::vector<Companion> companions;             // Files that the code needs beside it.
-  std::shared_ptr<const Checkpoint> checkpoint;  // Nothing of it is read until it is written.
-  std::vector<std::string> notes;                // Sentences that the user should see.
-};
 
 // In the plan's form. `stem` starts the names of companions. It refuses a plan that TensorFlow
 // would, and one that the form cannot express, naming a form that can.
@@ -38,6 +26,6 @@ absl::StatusOr<std::vector<std::string>> ExportWarmStart(const Mapping& mapping,
                                                          const Work& work = {});
 
 // The checkpoints' and vocabularies' files.
-std::vector<std::filesystem::path> InputFilesOf(const Mapping& mapping);
+InputFiles InputFilesOf(const Mapping& mapping);
 
 }  // namespace ckptscope

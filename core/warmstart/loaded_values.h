@@ -5,9 +5,9 @@
 
 namespace ckptscope {
 
-// The source's numbers for a loaded item that is not a table, as the target takes them. `fill`
-// gives whatever the source does not, and `fresh` the partitions that are not selected. Both have
-// the target's layout.
+// Returns the source's values for a loaded item that is not a keyed table, adapted to the target.
+// `fill` provides the elements that the source lacks, and `fresh` provides the unselected
+// partitions. Both have the target's layout.
 TensorHandle LoadedValues(const Mapping& mapping, size_t item, const TensorHandle& fill,
                           const TensorHandle& fresh);
 

@@ -9,7 +9,7 @@ Shares SharesOf(const Mapping& mapping) {
   for (size_t i = 0; i < mapping.loads.size(); ++i) {
     if (!mapping.target()[i].IsModelState()) continue;
     const Load& load = mapping.loads[i];
-    // A table is as large as what it is given.
+    // A loaded keyed table takes its size from the source.
     const bool is_filled_table = load.IsLoaded() && mapping.target()[i].table != nullptr;
     const int64_t count =
         ElementCount(is_filled_table ? mapping.OriginOf(i).shape : mapping.target()[i].shape);

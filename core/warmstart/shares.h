@@ -6,7 +6,7 @@
 
 namespace ckptscope {
 
-// Of the target's weights and moving statistics, in numbers.
+// Element counts of the target's weights and moving statistics.
 struct Shares {
   int64_t loaded = 0;
   int64_t in_conflict = 0;

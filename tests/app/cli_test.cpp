@@ -84,7 +84,7 @@ TEST(Cli, DriftAndDiffJoinTablesById) {
   EXPECT_EQ(drift.at("weights").at("moved_most").at(0), json({{"id", "2"}, {"l2", 5}}));
   EXPECT_EQ(table.at("status"), "changed");
   EXPECT_EQ(table.at("max_abs"), 4);
-  EXPECT_THAT(Ckpt({"drift", a, b, "t", "--align"}).out, HasSubstr("align well with anything"));
+  EXPECT_THAT(Ckpt({"drift", a, b, "t", "--align"}).out, HasSubstr("any data would align well"));
 }
 
 TEST(Cli, DriftNamesTheRowsThatAreNotFinite) {
@@ -250,7 +250,7 @@ TEST(Cli, WarmStartExplainsExportsAndAudits) {
   EXPECT_EQ(run("audit", folder / "warm", {"--exclude", "head"}).status, 0);
   const Result audited = run("audit", folder / "warm", {"--exclude", "head|embedding"});
   EXPECT_EQ(audited.status, 1);
-  EXPECT_THAT(audited.out, HasSubstr("1 variable went against the plan"));
+  EXPECT_THAT(audited.out, HasSubstr("1 variable did not match the plan"));
 }
 
 TEST(Cli, DiffSuitsCI) {

@@ -51,13 +51,13 @@ TEST_F(EditCli, RefusesWithTheCauseAndWritesNothing) {
   for (const auto& [steps, cause] : std::vector<std::pair<Steps, std::string>>{
            {{"--strip-optimizer", "--drop", "Adam"},
             "model.ckpt-200: step 2 (Drop what matches “Adam”): no variable matches"},
-           {{"--drop", ""}, "names no variable"},
+           {{"--drop", ""}, "variable name is empty"},
            {{"--set", "global_step"}, "not of the form NAME=VALUE"},
-           {{"--axis", "1", "--resize", "logits/bias=2"}, "--axis: it must come after"},
+           {{"--axis", "1", "--resize", "logits/bias=2"}, "--axis: this option must come after"},
            {{"--remap", "embedding/item"}, "the old and the new vocabulary"},
            {{"--set", "logits/bias=1e9", "--cast", "logits=float16"},
             "\"logits/bias\" holds 1000000000, which does not fit float16"},
-           {{"--repair-tables", "--only", ""}, "--only: it is empty"},
+           {{"--repair-tables", "--only", ""}, "--only: the value is empty"},
            {{"--replace-non-finite", "nan"}, "not a finite number"},
            {{"--save-recipe", folder / "out.index"}, "ends in .json"},
            {{"--save-recipe", folder / "absent/r.json"}, "cannot write"},
@@ -101,9 +101,9 @@ TEST_F(EditCli, RewritesAStateFileOnlyWhenTold) {
   run = folder.CopyOf(run);
   EXPECT_THAT(Ckpt({"state", run / "model.ckpt-100"}).out,
               testing::StartsWith("model_checkpoint_path: \"model.ckpt-100\""));
-  EXPECT_EQ(OpenModel(run)->save().Number(), 200);
+  EXPECT_EQ(OpenModel(run)->save().number, 200);
   EXPECT_EQ(Ckpt({"state", run / "model.ckpt-100", "--write"}).status, 0);
-  EXPECT_EQ(OpenModel(run)->save().Number(), 100);
+  EXPECT_EQ(OpenModel(run)->save().number, 100);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The window as a new user meets it, also with a screen reader.
+// Tests the window as a new user sees it, including through a screen reader.
 
 #include <set>
 
@@ -35,7 +35,7 @@ bool IsAny(const QObject* object) {
   return ((qobject_cast<const Kinds*>(object) != nullptr) || ...);
 }
 
-// What Qt makes for itself, and the buttons that answer a dialog.
+// True for Qt's internal widgets, and for a dialog's standard buttons.
 bool IsPartOfAnother(const QWidget& widget) {
   if (widget.objectName().startsWith(u"qt_") || widget.inherits("QHeaderView") ||
       widget.inherits("QComboBoxListView"))
@@ -45,7 +45,7 @@ bool IsPartOfAnother(const QWidget& widget) {
          !IsAny<QAbstractItemView>(&widget);
 }
 
-// Lists and code have tooltips on their contents, if at all.
+// Lists and code editors need no tooltip of their own, only on their contents.
 std::vector<std::string> UnexplainedControlsIn(const QWidget& root) {
   std::vector<std::string> found;
   for (QWidget* widget : root.findChildren<QWidget*>()) {
@@ -69,7 +69,7 @@ std::vector<std::string> UnexplainedControlsIn(const QWidget& root) {
 
 class FirstUse : public WindowDriver {
  protected:
-  void tryJob(int number) { clickLink("Try it on samples", number); }
+  void tryJob(int number) { clickLink("Samples", number); }
 };
 
 TEST_F(FirstUse, ShrinksACheckpoint) {
@@ -110,7 +110,7 @@ TEST_F(FirstUse, SeesTheRowsThatMovedMost) {
   ASSERT_FALSE(rowsOf("Rows").empty());
   EXPECT_EQ(rowsOf("Rows").front(), Must(join.a().IdOf(drift.moved_most.front().rows.a)));
   open(SamplePath("baseline"));
-  EXPECT_EQ(window->comparePage().document().path(0), session.save()->Path());
+  EXPECT_EQ(window->comparePage().document().path(0), session.save()->address.path());
 }
 
 TEST_F(FirstUse, ExportsTrainableWeights) {
@@ -159,7 +159,8 @@ TEST_F(FirstUse, EveryControlHasANameAndATooltip) {
   const size_t loaded = plan.preview()->mapping.target().FindPath("side_features/kernel").value();
   new ui::VocabularyDialog(plan, loaded, window.get());
   new ui::RenameDialog(plan, "", "", window.get());
-  new ui::StateDialog(session.runner(), session.save()->prefix, window.get());
+  new ui::StateDialog(session.runner(), *session.save()->format, session.save()->address,
+                      window.get());
   new ui::JumpPopup(session, window.get());
   for (const std::string& control : UnexplainedControlsIn(*window)) ADD_FAILURE() << control;
 }

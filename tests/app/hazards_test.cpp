@@ -1,4 +1,4 @@
-// What the window does when its input comes at a bad moment, and what it must not leave unsaid.
+// Tests input that arrives at a bad moment, and messages that the window must not omit.
 
 #include <gtest/gtest-spi.h>
 
@@ -60,23 +60,23 @@ TEST_F(Hazards, TheListOfSavesFollowsTheFolder) {
   ASSERT_TRUE(QTest::qWaitFor([&] { return saves.count() == before + 1; }, 20'000));
   EXPECT_EQ(saves.currentText(), u"model.ckpt-200"_qs);
   chooseMenuItem("Next Save");
-  EXPECT_EQ(session.save()->prefix, run / "model.ckpt-900");
+  EXPECT_EQ(session.save()->address, run / "model.ckpt-900");
 }
 
 TEST_F(Hazards, NextSaveRightAfterAReloadStaysWithinTheRun) {
   const fs::path run = folder.CopyOf(Fixture("tf1_ctr_run"));
-  const std::vector<Save> saves = SavesIn(run);
-  open(saves[saves.size() - 2].prefix);
+  const std::vector<Save> saves = Must(Locate(run)).saves;
+  open(saves[saves.size() - 2].address.path());
   session.edits().add({Step::Action::kStripOptimizer});
   settle();
-  fs::remove(saves.back().tables.front());
-  // The steps are taken again only after the list has changed.
+  fs::remove(saves.back().indexes.front().path());
+  // The steps are replayed only after the list of saves has changed.
   session.reload();
   while (session.location().saves.size() == saves.size()) QCoreApplication::processEvents();
   EXPECT_EQ(shown<QComboBox>("Save").count(), saves.size() - 1);
   session.openSave(session.location(), saves.size() - 1);
   settle();
-  EXPECT_EQ(session.save()->prefix, saves[saves.size() - 2].prefix);
+  EXPECT_EQ(session.save()->address, saves[saves.size() - 2].address.path());
   session.edits().undoStack().setClean();
 }
 
@@ -112,11 +112,11 @@ TEST_F(Hazards, APlansPreviewNeverGoesWithoutASignal) {
                    [&] { announced = plan.preview(); });
   QObject::connect(&plan, &ui::PlanDocument::planChanged, &listener,
                    [&] { EXPECT_EQ(announced, plan.preview()); });
-  // The plan's form must change to suit it.
+  // The target now has a keyed table, so the plan's export format must change.
   BundleBuilder().AddTable("t", {1}, 1, {1}, {1}).Write(prefix);
   plan.reload();
   settle();
-  EXPECT_EQ(plan.plan().form, Form::kSaver);
+  EXPECT_EQ(plan.plan().form, "saver");
 }
 
 TEST_F(Hazards, CompareSaysWhatPairedAVariableAndOffersTheChoice) {

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/base/parallel.h"
+#include "core/formats/tensorflow/meaning/keys.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/ckpt.h"
 #include "tests/support/files.h"

@@ -1,7 +1,7 @@
-// Clicks and types at random while results are still to come and the files change underneath. A
-// crash, an exception, a warning from Qt or a model that breaks its contract fails it.
+// Clicks and types at random while jobs are running and files are changing. The test fails on a
+// crash, an exception, a Qt warning, or a model that breaks its contract.
 //
-// It prints each move. MONKEY_SEED=N plays one seed again, move for move: the monkey, and not the
+// The test prints each move. MONKEY_SEED=N replays one seed exactly, because the test, not the
 // clock, decides when results arrive and when timers fire.
 
 #include <iostream>
@@ -37,7 +37,7 @@ std::string nameOf(const QWidget& widget) {
                      (button != nullptr ? button->text() : widget.accessibleName()).toStdString());
 }
 
-// Holds back the window's timers, and tells of dialogs and menus as they open.
+// Blocks the window's timers, and reports dialogs and menus as they open.
 class Timekeeper : public QObject {
  public:
   explicit Timekeeper(std::function<void(QWidget&)> opened) : m_opened(std::move(opened)) {
@@ -64,7 +64,8 @@ class Timekeeper : public QObject {
   }
 
  private:
-  static constexpr int kLongestPoll = 50;  // Of those that wait for a job in a loop of their own.
+  // The longest interval used by loops that wait for a job.
+  static constexpr int kLongestPoll = 50;
   static constexpr int kLongestDelay = 300;
 
   std::function<void(QWidget&)> m_opened;
@@ -81,7 +82,8 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
     keepOutOfSamples();
   }
 
-  // Each move has numbers of its own, so that one that differs does not change all the later ones.
+  // Each move has its own random seed, so that a change in one move does not change all later
+  // moves.
   void startMove(unsigned number) {
     session.runner().waitForThreads();
     m_move = number;
@@ -93,15 +95,15 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
     std::cout << m_move << ": " << what << '\n' << std::flush;
   }
 
-  // Other tests read their files, which the monkey would change.
+  // Other tests read the samples, so the monkey must not open and change them.
   void keepOutOfSamples() {
     QObject::disconnect(window->findChild<ui::StartPage*>(), &ui::StartPage::sampleChosen, nullptr,
                         nullptr);
     for (QMenu* menu : window->findChildren<QMenu*>()) {
-      if (menu->title().contains(u"Samples")) menu->clear();
+      if (menu->title().contains(u"Sample")) menu->clear();
     }
     QObject::connect(&session, &ui::Session::documentChanged, window.get(), [this] {
-      ASSERT_THAT(session.location().folder.string(),
+      ASSERT_THAT(session.location().folder.text(),
                   testing::Not(testing::HasSubstr("share/ckptscope/samples")));
     });
   }
@@ -113,7 +115,7 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
     return list[below(std::size(list))];
   }
 
-  // These wait in event loops of their own.
+  // Answers menus and dialogs, which block in their own event loops.
   void answer(QWidget& opened) {
     session.runner().waitForThreads();
     if (!opened.isVisible()) return;
@@ -146,12 +148,12 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
     QTest::keyClick(&menu, Qt::Key_Return);
   }
 
-  // Any that it has copied or written, whether or not that suits.
+  // Picks any file that the test has copied or written, even a file of the wrong kind.
   void chooseFile(QFileDialog& dialog) {
     std::vector<fs::path> choices = {folder / fmt::format("out{}", m_move)};
     if (dialog.acceptMode() == QFileDialog::AcceptOpen) {
-      choices = ListFolder(folder / "run");
-      std::ranges::copy(ListFolder(folder.path()), std::back_inserter(choices));
+      choices = PathsIn(folder / "run");
+      std::ranges::copy(PathsIn(folder.path()), std::back_inserter(choices));
       const bool wantsFolder = dialog.fileMode() == QFileDialog::Directory;
       std::erase_if(choices, [&](const fs::path& path) {
         return fs::is_directory(path) != wantsFolder ||
@@ -168,7 +170,7 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
     static_cast<QDialog&>(dialog).accept();
   }
 
-  // The temporary folder has another name each time.
+  // The temporary folder's name differs between runs, so keep it out of the log.
   std::string withoutFolder(QString text) const {
     return text.remove(ui::fromPath(folder.path()))
         .remove(ui::fromPath(folder.path().filename()))
@@ -230,7 +232,7 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
   }
 
   void disturbAFile(const fs::path& original, const fs::path& run) {
-    const fs::path source = anyOf(ListFolder(original));
+    const fs::path source = anyOf(PathsIn(original));
     const fs::path file = run / source.filename();
     const std::string bytes = ReadBytes(source);
     log("disturb " + source.filename().string());
@@ -247,13 +249,14 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
     if (kind == 1 && isFree) window->showPage(static_cast<ui::PageId>(below(4)));
     if (kind == 2 && isFree) session.open(run);
     if (kind == 3)
-      window->comparePage().document().setPath(1, run / anyOf(SavesIn(original)).prefix.filename());
+      window->comparePage().document().setPath(
+          1, run / anyOf(Must(Locate(original)).saves).address.name());
     if (kind == 4 && !isFree) top().close();
     if (kind == 5) time.pause();
     if (kind >= 6 && kind < 13) chooseAnyMenuItem();
     if (kind >= 13 && kind < 32) clickSomewhere(kind < 17 ? Qt::RightButton : Qt::LeftButton);
     if (kind >= 32) pressAnyKey();
-    // With none, the next move comes before the results of this one.
+    // With zero rounds, the next move comes before this move's results.
     for (int rounds = below(4); rounds > 0; --rounds) {
       session.runner().waitForThreads();
       QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
@@ -279,7 +282,7 @@ TEST_P(Monkey, LeavesTheWindowWorking) {
   QCoreApplication::processEvents();
   while (&top() != window.get()) top().close();
 
-  // The layout is as the monkey left it, but a sound save must show as ever.
+  // Whatever layout the monkey left, a valid save must still open and show normally.
   session.runner().interruptAll();
   settle();
   session.edits().undoStack().setClean();

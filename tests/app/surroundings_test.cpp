@@ -83,7 +83,7 @@ TEST_F(Surroundings, AReadOnlyFolderIsNamed) {
               "out/m.*Permission denied");
   EXPECT_EXIT(RunAsUser({"export", model, "-o", out / "m.npz"}), ExitedWithCode(2),
               "out/m.npz.*Permission denied");
-  EXPECT_THAT(ListFolder(out), IsEmpty());
+  EXPECT_THAT(PathsIn(out), IsEmpty());
 }
 
 TEST_F(Surroundings, AClosedPipeEndsItQuietlyOrWithAnError) {
@@ -96,7 +96,7 @@ TEST_F(Surroundings, CtrlCLeavesNothingBehind) {
   EXPECT_EXIT(InterruptOnceItWrites({"edit", model, "-o", out / "m", "--resize", "w=500000000",
                                      "--fill", "normal:1"}),
               KilledBySignal(SIGINT), "");
-  EXPECT_THAT(ListFolder(out), IsEmpty());
+  EXPECT_THAT(PathsIn(out), IsEmpty());
 }
 
 TEST_F(Surroundings, AReportPastTheLimitOnFileSizeIsAnError) {

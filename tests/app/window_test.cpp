@@ -23,16 +23,16 @@ using testing::HasSubstr;
 using Window = WindowDriver;
 
 TEST_F(Window, OpensASampleAndThenOffersItAsRecent) {
-  clickLink("Try it on samples", 0);
-  EXPECT_THAT(textOf("totals"), HasSubstr("36 variables · 28,674 numbers · 115 kB"));
-  EXPECT_THAT(textOf("verdict"), HasSubstr("No checksum fails"));
+  clickLink("Samples", 0);
+  EXPECT_THAT(textOf("totals"), HasSubstr("36 variables · 28,674 values · 115 kB"));
+  EXPECT_THAT(textOf("verdict"), HasSubstr("All checksums match"));
   press(Qt::Key_Left, Qt::AltModifier);
   restart();
   EXPECT_EQ(shown<QListWidget>("Recent").count(), 1);
   clickLink("Recent", 0);
   EXPECT_EQ(window->windowHandle()->title(), u"baseline/model.ckpt-300 – ckptscope"_qs);
   press(Qt::Key_W, Qt::ControlModifier);
-  EXPECT_THAT(visibleText(), HasSubstr("without TensorFlow"));
+  EXPECT_THAT(visibleText(), HasSubstr("No framework is needed"));
 }
 
 TEST_F(Window, OpensADroppedShardWithoutTakingItAway) {
@@ -135,7 +135,7 @@ TEST_F(Window, NamesDamageOnTheTensorsItAffects) {
               AllOf(HasSubstr("Git LFS pointer"), HasSubstr("1 tensor cannot be read")));
   EXPECT_THAT(rows(ui::Column::Spread), ElementsAre("", "unreadable"));
   jumpTo("lost");
-  EXPECT_THAT(visibleText(), HasSubstr("Its values cannot be read"));
+  EXPECT_THAT(visibleText(), HasSubstr("This tensor's values cannot be read"));
   jumpTo("good");
   EXPECT_EQ(textOf("Mean"), "2");
 }

@@ -1,6 +1,6 @@
-// window_bench giant|history|browse|edit|compare PREFIX: works the real window, offscreen, and
-// prints lines of "KIND FIGURE WHAT" for bench.py. All but the first two scenes are for the wide
-// workload; "compare" takes PREFIX-other for B.
+// window_bench giant|history|browse|edit|compare PREFIX: drives the real window offscreen, and
+// prints "KIND FIGURE WHAT" lines for bench.py. The last three scenes use the wide workload;
+// "compare" uses PREFIX-other as B.
 
 #include <algorithm>
 #include <cstdio>
@@ -17,6 +17,7 @@
 
 #include "app/gui/main_window.h"
 #include "core/base/process.h"
+#include "core/formats/formats.h"
 #include "widgets/compare/compare_page.h"
 #include "widgets/plots/heat_map_plot.h"
 #include "widgets/tree/branch_view.h"
@@ -161,7 +162,7 @@ class WindowBench {
     runUntil([deadline = QDeadlineTimer(milliseconds)] { return deadline.hasExpired(); });
   }
 
-  // The longest wait between two beats, until all that `act` has started is done.
+  // Measures the longest gap between two heartbeats, until all jobs started by `act` are done.
   void measure(const char* what, const std::function<void()>& act, bool reports = true) {
     m_longestGap = 0;
     m_sinceBeat.start();
@@ -174,7 +175,7 @@ class WindowBench {
   }
 
   static void reportMemory(const char* what) {
-    // Not getrusage, whose peak starts at that of the parent.
+    // Do not use getrusage, whose peak starts at the parent process's peak.
     std::ifstream status("/proc/self/status");
     for (std::string word; status >> word && word != "VmHWM:";) {
     }
@@ -196,6 +197,7 @@ class WindowBench {
 }  // namespace ckptscope::ui
 
 int main(int argc, char** argv) {
+  ckptscope::UseFormats(ckptscope::AllFormats());
   if (argc != 3) return 2;
   ckptscope::PrepareProcess();
   qputenv("QT_QPA_PLATFORM", "offscreen");

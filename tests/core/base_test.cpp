@@ -3,7 +3,7 @@
 #include <numeric>
 #include <random>
 
-#include "core/base/crc32c.h"
+#include "core/base/checksum.h"
 #include "core/base/merge_runs.h"
 #include "core/base/numbers.h"
 #include "core/base/parallel.h"
@@ -11,8 +11,10 @@
 #include "core/base/patterns/pattern.h"
 #include "core/base/scatter.h"
 #include "core/base/text.h"
+#include "core/formats/tensorflow/files/masked_crc.h"
 #include "core/storage/file_cursor.h"
 #include "core/storage/overwrite_check.h"
+#include "core/storage/storage.h"
 #include "tests/support/files.h"
 
 namespace ckptscope::test {
@@ -20,23 +22,23 @@ namespace {
 
 using namespace std::string_literals;
 
-Crc32c CrcOf(std::string_view text) {
-  Crc32c crc;
-  crc.Add(std::as_bytes(std::span(text)));
+Checksum CrcOf(std::string_view text) {
+  Checksum crc;
+  crc.Add(ChecksumKind::kCrc32c, std::as_bytes(std::span(text)));
   return crc;
 }
 
-TEST(Crc32c, MatchesTheStandardCheckValue) {
+TEST(Checksum, MatchesTheStandardCheckValue) {
   EXPECT_EQ(CrcOf("123456789").value(), 0xE3069283);
-  EXPECT_EQ(CrcOf("123456789").Masked(), 0xC78AB0E5);
-  EXPECT_EQ(CrcOf("").Masked(), 0xA282EAD8);
+  EXPECT_EQ(Masked(CrcOf("123456789")), 0xC78AB0E5);
+  EXPECT_EQ(Masked(CrcOf("")), 0xA282EAD8);
 }
 
-TEST(Crc32c, JoinsAtAnySplit) {
+TEST(Checksum, JoinsAtAnySplit) {
   std::string text(700, '\0');
   std::iota(text.begin(), text.end(), 'a');
   for (size_t split = 0; split <= text.size(); ++split) {
-    Crc32c joined = CrcOf(text.substr(0, split));
+    Checksum joined = CrcOf(text.substr(0, split));
     joined.Append(CrcOf(text.substr(split)));
     ASSERT_EQ(joined.value(), CrcOf(text).value()) << split;
   }
@@ -140,7 +142,7 @@ TEST(OverwriteCheck, TellsWritingInPlaceFromReplacing) {
     WriteBytes(file, "old");
     fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
   }
-  const OverwriteCheck check(files);
+  const OverwriteCheck check(std::vector<Address>(files.begin(), files.end()));
   WriteBytes(folder / "new", "new");
   fs::rename(folder / "new", files[0]);
   fs::remove(files[1]);

@@ -40,12 +40,12 @@ std::map<std::string, PairStatus> StatusesOf(const Comparison& comparison, bool 
   std::map<std::string, PairStatus> statuses;
   for (size_t pair = 0; pair < comparison.pairs().size(); ++pair)
     statuses[comparison.ItemOf(pair).key] =
-        (reads ? comparison.Examine(pair, {}) : comparison.Glance(pair)).status;
+        (reads ? comparison.CompareValues(pair, {}) : comparison.CompareByChecksum(pair)).status;
   return statuses;
 }
 
 PairOutcome OutcomeOf(const Comparison& comparison, const std::string& key) {
-  return comparison.Examine(comparison.a().FindKey(key).value(), {});
+  return comparison.CompareValues(comparison.a().FindKey(key).value(), {});
 }
 
 TEST(Comparison, TellsEveryKindOfDifference) {
@@ -168,7 +168,7 @@ TEST(Comparison, ReportsNamesAsText) {
       Comparing(BundleBuilder().AddFloats("=a,\"b", {1}, {1}).Write(folder / "a"),
                 BundleBuilder().AddFloats("=a,\"b", {1}, {3}).Write(folder / "b"));
   const std::vector<size_t> pairs = {0};
-  const std::vector outcomes = {comparison.Examine(0, {})};
+  const std::vector outcomes = {comparison.CompareValues(0, {})};
   ASSERT_EQ(SaveReportAs(comparison, pairs, outcomes, folder / "r.csv"), absl::OkStatus());
   EXPECT_THAT(ReadBytes(folder / "r.csv"), HasSubstr(R"("'=a,""b",weight,changed,2,2,1,,,)"));
   ASSERT_EQ(SaveReportAs(comparison, pairs, outcomes, folder / "r.json"), absl::OkStatus());
@@ -176,8 +176,8 @@ TEST(Comparison, ReportsNamesAsText) {
 }
 
 TEST(CellDifferences, ComeLargestFirst) {
-  const TensorHandle a = Held(DType::kFloat32, {2, 3}, {1, 2, 3, 4, 5, 6});
-  const TensorHandle b = Held(DType::kFloat64, {3, 2}, {1, 9, NAN, 4, 0, 0});
+  const TensorHandle a = FromValues(DType::kFloat32, {2, 3}, {1, 2, 3, 4, 5, 6});
+  const TensorHandle b = FromValues(DType::kFloat64, {3, 2}, {1, 9, NAN, 4, 0, 0});
   std::vector<Index> places;
   for (const CellChange& change : Must(FindLargestChanges(a, b, 5, {})))
     places.push_back(change.index);
@@ -266,8 +266,9 @@ TEST(Slots, AreCorrectedByTheirOwnRunAndJoinedById) {
   EXPECT_NEAR(compared[0].sides[0]->step.value(), (2 / 0.1) / std::sqrt(4 / 0.001), 1e-6);
   EXPECT_NEAR(compared[0].sides[1]->step.value(), 1, 1e-6);
   EXPECT_EQ(compared[1].sides[1]->m, std::nullopt);
-  EXPECT_EQ(Must(CompareSlots(comparison, {&table, 1})).front().remark,
-            "in B it lacks 1 id of the weights; in B it holds 1 id that the weights lack");
+  EXPECT_EQ(
+      Must(CompareSlots(comparison, {&table, 1})).front().remark,
+      "in B the slot lacks 1 id of the weights; in B the slot has 1 id that the weights lack");
   EXPECT_EQ(
       Must(CompareSlots(Comparing(a, save("c", 1, {1, 2}, {0, 0})), {&table, 1})).front().remark,
       "reset in B");

@@ -2,7 +2,7 @@
 
 #include "core/analysis/scan.h"
 #include "core/analysis/statistics/statistics.h"
-#include "core/formats/locate.h"
+#include "core/model/locate.h"
 #include "core/tensor/region.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/files.h"

@@ -1,4 +1,5 @@
 #include "core/compare/history_summary.h"
+#include "core/formats/tensorflow/files/saves.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/files.h"
 
@@ -8,7 +9,8 @@ namespace {
 using testing::ElementsAre;
 
 History CaughtUp(History history, const fs::path& member) {
-  const std::vector<Save> saves = SavesOfRun({member});
+  const std::vector<Save> saves =
+      Must(SavesOfRun(TensorFlowSave(member, {member.native() + ".index"})));
   while (!IsUpToDate(history, saves)) history = Must(Advance(history, saves));
   return history;
 }
@@ -16,7 +18,7 @@ History CaughtUp(History history, const fs::path& member) {
 TEST(History, NamesTheFirstBadSaveAndLayer) {
   const History history = CaughtUp({}, Fixture("tf1_ctr_diverged/model.ckpt-50"));
   EXPECT_EQ(VerdictOf(history),
-            "The first bad save is model.ckpt-150: pos_dense/kernel went first");
+            "The first bad save is model.ckpt-150: pos_dense/kernel diverged first");
   EXPECT_THAT(history.snapshots[2]->non_finite_keys,
               ElementsAre("pos_dense/kernel", "pos_dense/kernel/Adam", "pos_dense/kernel/Adam_1"));
   EXPECT_EQ(FiguresOf(*history.snapshots[3], "embedding").relative_update, std::nullopt);
@@ -48,7 +50,8 @@ TEST(History, FindsANanBesideADamagedTensor) {
                             .Write(folder / "m-1");
   FlipBit(save.string() + ".data-00000-of-00001", 2);
   const History history = CaughtUp({}, save);
-  EXPECT_EQ(VerdictOf(history), "The first bad save is m-1: b went first; 1 save cannot be read");
+  EXPECT_EQ(VerdictOf(history),
+            "The first bad save is m-1: b diverged first; 1 save cannot be read");
   EXPECT_EQ(FiguresOf(*history.snapshots[0], "c").norm, std::nullopt);
 }
 

@@ -1,4 +1,4 @@
-#include "core/formats/locate.h"
+#include "core/model/locate.h"
 
 #include "tests/support/bundle_builder.h"
 #include "tests/support/files.h"
@@ -8,7 +8,7 @@ namespace {
 
 std::string ChosenAt(const fs::path& path) {
   const Location location = Must(Locate(path));
-  return location.chosen ? location.saves[*location.chosen].prefix.filename() : "(none)";
+  return location.chosen ? location.saves[*location.chosen].address.name() : "(none)";
 }
 
 void WriteSaves(const fs::path& folder, std::initializer_list<const char*> names) {
@@ -21,8 +21,8 @@ TEST(Locate, TakesAnyFileOfASave) {
         << suffix;
   }
   for (const char* suffix : {"", "-00001-of-00003", R"(-?????-of-00003)"}) {
-    EXPECT_EQ(Must(Locate(Fixture("v1_sharded/model.ckpt-40") += suffix)).saves.at(0).tables.size(),
-              3);
+    EXPECT_EQ(
+        Must(Locate(Fixture("v1_sharded/model.ckpt-40") += suffix)).saves.at(0).indexes.size(), 3);
   }
   for (const char* part : {"", "saved_model.pb", "variables", "variables/variables"}) {
     EXPECT_EQ(ChosenAt(SamplePath("saved_model") / part), "variables") << part;

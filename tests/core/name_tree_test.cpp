@@ -36,7 +36,7 @@ TEST(NameTree, GroupsSortsMergesAndTotals) {
 
 TEST(NameTree, KeepsEveryOddNameWhole) {
   const auto checkpoint = Open(Fixture("tf1_odd_names"));
-  const NameTree tree = NameTree::OfKeys(*checkpoint);
+  const NameTree tree = NameTree::OfKeys(*OpenModel(Fixture("tf1_odd_names")));
   for (const TensorInfo& info : checkpoint->tensors()) {
     const NodeId node = tree.Find(IdOf(*checkpoint, info.key)).value();
     EXPECT_EQ(tree.PathOf(node), info.key);

@@ -1,7 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/findings/findings.h"
-#include "core/model/fetch_snippet.h"
+#include "core/formats/tensorflow/meaning/describe.h"
+#include "core/formats/tensorflow/meaning/fetch_snippet.h"
 #include "core/model/summary.h"
 #include "core/model/variable_view.h"
 #include "tests/support/files.h"
@@ -74,7 +75,8 @@ TEST(Variables, NamesAloneFindSlotsAndLeaveTrainabilityUnknown) {
   const fs::path run = folder.CopyOf(Fixture("tf1_optimizers"));
   WriteBytes(run / "model.ckpt.meta", "not a graph");
   const auto model = OpenModel(run);
-  EXPECT_THAT(model->graph_problems(), ElementsAre(FailsWith("model.ckpt.meta cannot be parsed")));
+  EXPECT_THAT(model->description().problems,
+              ElementsAre(FailsWith("model.ckpt.meta cannot be parsed")));
   EXPECT_EQ(MeaningOf(*model, "tower_a/kernel").trainable, std::nullopt);
   EXPECT_EQ(MeaningOf(*model, "tower_f/kernel/RMSProp_1").slot, "mg");
   EXPECT_EQ(MeaningOf(*model, "tower_d/bias/ExponentialMovingAverage").role, Role::kMovingAverage);
@@ -169,7 +171,7 @@ TEST(Variables, AGraphAloneOpensAsNamesAndShapes) {
 
 TEST(Variables, SignaturesAreRead) {
   const auto model = OpenModel(SamplePath("saved_model"));
-  const Signature& signature = model->graph().value().signatures.at(1);
+  const Signature& signature = GraphOf(*model).value().signatures.at(1);
   EXPECT_EQ(signature.name, "serving_default");
   EXPECT_EQ(signature.inputs.at(0).shape, (Shape{-1, 10}));
 }

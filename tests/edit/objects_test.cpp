@@ -1,8 +1,8 @@
 // Object graphs, SavedModels and the files beside a checkpoint. tests/tensorflow restores them.
 
-#include "core/edit/run_state.h"
 #include "core/edit/save_revision.h"
 #include "core/model/inventory.h"
+#include "core/output/run_state.h"
 #include "tests/support/edits.h"
 
 namespace ckptscope::test {
@@ -77,12 +77,12 @@ TEST_F(SavedModels, GetBothCopiesEditedAndNoFingerprint) {
   for (const std::string copy : {"variables/0", "_all_variables/12"})
     EXPECT_THAT(ValuesOf(*Open(folder / "out"), copy + "/.ATTRIBUTES/VARIABLE_VALUE"), Each("0"));
   EXPECT_THAT(
-      ListFolder(folder / "out"),
+      PathsIn(folder / "out"),
       ElementsAre(folder / "out/assets", folder / "out/saved_model.pb", folder / "out/variables"));
   EXPECT_EQ(ReadBytes(folder / "out/assets/deep/words.txt"), "a\n");
   EXPECT_TRUE(absl::IsAlreadyExists(Save({}, {folder / "out"})));
   EXPECT_EQ(Save({}, {.path = folder / "out", .may_replace = true}), absl::OkStatus());
-  EXPECT_THAT(ListFolder(folder.path()), ElementsAre(input, folder / "out"));
+  EXPECT_THAT(PathsIn(folder.path()), ElementsAre(input, folder / "out"));
 }
 
 TEST_F(SavedModels, RefuseWhatTheGraphCannotLoad) {

@@ -8,6 +8,7 @@
 #include "core/analysis/scan.h"
 #include "core/base/parallel.h"
 #include "core/edit/save_revision.h"
+#include "core/formats/tensorflow/meaning/describe.h"
 #include "core/output/export.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/edits.h"
@@ -82,7 +83,7 @@ class SaveFaults : public testing::Test, public testing::WithParamInterface<Scen
   std::string Output() const {
     if (!fs::exists(output) && !fs::exists(output.string() + ".index")) return "absent";
     const auto saved = OpenModel(output);
-    EXPECT_TRUE(saved->graph().has_value());
+    EXPECT_TRUE(GraphOf(*saved).has_value());
     for (size_t i = 0; i < saved->stored().tensors().size(); ++i)
       EXPECT_EQ(VerifyTensor(saved->stored(), TensorAt(i), {}), absl::OkStatus());
     return ValuesOf(saved->stored(), GetParam().key).front();
@@ -186,7 +187,7 @@ TEST(ExportFaults, AnArchiveIsWrittenLikeAnyOtherFile) {
   const auto model = OpenModel(Fixture("tf1_ctr_run"));
   std::vector<std::string> suffixes;
   before_call = [&] {
-    for (const fs::path& file : ListFolder(folder.path())) suffixes.push_back(file.extension());
+    for (const fs::path& file : PathsIn(folder.path())) suffixes.push_back(file.extension());
     return ENOSPC;
   };
   const absl::Status status =

@@ -1,5 +1,3 @@
-#include "core/edit/saving.h"
-
 #include <csignal>
 
 #include <sys/resource.h>
@@ -7,7 +5,8 @@
 #include "core/analysis/scan.h"
 #include "core/edit/computed/computed.h"
 #include "core/edit/computed/rearranged.h"
-#include "core/formats/state_file.h"
+#include "core/formats/tensorflow/files/state_file.h"
+#include "core/formats/tensorflow/saving/save_bundle.h"
 #include "core/tensor/elements.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/files.h"
@@ -21,7 +20,7 @@ using testing::IsEmpty;
 class Saving : public testing::Test {
  protected:
   absl::Status Save(const Checkpoint& checkpoint, const Work& work = {}) const {
-    return SaveCheckpoint(checkpoint, request, work).status();
+    return SaveBundle(checkpoint, request, {}, work).status();
   }
 
   auto Disk() const { return TreeOf(folder.path()); }
@@ -31,7 +30,7 @@ class Saving : public testing::Test {
   }
 
   TempFolder folder;
-  SaveRequest request{.prefix = folder / "new/run/model.ckpt-0"};
+  SaveRequest request{.path = folder / "new/run/model.ckpt-0"};
 };
 
 // NOLINTNEXTLINE(misc-multiple-inheritance): it is how GoogleTest gives a fixture parameters.
@@ -41,7 +40,7 @@ class SavedCopy : public Saving, public testing::WithParamInterface<const char*>
 TEST_P(SavedCopy, HasTheSlicesAndChecksumsOfTheOriginal) {
   const auto original = Open(Fixture(GetParam()));
   ASSERT_EQ(Save(*original), absl::OkStatus());
-  const auto copy = Open(request.prefix);
+  const auto copy = Open(request.path);
   ASSERT_EQ(copy->tensors().size(), original->tensors().size());
   for (size_t i = 0; i < copy->tensors().size(); ++i) {
     const TensorInfo& was = original->tensors()[i];
@@ -50,8 +49,8 @@ TEST_P(SavedCopy, HasTheSlicesAndChecksumsOfTheOriginal) {
               std::tie(was.key, was.dtype, was.shape, was.slices));
     EXPECT_EQ(VerifyTensor(*copy, TensorAt(i), {}), absl::OkStatus());
     for (size_t slice = 0; slice < is.slices.size(); ++slice) {
-      if (const auto crc = original->StoredCrc({TensorAt(i), slice})) {
-        EXPECT_EQ(copy->StoredCrc({TensorAt(i), slice}), crc) << is.key;
+      if (const auto crc = original->StoredChecksum({TensorAt(i), slice})) {
+        EXPECT_EQ(copy->StoredChecksum({TensorAt(i), slice}), crc) << is.key;
       } else {
         EXPECT_EQ(ValuesOf(*copy, is.key), ValuesOf(*original, is.key));
       }
@@ -69,7 +68,7 @@ TEST_F(Saving, KeepsFieldsThatItDoesNotKnow) {
   BundleBuilder builder;
   builder.AddFloats("w", {1}, {1}).AppendToEntry("w", is_hash_table).Write(folder / "in");
   ASSERT_EQ(Save(*Assemble({{"renamed", {Open(folder / "in")}}})), absl::OkStatus());
-  EXPECT_THAT(ReadBytes(request.prefix.string() + ".index"), testing::HasSubstr(is_hash_table));
+  EXPECT_THAT(ReadBytes(request.path.string() + ".index"), testing::HasSubstr(is_hash_table));
 }
 
 TEST_F(Saving, TurnsBigEndianAround) {
@@ -79,7 +78,7 @@ TEST_F(Saving, TurnsBigEndianAround) {
       .AddStrings("s", {1}, {"text"})
       .Write(folder / "in");
   ASSERT_EQ(Save(*Open(folder / "in")), absl::OkStatus());
-  const auto copy = Open(request.prefix);
+  const auto copy = Open(request.path);
   EXPECT_THAT(ValuesOf(*copy, "n"), ElementsAre("258"));
   EXPECT_THAT(ValuesOf(*copy, "s"), ElementsAre("text"));
   EXPECT_EQ(VerifyTensor(*copy, IdOf(*copy, "n"), {}), absl::OkStatus());
@@ -102,7 +101,7 @@ TEST_F(Saving, LeavesNothingWhenCancelledOrOutOfRoom) {
   EXPECT_TRUE(absl::IsCancelled(Save(*large, {stop.get_token()})));
   EXPECT_THAT(Disk(), IsEmpty());
 
-  request = {.prefix = Small("old", 1), .may_replace = true};
+  request = {.path = Small("old", 1), .may_replace = true};
   const auto before = Disk();
   rlimit limit{};
   getrlimit(RLIMIT_FSIZE, &limit);
@@ -122,22 +121,22 @@ TEST_F(Saving, RefusesAnInputByAnySpelling) {
   fs::create_hard_link(folder / "in.index", folder / "twin.index");
   const auto before = Disk();
   for (const char* spelling : {"in", "in.index", "link/in", "absent/../in", "twin"}) {
-    request = {.prefix = folder / spelling, .inputs = FilesOf(input->save()), .may_replace = true};
+    request = {.path = folder / spelling, .inputs = InputFiles(input->save()), .may_replace = true};
     EXPECT_THAT(Save(input->stored()), FailsWith("one of the inputs")) << spelling;
   }
   EXPECT_EQ(Disk(), before);
 }
 
 TEST_F(Saving, ReplacesAWholeCheckpointOnlyWhenAllowed) {
-  request.prefix = BundleBuilder().Add("old", DType::kInt8, {1}, "a", 1).Write(folder / "out");
+  request.path = BundleBuilder().Add("old", DType::kInt8, {1}, "a", 1).Write(folder / "out");
   WriteBytes(folder / "out.meta", "of another model");
   const auto input = Open(Small("in", 7));
   EXPECT_TRUE(absl::IsAlreadyExists(Save(*input)));
   request.may_replace = true;
   ASSERT_EQ(Save(*input), absl::OkStatus());
-  EXPECT_THAT(ValuesOf(*Open(request.prefix), "w"), ElementsAre("7", "7"));
+  EXPECT_THAT(ValuesOf(*Open(request.path), "w"), ElementsAre("7", "7"));
   EXPECT_THAT(
-      ListFolder(folder.path()),
+      PathsIn(folder.path()),
       ElementsAre(folder / "checkpoint", folder / "in.data-00000-of-00001", folder / "in.index",
                   folder / "out.data-00000-of-00001", folder / "out.index"));
 }
@@ -148,7 +147,7 @@ TEST_F(Saving, ReplacesNothingButACheckpoint) {
   WriteBytes(folder / "notes.txt", "mine");
   const auto before = Disk();
   for (const char* name : {"notes.txt", "other.data"}) {
-    request = {.prefix = folder / name, .may_replace = true};
+    request = {.path = folder / name, .may_replace = true};
     EXPECT_THAT(Save(*input), FailsWith("is in the way"));
   }
   EXPECT_EQ(Disk(), before);
@@ -156,10 +155,10 @@ TEST_F(Saving, ReplacesNothingButACheckpoint) {
 
 TEST_F(Saving, WritesAStateFileOnlyWhereThereIsNone) {
   const auto input = Open(Small("in", 1));
-  request.prefix = folder / "run/mod\u00e8le \"a\"";
-  EXPECT_TRUE(Must(SaveCheckpoint(*input, request, {})).wrote_state_file);
-  request.prefix = folder / "run/later";
-  EXPECT_FALSE(Must(SaveCheckpoint(*input, request, {})).wrote_state_file);
+  request.path = folder / "run/mod\u00e8le \"a\"";
+  EXPECT_FALSE(Must(SaveBundle(*input, request, {}, {})).is_beside_other_state);
+  request.path = folder / "run/later";
+  EXPECT_TRUE(Must(SaveBundle(*input, request, {}, {})).is_beside_other_state);
   EXPECT_EQ(Must(ReadStateFile(folder / "run/checkpoint")).latest_names.front(),
             "mod\u00e8le \"a\"");
 }
@@ -169,7 +168,7 @@ std::vector<std::string> ValuesIn(const TensorHandle& tensor) {
 }
 
 TEST(Computed, MovesOverlaysAndReslices) {
-  const TensorHandle values = Held(DType::kInt32, {2, 3}, {1, 2, 3, 4, 5, 6});
+  const TensorHandle values = FromValues(DType::kInt32, {2, 3}, {1, 2, 3, 4, 5, 6});
   const auto moves = std::make_shared<const Moves>(Moves{{0, 1, 1}, {2, 0, 1}});
   const TensorHandle nines = Constant(LayoutOf(DType::kInt32, {3, 3}), 9);
   EXPECT_THAT(ValuesIn(Rearranged(nines, values, 0, moves)),
@@ -187,11 +186,12 @@ TEST(Computed, MovesOverlaysAndReslices) {
 }
 
 TEST(Computed, RefusesToCastWhatDoesNotFit) {
-  EXPECT_THAT(ValuesIn(Cast(Held(DType::kFloat32, {2}, {65519, INFINITY}), DType::kFloat16)),
+  EXPECT_THAT(ValuesIn(Cast(FromValues(DType::kFloat32, {2}, {65519, INFINITY}), DType::kFloat16)),
               ElementsAre("65504", "Inf"));
-  EXPECT_THROW(ValuesIn(Cast(Held(DType::kFloat32, {1}, {65520}), DType::kFloat16)),
+  EXPECT_THROW(ValuesIn(Cast(FromValues(DType::kFloat32, {1}, {65520}), DType::kFloat16)),
                std::runtime_error);
-  EXPECT_THROW(ValuesIn(Cast(Held(DType::kInt32, {1}, {128}), DType::kInt8)), std::runtime_error);
+  EXPECT_THROW(ValuesIn(Cast(FromValues(DType::kInt32, {1}, {128}), DType::kInt8)),
+               std::runtime_error);
 }
 
 TEST(SmallFloats, RoundToTheNearestAndTiesToEven) {

@@ -258,7 +258,7 @@ TEST_F(Steps, ImportUnderAPrefixAndRefuseAClash) {
       After({{.action = kImport, .subject = Matching("w$"), .value = "teacher", .files = {other}}});
   EXPECT_EQ(TextOf(both, "teacher/net/w/Adam"), "-1 -2 -3 -4 -5 -6");
   EXPECT_THAT(KeysOf(both), Not(Contains("teacher/net_1/b")));
-  EXPECT_THAT(both.inputs, Contains(folder / "other.index"));
+  EXPECT_THAT(both.inputs.read(), Contains(folder / "other.index"));
   EXPECT_THAT(Refusal({.action = kImport, .files = {other}}), FailsWith("exists already"));
 }
 
@@ -277,7 +277,7 @@ TEST_F(Steps, AverageInDoubleAndTakeTheRestFromTheLast) {
   EXPECT_EQ(TextOf(Edited(folder / "c", {average}), "w"), "NaN 3e+38");
   EXPECT_THAT(Refusal(average), FailsWith("a has no \"net/w\""));
   average.weights = {1, 1};
-  EXPECT_THAT(Refusal(average), FailsWith("it needs 3 weights"));
+  EXPECT_THAT(Refusal(average), FailsWith("averaging needs 3 weights"));
 }
 
 TEST_F(Steps, AMeanThatDoesNotFitIsRefused) {
@@ -305,7 +305,7 @@ TEST_F(Steps, SayWhatTheyChanged) {
     after = Must(Apply(after, step));
   std::vector<std::string> lines;
   for (const TensorChange& change : ChangesBetween(before, after))
-    lines.push_back(change.key() + ": " + change.Summary());
+    lines.push_back(change.key() + ": " + change.Summary(*before.model));
   EXPECT_THAT(lines, ElementsAre("beta1_power: float32 [] → float64 []", "net/w: dropped",
                                  "net/w/Adam: dropped", "net/w/ExponentialMovingAverage: dropped",
                                  "net_1/b: → x/b"));

@@ -102,7 +102,7 @@ TEST_F(Tables, VersionsMoveWithTheStepOnlyWhenAsked) {
       << "none becomes unknown";
   const Revision alone = After({{kSet, {"global_step"}, "150"}});
   EXPECT_TRUE(alone.IsUntouched("t-versions"));
-  EXPECT_THAT(alone.notes, ElementsAre(HasSubstr("versions stay")));
+  EXPECT_THAT(alone.notes, ElementsAre(HasSubstr("versions are unchanged")));
 }
 
 TEST_F(Tables, ValuesAreEditedAcrossPartitionsAndAveragedById) {

@@ -15,10 +15,13 @@
 #include "core/edit/recipe_file.h"
 #include "core/edit/replay.h"
 #include "core/findings/findings.h"
-#include "core/formats/npy.h"
-#include "core/formats/state_file.h"
+#include "core/formats/formats.h"
+#include "core/formats/tensorflow/files/saves.h"
+#include "core/formats/tensorflow/files/state_file.h"
+#include "core/formats/tensorflow/meaning/keys.h"
 #include "core/labels/labels.h"
 #include "core/labels/vocabulary.h"
+#include "core/model/format.h"
 #include "core/model/summary.h"
 #include "core/model/variable_view.h"
 #include "core/tensor/region.h"
@@ -80,16 +83,18 @@ void FuzzBundle(std::string_view bytes) {
   const size_t mark = bytes.rfind(kMark);
   if (mark == std::string_view::npos) return;
   FileWith("b.data-00000-of-00001", bytes.substr(0, mark));
-  UseAndCheck({scratch / "b", {FileWith("b.index", bytes.substr(mark + kMark.size()))}});
+  UseAndCheck(
+      TensorFlowSave(scratch / "b", {FileWith("b.index", bytes.substr(mark + kMark.size()))}));
 }
 
-void FuzzV1(std::string_view bytes) { UseAndCheck({scratch / "v1", {FileWith("v1", bytes)}}); }
+void FuzzV1(std::string_view bytes) {
+  UseAndCheck(TensorFlowSave(scratch / "v1", {FileWith("v1", bytes)}));
+}
 
 void FuzzGraphs(std::string_view bytes) {
   for (const char* name : {"m.meta", "graph.pbtxt", "saved_model.pb"}) {
     const fs::path file = FileWith(name, bytes);
-    if (const auto model = Model::Open({file, {file}, /*is_graph_only=*/true}); model.ok())
-      Use(*model);
+    if (const auto model = Model::Open(SaveOfGraphAlone(file)); model.ok()) Use(*model);
   }
 }
 
@@ -98,7 +103,8 @@ void FuzzObjectGraph(std::string_view bytes) {
   static const Revision kBase = Revision::Of(Fixture("tf219_keras3_adam")).value();
   TensorsByKey tensors = kBase.tensors;
   tensors[std::string(kObjectGraphKey)] = Text(std::string(bytes));
-  Use(std::make_shared<const Model>(kBase.model->save(), Assemble(tensors), std::nullopt));
+  Use(std::make_shared<const Model>(kBase.model->save(), Assemble(tensors),
+                                    kBase.model->description().data));
 }
 
 void FuzzStateFile(std::string_view bytes) {
@@ -107,7 +113,7 @@ void FuzzStateFile(std::string_view bytes) {
 }
 
 void FuzzNpy(std::string_view bytes) {
-  const absl::StatusOr<NpyArray> array = OpenNpy(FileWith("a.npy", bytes));
+  const absl::StatusOr<StoredArray> array = OpenArray(FileWith("a.npy", bytes));
   if (!array.ok()) return;
   const TensorHandle values = array->is_transposed ? Transposed(array->values) : array->values;
   if (!VerifyTensor(*values.checkpoint, values.id, {}).ok()) std::abort();
@@ -132,8 +138,8 @@ void FuzzRecipe(std::string_view bytes) {
     constexpr std::array kTakeSizes = {kResize, kSplit, kPartition, kRepartition};
     if (step.value.size() > 2 && std::ranges::count(kTakeSizes, step.action) > 0) return;
     for (fs::path& file : step.files)
-      file =
-          step.action == kRemap ? FileWith("words", "a\nb\nc\n") : kBase->original->save().prefix;
+      file = step.action == kRemap ? FileWith("words", "a\nb\nc\n")
+                                   : kBase->original->save().address.path();
     Describe(step);
   }
   Peek(Replay{.revision = kBase}.Continued(*recipe, {}).revision->model->stored());
@@ -189,6 +195,7 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
     std::exit(2);
   }
   scratch = name;
+  UseFormats(AllFormats());
   SetThreadCount(1);
   std::atexit([] { fs::remove_all(scratch); });
   return 0;

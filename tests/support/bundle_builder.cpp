@@ -6,18 +6,19 @@
 #include <leveldb/env.h>
 #include <leveldb/table_builder.h>
 
-#include "core/base/crc32c.h"
-#include "core/formats/save.h"
-#include "core/formats/wire_shapes.h"
+#include "core/base/checksum.h"
+#include "core/formats/tensorflow/files/masked_crc.h"
+#include "core/formats/tensorflow/files/saves.h"
+#include "core/formats/tensorflow/files/wire_shapes.h"
 #include "tests/support/files.h"
 
 namespace ckptscope::test {
 namespace {
 
 uint32_t MaskedCrc(const std::string& bytes) {
-  Crc32c crc;
-  crc.Add(std::as_bytes(std::span(bytes)));
-  return crc.Masked();
+  Checksum crc;
+  crc.Add(ChecksumKind::kCrc32c, std::as_bytes(std::span(bytes)));
+  return Masked(crc);
 }
 
 wire::BundleEntry EntryOf(DType dtype, const Shape& shape) {

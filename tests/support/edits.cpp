@@ -17,7 +17,8 @@ absl::StatusOr<Revision> TryEditing(const fs::path& path, const Recipe& recipe) 
 std::vector<std::string> KeysOf(const Revision& revision) {
   std::vector<std::string> keys;
   keys.reserve(revision.tensors.size());
-  for (const auto& [key, tensor] : revision.tensors) keys.emplace_back(ShortKey(key));
+  for (const auto& [key, tensor] : revision.tensors)
+    keys.emplace_back(revision.model->ShortKey(key));
   return keys;
 }
 

@@ -4,10 +4,25 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/formats/locate.h"
+#include "core/formats/formats.h"
+#include "core/model/locate.h"
 #include "core/tensor/region.h"
 
 namespace ckptscope::test {
+
+namespace {
+
+// Test cases are listed, and fixtures made, before any main could do this.
+[[maybe_unused]] const bool kHasFormats = (UseFormats(AllFormats()), true);
+
+}  // namespace
+
+std::vector<fs::path> PathsIn(const fs::path& folder) {
+  std::vector<fs::path> paths;
+  for (const Entry& entry : IsThere(folder) ? Must(ListFolder(folder)) : std::vector<Entry>())
+    paths.push_back(entry.address.path());
+  return paths;
+}
 
 fs::path Fixture(const std::string& name) {
   return fs::path(CKPTSCOPE_SOURCE_DIR) / "tests/fixtures" / name;
@@ -60,7 +75,8 @@ void FlipBit(const fs::path& path, int64_t offset) {
 
 absl::StatusOr<std::shared_ptr<const Checkpoint>> TryOpen(const fs::path& path) {
   CKPT_ASSIGN_OR_RETURN(const Location location, Locate(path));
-  return OpenSave(location.saves.at(location.chosen.value()));
+  const Save& save = location.saves.at(location.chosen.value());
+  return save.format->open(save, {});
 }
 
 std::shared_ptr<const Checkpoint> Open(const fs::path& path) { return Must(TryOpen(path)); }

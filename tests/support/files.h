@@ -38,6 +38,8 @@ std::string ReadBytes(const fs::path& path);
 void WriteBytes(const fs::path& path, const std::string& bytes);
 // Every file and folder below it, with its bytes.
 std::map<std::string, std::string> TreeOf(const fs::path& folder);
+// In natural order. Empty if there is no such folder.
+std::vector<fs::path> PathsIn(const fs::path& folder);
 void FlipBit(const fs::path& path, int64_t offset);
 
 // These throw on failure, which fails the test.

@@ -79,7 +79,8 @@ std::string WindowDriver::visibleText() const {
 }
 
 void WindowDriver::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {
-  // With no window manager, nothing hands the focus back after a dialog, and shortcuts need it.
+  // Without a window manager, the window is not reactivated after a dialog, and shortcuts need an
+  // active window.
   if (QApplication::activePopupWidget() == nullptr && !window->isActiveWindow()) {
     window->activateWindow();
     EXPECT_TRUE(QTest::qWaitForWindowActive(window.get()));

@@ -12,14 +12,14 @@
 #include "app/gui/main_window.h"
 #include "tests/support/files.h"
 
-// For GoogleTest, which would print bytes.
+// Without this, GoogleTest prints a QString as raw bytes.
 inline void PrintTo(const QString& text, std::ostream* out) {
   *out << '"' << text.toStdString() << '"';
 }
 
 namespace ckptscope::test {
 
-// The real window, worked by mouse and keys. Each step waits for the jobs that it starts.
+// Drives the real window by mouse and keyboard. Each step waits for the jobs that it starts.
 class WindowDriver : public testing::Test {
  protected:
   WindowDriver();
@@ -27,9 +27,9 @@ class WindowDriver : public testing::Test {
   void quit();
   // Closes the window and starts another with the same settings.
   void restart();
-  // The same, but the window gets no chance to close.
+  // Like restart(), but the window gets no close event.
   void crash();
-  // They walk the whole model at each change.
+  // Turns off the model testers, which walk the whole model at each change.
   void withoutModelTesters() { m_modelTesters.reset(); }
   void open(const fs::path& path);
   void settle();
@@ -42,32 +42,32 @@ class WindowDriver : public testing::Test {
   }
   QAbstractButton& shownButton(const char* text) const;
   std::string textOf(const char* labelName) const;
-  // All that visible labels say, a line each.
+  // The text of all visible labels, one per line.
   std::string visibleText() const;
 
   void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
   void type(const char* text);
   void click(QWidget& widget, QPoint position = {});
-  // Unlike push, it does not wait for what that starts.
+  // Unlike push(), this does not wait for the jobs that the click starts.
   void clickButton(const char* text);
   void push(const char* button);
   void fill(const char* field, const std::string& text);
   void clickTab(const char* title);
   void clickLink(const char* list, int row);
-  // By its text without mnemonic marks.
+  // Finds the item by its text, without ampersands.
   void chooseMenuItem(const char* text);
   void chooseOption(const char* comboName, int steps);
-  // For the file dialog that the next step opens.
+  // Sets the answer for the file dialog that the next step opens.
   static void answerFileDialog(const fs::path& path) { answerFileDialogs({path}); }
   static void answerFileDialogs(std::vector<fs::path> paths);
   static void answerQuestion(QMessageBox::StandardButton answer);
-  // From the menu of a CheckpointButton, by one of its files.
+  // Uses the menu of a CheckpointButton to choose a checkpoint by one of its files.
   void chooseCheckpoint(const char* button, const fs::path& file);
-  // With Ctrl+P.
+  // Uses the Ctrl+P popup.
   void jumpTo(const char* name);
 
   ui::VariableTree& tree() const { return window->browsePage().treePane().tree(); }
-  // The text of each row that is not folded away.
+  // The text of each row that is not inside a collapsed scope.
   std::vector<std::string> rows(ui::Column column = ui::Column::Name) const;
   QModelIndex row(const char* path, ui::Column column = ui::Column::Name) const;
 

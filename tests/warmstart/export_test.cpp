@@ -1,9 +1,9 @@
 
 #include <random>
 
+#include "core/formats/tensorflow/warmstart/short_patterns.h"
 #include "core/warmstart/audit.h"
 #include "core/warmstart/exports.h"
-#include "core/warmstart/short_patterns.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/plans.h"
 
@@ -82,7 +82,7 @@ TEST(ShortPatterns, ExcludeAPartThatRecursInEveryBlock) {
 class WarmExport : public testing::Test {
  protected:
   std::shared_ptr<const Model> Write(Plan plan) {
-    plan.form = Form::kCheckpoint;
+    plan.form = "checkpoint";
     notes = Must(ExportWarmStart(Resolved(plan), {out, true}));
     return OpenModel(out);
   }
@@ -97,7 +97,7 @@ TEST_F(WarmExport, RefusesAFormThatCannotAndNamesOneThatCan) {
             .target = FreshTarget("float64"),
             .rules = {{kAllWeights}, {kCast}}};
   EXPECT_THAT(ExportWarmStart(Resolved(plan), {folder / "w.py"}).status(),
-              FailsWith("these can: keras, checkpoint"));
+              FailsWith("export it as keras or checkpoint"));
   plan.rules = {};
   EXPECT_THAT(ExportWarmStart(Resolved(plan), {folder / "w.py"}).status(),
               FailsWith("nothing is selected"));
@@ -107,14 +107,14 @@ TEST_F(WarmExport, RefusesAFormThatCannotAndNamesOneThatCan) {
 TEST_F(WarmExport, NeverWritesOverAnInput) {
   const fs::path run = folder.CopyOf(TrainedSource().parent_path());
   const Mapping mapping = Resolved({.sources = {run}, .rules = {{kAllWeights}}});
-  for (const fs::path& file : ListFolder(run))
+  for (const fs::path& file : PathsIn(run))
     EXPECT_THAT(ExportWarmStart(mapping, {file}).status(), FailsWith("one of the inputs"));
 }
 
 TEST_F(WarmExport, NeverWritesCodeOverAnotherCheckpoint) {
   const fs::path other = folder.CopyOf(FreshTarget("same").parent_path());
   const Mapping mapping = Resolved({.sources = {TrainedSource()}, .rules = {{kAllWeights}}});
-  for (const fs::path& file : ListFolder(other))
+  for (const fs::path& file : PathsIn(other))
     EXPECT_THAT(ExportWarmStart(mapping, {file}).status(), FailsWith("part of a checkpoint"));
 }
 
@@ -122,14 +122,14 @@ TEST_F(WarmExport, KeepsTablesConsistent) {
   for (const auto& [text, cause] : {std::pair("['.*imei.*/part_0$']", "only some partitions"),
                                     {"['.*imei.*/Adam']", "without its table"}}) {
     Plan plan = Pasted(text, Fixture("keyed/stage2"), {}, Api::kSaver);
-    plan.form = Form::kCheckpoint;
+    plan.form = "checkpoint";
     EXPECT_THAT(ExportWarmStart(Resolved(plan), {out}).status(), FailsWith(cause));
   }
   const Plan earlier_step{.sources = {Fixture("keyed/baseline")},
                           .target = Fixture("keyed/stage2"),
                           .rules = {{kTick, "dnn"}},
                           .global_step = Plan::Carry::kCarried,
-                          .form = Form::kCheckpoint};
+                          .form = "checkpoint"};
   EXPECT_THAT(NoticesByKind(earlier_step), Contains(Key("fresh_is_trained")));
   EXPECT_THAT(Must(CheckModel(*Write(earlier_step))), testing::IsEmpty());
   EXPECT_THAT(NoticesByKind({.sources = {Fixture("keyed/broken_slots")},
@@ -143,7 +143,7 @@ TEST(Audit, IsNotSoothedByAScaleNearOneOrAFewKeptRows) {
                                           .target = FreshTarget("same"),
                                           .rules = {{kInclude, "bias|gamma"}}}),
                                 {}))
-                .Surprises(),
+                .UnexpectedCount(),
             0);
   const TempFolder folder;
   const Plan plan{
@@ -195,7 +195,7 @@ TEST_F(WarmExport, NeverPassesTrainedValuesOffAsFresh) {
   const Plan onto_copy{.sources = {TrainedSource()},
                        .target = folder.CopyOf(TrainedSource().parent_path()),
                        .rules = {{kTick, "model/head"}},
-                       .form = Form::kCheckpoint};
+                       .form = "checkpoint"};
   EXPECT_THAT(NoticesByKind(onto_copy), Contains(Key("fresh_equals_source")));
 }
 
@@ -305,11 +305,11 @@ TEST(Audit, ClassesEachVariableAndHoldsItToThePlan) {
   lines.reserve(audit.entries.size());
   for (const AuditEntry& entry : audit.entries)
     lines.push_back(entry.path + " " + std::string(VerdictName(entry.verdict)) +
-                    (entry.is_surprise ? "!" : ""));
+                    (entry.is_unexpected ? "!" : ""));
   EXPECT_THAT(lines, ElementsAre("close close", "far different!", "leak exact!", "nan different",
                                  "new absent", "same exact", "gone absent"));
   EXPECT_EQ(audit.entries[0].relative_l2, 0.4);
-  EXPECT_EQ(Must(AuditWarmStart(Resolved(plan), {.close_below = 0.6})).Surprises(), 1);
+  EXPECT_EQ(Must(AuditWarmStart(Resolved(plan), {.close_below = 0.6})).UnexpectedCount(), 1);
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ TEST(Plan, ShowsEveryConflictWithItsRemedy) {
     Plan plan = PlanFor(target, {{kAllWeights}});
     EXPECT_THAT(NoticesByKind(plan), Contains(Key(kind)));
     ApplyRemedy(plan, remedy);
-    EXPECT_EQ(Resolved(plan).CheckSound(), absl::OkStatus()) << target;
+    EXPECT_EQ(Resolved(plan).CheckExportable(), absl::OkStatus()) << target;
     EXPECT_EQ(LoadedKeys(Resolved(plan)).size(), loaded) << target;
   }
   EXPECT_THAT(NoticesByKind(PlanFor("head5", {{kAllWeights}})).at("shape"),
@@ -85,7 +85,7 @@ TEST(Plan, RefusesWhatTheSourceCannotGive) {
   const TempFolder folder;
   const fs::path source = folder.CopyOf(TrainedSource().parent_path());
   fs::remove(source / "model.ckpt-200.data-00000-of-00001");
-  EXPECT_THAT(Resolved({.sources = {source}, .rules = {{kAllWeights}}}).CheckSound(),
+  EXPECT_THAT(Resolved({.sources = {source}, .rules = {{kAllWeights}}}).CheckExportable(),
               FailsWith("is missing"));
 }
 
@@ -112,10 +112,10 @@ TEST(Vocabulary, ReadsLikeACleanOneHoweverItWasSaved) {
 TEST(PlanFile, OpensVersion1) {
   const Plan plan = Must(ReadPlan(Fixture("plans/version_1.json")));
   EXPECT_EQ(std::tuple(plan.rules.size(), plan.steps_to_live, plan.form),
-            std::tuple(13, 200, Form::kCheckpoint));
+            std::tuple(13, 200, "checkpoint"));
   EXPECT_EQ(plan.rules[10].fill, (Fill{Fill::Kind::kRandom, 0.5}));
   const Mapping mapping = Resolved(plan);
-  EXPECT_EQ(mapping.CheckSound(), absl::OkStatus());
+  EXPECT_EQ(mapping.CheckExportable(), absl::OkStatus());
   auto loaded = LoadedKeys(mapping);
   EXPECT_EQ(
       std::erase_if(loaded,

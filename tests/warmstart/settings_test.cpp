@@ -36,10 +36,10 @@ TEST(Prediction, AgreesWithWhatTensorFlowDid) {
     const json& expected = each.at("expect");
     if (expected.contains("error")) {
       EXPECT_EQ(mapping.pasted.value().errors.at(0).kind, expected.at("error").get<std::string>());
-      EXPECT_FALSE(mapping.CheckSound().ok());
+      EXPECT_FALSE(mapping.CheckExportable().ok());
     } else {
       EXPECT_EQ(json(LoadedKeys(mapping)), expected.at("loaded"));
-      EXPECT_EQ(mapping.CheckSound(), absl::OkStatus());
+      EXPECT_EQ(mapping.CheckExportable(), absl::OkStatus());
     }
   }
 }
@@ -73,7 +73,7 @@ TEST(Settings, SayWhereTheyAreWrong) {
   for (const auto& [text, position, cause] :
        std::initializer_list<std::tuple<std::string, size_t, const char*>>{
            {"['a', 'b", 6, "string is never closed"},
-           {"['a'\n 7]", 6, "line 2: a comma"},
+           {"['a'\n 7]", 6, "line 2: expected a comma"},
            {"('a', 'b')", 0, "refuses a tuple"},
            {"x = 'a', 'b'", 9, "are a tuple"},
            {"x = [name]", 5, "as a string"},
@@ -83,8 +83,8 @@ TEST(Settings, SayWhereTheyAreWrong) {
            {R"({"vars_to_warmstart": ["a"]})", 22, "is not a setting"},
            {"x = " + std::string(9999, '['), 37, "too deeply"},
            {R"(["\\d", "\x61(b"])", 13, "parenthesis is never closed"},
-           {".*(?<!Adam|Adam_1)", 2, "one length"}}) {
-    const absl::Status status = Resolved(Pasted(text, TrainedSource())).CheckSound();
+           {".*(?<!Adam|Adam_1)", 2, "fixed length"}}) {
+    const absl::Status status = Resolved(Pasted(text, TrainedSource())).CheckExportable();
     EXPECT_THAT(status, FailsWith(cause));
     EXPECT_EQ(ErrorPositionOf(status), position) << cause;
   }
@@ -95,7 +95,7 @@ TEST(Prediction, NamesTheNearestScopeAndStopsARunaway) {
               Contains(Pair("matches_nothing", HasSubstr(R"("model/pos_dense/")"))));
   EXPECT_THAT(NoticesByKind(Pasted("global_step", TrainedSource())),
               Contains(Pair("matches_nothing", HasSubstr("only trainable"))));
-  EXPECT_THAT(Resolved(Pasted("(.*.*)*(.*)*x$", TrainedSource())).CheckSound(),
+  EXPECT_THAT(Resolved(Pasted("(.*.*)*(.*)*x$", TrainedSource())).CheckExportable(),
               FailsWith("too much work"));
 }
 
@@ -146,13 +146,13 @@ TEST(Prediction, KnowsThatOnePartitionCanTakeAWholeVariable) {
 TEST(Settings, KeepTheirFaultsUnderLaterEntriesAndTicks) {
   EXPECT_THAT(Resolved(Pasted("{'gone': 'model/embedding', 'model/embedding': 'model/embedding'}",
                               TrainedSource()))
-                  .CheckSound(),
+                  .CheckExportable(),
               FailsWith("gone"));
   Plan plan =
       Pasted("warm_start(p, None, {'model/embedding': VocabInfo('no.txt', 13, 0, 'no.txt')})",
              TrainedSource());
   plan.rules.push_back({Rule::Action::kTick, "model"});
-  EXPECT_THAT(Resolved(plan).CheckSound(), FailsWith("no.txt"));
+  EXPECT_THAT(Resolved(plan).CheckExportable(), FailsWith("no.txt"));
 }
 
 constexpr const char* kStory = "vars_to_warm_start = ['^((?!Adam)(?!pos_dense).)*$']";

@@ -74,14 +74,14 @@ TEST_F(Comparing, SaysByChecksumAndThenByBytesThatLayersStayedFrozen) {
                    });
   compare(tuned("a", 3), tuned("b", 3.5));
   EXPECT_THAT(verdicts,
-              ElementsAre(HasSubstr("body has the same checksums | By checksum"),
+              ElementsAre(HasSubstr("body has the same checksums | Compared by checksum"),
                           HasSubstr("2 of 4 variables changed; body is identical | Every byte")));
   EXPECT_EQ(cellOf("body"), "identical");
   EXPECT_EQ(shown<ui::BarsPlot>().bars().size(), 4);
 
   shown<ui::BranchView>().sortByColumn(2, Qt::DescendingOrder);
   EXPECT_EQ(shown<ui::BranchView>().indexOf("tail/w").row(), 0);
-  clickButton("Hide what is the same");
+  clickButton("Hide unchanged");
   EXPECT_FALSE(shown<ui::BranchView>().indexOf("body").isValid());
   shown<QLineEdit>("Tolerance").setFocus();
   type("0,5");
@@ -133,7 +133,7 @@ TEST_F(Comparing, FiltersByNameTogetherWithWhatDiffers) {
   window->comparePage().document().setTolerance(0);
   settle();
   EXPECT_FALSE(view.isExpanded(view.indexOf("body")));
-  clickButton("Hide what is the same");
+  clickButton("Hide unchanged");
   EXPECT_FALSE(isShown("body"));
   EXPECT_TRUE(isShown("head/kernel"));
 
@@ -270,8 +270,9 @@ TEST_F(Comparing, AlignsARotatedRunAndJoinsByToken) {
   EXPECT_THAT(visibleText(), HasSubstr("rotated against each other"));
   clickButton("Align B to A");
   settle();
-  EXPECT_THAT(visibleText(), AllOf(HasSubstr("the mean cosine 1."), HasSubstr("100% are the same"),
-                                   Not(HasSubstr("rotated against"))));
+  EXPECT_THAT(visibleText(),
+              AllOf(HasSubstr(", mean cosine 1."), HasSubstr("neighbour overlap: 100%"),
+                    Not(HasSubstr("rotated against"))));
 
   select("frozen");
   EXPECT_FALSE(shownButton("Align B to A").isChecked());
@@ -292,7 +293,8 @@ class Following : public Comparing {};
 TEST_F(Following, TellsWhenAndWhereARunBlewUp) {
   open(Fixture("tf1_ctr_diverged"));
   press(Qt::Key_3, Qt::ControlModifier);
-  EXPECT_EQ(textOf("verdict"), "The first bad save is model.ckpt-150: pos_dense/kernel went first");
+  EXPECT_EQ(textOf("verdict"),
+            "The first bad save is model.ckpt-150: pos_dense/kernel diverged first");
   EXPECT_EQ(cellOf("pos_dense"), "150");
   EXPECT_EQ(cellOf("deep"), "200");
   press(Qt::Key_F, Qt::ControlModifier);
@@ -317,7 +319,7 @@ TEST_F(Following, TellsWhenAndWhereARunBlewUp) {
   EXPECT_TRUE(shown<ui::RidgePlot>().ridges().back().sketches[1]);
   doubleClick(shown<ui::RidgePlot>(), {0, 1});
   EXPECT_EQ(textOf("title"), "pos_dense/kernel");
-  EXPECT_EQ(session.save()->prefix.filename(), "model.ckpt-100");
+  EXPECT_EQ(session.save()->address.name(), "model.ckpt-100");
 }
 
 TEST_F(Following, FollowsALiveRun) {

@@ -198,7 +198,7 @@ TEST_F(Detail, OverviewLeadsToWhatIsClicked) {
   click(treemap, tile.topLeft().toPoint() + QPoint(9, 5));
   EXPECT_EQ(textOf("title"), "encoder/dense_1");
   EXPECT_THAT(textOf("totals"),
-              HasSubstr("6 variables · 7,056 numbers · 28.2 kB · 24.6% of the checkpoint"));
+              HasSubstr("6 variables · 7,056 values · 28.2 kB · 24.6% of the checkpoint"));
 
   auto& spread = shown<ui::SpreadPlot>();
   EXPECT_EQ(spread.rowsInView().length, 2);

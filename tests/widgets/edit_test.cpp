@@ -42,7 +42,7 @@ class Editing : public WindowDriver {
     chooseMenuItem("Save As…");
   }
 
-  // For a question that comes only once a job has finished.
+  // Answers a question that appears only after a job has finished.
   void answerLater(QMessageBox::StandardButton answer, const fs::path& thenFile = {}) {
     auto* watch = new QTimer(window.get());
     QObject::connect(watch, &QTimer::timeout, [watch, answer, thenFile] {
@@ -94,8 +94,8 @@ TEST_F(Editing, RenamesDropsUndoesAndSaves) {
   saveAs(folder / "out");
   EXPECT_THAT(message(), AllOf(HasSubstr("Wrote"), HasSubstr(".meta graph is left out")));
   EXPECT_FALSE(window->isWindowModified());
-  push("Open It");
-  EXPECT_EQ(session.save()->prefix, folder / "out");
+  push("Open Saved Copy");
+  EXPECT_EQ(session.save()->address, folder / "out");
   EXPECT_EQ(shownValues("body/dense_0/bias/Adam"), ValuesOf(*Open(run), "deep/dense_0/bias/Adam"));
 }
 
@@ -136,12 +136,12 @@ TEST_F(Editing, PreviewsAStepAndChangesOrRemovesItLater) {
   EXPECT_FALSE(shownButton("Apply").isEnabled());
   fill("Old name", "dense_(\\d)");
   fill("New name", "<b>\\1");
-  EXPECT_THAT(rowsOf("What it changes", 1), Contains("→ deep/<b>0/kernel/Adam"));
+  EXPECT_THAT(rowsOf("Changed tensors", 1), Contains("→ deep/<b>0/kernel/Adam"));
   push("Apply");
   select("deep/<b>1/bias");
-  chooseMenuItem("Grow or Cut an Axis…");
+  chooseMenuItem("Resize an Axis…");
   fill("New size", "20");
-  EXPECT_THAT(rowsOf("What it changes", 1), Contains("float32 [12] → float32 [20]"));
+  EXPECT_THAT(rowsOf("Changed tensors", 1), Contains("float32 [12] → float32 [20]"));
   push("Apply");
 
   push("Change…");
@@ -151,7 +151,7 @@ TEST_F(Editing, PreviewsAStepAndChangesOrRemovesItLater) {
   auto& list = shown<QTreeWidget>("Steps");
   list.setCurrentItem(list.topLevelItem(0));
   push("Remove");
-  EXPECT_THAT(textOf("stepNotes"), HasSubstr("It fails: no variable or scope is called"));
+  EXPECT_THAT(textOf("stepNotes"), HasSubstr("This step fails: no variable or scope is called"));
   saveAs(folder / "out");
   EXPECT_THAT(message(), HasSubstr("Nothing was saved: step 1 fails"));
   chooseMenuItem("Undo Remove Step 1");
@@ -163,7 +163,7 @@ TEST_F(Editing, ShowsWhatACastCostsAndRefusesAnOverflow) {
   chooseMenuItem("Cast…");
   EXPECT_THAT(textOf("stepSummary"), HasSubstr("The largest error is"));
   fill("New dtype", "float16");
-  EXPECT_THAT(rowsOf("What it changes", 1), ElementsAre("1"));
+  EXPECT_THAT(rowsOf("Changed tensors", 1), ElementsAre("1"));
   EXPECT_THAT(message("stepMessage"), HasSubstr("1 value would overflow float16"));
   EXPECT_FALSE(shownButton("Apply").isEnabled());
 }
@@ -233,7 +233,7 @@ TEST_F(Editing, AsksBeforeStepsAreLostAndReplaysARecipe) {
   chooseMenuItem("Strip the Optimizer");
   answerLater(QMessageBox::Cancel);
   chooseMenuItem("Previous Save");
-  EXPECT_EQ(session.save()->Number(), 200);
+  EXPECT_EQ(session.save()->number, 200);
   answerLater(QMessageBox::Cancel);
   EXPECT_FALSE(window->close());
 
@@ -257,7 +257,7 @@ TEST_F(Editing, OffersStepsBackAfterACrash) {
   EXPECT_THAT(steps(), ElementsAre("1. Strip the optimizer"));
   answerLater(QMessageBox::Discard);
   restart();
-  EXPECT_THAT(visibleText(), Not(HasSubstr("unsaved")));
+  EXPECT_THAT(visibleText(), Not(HasSubstr("without saving")));
 }
 
 TEST_F(Editing, OffersAPlainCheckpointWhereASavedModelCannotBe) {
@@ -280,10 +280,10 @@ TEST_F(Editing, ReplacesAnotherCheckpointAndTheStateFileOnlyWhenConfirmed) {
   saveAs(run / "model.ckpt-50");
   EXPECT_THAT(ValuesOf(*Open(run / "model.ckpt-50"), "global_step"), ElementsAre("200"));
 
-  push("Make It the Latest…");
-  EXPECT_EQ(OpenModel(run)->save().Number(), 200);
+  push("Set as Latest…");
+  EXPECT_EQ(OpenModel(run)->save().number, 200);
   push("Rewrite");
-  EXPECT_EQ(OpenModel(run)->save().Number(), 50);
+  EXPECT_EQ(OpenModel(run)->save().number, 50);
 }
 
 TEST_F(Editing, DoesNotExportWhatIsComputedFromDamage) {
@@ -317,7 +317,7 @@ TEST_F(Editing, StepsOnFromTheOpenSaveAfterStayingOnIt) {
     answerLater(answer);
     chooseMenuItem("Previous Save");
   }
-  EXPECT_EQ(session.save()->prefix.filename(), "model.ckpt-300");
+  EXPECT_EQ(session.save()->address.name(), "model.ckpt-300");
 }
 
 TEST_F(Editing, CancellingASaveLeavesNothing) {
@@ -326,7 +326,7 @@ TEST_F(Editing, CancellingASaveLeavesNothing) {
   ASSERT_TRUE(waitFor([&] { return session.document()->revision != nullptr; }));
   QTimer user;
   QObject::connect(&user, &QTimer::timeout, [&] {
-    if (!ListFolder(folder / "new").empty()) session.runner().interruptAll();
+    if (!PathsIn(folder / "new").empty()) session.runner().interruptAll();
   });
   user.start(1);
   saveAs(folder / "new/out");

@@ -112,12 +112,12 @@ TEST_F(WarmStart, DropsTheFixesOfSettingsThatAreTypedOver) {
   start(TrainedSource(), FreshTarget("same"));
   paste("['model/.*', 'global_step']");
   push("Reset the step");
-  EXPECT_THAT(textOf("reading"), HasSubstr("override it"));
+  EXPECT_THAT(textOf("reading"), HasSubstr("override these settings"));
   shown<QPlainTextEdit>("Settings").setFocus();
   shown<QPlainTextEdit>("Settings").selectAll();
   type("['.*']");
   EXPECT_EQ(stateOf("global_step"), "loaded");
-  EXPECT_THAT(textOf("reading"), Not(HasSubstr("override it")));
+  EXPECT_THAT(textOf("reading"), Not(HasSubstr("override these settings")));
 }
 
 TEST_F(WarmStart, AuditsTheEarliestSaveOfAFolder) {
@@ -158,7 +158,7 @@ TEST_F(WarmStart, TakesTheStoryWithTablesToACheckpoint) {
   EXPECT_THAT(textOf("auditSummary"),
               AllOf(HasSubstr("8 copied exactly"), HasSubstr("as planned")));
   chooseCheckpoint("First save", Fixture("keyed/baseline/checkpoint"));
-  EXPECT_THAT(textOf("auditSummary"), HasSubstr("went against the plan"));
+  EXPECT_THAT(textOf("auditSummary"), HasSubstr("did not match the plan"));
 }
 
 TEST_F(WarmStart, TicksAndPatternsFormOneUndoableList) {
@@ -219,7 +219,7 @@ TEST_F(WarmStart, ReadsAReplacedSourceAgainOnReload) {
 TEST_F(WarmStart, HasPresets) {
   start(TrainedSource(), FreshTarget("head5"));
   EXPECT_EQ(stateOf("model/head/kernel"), "shape: source has 4×3");
-  choosePreset("All That Fits");
+  choosePreset("All Compatible");
   EXPECT_THAT(textOf("verdict"), HasSubstr("11 of 13"));
   choosePreset("Everything");
   EXPECT_THAT(textOf("verdict"), HasSubstr("6 variables in conflict"));
@@ -240,7 +240,7 @@ TEST_F(WarmStart, RenamesBySuggestionDragAndPattern) {
   fill("In the source", R"(model/dense_1/(\w+))");
   fill("In the target", R"(tower/dense/\1)");
   EXPECT_FALSE(shownButton("Rename").isEnabled());
-  push(R"(The first is a regular expression, and the second may use \1 for its groups)");
+  push(R"(Source is a regular expression; the target can use \1 for its groups)");
   EXPECT_THAT(rowsOf("Pairs"), ElementsAre("model/dense_1/bias", "model/dense_1/kernel"));
   push("Rename");
   EXPECT_EQ(stateOf("tower/dense/kernel"), "loaded from model/dense_1/kernel");

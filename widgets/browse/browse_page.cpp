@@ -56,7 +56,8 @@ bool BrowsePage::select(const std::string& name) {
   if (!document) return false;
   const std::optional<TensorId> stored = document->model->stored().Find(name);
   const std::optional<NodeId> node =
-      stored ? document->nodeOfStored(*stored) : document->tree.Find(name);
+      stored ? document->nodeOfStored(*stored)
+             : document->tree.Find(document->model->format().AsPath(name));
   if (node) m_treePane->reveal(*node);
   return node.has_value();
 }

@@ -11,7 +11,7 @@ namespace ckptscope::ui {
 class ElidedLabel;
 class ScopePanel;
 
-// The tree on the left, and on the right the detail of what is selected in it.
+// The variable tree on the left, and the details of the selection on the right.
 class BrowsePage : public QSplitter, public Page {  // NOLINT(misc-multiple-inheritance)
   Q_OBJECT
 
@@ -22,11 +22,11 @@ class BrowsePage : public QSplitter, public Page {  // NOLINT(misc-multiple-inhe
   TensorPanel& tensorPanel() const { return *m_tensorPanel; }
   QAction* overviewAction() const { return m_overview; }
 
-  // Also by a tensor's key.
+  // Also accepts a tensor's stored key.
   bool select(const std::string& name) override;
   std::string selectedPath() const override;
 
-  // Goes to its first cell or id.
+  // Selects the finding's tensor, and shows its first affected cell or id.
   void showFinding(const Finding& finding);
 
   void takeFocus() override { m_treePane->tree().setFocus(); }

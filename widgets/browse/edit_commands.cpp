@@ -30,14 +30,14 @@ bool isForTables(Step::Action action) {
   return IsEviction(action) || action == kRepartition || action == kRepairTables;
 }
 
-// Whether the checkpoint has anything that such a step could act on.
-bool suits(const Document& document, Step::Action action) {
+// Whether the checkpoint has anything that `action` could apply to.
+bool isApplicable(const Document& document, Step::Action action) {
   const Model& model = *document.model;
   const auto has = [&](Role role) {
     return document.summary.bytes_by_role.at(static_cast<size_t>(role)) > 0;
   };
-  if (model.save().is_graph_only) return false;
-  // Tables come first.
+  if (!CheckEditable(model.save()).ok()) return false;
+  // Keyed tables are listed first among the variables.
   if (isForTables(action))
     return !model.variables().empty() && model.variables().front().table != nullptr;
   if (action == kStripOptimizer || action == kResetOptimizer)
@@ -95,7 +95,7 @@ void EditCommands::createActions() {
   QAction* drop = actionFor(kDrop, /*asks=*/false);
   drop->setShortcut(Qt::Key_Delete);
   m_selectionActions = {rename, drop};
-  // Elsewhere these keys mean a cell, or a step.
+  // Limit these shortcuts to the tree: other widgets use the same keys for cells and steps.
   for (QAction* action : std::as_const(m_selectionActions))
     action->setShortcutContext(Qt::WidgetShortcut);
 
@@ -138,7 +138,7 @@ QAction* EditCommands::submenu(const QString& title, const QList<QAction*>& item
 void EditCommands::enableActions() {
   const DocumentPtr& document = m_session.document();
   for (const auto& [action, item] : m_stepActions)
-    item->setEnabled(document && suits(*document, action));
+    item->setEnabled(document && isApplicable(*document, action));
   if (m_page.treePane().tree().selectedNode() != NameTree::kRoot) return;
   for (QAction* action : std::as_const(m_selectionActions)) action->setEnabled(false);
 }
@@ -199,10 +199,10 @@ void EditCommands::setCells(const TensorRef& tensor, const Box& cells, const QSt
                         document.view ? Subject::By::kName : Subject::By::kKey},
             .value = text.toStdString(),
             .cells = cellsText(cells).toStdString()};
-  if (VersionsFollow(tensor.model(), tensor.variable())) {
+  if (VersionsDependOn(tensor.model(), tensor.variable())) {
     const auto answer = QMessageBox::question(
         &m_page, tr("Set the Global Step"),
-        tr("Shift the versions of the keyed tables with it? Their rows then keep their age."),
+        tr("Also shift the versions of the keyed tables, so that their rows keep their age?"),
         QMessageBox::Yes | QMessageBox::No | QMessageBox::Cancel, QMessageBox::Yes);
     if (answer == QMessageBox::Cancel) return;
     if (answer == QMessageBox::Yes) step = {.action = kSetStep, .value = step.value};

@@ -15,7 +15,7 @@ namespace ckptscope::ui {
 class BrowsePage;
 class Session;
 
-// Turns what the user does on the Browse page into steps.
+// Turns the user's actions on the Browse page into edit steps.
 class EditCommands : public QObject {
   Q_OBJECT
 
@@ -24,10 +24,10 @@ class EditCommands : public QObject {
 
   QAction* undoAction() const { return m_undo; }
   QAction* redoAction() const { return m_redo; }
-  // For the Edit menu, with separators and submenus. The tree's own menu has them too.
+  // The actions for the Edit menu and the tree's context menu, with separators and submenus.
   const QList<QAction*>& actions() const { return m_actions; }
 
-  // With a `position`, it replaces the step there.
+  // Opens the step dialog. If `position` is given, the result replaces the step at that position.
   void askFor(const Step& step, std::optional<size_t> position = {});
 
  private:
@@ -35,7 +35,7 @@ class EditCommands : public QObject {
   QAction* actionFor(Step::Action action, bool asks = true);
   QAction* submenu(const QString& title, const QList<QAction*>& items);
   void enableActions();
-  // With the selection as its subject, and likely values.
+  // Returns a step that applies to the selection, with default values filled in.
   Step draftOf(Step::Action action) const;
   void renameInPlace();
   void setCells(const TensorRef& tensor, const Box& cells, const QString& text);

@@ -31,14 +31,14 @@ QString describe(const StringValue& value) {
   if (value.size == 0) return ElementText::tr("(empty)");
   std::string_view text = value.head;
   const bool isCut = std::ssize(text) < value.size;
-  // The cut may have split a character.
+  // Truncation may have split a UTF-8 character.
   for (int i = 0; isCut && i < 3 && !IsText(text); ++i) text.remove_suffix(1);
   QString shown = IsText(text)
                       ? clipboardText(text)
                       : ElementText::tr("%1, not text\n\n").arg(countedText(value.size, "byte")) +
                             hexDump(value.head);
   if (isCut)
-    shown += ElementText::tr("\n\n… and more, %1 in all. “ckpt cat” prints it whole.")
+    shown += ElementText::tr("\n\n… truncated; %1 in total. “ckpt cat” prints the whole value.")
                  .arg(bytesText(value.size));
   return shown;
 }
@@ -75,7 +75,8 @@ void ElementText::showElement(const TensorRef& tensor, const Index& index) {
                 setPlainText(text);
                 const TensorInfo& info = tensor.info();
                 const bool isLine = info.dtype == DType::kString && info.shape.empty() &&
-                                    info.key != kObjectGraphKey && !text.contains(u'\n');
+                                    !tensor.document->meaningOf(tensor.id).is_bookkeeping &&
+                                    !text.contains(u'\n');
                 if (isLine || (IsNumeric(info.dtype) && ElementCount(info.shape) == 1))
                   m_editable = tensor;
               });
@@ -94,13 +95,13 @@ void ElementText::paintEvent(QPaintEvent* event) {
   QPlainTextEdit::paintEvent(event);
   if (!m_editable) return;
   QPainter painter(viewport());
-  // A font that sets nothing itself would take after the value's.
+  // Set the family and size explicitly, or the hint would inherit the value's font.
   painter.setFont(QFont(parentWidget()->font().family(), parentWidget()->font().pointSize()));
   painter.setPen(palette().color(QPalette::PlaceholderText));
   const auto margin = static_cast<int>(document()->documentMargin());
   const int below = (2 * margin) + (fontMetrics().height() * std::max(1, document()->lineCount()));
   painter.drawText(viewport()->rect().adjusted(margin, below, -margin, 0), Qt::AlignTop,
-                   tr("Double-click or press Enter to change it."));
+                   tr("Double-click or press Enter to edit."));
 }
 
 void ElementText::edit(const QString& typed) {

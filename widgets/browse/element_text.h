@@ -7,7 +7,8 @@
 
 namespace ckptscope::ui {
 
-// One element in full: a number exactly and large, a string as text, or other bytes as a hex dump.
+// Shows one element in full: a number exactly and in large type, a string as text, and other bytes
+// as a hex dump.
 class ElementText : public QPlainTextEdit {
   Q_OBJECT
 
@@ -17,7 +18,7 @@ class ElementText : public QPlainTextEdit {
   void showElement(const TensorRef& tensor, const Index& index);
 
  Q_SIGNALS:
-  // Only of a tensor's one element.
+  // Emitted only for a tensor that has a single element.
   void edited(const ckptscope::ui::TensorRef& tensor, const QString& text);
 
  protected:

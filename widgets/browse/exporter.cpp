@@ -2,6 +2,7 @@
 
 #include <QAction>
 
+#include "core/output/array_writer.h"
 #include "core/output/export.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/icons.h"
@@ -26,11 +27,11 @@ Exporter::Exporter(Session& session, TreePane& tree, QObject* parent)
   auto* selected = new QAction(themedIcon("export"), tr("E&xport Selection…"), this);
   selected->setShortcut(Qt::CTRL | Qt::Key_E);
   selected->setStatusTip(
-      tr("The selected variable, or all that the tree shows of the selected scope"));
+      tr("Export the selected variable, or the visible variables of the selected scope"));
   connect(selected, &QAction::triggered, this,
           [this] { exportNode(m_tree.tree().selectedNode()); });
   auto* shown = new QAction(tr("Export &All Shown…"), this);
-  shown->setStatusTip(tr("All that passes the filters"));
+  shown->setStatusTip(tr("Export every variable that passes the filters"));
   connect(shown, &QAction::triggered, this, [this] { exportNode(NameTree::kRoot); });
   m_actions = {selected, shown};
   connect(&m_job, &Job::interrupted, this,
@@ -48,14 +49,12 @@ void Exporter::exportNode(NodeId node) {
   ExportRequest request{
       .tensors = tensor ? document->storedTensorsOf(*tensor) : m_tree.matchesIn(node),
       .uses_own_names = document->view.has_value()};
-  const std::string subject = node == NameTree::kRoot
-                                  ? document->model->save().prefix.filename().string()
-                                  : document->tree.PathOf(node);
-  const QString path = askForNewFile(&m_tree, tr("Export"), displayText(subject),
-                                     {{tr("Safetensors"), u"safetensors"_qs},
-                                      {tr("NumPy archive"), u"npz"_qs},
-                                      {tr("One NumPy array"), u"npy"_qs},
-                                      {tr("CSV"), u"csv"_qs}});
+  const std::string subject = node == NameTree::kRoot ? document->model->save().address.name()
+                                                      : document->tree.PathOf(node);
+  std::vector<FileKind> kinds;
+  for (const ArrayWriter* writer : ArrayWriters())
+    kinds.push_back({displayText(writer->title), displayText(writer->suffix).mid(1)});
+  const QString path = askForNewFile(&m_tree, tr("Export"), displayText(subject), kinds);
   if (path.isEmpty()) return;
   request.path = toPath(path);
   m_job.start([model = document->model,

@@ -5,7 +5,7 @@
 
 namespace ckptscope::ui {
 
-// The commands that write what the tree shows to a file of arrays.
+// The commands that export the tensors shown in the tree to an array file.
 class Exporter : public QObject {
   Q_OBJECT
 

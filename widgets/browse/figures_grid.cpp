@@ -81,7 +81,7 @@ FiguresGrid::FiguresGrid(QWidget* parent) : QWidget(parent) {
     letShrink(label);
     label->setContextMenuPolicy(Qt::NoContextMenu);
   }
-  addAction(themedIcon("copy"), tr("Copy Figures"), this, &FiguresGrid::copyAll);
+  addAction(themedIcon("copy"), tr("Copy Statistics"), this, &FiguresGrid::copyAll);
   setContextMenuPolicy(Qt::ActionsContextMenu);
 }
 

@@ -10,14 +10,14 @@ class QLabel;
 
 namespace ckptscope::ui {
 
-// A tensor's figures, each to four digits and exact on hover or when copied.
+// A tensor's statistics. Each is shown to four digits, and exactly on hover or when copied.
 class FiguresGrid : public QWidget {
   Q_OBJECT
 
  public:
   explicit FiguresGrid(QWidget* parent = nullptr);
 
-  // Null shows that they are yet to come.
+  // Null shows placeholders, for statistics that are still being computed.
   void setStatistics(const Statistics* statistics, DType dtype);
 
  private:

@@ -36,7 +36,7 @@ FindingsDock::FindingsDock(Session& session, QWidget* parent)
   setFeatures(DockWidgetClosable);
   m_summary->setCheckable(true);
   m_summary->setShortcut(Qt::CTRL | Qt::Key_I);
-  m_summary->setToolTip(tr("Show what is wrong with this checkpoint (Ctrl+I)"));
+  m_summary->setToolTip(tr("Show the problems found in this checkpoint (Ctrl+I)"));
   m_explanation->setObjectName(u"explanation"_qs);
   m_explanation->setWordWrap(true);
   m_explanation->setAlignment(Qt::AlignTop);
@@ -52,18 +52,18 @@ FindingsDock::FindingsDock(Session& session, QWidget* parent)
   right->addWidget(m_fix, 0, Qt::AlignLeft);
   layout->addLayout(right, 1);
   m_fix->setAccessibleName(tr("Fix"));
-  m_fix->setToolTip(tr("Mend it with a step"));
+  m_fix->setToolTip(tr("Add a step that fixes this problem"));
   m_fix->setIcon(themedIcon("edit"));
   connect(m_fix, &QPushButton::clicked, this, [this] { Q_EMIT fixRequested(m_step.value()); });
 
   connect(m_summary, &QAction::triggered, this, [this](bool isChecked) {
-    // It may be open, but behind another dock.
+    // If the dock is open but behind another dock, raise it instead of hiding it.
     const bool shown = isChecked || visibleRegion().isEmpty();
     m_summary->setChecked(shown);
     setVisible(shown);
     if (!shown) return;
     raise();
-    // Once set, the height no longer follows what the panes would like.
+    // Set the height explicitly, so that it stops following the panes' size hints.
     if (auto* window = qobject_cast<QMainWindow*>(parentWidget()))
       window->resizeDocks({this}, {11 * fontMetrics().height()}, Qt::Vertical);
     m_list->setFocus();
@@ -107,22 +107,23 @@ void FindingsDock::showSummary() {
   };
   if (m_session.statistics().isPaused() && !findings) {
     say(themedIcon("note"), tr("Not checked"),
-        tr("The check waits for the scan. Resume it in the status bar."));
+        tr("The check runs after the scan. Resume the scan in the status bar."));
   } else if (m_session.findings().isStopped()) {
     say(themedIcon("note"), tr("Not checked"),
-        tr("The check was cancelled. Close and open this list to start it again."));
+        tr("The check was cancelled. Close and reopen this list to restart the check."));
   } else if (!findings) {
-    say(themedIcon("note"), tr("Checking…"), tr("Findings come once everything has been read."));
+    say(themedIcon("note"), tr("Checking…"),
+        tr("Findings appear when the whole checkpoint has been read."));
   } else if (findings->empty()) {
     say(themedIcon("sound", Tint::Accent), tr("No findings"),
-        tr("Nothing is wrong with the files, the values, the tables or the optimizer's state."));
+        tr("No problems found in the files, values, keyed tables or optimizer state."));
   } else {
     const QString rest =
         findings->size() > kMostListed
             ? tr(" The first %1 are listed; “ckpt check” prints all.").arg(countText(kMostListed))
             : QString();
     say(iconOf(findings->front().severity), countedText(std::ssize(*findings), "finding"),
-        tr("Click a finding to go to it and to read what it means.") + rest);
+        tr("Click a finding to see its tensor and an explanation.") + rest);
   }
 }
 

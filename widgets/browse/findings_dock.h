@@ -11,14 +11,14 @@ namespace ckptscope::ui {
 
 class TextTable;
 
-// The findings, each with what it means and what to do.
+// Lists the findings, with an explanation and advice for the selected finding.
 class FindingsDock : public QDockWidget {
   Q_OBJECT
 
  public:
   explicit FindingsDock(Session& session, QWidget* parent = nullptr);
 
-  // Says how many there are, and shows or hides the dock.
+  // Shows the number of findings, and toggles the dock.
   QAction* summaryAction() const { return m_summary; }
 
  Q_SIGNALS:

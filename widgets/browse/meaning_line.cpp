@@ -5,7 +5,6 @@
 #include <QGuiApplication>
 #include <QToolButton>
 
-#include "core/model/fetch_snippet.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
 #include "widgets/common/icons.h"
@@ -22,8 +21,7 @@ QString sentenceOf(const TensorRef& tensor) {
   QStringList parts = {roleText(meaning)};
   if (variable.slot_of)
     parts.front() += MeaningLine::tr(" of %1").arg(displayText(model.NameOf(*variable.slot_of)));
-  if (meaning.role == Role::kSlot && !variable.slot_of)
-    parts << MeaningLine::tr("its weight is not known");
+  if (meaning.role == Role::kSlot && !variable.slot_of) parts << MeaningLine::tr("weight unknown");
   if (meaning.role == Role::kWeight && !meaning.trainable)
     parts << MeaningLine::tr("trainability unknown");
   if (variable.table != nullptr) {
@@ -53,7 +51,7 @@ MeaningLine::MeaningLine(QWidget* parent)
   letShrink(m_meaning);
   m_fetch->setObjectName(u"fetch"_qs);
   auto* copyNode = new QAction(themedIcon("copy"), tr("Node"), this);
-  copyNode->setToolTip(tr("Copy the name of the node that gives the values"));
+  copyNode->setToolTip(tr("Copy the name of the graph node that returns the values"));
   connect(copyNode, &QAction::triggered, this,
           [this] { QGuiApplication::clipboard()->setText(m_node); });
   connect(m_copyJava, &QAction::triggered, this,
@@ -77,16 +75,17 @@ void MeaningLine::setTensor(const TensorRef& tensor) {
   const Model& model = tensor.model();
   const Meaning& meaning = tensor.document->meaningOf(tensor.id);
   m_meaning->setText(sentenceOf(tensor));
-  m_meaning->setToolTip(toolTipOf({tr("Why: %1").arg(QString::fromUtf8(meaning.evidence))}));
+  m_meaning->setToolTip(
+      toolTipOf({tr("Evidence for the role: %1").arg(QString::fromUtf8(meaning.evidence))}));
   const std::string node =
       tensor.document->view ? model.FetchOf(tensor.variable()) : meaning.fetch.str();
   m_node = clipboardText(node);
-  m_snippet = QString::fromStdString(JavaSnippet(model, tensor.variable()));
+  m_snippet = QString::fromStdString(model.FetchCodeOf(tensor.variable()));
   m_fetch->setText(displayText(node));
-  // Only a SavedModel is loaded by clients that fetch.
+  // Only SavedModels have clients that fetch nodes, so only they have a snippet.
   m_fetchRow->setVisible(!m_snippet.isEmpty());
   m_copyJava->setToolTip(
-      toolTipOf(QStringList{tr("Copy this:")} + m_snippet.trimmed().split(u'\n')));
+      toolTipOf(QStringList{tr("Copy this Java code:")} + m_snippet.trimmed().split(u'\n')));
 }
 
 }  // namespace ckptscope::ui

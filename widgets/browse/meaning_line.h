@@ -10,7 +10,7 @@ namespace ckptscope::ui {
 
 class ElidedLabel;
 
-// What a tensor is to the model and, where a graph gives it, the node to fetch.
+// Shows a tensor's role in the model and, if there is a graph, the node that fetches its values.
 class MeaningLine : public QWidget {
   Q_OBJECT
 

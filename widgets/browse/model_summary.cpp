@@ -2,13 +2,11 @@
 
 #include <numeric>
 
-#include <QHeaderView>
 #include <QLabel>
 #include <QPainter>
 
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
-#include "widgets/common/text_table.h"
 #include "widgets/common/theme.h"
 
 namespace ckptscope::ui {
@@ -47,11 +45,7 @@ class RoleBar : public QWidget {
 };
 
 ModelSummary::ModelSummary(QWidget* parent)
-    : QWidget(parent),
-      m_sentence(makeLabel()),
-      m_bar(new RoleBar),
-      m_shares(makeCaption()),
-      m_signatures(new TextTable(tr("Signatures"))) {
+    : QWidget(parent), m_sentence(makeLabel()), m_bar(new RoleBar), m_shares(makeCaption()) {
   m_sentence->setObjectName(u"optimizer"_qs);
   m_shares->setObjectName(u"roles"_qs);
   for (QLabel* label : {m_sentence, m_shares}) {
@@ -59,7 +53,7 @@ ModelSummary::ModelSummary(QWidget* parent)
     letShrink(label);
   }
   auto* layout = makeFlush<QVBoxLayout>(this);
-  for (QWidget* part : std::initializer_list<QWidget*>{m_sentence, m_bar, m_shares, m_signatures})
+  for (QWidget* part : std::initializer_list<QWidget*>{m_sentence, m_bar, m_shares})
     layout->addWidget(part);
 }
 
@@ -75,30 +69,6 @@ void ModelSummary::setDocument(const Document& document) {
   m_shares->setText(shares.join(u" · "_qs));
   m_bar->setBytes(summary.bytes_by_role);
   m_bar->setVisible(!shares.isEmpty());
-  const std::optional<Graph>& graph = document.model->graph();
-  showSignatures(graph ? graph->signatures : std::vector<Signature>());
-}
-
-void ModelSummary::showSignatures(const std::vector<Signature>& signatures) {
-  m_signatures->setColumns({tr("Signature"), tr("Port"), tr("Type"), tr("Tensor")}, 4);
-  for (const Signature& signature : signatures) {
-    for (const auto& [direction, ports] :
-         {std::pair(tr("in"), &signature.inputs), {tr("out"), &signature.outputs}}) {
-      for (const SignaturePort& port : *ports) {
-        const QString shape = port.shape
-                                  ? displayText(FormatShape(*port.shape)).replace(u"-1"_qs, u"?"_qs)
-                                  : tr("of any shape");
-        m_signatures->addRow(
-            {displayText(signature.name), direction + u": "_qs + displayText(port.name),
-             displayText(DTypeName(port.dtype)) + u' ' + shape, displayText(port.tensor)});
-      }
-    }
-  }
-  const int rows = m_signatures->topLevelItemCount();
-  m_signatures->setVisible(rows > 0);
-  m_signatures->setFixedHeight(m_signatures->header()->sizeHint().height() +
-                               (std::min(rows, 4) * m_signatures->sizeHintForRow(0)) + 4);
-  m_signatures->fitColumns();
 }
 
 }  // namespace ckptscope::ui

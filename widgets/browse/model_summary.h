@@ -9,9 +9,8 @@ class QLabel;
 namespace ckptscope::ui {
 
 class RoleBar;
-class TextTable;
 
-// For the overview of a whole checkpoint: its optimizer, its bytes by role, and its signatures.
+// Says what optimizer state a checkpoint holds, and how its bytes divide by role.
 class ModelSummary : public QWidget {
   Q_OBJECT
 
@@ -21,12 +20,9 @@ class ModelSummary : public QWidget {
   void setDocument(const Document& document);
 
  private:
-  void showSignatures(const std::vector<Signature>& signatures);
-
   QLabel* m_sentence;
   RoleBar* m_bar;
   QLabel* m_shares;
-  TextTable* m_signatures;
 };
 
 }  // namespace ckptscope::ui

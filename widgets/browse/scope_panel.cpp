@@ -7,6 +7,8 @@
 #include <QWheelEvent>
 
 #include "core/base/numbers.h"
+#include "core/findings/findings.h"
+#include "widgets/browse/details_panel.h"
 #include "widgets/browse/model_summary.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
@@ -34,7 +36,7 @@ QWidget* makeSection(const QString& title, const QString& hint, Figure* figure, 
   return section;
 }
 
-// Lets the wheel move a scroll bar from anywhere over the widgets beside it.
+// Forwards wheel events from the content to the scroll bar beside it.
 class ScrolledBox : public QWidget {
  public:
   ScrolledBox(QWidget* content, QScrollBar* bar) : m_bar(bar) {
@@ -59,22 +61,24 @@ ScopePanel::ScopePanel(Session& session, QWidget* parent)
       m_totals(makeCaption()),
       m_verdict(makeLabel()),
       m_summary(new ModelSummary),
+      m_details(new DetailsPanel),
       m_treemap(new Treemap),
       m_spread(new SpreadPlot),
       m_scrollBar(new QScrollBar(Qt::Vertical)) {
   m_totals->setObjectName(u"totals"_qs);
   m_verdict->setObjectName(u"verdict"_qs);
-  m_spread->setAccessibleName(tr("Spread"));
+  m_spread->setAccessibleName(tr("Distributions"));
   m_sizesSection =
-      makeSection(tr("Sizes"), tr("area is bytes; click to open"), m_treemap, m_treemap);
+      makeSection(tr("Sizes"), tr("area shows bytes; click to open"), m_treemap, m_treemap);
   m_spreadSection =
-      makeSection(tr("Spread"), tr("without slots; box p25–p75, line p1–p99, dots min and max"),
+      makeSection(tr("Distributions"), tr("no slots; box p25–p75, line p1–p99, dots min and max"),
                   m_spread, new ScrolledBox(m_spread, m_scrollBar));
   auto* splitter = new QSplitter(Qt::Vertical);
   splitter->setChildrenCollapsible(false);
+  splitter->addWidget(m_details);
   splitter->addWidget(m_sizesSection);
   splitter->addWidget(m_spreadSection);
-  splitter->setSizes({4000, 5000});
+  splitter->setSizes({3000, 4000, 5000});
   auto* layout = makeFlush<QVBoxLayout>(this);
   for (QLabel* label : {m_totals, m_verdict}) {
     label->setWordWrap(true);
@@ -120,17 +124,18 @@ void ScopePanel::setScope(DocumentPtr document, NodeId scope) {
       displayText(FormatShare(totals.bytes, tree.node(NameTree::kRoot).totals.bytes));
   m_totals->setText(
       QStringList{countedText(totals.tensors, m_document->view ? "variable" : "tensor"),
-                  countedText(totals.parameters, "number"), bytesText(totals.bytes),
+                  countedText(totals.parameters, "value"), bytesText(totals.bytes),
                   isRoot ? displayText(m_document->checkpoint->format())
                          : tr("%1 of the checkpoint").arg(share)}
           .join(u" · "_qs));
-  m_totals->setToolTip(tr("All the numbers that are stored, an optimizer's included"));
-  const QString name =
-      displayText(isRoot ? m_session.save()->prefix.filename().native() : tree.PathOf(scope));
+  m_totals->setToolTip(tr("Counts all stored values, including optimizer state"));
+  const QString name = displayText(isRoot ? m_session.save()->address.name() : tree.PathOf(scope));
   m_treemap->setTitle(tr("%1 – Sizes").arg(name));
-  m_spread->setTitle(tr("%1 – Spread").arg(name));
+  m_spread->setTitle(tr("%1 – Distributions").arg(name));
   m_summary->setVisible(isRoot);
   if (isRoot) m_summary->setDocument(*m_document);
+  if (isRoot) m_details->setModel(*m_document->model);
+  m_details->setVisible(isRoot && !m_details->isEmpty());
   m_sizesSection->setVisible(totals.bytes > 0);
   listSpreads();
   showVerdict();
@@ -144,7 +149,7 @@ void ScopePanel::listSpreads() {
     if (!tensor) continue;
     const TensorInfo& info = m_document->checkpoint->tensor(*tensor);
     if (KindOf(info.dtype) != DTypeKind::kFloat || info.StoredElementCount() < 2) continue;
-    // An optimizer's state is on quite another scale.
+    // Skip slots, whose scale is very different from that of the weights.
     if (info.problem.ok() && m_document->meaningOf(*tensor).role != Role::kSlot)
       m_spreadRows.emplace_back(node, *tensor);
   }
@@ -189,13 +194,18 @@ void ScopePanel::showVerdict() {
   QStringList sentences;
   if (!m_document->checkpoint->is_listing_complete())
     sentences << tr("Part of the index is lost, so tensors may be missing here.");
-  if (m_document->model->save().is_graph_only) sentences << tr("There are no values to look at.");
+  if (!m_document->model->save().has_values) sentences << tr("This graph has no stored values.");
   if (unreadable > 0) sentences << tr("%1 cannot be read.").arg(countedText(unreadable, "tensor"));
   if (nonFinite > 0)
-    sentences << tr("NaN or infinity is in %1.").arg(countedText(nonFinite, "tensor"));
+    sentences << tr("NaN or infinity found in %1.").arg(countedText(nonFinite, "tensor"));
   if (waiting > 0) sentences << tr("%1 not scanned yet.").arg(countedText(waiting, "tensor"));
   if (tree.node(m_scope).totals.tensors == 0) sentences << tr("This checkpoint holds no tensors.");
-  if (sentences.isEmpty()) sentences << tr("No checksum fails, and no value is NaN or infinite.");
+  if (sentences.isEmpty() && m_document->original()->stored().has_checksums()) {
+    sentences << tr("All checksums match, and no value is NaN or infinite.");
+  } else if (sentences.isEmpty()) {
+    sentences << tr("No value is NaN or infinite.")
+              << displayText(NoteOnNoChecksums(m_document->model->format()));
+  }
   m_verdict->setText(sentences.join(u' '));
 }
 

@@ -12,19 +12,20 @@ class QScrollBar;
 
 namespace ckptscope::ui {
 
+class DetailsPanel;
 class ModelSummary;
 class SpreadPlot;
 class Treemap;
 
-// The overview of a scope, or of the whole checkpoint: its size, what takes the room, and the
-// spread of each tensor side by side.
+// The overview of a scope or of the whole checkpoint: its total size, a treemap of its tensors'
+// sizes, and a box plot for each tensor.
 class ScopePanel : public QWidget {
   Q_OBJECT
 
  public:
   explicit ScopePanel(Session& session, QWidget* parent = nullptr);
 
-  // A null document clears it.
+  // A null document clears the panel.
   void setScope(DocumentPtr document, NodeId scope);
 
  Q_SIGNALS:
@@ -42,6 +43,7 @@ class ScopePanel : public QWidget {
   QLabel* m_totals;
   QLabel* m_verdict;
   ModelSummary* m_summary;
+  DetailsPanel* m_details;
   Treemap* m_treemap;
   SpreadPlot* m_spread;
   QScrollBar* m_scrollBar;

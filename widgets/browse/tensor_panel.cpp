@@ -31,20 +31,20 @@ QString factsOf(const TensorInfo& info) {
     facts << TensorPanel::tr("in %1").arg(countedText(std::ssize(info.slices), "slice"));
   const int64_t all = ElementCount(info.shape);
   if (info.problem.ok() && info.StoredElementCount() < all) {
-    facts << TensorPanel::tr("only %1 of it is stored under this name")
+    facts << TensorPanel::tr("only %1 of the values are stored under this name")
                  .arg(displayText(FormatShare(info.StoredElementCount(), all)));
   }
   if (KindOf(info.dtype) == DTypeKind::kComplex && all > 1)
-    facts << TensorPanel::tr("figures and plots are of magnitudes");
+    facts << TensorPanel::tr("statistics and plots use magnitudes");
   return facts.join(u" · "_qs);
 }
 
 // Empty if there is something to show.
 QString whyNothingToShow(const TensorInfo& info) {
   if (!info.problem.ok() && info.slices.size() < 2)
-    return TensorPanel::tr("Its values cannot be read.");
+    return TensorPanel::tr("This tensor's values cannot be read.");
   if (KindOf(info.dtype) == DTypeKind::kOpaque) {
-    return TensorPanel::tr("Values of type %1 mean something only to the program that saved them.")
+    return TensorPanel::tr("Values of type %1 can be decoded only by the program that saved them.")
         .arg(displayText(DTypeName(info.dtype)));
   }
   return info.StoredElementCount() == 0 ? TensorPanel::tr("This tensor has no values.") : QString();
@@ -57,7 +57,7 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
       m_session(session),
       m_facts(makeCaption()),
       m_meaning(new MeaningLine),
-      m_trouble(new MessageBar),
+      m_problem(new MessageBar),
       m_figures(new FiguresGrid),
       m_body(new QStackedWidget),
       m_tabs(new QTabWidget),
@@ -66,7 +66,7 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
       m_values(new ValuesView(session.runner())),
       m_rows(new RowsView(session)) {
   m_facts->setObjectName(u"facts"_qs);
-  m_trouble->setDismissible(false);
+  m_problem->setDismissible(false);
   m_nothing->setAlignment(Qt::AlignCenter);
   for (QLabel* label : {m_facts, m_nothing}) {
     label->setWordWrap(true);
@@ -95,7 +95,7 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
   lines->addWidget(m_facts);
   lines->addWidget(m_meaning);
   layout->addLayout(lines);
-  layout->addWidget(m_trouble);
+  layout->addWidget(m_problem);
   layout->addWidget(m_figures);
   layout->addWidget(m_body, 1);
 
@@ -126,7 +126,7 @@ void TensorPanel::setTensor(const TensorRef& tensor) {
   QString facts = factsOf(tensor.info());
   if (const int64_t all = tensor.model().BytesOf(tensor.variable());
       tensor.document->view && all > tensor.info().bytes) {
-    facts += tr(" · %1 with all that is stored for it").arg(bytesText(all));
+    facts += tr(" · %1 including related tensors").arg(bytesText(all));
   }
   m_facts->setText(facts);
   m_meaning->setTensor(tensor);
@@ -157,7 +157,7 @@ void TensorPanel::showCell(const Index& index) {
 }
 
 void TensorPanel::showRow(const std::string& id) {
-  if (m_body->currentWidget() != m_tabs || !m_rows->suits(m_tensor)) return;
+  if (m_body->currentWidget() != m_tabs || !m_rows->supports(m_tensor)) return;
   m_tabs->setCurrentWidget(m_rows);
   m_rows->lookUp(id);
 }
@@ -167,7 +167,7 @@ void TensorPanel::chooseBody() {
   m_nothing->setText(whyNothingToShow(info));
   const bool isArray = m_nothing->text().isEmpty() && ElementCount(info.shape) > 1;
   for (TensorView* view : m_views)
-    view->setTensor(isArray && view->suits(m_tensor) ? m_tensor : TensorRef{});
+    view->setTensor(isArray && view->supports(m_tensor) ? m_tensor : TensorRef{});
   if (isArray) {
     showTabs();
   } else if (m_nothing->text().isEmpty()) {
@@ -180,10 +180,11 @@ void TensorPanel::chooseBody() {
 
 void TensorPanel::showTabs() {
   const QScopedValueRollback changing(m_changingTabs, true);
-  const auto suits = [&](const TensorView* view) { return view->suits(m_tensor); };
-  for (TensorView* view : m_views) offerTab(*m_tabs, view, suits(view));
-  m_tabs->setCurrentWidget(suits(m_views[m_preferredTab]) ? m_views[m_preferredTab]
-                                                          : *std::ranges::find_if(m_views, suits));
+  const auto supports = [&](const TensorView* view) { return view->supports(m_tensor); };
+  for (TensorView* view : m_views) offerTab(*m_tabs, view, supports(view));
+  m_tabs->setCurrentWidget(supports(m_views[m_preferredTab])
+                               ? m_views[m_preferredTab]
+                               : *std::ranges::find_if(m_views, supports));
   m_body->setCurrentWidget(m_tabs);
 }
 
@@ -195,14 +196,14 @@ void TensorPanel::showStatistics() {
   m_figures->setStatistics(statistics, info.dtype);
   m_figures->setVisible(error.ok() && IsNumeric(info.dtype) && info.StoredElementCount() > 1);
   if (!error.ok()) {
-    m_trouble->showMessage(MessageBar::Kind::Error, errorText(error));
+    m_problem->showMessage(MessageBar::Kind::Error, errorText(error));
   } else if (statistics != nullptr && statistics->non_finite() > 0 && statistics->count > 1) {
-    m_trouble->showMessage(
+    m_problem->showMessage(
         MessageBar::Kind::Warning,
-        tr("NaN or infinite: %1 of %2. The figures leave them out.")
+        tr("NaN or infinite: %1 of %2. The statistics exclude them.")
             .arg(countText(statistics->non_finite()), countedText(statistics->count, "value")));
   } else {
-    m_trouble->clear();
+    m_problem->clear();
   }
 }
 

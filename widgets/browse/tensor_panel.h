@@ -20,17 +20,17 @@ class RowsView;
 class TensorView;
 class ValuesView;
 
-// The detail of one tensor: what it is, its figures, and the views that suit it.
+// The details of one tensor: its description, its statistics, and the views that support it.
 class TensorPanel : public QWidget {
   Q_OBJECT
 
  public:
   explicit TensorPanel(Session& session, QWidget* parent = nullptr);
 
-  // An empty reference stops all its work.
+  // An empty reference stops all of the panel's jobs.
   void setTensor(const TensorRef& tensor);
 
-  // For the tensor that it shows.
+  // These two refer to the current tensor.
   bool hasViews() const;
   bool offers(size_t view) const;
 
@@ -41,7 +41,7 @@ class TensorPanel : public QWidget {
   void showRow(const std::string& id);
 
  Q_SIGNALS:
-  // `cells` is empty for all of them.
+  // Empty `cells` means the whole tensor.
   void cellsEdited(const ckptscope::ui::TensorRef& tensor, const ckptscope::Box& cells,
                    const QString& text);
 
@@ -54,7 +54,7 @@ class TensorPanel : public QWidget {
   TensorRef m_tensor;
   QLabel* m_facts;
   MeaningLine* m_meaning;
-  MessageBar* m_trouble;
+  MessageBar* m_problem;
   FiguresGrid* m_figures;
   QStackedWidget* m_body;
   QTabWidget* m_tabs;

@@ -16,7 +16,7 @@ namespace ckptscope::ui {
 
 namespace {
 
-// Of a layout or a container, in reading order.
+// Returns the children of a layout or a container, in reading order.
 QObjectList partsOf(QObject* object) {
   QObjectList parts;
   if (const auto* layout = qobject_cast<QLayout*>(object)) {
@@ -38,7 +38,7 @@ QObjectList partsOf(QObject* object) {
 QAction* asHistoryAction(QAction* action, const char* icon, const QList<QKeySequence>& keys) {
   action->setIcon(themedIcon(icon));
   action->setShortcuts(keys);
-  // Its text holds the user's names, which a tooltip would take for markup.
+  // The action's text contains names from the user's files, which a tooltip could parse as markup.
   QObject::connect(action, &QAction::changed, action, [action] {
     const QString plain = toolTipOf({action->iconText()});
     if (action->toolTip() != plain) action->setToolTip(plain);
@@ -53,8 +53,8 @@ QComboBox* makePairingChoice() {
       QComboBox::tr("Pairing"),
       {QComboBox::tr("Pair automatically"), QComboBox::tr("Pair by name"),
        QComboBox::tr("Pair by key")},
-      QComboBox::tr("Variables pair by their own names or by their stored keys. Automatic pairing "
-                    "goes by name, except where Keras numbered the names and the keys agree."));
+      QComboBox::tr("Pair variables by name or by stored key. Automatic pairing uses names, except "
+                    "where Keras numbered the names and the keys match."));
 }
 
 QAction* makeUndoAction(const QUndoStack& stack, QObject* parent) {
@@ -111,7 +111,8 @@ void orderTabsByLayout(QWidget* root) {
   for (QObjectList waiting = {root}; !waiting.isEmpty();) {
     QObject* next = waiting.takeFirst();
     auto* widget = qobject_cast<QWidget*>(next);
-    // It would keep its old place in the order, and send Tab back from there to its bar.
+    // A QTabWidget would keep its old place in the tab order, and send the focus back to its tab
+    // bar.
     if (qobject_cast<QTabWidget*>(next) != nullptr) {
       widget->setFocusProxy(nullptr);
       widget->setFocusPolicy(Qt::NoFocus);

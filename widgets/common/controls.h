@@ -12,19 +12,19 @@ class QUndoStack;
 
 namespace ckptscope::ui {
 
-// Shorthand for the controls and layouts that every page makes.
+// Helpers for the controls and layouts that every page uses.
 
 QToolButton* makeButton(QAction* action);
 
 // `name` is for tests and screen readers.
 QComboBox* makeChoice(const QString& name, const QStringList& items, const QString& toolTip);
 
-// Its items are in the order of PairBy.
+// The items are in the order of PairBy.
 QComboBox* makePairingChoice();
 QAction* makeUndoAction(const QUndoStack& stack, QObject* parent);
 QAction* makeRedoAction(const QUndoStack& stack, QObject* parent);
 
-// A question in plain text, which may hold the user's names.
+// Asks a question in plain text, since it may contain names from the user's files.
 QMessageBox::StandardButton ask(QWidget* parent, const QString& title, const QString& question,
                                 QMessageBox::StandardButtons answers,
                                 QMessageBox::StandardButton usual = QMessageBox::NoButton);
@@ -37,18 +37,19 @@ Layout* makeFlush(QWidget* parent = nullptr) {
   return layout;
 }
 
-// Fills `page` with a column in its middle, and returns the column's layout.
+// Adds a centred column to `page`, and returns the column's layout.
 QVBoxLayout* makeCentredColumn(QWidget* page, int widest);
 
-// Makes Tab go through the widgets as their layouts have them, whatever order they were made in.
+// Makes the tab order follow the layouts instead of the order in which widgets were created.
 void orderTabsByLayout(QWidget* root);
 
 void offerTab(QTabWidget& tabs, QWidget* page, bool isOffered);
 
-// For the event() of a widget whose own Copy comes before the menu's. True if it took the event.
+// Call this from event() in a widget whose own Copy overrides the menu's. Returns true if it
+// accepted the event.
 bool claimCopyShortcut(QEvent& event);
 
-// Lets a label be cut off, or wrap, rather than force its pane wider.
+// Lets a label be cut off or wrap, instead of forcing its pane to grow.
 void letShrink(QWidget* widget);
 
 }  // namespace ckptscope::ui

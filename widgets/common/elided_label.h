@@ -4,7 +4,8 @@
 
 namespace ckptscope::ui {
 
-// One line of plain text that loses its middle when there is no room, and is whole on hover.
+// One line of plain text that is elided in the middle if it does not fit. The tooltip shows the
+// full text.
 class ElidedLabel : public QLabel {
   Q_OBJECT
 

@@ -5,7 +5,9 @@
 #include <QFileDialog>
 #include <QRegularExpression>
 
+#include "core/model/format.h"
 #include "widgets/common/controls.h"
+#include "widgets/common/text.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -38,9 +40,25 @@ QString askForNewFile(QWidget* parent, const QString& title, const QString& subj
     return path.endsWith(u'.' + kind.suffix, Qt::CaseInsensitive);
   };
   if (std::ranges::any_of(kinds, isNamed)) return path;
-  // The dialog has not asked about this name.
+  // The dialog has not confirmed overwriting the name with the suffix added.
   path += u'.' + kinds[std::max<qsizetype>(0, filters.indexOf(dialog.selectedNameFilter()))].suffix;
   return !QFileInfo::exists(path) || mayReplace(parent, title, path) ? path : QString();
+}
+
+QString askForCheckpointFile(QWidget* parent, const QString& title, const QString& folder) {
+  QStringList filters;
+  QStringList allPatterns;
+  for (const Format* format : KnownFormats()) {
+    QStringList patterns;
+    for (const std::string_view pattern : format->file_patterns) patterns << displayText(pattern);
+    if (!patterns.isEmpty())
+      filters << u"%1 (%2)"_qs.arg(displayText(format->title), patterns.join(u' '));
+    allPatterns << patterns;
+  }
+  filters.prepend(QFileDialog::tr("All checkpoints (%1)").arg(allPatterns.join(u' ')));
+  filters << QFileDialog::tr("All files (*)");
+  return QFileDialog::getOpenFileName(parent, title, folder, filters.join(u";;"_qs), nullptr,
+                                      QFileDialog::HideNameFilterDetails);
 }
 
 }  // namespace ckptscope::ui

@@ -14,7 +14,7 @@ FilterEdit::FilterEdit(QWidget* list, QWidget* parent)
       m_regex(new QAction(themedIcon("regex"), tr("Regular expression"), this)) {
   setAccessibleName(tr("Filter"));
   setPlaceholderText(tr("Filter by text"));
-  setToolTip(tr("Show only the names that hold this (Ctrl+F)"));
+  setToolTip(tr("Show only the names that contain this text (Ctrl+F)"));
   setClearButtonEnabled(true);
   addAction(themedIcon("search"), LeadingPosition)->setEnabled(false);
 
@@ -47,7 +47,8 @@ void FilterEdit::keyPressEvent(QKeyEvent* event) {
   if (event->key() == Qt::Key_Escape && !text().isEmpty()) {
     clear();
   } else if (event->key() == Qt::Key_Down || event->key() == Qt::Key_Up) {
-    m_list->setFocus(Qt::MouseFocusReason);  // For any other reason, a view picks a row itself.
+    // With other focus reasons, the view picks a row itself.
+    m_list->setFocus(Qt::MouseFocusReason);
     QCoreApplication::sendEvent(m_list, event);
   } else {
     QLineEdit::keyPressEvent(event);

@@ -9,18 +9,19 @@
 
 namespace ckptscope::ui {
 
-// The filter box above a list: case is ignored, Esc clears, and the arrow keys go on to the list.
+// The filter box above a list. Matching ignores case, Esc clears the box, and Up and Down move to
+// the list.
 class FilterEdit : public QLineEdit {
   Q_OBJECT
 
  public:
   explicit FilterEdit(QWidget* list, QWidget* parent = nullptr);
 
-  // None if the box is empty.
+  // Returns nullopt if the box is empty.
   absl::StatusOr<std::optional<Pattern>> pattern() const;
 
  Q_SIGNALS:
-  // Once typing has paused.
+  // Emitted when typing pauses.
   void patternChanged();
 
  protected:

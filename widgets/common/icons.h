@@ -12,7 +12,7 @@ namespace ckptscope::ui {
 
 enum class Tint : std::uint8_t { Text, Accent, Warning, Error };
 
-// resources/icons/`name`.svg, in the colours of whichever theme is current when it is drawn.
+// Returns resources/icons/`name`.svg, tinted with the theme that is current when the icon is drawn.
 QIcon themedIcon(const char* name, Tint tint = Tint::Text);
 
 QIcon iconOf(Severity severity);

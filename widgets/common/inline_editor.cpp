@@ -10,7 +10,7 @@ InlineEditor::InlineEditor(QWidget* surface, std::function<void(const QString&)>
     : QLineEdit(surface), m_commit(std::move(commit)) {
   setAttribute(Qt::WA_DeleteOnClose);
   setAccessibleName(tr("New text"));
-  setToolTip(tr("Enter applies it, and Escape does not"));
+  setToolTip(tr("Enter applies the change; Escape cancels"));
 }
 
 InlineEditor* InlineEditor::open(QWidget* surface, const QRect& place, const QString& text,
@@ -64,7 +64,7 @@ void InlineEditor::keyPressEvent(QKeyEvent* event) {
   } else {
     QLineEdit::keyPressEvent(event);
   }
-  // The view beneath would move on, and leave this over something else.
+  // Accept every key, or the view below would move and leave the editor over another cell.
   event->accept();
 }
 

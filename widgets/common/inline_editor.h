@@ -7,18 +7,20 @@
 
 namespace ckptscope::ui {
 
-// A line to type in, laid over what it changes. Enter commits; Escape or leaving it does not.
+// A line edit placed over the text that it edits. Enter commits; Escape or losing the focus
+// cancels.
 class InlineEditor : public QLineEdit {
   Q_OBJECT
 
  public:
-  // It deletes itself, and hands the focus back to the view that `surface` is the viewport of.
+  // The editor deletes itself, and returns the focus to the view whose viewport is `surface`.
   static InlineEditor* open(QWidget* surface, const QRect& place, const QString& text,
                             std::function<void(const QString&)> commit);
 
-  // Whether a key begins the editing of a value: empty for Enter and F2, or the start of a number.
+  // If the key starts editing a value, returns the typed text: empty for Enter and F2, or the first
+  // character of a number.
   static std::optional<QString> startedBy(const QKeyEvent& event);
-  // Over a value that reads `current`, unless the start of another has been `typed`.
+  // Opens an editor that holds `typed`, or the `current` value if `typed` is empty.
   static InlineEditor* openOnValue(QWidget* surface, const QRect& place, const QString& current,
                                    const QString& typed,
                                    std::function<void(const QString&)> commit);

@@ -38,7 +38,7 @@ MessageBar::MessageBar(QWidget* parent)
 }
 
 void MessageBar::showOffer(Kind kind, const QString& text, const QList<QAction*>& actions) {
-  // Later, since one of them may be what has been clicked.
+  // Delete the old buttons later, since a click on one of them may have led to this call.
   while (const std::unique_ptr<QLayoutItem> item{m_offers->takeAt(0)}) {
     item->widget()->hide();
     item->widget()->deleteLater();
@@ -51,7 +51,7 @@ void MessageBar::showOffer(Kind kind, const QString& text, const QList<QAction*>
   m_kind = kind;
   m_label->setText(text);
   show();
-  // Its first showing is at a default size, which would leave paint behind.
+  // The bar first appears at a default size, which would leave stale pixels in the parent.
   parentWidget()->update();
 }
 

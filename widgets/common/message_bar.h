@@ -10,7 +10,8 @@ class QToolButton;
 
 namespace ckptscope::ui {
 
-// A message inside the window. It can be copied, and stays until it is dismissed or replaced.
+// A message inside the window. The message can be copied, and stays until it is dismissed or
+// replaced.
 class MessageBar : public QWidget {
   Q_OBJECT
 
@@ -20,7 +21,7 @@ class MessageBar : public QWidget {
   explicit MessageBar(QWidget* parent = nullptr);
 
   void showMessage(Kind kind, const QString& text) { showOffer(kind, text, {}); }
-  // With a button for each action.
+  // Shows the message with a button for each action.
   void showOffer(Kind kind, const QString& text, const QList<QAction*>& actions);
   void clear();
   QString text() const;

@@ -11,7 +11,7 @@ namespace ckptscope::ui {
 
 enum class PageId : std::uint8_t { Browse, Compare, History, WarmStart };
 
-// What the window asks of each of its pages.
+// The interface between the main window and its pages.
 class Page {
  public:
   Page() = default;
@@ -19,16 +19,16 @@ class Page {
   Page& operator=(const Page&) = delete;
   virtual ~Page() = default;
 
-  // By the path of a variable or a scope, which follows from page to page. False if the page knows
-  // already that it has none.
+  // Selects a variable or scope by path, so that the selection carries over between pages. Returns
+  // false if the page already knows that it has no such path.
   virtual bool select(const std::string& path) = 0;
   // Empty if nothing is selected.
   virtual std::string selectedPath() const = 0;
 
-  // Not by a focus proxy, which keeps its place in the tab order and makes Tab go in circles.
+  // Used instead of a focus proxy, which keeps its place in the tab order and makes Tab loop.
   virtual void takeFocus() = 0;
 
-  // Reads again what it shows beside the session's own checkpoint.
+  // Rereads any checkpoints that the page shows other than the session's own.
   virtual void reload() {}
 
   virtual void restoreLayout(const QSettings& settings) = 0;

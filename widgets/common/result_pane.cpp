@@ -17,7 +17,7 @@ ResultPane::ResultPane(QWidget* content, const Job& job, QWidget* parent)
       m_text(makeCaption()),
       m_progress(new QProgressBar),
       m_retry(new QPushButton(tr("Start again"))) {
-  m_retry->setToolTip(tr("Compute what was cancelled"));
+  m_retry->setToolTip(tr("Restart the cancelled computation"));
   m_text->setWordWrap(true);
   m_text->setAlignment(Qt::AlignCenter);
   letShrink(m_text);

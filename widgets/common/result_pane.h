@@ -11,7 +11,7 @@ class QPushButton;
 
 namespace ckptscope::ui {
 
-// Shows what a job gives, or else its progress, or a sentence that says why there is nothing.
+// Shows a job's result, its progress, or a message that explains why there is no result.
 class ResultPane : public QStackedWidget {
   Q_OBJECT
 
@@ -19,7 +19,7 @@ class ResultPane : public QStackedWidget {
   ResultPane(QWidget* content, const Job& job, QWidget* parent = nullptr);
 
   void showContent();
-  // The old content stays for a moment, so that a quick job does not flicker.
+  // Keeps the old content for a moment, so that a quick job does not cause flicker.
   void showProgress();
   void showText(const QString& text);
 

@@ -14,28 +14,28 @@ class QLabel;
 
 namespace ckptscope::ui {
 
-// Text from files is never markup. It reaches the screen only through these.
+// Text from files must never be parsed as markup, so it always goes through these functions.
 
-// Any bytes as one printable line.
+// Converts any bytes to one printable line.
 QString displayText(std::string_view bytes);
-// Like displayText, but an empty name is shown as such.
+// Like displayText, but shows an empty name as "(no name)".
 QString displayName(std::string_view bytes);
-// A name to be pasted elsewhere: unchanged, unless it is not UTF-8.
+// A name for the clipboard. The bytes are unchanged unless they are not valid UTF-8.
 QString clipboardText(std::string_view bytes);
 QString errorText(const absl::Status& status);
-// The first few, a line each.
+// Joins the first few lines, and counts the rest.
 QString linesText(const std::vector<std::string>& lines);
 
-// Qt guesses whether a tooltip is markup, so this makes markup that shows the lines as they are.
+// Qt guesses whether a tooltip is markup, so this returns markup that shows the lines literally.
 QString toolTipOf(const QStringList& lines);
-// For menus, tabs and buttons, where an ampersand would mark a shortcut.
+// Escapes ampersands, which mark a mnemonic in menus, tabs and buttons.
 QString withoutMnemonics(QString text);
 
 // Shows plain text that can be selected and copied.
 QLabel* makeLabel(const QString& text = {});
-// The same in a quieter colour.
+// Like makeLabel, in a muted colour.
 QLabel* makeCaption(const QString& text = {});
-// The same in larger, bold type.
+// Like makeLabel, in larger, bold type.
 QLabel* makeHeading(const QString& text = {}, double scale = 1.25);
 void emphasize(QLabel& label, double scale);
 

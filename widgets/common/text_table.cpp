@@ -68,7 +68,7 @@ void TextTable::fitColumns() {
 }
 
 bool TextTable::event(QEvent* event) {
-  // Here Copy means the rows, not the variable's name.
+  // Here Copy copies the rows, not the variable's name.
   return claimCopyShortcut(*event) || QTreeWidget::event(event);
 }
 

@@ -12,14 +12,14 @@ class TextTable : public QTreeWidget {
   // `name` is for tests and screen readers.
   explicit TextTable(const QString& name, QWidget* parent = nullptr);
 
-  // Also clears the rows. The columns from `firstNumber` on are aligned right.
+  // Also clears the rows. Columns from `firstNumber` on are right-aligned.
   void setColumns(const QStringList& titles, int firstNumber);
-  // `exact` is for hovering and copying, where it differs.
+  // `exact` is the text for tooltips and copying, if it differs from `cells`.
   QTreeWidgetItem* addRow(const QStringList& cells, const QStringList& exact = {});
   void fitColumns();
 
  Q_SIGNALS:
-  // By a click or Enter.
+  // Emitted on a click or Enter.
   void rowChosen(int row);
 
  protected:

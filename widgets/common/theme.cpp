@@ -64,7 +64,7 @@ QPalette paletteOf(const Scheme& scheme) {
 }  // namespace
 
 void applyTheme(Theme theme) {
-  // Asked before we first replace the desktop's palette.
+  // Check the desktop's palette once, before it is replaced.
   static const bool kSystemIsDark = [] {
     const bool dark = isDark(QApplication::palette());
     QApplication::setStyle(new Style);

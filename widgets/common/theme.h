@@ -13,7 +13,7 @@ void applyTheme(Theme theme);
 
 bool isDark(const QPalette& palette);
 
-// `share` of the way from one colour to the other.
+// Interpolates between two colours: a `share` of 0 gives `from`, and 1 gives `to`.
 QColor mix(const QColor& from, const QColor& to, double share);
 
 // Black or white, whichever reads better on `background`.
@@ -23,7 +23,7 @@ QColor inkOn(const QColor& background);
 struct Colors {
   explicit Colors(const QPalette& palette);
 
-  // For telling neighbours apart; they repeat.
+  // A repeating palette for telling adjacent items apart.
   QColor category(size_t number) const;
 
   bool dark;

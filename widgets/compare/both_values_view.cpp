@@ -63,7 +63,7 @@ void BothValuesView::load() {
 }
 
 void BothValuesView::showChanges(std::vector<CellChange> changes) {
-  m_list->setColumns({tr("Largest at"), tr("B − A")}, 1);
+  m_list->setColumns({tr("Index"), tr("B − A")}, 1);
   m_changes = std::move(changes);
   for (const CellChange& change : m_changes) {
     const QString index = displayText(FormatShape(change.index));

@@ -9,15 +9,18 @@ class AxisPicker;
 class TextTable;
 class ValueGrid;
 
-// The values of A above those of B, at one cell, and a list of the largest changes to jump to.
+// Shows the values of A above those of B, scrolled together, with a list of the largest changes to
+// jump to.
 class BothValuesView : public PairView {
   Q_OBJECT
 
  public:
   BothValuesView(JobRunner& runner, const PairRef& selected);
 
-  bool suits(const TensorRef& /*tensor*/) const override { return selected().cells().has_value(); }
-  // It may be called before the view has loaded.
+  bool supports(const TensorRef& /*tensor*/) const override {
+    return selected().cells().has_value();
+  }
+  // May be called before the view has loaded.
   void goTo(const Index& index);
 
  protected:

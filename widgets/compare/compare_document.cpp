@@ -9,7 +9,7 @@
 namespace ckptscope::ui {
 namespace {
 
-// Either side may be open already.
+// The model of each side that is already open, or null.
 using Models = std::array<std::shared_ptr<const Model>, 2>;
 
 absl::StatusOr<InventoryPtr> openSide(const std::filesystem::path& path,
@@ -17,7 +17,7 @@ absl::StatusOr<InventoryPtr> openSide(const std::filesystem::path& path,
   if (!model) {
     CKPT_ASSIGN_OR_RETURN(model, openModel(path));
   }
-  // What is missing from its list would pass for a difference.
+  // Refuse an incomplete listing, whose missing tensors would show up as differences.
   if (!model->stored().is_listing_complete()) return model->stored().problems().front();
   auto inventory =
       std::make_shared<const Inventory>(std::move(model), Inventory::Coverage::kEveryKey);
@@ -26,21 +26,21 @@ absl::StatusOr<InventoryPtr> openSide(const std::filesystem::path& path,
 }
 
 std::vector<RenameSuggestion> suggestionsFor(const Comparison& comparison, const Work& work) {
-  std::vector<size_t> spare;
-  std::vector<size_t> lonely;
+  std::vector<size_t> onlyInA;
+  std::vector<size_t> onlyInB;
   for (size_t pair = 0; pair < comparison.pairs().size(); ++pair) {
     const auto& [a, b] = comparison.pairs()[pair];
     if (a.has_value() != b.has_value() && comparison.ItemOf(pair).IsModelState())
-      (a ? spare : lonely).push_back(a ? *a : *b);
+      (a ? onlyInA : onlyInB).push_back(a ? *a : *b);
   }
   std::vector<RenameSuggestion> suggestions =
-      SuggestRenames(comparison.a(), spare, comparison.b(), lonely, work);
+      SuggestRenames(comparison.a(), onlyInA, comparison.b(), onlyInB, work);
   std::erase_if(suggestions,
                 [](const RenameSuggestion& each) { return each.rename.from == each.rename.to; });
   return suggestions;
 }
 
-// A pattern cannot be turned around.
+// Pattern renames cannot be inverted, so they are skipped when going backwards.
 std::vector<Rename> renamesIn(const Recipe& steps, bool isBackwards) {
   std::vector<Rename> renames;
   for (const Step& step : steps) {
@@ -52,14 +52,16 @@ std::vector<Rename> renamesIn(const Recipe& steps, bool isBackwards) {
   return renames;
 }
 
-absl::StatusOr<Compared> glanceAt(const std::array<std::filesystem::path, 2>& paths,
-                                  const Pairing& pairing, const Models& models, const Work& work) {
+absl::StatusOr<Compared> compareByChecksum(const std::array<std::filesystem::path, 2>& paths,
+                                           const Pairing& pairing, const Models& models,
+                                           const Work& work) {
   CKPT_ASSIGN_OR_RETURN(InventoryPtr a, openSide(paths[0], models[0]));
   CKPT_ASSIGN_OR_RETURN(InventoryPtr b, openSide(paths[1], models[1]));
   CKPT_ASSIGN_OR_RETURN(Comparison comparison,
                         Comparison::Of(std::move(a), std::move(b), pairing, work));
   std::vector<PairOutcome> outcomes(comparison.pairs().size());
-  for (size_t pair = 0; pair < outcomes.size(); ++pair) outcomes[pair] = comparison.Glance(pair);
+  for (size_t pair = 0; pair < outcomes.size(); ++pair)
+    outcomes[pair] = comparison.CompareByChecksum(pair);
   Compared compared{
       .branches = std::make_shared<const Branches>(TreeOfPairs(comparison)),
       .outcomes = std::make_shared<const std::vector<PairOutcome>>(std::move(outcomes)),
@@ -79,7 +81,7 @@ CompareDocument::CompareDocument(Session& session, QObject* parent)
   connect(&session, &Session::documentChanged, this, &CompareDocument::followSession);
   connect(&m_openJob, &Job::interrupted, this, [this] {
     m_isStale = true;
-    Q_EMIT failed(tr("Opening was cancelled. Reload (F5) to go on."));
+    Q_EMIT failed(tr("Opening was cancelled. Reload (F5) to continue."));
   });
   connect(&m_bytesJob, &Job::interrupted, this, &CompareDocument::changed);
 }
@@ -93,7 +95,7 @@ void CompareDocument::setPath(size_t side, const std::filesystem::path& path) {
 }
 
 void CompareDocument::compareWithEdited() {
-  m_paths.fill(m_session.save()->Path());
+  m_paths.fill(m_session.save()->address.path());
   m_followingSide = 0;
   m_editedSide = 1;
   m_pairing.renames.clear();
@@ -136,14 +138,14 @@ void CompareDocument::followSession() {
     m_paths.at(*m_editedSide).clear();
     m_editedSide.reset();
   }
-  const std::string run = m_session.save() != nullptr ? m_session.save()->Series() : "";
-  // A choice of A holds only until another run is opened.
+  const std::string run = m_session.save() != nullptr ? m_session.save()->series : "";
+  // Opening another run resets A to follow the session.
   if (std::exchange(m_followedRun, run) != run && !m_followingSide) m_followingSide = 0;
   if (m_session.save() == nullptr) {
     m_paths = {};
     m_followingSide = 0;
   } else if (m_followingSide && !isSameSave) {
-    m_paths.at(*m_followingSide) = m_session.save()->Path();
+    m_paths.at(*m_followingSide) = m_session.save()->address.path();
   } else if (!showedEdits) {
     return;
   }
@@ -166,21 +168,21 @@ void CompareDocument::open() {
   const DocumentPtr& browsed = m_session.document();
   for (size_t side = 0; browsed && side < models.size(); ++side) {
     if (browsed->original() != m_outdated.lock() &&
-        browsed->model->save().Path() == m_paths.at(side))
+        browsed->model->save().address.path() == m_paths.at(side))
       models.at(side) = browsed->original();
     if (isEdited(side)) models.at(side) = browsed->model;
   }
   Pairing pairing = m_pairing;
   if (m_editedSide) pairing.edits = renamesIn(m_session.edits().replay().steps, isEdited(0));
-  m_openJob.start([paths = m_paths, pairing,
-                   models](const Work& work) { return glanceAt(paths, pairing, models, work); },
+  m_openJob.start([paths = m_paths, pairing, models](
+                      const Work& work) { return compareByChecksum(paths, pairing, models, work); },
                   [this](absl::StatusOr<Compared> compared) {
                     if (!compared.ok()) {
                       Q_EMIT failed(errorText(compared.status()));
                       return;
                     }
-                    m_paths = {compared->comparison->a().model().save().Path(),
-                               compared->comparison->b().model().save().Path()};
+                    m_paths = {compared->comparison->a().model().save().address.path(),
+                               compared->comparison->b().model().save().address.path()};
                     m_awaitsBytes = true;
                     publish(*std::move(compared));
                   });
@@ -194,10 +196,10 @@ void CompareDocument::readBytes() {
         std::iota(pairs.begin(), pairs.end(), 0);
         Compared read = compared;
         read.hasReadBytes = compared.comparison
-                                ->Examine(pairs, work,
-                                          [&](size_t pair, PairOutcome outcome) {
-                                            (*outcomes)[pair] = std::move(outcome);
-                                          })
+                                ->CompareValues(pairs, work,
+                                                [&](size_t pair, PairOutcome outcome) {
+                                                  (*outcomes)[pair] = std::move(outcome);
+                                                })
                                 .ok();
         read.outcomes = std::move(outcomes);
         return read;
@@ -218,7 +220,8 @@ void CompareDocument::publish(Compared compared) {
       },
       [this](ComparedPtr added) {
         m_compared = std::move(added);
-        // Only now, or the bytes' answer could overtake the indexes'.
+        // Start the byte comparison after the checksum result is shown, so that the two arrive in
+        // order.
         if (std::exchange(m_awaitsBytes, false)) readBytes();
         Q_EMIT changed();
       });

@@ -14,10 +14,10 @@ namespace ckptscope::ui {
 
 class Session;
 
-// What the page shows of two checkpoints. It never changes, so jobs share it freely.
+// The result of comparing two checkpoints. It is immutable, so jobs can share it.
 struct Compared {
   std::shared_ptr<const Comparison> comparison;
-  std::shared_ptr<const Branches> branches;  // Its items are pairs.
+  std::shared_ptr<const Branches> branches;  // Each item is a pair.
   std::shared_ptr<const std::vector<PairOutcome>> outcomes;
   bool hasReadBytes = false;
   std::vector<RenameSuggestion> suggestions;
@@ -28,7 +28,8 @@ struct Compared {
 
 using ComparedPtr = std::shared_ptr<const Compared>;
 
-// Which two are compared and how. An answer from the indexes comes at once, and then the bytes'.
+// Holds which two checkpoints are compared, and how. A checksum comparison from the indexes is
+// published first, and a byte comparison follows.
 class CompareDocument : public QObject {
   Q_OBJECT
 
@@ -36,21 +37,21 @@ class CompareDocument : public QObject {
   explicit CompareDocument(Session& session, QObject* parent = nullptr);
 
   Session& session() const { return m_session; }
-  // A is side 0. Until it is chosen here, it is what the session has open.
+  // A is side 0. It follows the session's open save until the user chooses another path.
   const std::filesystem::path& path(size_t side) const { return m_paths.at(side); }
   const Pairing& pairing() const { return m_pairing; }
-  // Null until both have opened.
+  // Null until both checkpoints have opened.
   const ComparedPtr& compared() const { return m_compared; }
   bool isReading() const { return m_bytesJob.isRunning(); }
 
   void setPath(size_t side, const std::filesystem::path& path);
-  // The open save as it is on disk, against its edited form.
+  // Compares the open save on disk with its edited version.
   void compareWithEdited();
   bool isEdited(size_t side) const { return m_editedSide == side; }
   void swap();
   void setPairing(Pairing pairing);
   void setTolerance(std::optional<double> tolerance);
-  // Nothing is read until someone looks.
+  // Nothing is read until the page is visible.
   void setWatched(bool isWatched);
   void reload();
 
@@ -74,9 +75,9 @@ class CompareDocument : public QObject {
   Pairing m_pairing{PairBy::kAuto};
   std::optional<double> m_tolerance;
   ComparedPtr m_compared;
-  std::optional<Compared> m_latest;  // Before it is added up.
+  std::optional<Compared> m_latest;  // The latest result, without rollups.
   bool m_isWatched = false;
-  std::weak_ptr<const Model> m_outdated;  // What was open at the last reload.
+  std::weak_ptr<const Model> m_outdated;  // The model that was open at the last reload.
   bool m_isStale = true;
   bool m_awaitsBytes = false;
   Job m_openJob;

@@ -77,7 +77,7 @@ ComparePage::ComparePage(Session& session, QWidget* parent)
   connect(m_detail, &PairPanel::pathChosen, this, &ComparePage::select);
   connect(m_document, &CompareDocument::changed, this, &ComparePage::showCompared);
   connect(m_document, &CompareDocument::failed, this, [this](const QString& text) {
-    m_verdict->setText(tr("These cannot be compared"));
+    m_verdict->setText(tr("These checkpoints cannot be compared"));
     Q_EMIT message(MessageBar::Kind::Error, text);
   });
   showCompared();
@@ -139,27 +139,27 @@ QLayout* ComparePage::makeHeader() {
 }
 
 QWidget* ComparePage::makeTreeSide() {
-  m_tree->setColumnLetters({22, 13});
+  m_tree->setColumnLetters({22, 19});
   m_tree->setEmptyTexts(tr("Nothing is compared yet."), tr("Nothing differs."));
   m_tree->header()->setSortIndicator(0, Qt::AscendingOrder);
   m_tree->setSortingEnabled(true);
-  auto* hidesSame = new QCheckBox(tr("Hide what is the same"));
-  hidesSame->setToolTip(tr("Hide what is identical, or within the tolerance"));
+  auto* hidesSame = new QCheckBox(tr("Hide unchanged"));
+  hidesSame->setToolTip(tr("Hide variables that are identical or within the tolerance"));
   auto* tolerance = new QLineEdit;
   tolerance->setAccessibleName(tr("Tolerance"));
   tolerance->setPlaceholderText(tr("Tolerance, such as 1e-6"));
   tolerance->setToolTip(tr("A variable passes if none of its values changed by more than this"));
-  // A validator would drop the comma of 0,5 and leave 5.
-  QAction* complaint =
+  // Do not use a validator: it would drop the comma in "0,5" and leave 5.
+  QAction* errorIcon =
       tolerance->addAction(themedIcon("error", Tint::Error), QLineEdit::TrailingPosition);
-  complaint->setToolTip(tr("Not in use: write a number such as 0.5 or 1e-6"));
-  complaint->setVisible(false);
+  errorIcon->setToolTip(tr("Ignored: enter a number such as 0.5 or 1e-6"));
+  errorIcon->setVisible(false);
   connect(hidesSame, &QCheckBox::toggled, m_model, &CompareTreeModel::setHidesSame);
-  connect(tolerance, &QLineEdit::textChanged, this, [this, complaint](const QString& text) {
+  connect(tolerance, &QLineEdit::textChanged, this, [this, errorIcon](const QString& text) {
     bool isNumber = false;
     const double number = text.toDouble(&isNumber);
     const bool isUsable = isNumber && std::isfinite(number) && number >= 0;
-    complaint->setVisible(!isUsable && !text.isEmpty());
+    errorIcon->setVisible(!isUsable && !text.isEmpty());
     m_document->setTolerance(isUsable ? std::optional(number) : std::nullopt);
   });
   auto* filters = makeFlush<QHBoxLayout>();
@@ -198,14 +198,14 @@ void ComparePage::fillRenames(QMenu& menu) {
 }
 
 void ComparePage::askForRename() {
-  QString label = tr("A scope or variable in A, then = and its name in B:");
+  QString label = tr("Enter a scope or variable as name_in_A=name_in_B:");
   QString text = QString::fromStdString(selectedPath()) + u'=';
   absl::StatusOr<Rename> rename;
   while (!rename.ok()) {
     text = QInputDialog::getText(this, tr("Add a Rename"), label, QLineEdit::Normal, text);
     if (text.isEmpty()) return;
     rename = ParseRename(text.toStdString());
-    label = tr("It takes both names, with = between them, as in encoder=tower:");
+    label = tr("Enter both names with = between them, as in encoder=tower:");
   }
   Pairing pairing = m_document->pairing();
   pairing.renames.push_back(*rename);
@@ -216,7 +216,7 @@ void ComparePage::showCompared() {
   const ComparedPtr& compared = m_document->compared();
   for (size_t side = 0; side < 2; ++side) {
     m_paths.at(side)->setPath(m_document->path(side));
-    if (m_document->isEdited(side)) m_paths.at(side)->setText(tr("With your steps"));
+    if (m_document->isEdited(side)) m_paths.at(side)->setText(tr("With your edits"));
   }
   const auto renames = std::ssize(m_document->pairing().renames);
   m_renames->setText(renames == 0 ? tr("Renames") : countedText(renames, "rename"));
@@ -239,10 +239,10 @@ void ComparePage::showSelected() {
 
 QString ComparePage::captionText() const {
   const ComparedPtr& compared = m_document->compared();
-  if (!compared) return tr("Choose two saves, of one run or of two.");
+  if (!compared) return tr("Choose two saves, from the same run or from different runs.");
   QString text = m_document->isReading()
-                     ? tr("By checksum so far; the bytes are being compared.")
-                     : tr("By checksum only. Reload (F5) to compare the bytes.");
+                     ? tr("Compared by checksum so far. The byte comparison is running.")
+                     : tr("Compared by checksum only. Reload (F5) to compare the bytes.");
   if (compared->hasReadBytes)
     text = tr("Every byte was compared: %1.")
                .arg(displayText(compared->rollups[NameTree::kRoot].Describe()));

@@ -16,7 +16,7 @@ class CheckpointButton;
 class CompareTreeModel;
 class PairPanel;
 
-// Two checkpoints in one tree, the verdict above it, and the detail beside it.
+// Shows two checkpoints in one tree, with the verdict above and the details on the right.
 class ComparePage : public QWidget, public Page {  // NOLINT(misc-multiple-inheritance)
   Q_OBJECT
 

@@ -12,7 +12,7 @@
 namespace ckptscope::ui {
 
 CompareTreeModel::CompareTreeModel(QObject* parent)
-    : BranchModel({tr("Variable"), tr("Status"), tr("Change")}, 2, parent) {}
+    : BranchModel({tr("Variable"), tr("Status"), tr("Relative change")}, 2, parent) {}
 
 void CompareTreeModel::setCompared(ComparedPtr compared) {
   change(compared ? compared->branches : nullptr, [&] {
@@ -128,7 +128,7 @@ QString statusText(const PairOutcome& outcome, std::optional<double> tolerance) 
   constexpr std::array<const char*, kPairStatusCount> kTexts = {
       QT_TRANSLATE_NOOP("Compare", "identical"),     QT_TRANSLATE_NOOP("Compare", "same checksum"),
       QT_TRANSLATE_NOOP("Compare", "not yet known"), QT_TRANSLATE_NOOP("Compare", "changed"),
-      QT_TRANSLATE_NOOP("Compare", "other shape"),   QT_TRANSLATE_NOOP("Compare", "other dtype"),
+      QT_TRANSLATE_NOOP("Compare", "shape differs"), QT_TRANSLATE_NOOP("Compare", "dtype differs"),
       QT_TRANSLATE_NOOP("Compare", "only in A"),     QT_TRANSLATE_NOOP("Compare", "only in B"),
       QT_TRANSLATE_NOOP("Compare", "unreadable")};
   if (outcome.status == PairStatus::kChanged && outcome.Passes(tolerance))

@@ -26,7 +26,7 @@ class CompareTreeModel : public BranchModel {
   QVariant changeData(NodeId node, int role) const;
 
   Difference differenceOf(NodeId node) const;
-  // None if nothing was measured.
+  // Returns nullopt if nothing was measured.
   std::optional<double> changeOf(NodeId node) const;
 
   ComparedPtr m_compared;

@@ -20,7 +20,7 @@ DriftPlots::DriftPlots(JobRunner& runner, QWidget* parent)
       m_kind(makeChoice(tr("Drift plot"),
                         {tr("L2 drift"), tr("Cosine drift"), tr("Drift against frequency"),
                          tr("Drift against age"), tr("Joint PCA")},
-                        tr("The joint PCA has an arrow for each row that is selected below"))),
+                        tr("Joint PCA draws an arrow for each row selected below"))),
       m_stack(new QStackedWidget),
       m_lines(new LinePlot),
       m_joint(new JointPlot),
@@ -63,14 +63,14 @@ void DriftPlots::refresh() {
       showCounts(drift.l2, tr("‖b − a‖ of the rows that moved"));
       break;
     case Kind::Angle:
-      showCounts(drift.cosine_distance, tr("1 − cosine of the rows that turned"));
+      showCounts(drift.cosine_distance, tr("1 − cosine of the rows that changed direction"));
       break;
     case Kind::Frequency:
-      showGroups(drift.by_frequency, tr("Look-ups in B, at least"),
+      showGroups(drift.by_frequency, tr("Look-ups in B (lower bound of bin)"),
                  tr("B records no frequencies."));
       break;
     case Kind::Age:
-      showGroups(drift.by_age, tr("Steps since the last update in B, at least"),
+      showGroups(drift.by_age, tr("Steps since the last update in B (lower bound of bin)"),
                  tr("B records no versions, or no global step."));
       break;
     case Kind::Joint:

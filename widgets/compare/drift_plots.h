@@ -13,7 +13,7 @@ namespace ckptscope::ui {
 class JointPlot;
 class LinePlot;
 
-// One of several pictures of how an embedding's rows moved.
+// A choice of plots that show how an embedding's rows moved.
 class DriftPlots : public QWidget {
   Q_OBJECT
 
@@ -21,7 +21,7 @@ class DriftPlots : public QWidget {
   explicit DriftPlots(JobRunner& runner, QWidget* parent = nullptr);
 
   void setStudy(RowStudyPtr study);
-  // The joint plot joins them by arrows.
+  // The joint PCA draws an arrow from A to B for each of these rows.
   void setChosenRows(std::vector<RowComparison> rows);
 
  private:

@@ -35,7 +35,7 @@ QString scopeSummary(const PairRef& scope) {
 QString figuresText(const Difference& difference, bool isOverlap) {
   QStringList parts;
   if (difference.is_identical)
-    return isOverlap ? PairPanel::tr("Their overlap is identical.") : QString();
+    return isOverlap ? PairPanel::tr("The overlapping part is identical.") : QString();
   if (difference.compared > 0) {
     parts << PairPanel::tr("largest change %1").arg(roundedText(difference.max_abs))
           << (difference.IsFromZero()
@@ -47,7 +47,8 @@ QString figuresText(const Difference& difference, bool isOverlap) {
   if (difference.non_finite_changes > 0)
     parts << PairPanel::tr("%1 changed to or from NaN or infinity")
                  .arg(countedText(difference.non_finite_changes, "value"));
-  return (isOverlap ? PairPanel::tr("In their overlap: ") : QString()) + parts.join(u" · "_qs);
+  return (isOverlap ? PairPanel::tr("In the overlapping part: ") : QString()) +
+         parts.join(u" · "_qs);
 }
 
 QString pairSummary(const PairRef& selected) {
@@ -118,7 +119,7 @@ PairPanel::PairPanel(JobRunner& runner, QWidget* parent)
 }
 
 void PairPanel::setSelected(PairRef selected) {
-  // The views of a variable do not depend on the outcomes.
+  // A variable's views do not depend on the outcomes, so keep them if only the outcomes changed.
   const bool keepsViews = selected.pair() && m_selected.compared &&
                           selected.node == m_selected.node &&
                           selected.compared->comparison == m_selected.compared->comparison;
@@ -136,32 +137,35 @@ void PairPanel::setSelected(PairRef selected) {
 }
 
 void PairPanel::showViews() {
-  // Where there is no difference to take, a tensor that no plot suits carries the name.
+  // If B − A cannot be computed, use a string tensor instead. It carries the name, and no plot
+  // supports it.
   const auto cells = m_selected.cells();
   const TensorRef change{
       .derived = Assemble({{m_title->text().toStdString(),
                             cells ? Subtracted(cells->back(), cells->front()) : Text({})}})};
   QWidget* wanted = m_tabs->currentWidget();
-  // A view without a tensor gives up the focus.
+  // Remember the focus, since a view loses it when its tensor is cleared.
   QWidget* focused =
       m_tabs->isAncestorOf(window()->focusWidget()) ? window()->focusWidget() : nullptr;
   for (TensorView* view : m_views) view->setTensor({});
-  std::vector<TensorView*> suited;
-  std::ranges::copy_if(m_views, std::back_inserter(suited), [&](TensorView* view) {
-    return m_selected.compared && view->suits(change);
+  std::vector<TensorView*> supported;
+  std::ranges::copy_if(m_views, std::back_inserter(supported), [&](TensorView* view) {
+    return m_selected.compared && view->supports(change);
   });
-  // Hiding every tab would lose the user's choice.
-  if (!suited.empty()) {
-    for (TensorView* view : m_views) offerTab(*m_tabs, view, std::ranges::count(suited, view) > 0);
-    m_tabs->setCurrentWidget(std::ranges::count(suited, wanted) > 0 ? wanted : suited.front());
+  // Hiding every tab would lose the user's choice of tab.
+  if (!supported.empty()) {
+    for (TensorView* view : m_views)
+      offerTab(*m_tabs, view, std::ranges::count(supported, view) > 0);
+    m_tabs->setCurrentWidget(std::ranges::count(supported, wanted) > 0 ? wanted
+                                                                       : supported.front());
   }
 
-  m_tabs->setHidden(suited.empty());
-  m_noViews->setVisible(suited.empty());
+  m_tabs->setHidden(supported.empty());
+  m_noViews->setVisible(supported.empty());
   m_noViews->setText(m_selected.compared
-                         ? tr("There are no numbers on both sides to plot.")
+                         ? tr("Nothing to plot: A and B do not both have numeric values here.")
                          : tr("Choose A and B above to see what differs between them."));
-  for (TensorView* view : suited) view->setTensor(change);
+  for (TensorView* view : supported) view->setTensor(change);
   if (focused != nullptr && focused->isVisible()) focused->setFocus();
 }
 

@@ -11,7 +11,8 @@ namespace ckptscope::ui {
 
 class ElidedLabel;
 
-// The detail of what is selected in a comparison: the answer in words, then the views that suit it.
+// The details of the selection in a comparison: a text summary, and the views that support the
+// selection.
 class PairPanel : public QWidget {
   Q_OBJECT
 

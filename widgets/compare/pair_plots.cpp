@@ -33,7 +33,7 @@ absl::StatusOr<Layers> layersOf(const PairRef& scope) {
   return layers;
 }
 
-// Over one range, so that their bins agree.
+// Both histograms use the same range, so that their bins line up.
 absl::StatusOr<std::vector<LinePlot::Series>> histogramsOf(
     const std::array<TensorHandle, 2>& values, const Work& work) {
   Interval range{HUGE_VAL, -HUGE_VAL};
@@ -98,7 +98,7 @@ LayerChangeView::LayerChangeView(JobRunner& runner, const PairRef& selected)
 
 void LayerChangeView::load() {
   if (!selected().compared->hasReadBytes) {
-    showText(tr("This needs the bytes to be compared."));
+    showText(tr("This plot appears after the byte comparison."));
     return;
   }
   loadWith([scope = selected()](const TensorRef&, const Work&) { return layersOf(scope); },
@@ -120,9 +120,9 @@ void OverlayView::load() {
                const TensorRef&, const Work& work) { return histogramsOf(values, work); },
            [this](std::vector<LinePlot::Series> series) {
              if (series.front().points.empty())
-               showText(tr("No value is finite, or they are beyond a linear axis."));
+               showText(tr("No value is finite, or the range is too extreme for a linear axis."));
              m_plot->setSeries(std::move(series), {.label = tr("Value")}, tr("Count"));
-             setCaption(tr("All finite values of each."));
+             setCaption(tr("All finite values of A and B."));
            });
 }
 
@@ -148,7 +148,7 @@ void DensityView::load() {
       },
       [this](const Density& density) {
         if (density.counts.empty()) {
-          showText(tr("No value is finite in both."));
+          showText(tr("No value is finite in both A and B."));
           return;
         }
         m_plot->setGrid(gridOf(density));

@@ -9,7 +9,7 @@ class BarsPlot;
 class CellPlot;
 class LinePlot;
 
-// The views of a comparison that are one plot each.
+// The comparison views that consist of a single plot.
 
 class LayerChangeView : public PairView {
   Q_OBJECT
@@ -17,7 +17,7 @@ class LayerChangeView : public PairView {
  public:
   LayerChangeView(JobRunner& runner, const PairRef& selected);
 
-  bool suits(const TensorRef& /*tensor*/) const override { return !selected().pair(); }
+  bool supports(const TensorRef& /*tensor*/) const override { return !selected().pair(); }
 
  Q_SIGNALS:
   void pathChosen(const std::string& path);
@@ -36,7 +36,9 @@ class OverlayView : public PairView {
  public:
   OverlayView(JobRunner& runner, const PairRef& selected);
 
-  bool suits(const TensorRef& /*tensor*/) const override { return selected().values().has_value(); }
+  bool supports(const TensorRef& /*tensor*/) const override {
+    return selected().values().has_value();
+  }
 
  protected:
   void load() override;
@@ -51,7 +53,7 @@ class ChangeHistogramView : public HistogramView {
  public:
   explicit ChangeHistogramView(JobRunner& runner);
 
-  bool suits(const TensorRef& tensor) const override { return IsNumeric(tensor.info().dtype); }
+  bool supports(const TensorRef& tensor) const override { return IsNumeric(tensor.info().dtype); }
 
  protected:
   FindSubject subject() override;
@@ -63,7 +65,9 @@ class DensityView : public PairView {
  public:
   DensityView(JobRunner& runner, const PairRef& selected);
 
-  bool suits(const TensorRef& /*tensor*/) const override { return selected().cells().has_value(); }
+  bool supports(const TensorRef& /*tensor*/) const override {
+    return selected().cells().has_value();
+  }
 
  protected:
   void load() override;

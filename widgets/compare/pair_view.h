@@ -5,25 +5,25 @@
 
 namespace ckptscope::ui {
 
-// What is selected in a comparison, as a job can keep it.
+// The selection in a comparison. It owns its data, so a job can keep a copy.
 struct PairRef {
   ComparedPtr compared;
   NodeId node = NameTree::kRoot;
 
-  // None for a scope.
+  // Returns nullopt for a scope.
   std::optional<size_t> pair() const {
     return compared ? compared->branches->itemOf(node) : std::nullopt;
   }
   const Comparison& comparison() const { return *compared->comparison; }
-  // Null unless both sides have it, with numbers.
+  // Returns nullopt unless the variable is numeric and present on both sides.
   std::optional<std::array<TensorHandle, 2>> values() const;
-  // The same, if their cells answer to each other, as a table's do not.
+  // Like values(), but only if the sides can be compared cell by cell, which keyed tables cannot.
   std::optional<std::array<TensorHandle, 2>> cells() const;
-  // The pairs at or below it that have slots.
+  // The pairs at or below this node that have slots.
   std::vector<size_t> weightsWithSlots() const;
 };
 
-// One way of looking at both sides. Its own tensor is B − A where there is such a thing.
+// A view of both sides of a pair. Its tensor() is B − A, if that can be computed.
 class PairView : public TensorView {
   Q_OBJECT
 

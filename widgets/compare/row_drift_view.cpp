@@ -27,18 +27,17 @@ QString summaryOf(const RowStudy& study) {
           .arg(countedText(study.join.common(), study.join.a().is_keyed() ? "id" : "row"),
                countText(study.join.only_b()), countText(study.join.only_a()));
   if (drift.all.rows > 0) {
-    text += RowDriftView::tr(
-                " Of those kept, %1 moved; the mean L2 drift is %2 and the mean cosine %3.")
+    text += RowDriftView::tr(" Of the kept rows, %1 moved; mean L2 drift %2, mean cosine %3.")
                 .arg(countText(drift.all.rows - drift.unmoved), roundedText(drift.MeanL2()),
                      roundedText(drift.MeanCosine()));
   }
   if (drift.non_finite > 0)
-    text += RowDriftView::tr(" %1 hold NaN or infinity.").arg(countText(drift.non_finite));
+    text += RowDriftView::tr(" Rows with NaN or infinity: %1.").arg(countText(drift.non_finite));
   if (study.overlap.share >= 0) {
-    text += RowDriftView::tr(" Of a row's %1 nearest, %2% are the same in both, over %3.")
+    text += RowDriftView::tr(" Top-%1 neighbour overlap: %2% (%3).")
                 .arg(study.overlap.neighbours)
                 .arg(100 * study.overlap.share, 0, 'f', 0)
-                .arg(countedText(study.overlap.sampled_rows, "row"));
+                .arg(countedText(study.overlap.sampled_rows, "sampled row"));
   }
   return text;
 }
@@ -79,17 +78,17 @@ RowDriftView::RowDriftView(JobRunner& runner, const PairRef& selected)
   m_neighbours->setColumns({tr("Nearest in A"), tr("Nearest in B")}, 2);
   m_neighbours->header()->setSectionResizeMode(QHeaderView::Stretch);
   controls().addWidget(m_aligns);
-  m_byToken->setToolTip(tr("Pair rows through two vocabulary files, or by their number"));
+  m_byToken->setToolTip(tr("Pair rows by token, using two vocabulary files, or by row number"));
   controls().addWidget(m_byToken);
   controls().addStretch();
-  auto* pictures = makeFlush<QHBoxLayout>();
-  pictures->addWidget(m_plots, 5);
-  pictures->addWidget(m_neighbours, 3);
+  auto* plotRow = makeFlush<QHBoxLayout>();
+  plotRow->addWidget(m_plots, 5);
+  plotRow->addWidget(m_neighbours, 3);
   auto* content = new QWidget;
   auto* layout = makeFlush<QVBoxLayout>(content);
   layout->addWidget(m_summary);
   layout->addWidget(m_warning);
-  layout->addLayout(pictures, 5);
+  layout->addLayout(plotRow, 5);
   layout->addLayout(makeListControls());
   layout->addWidget(m_table, 4);
   setContent(content);
@@ -102,7 +101,7 @@ RowDriftView::RowDriftView(JobRunner& runner, const PairRef& selected)
   connect(m_table, &QTreeWidget::itemSelectionChanged, this, &RowDriftView::showChosenRows);
 }
 
-bool RowDriftView::suits(const TensorRef& /*tensor*/) const {
+bool RowDriftView::supports(const TensorRef& /*tensor*/) const {
   return selected().pair() && CanJoinRowsOf(selected().comparison(), *selected().pair());
 }
 
@@ -122,7 +121,7 @@ QLayout* RowDriftView::makeListControls() {
   m_list =
       makeChoice(tr("Which rows"),
                  {tr("Moved most"), tr("Kept"), tr("Removed: only in A"), tr("Added: only in B")},
-                 tr("The rows to list. Of those that moved, it has the first 500."));
+                 tr("Which rows to list. “Moved most” lists the top 500."));
   m_position = makeCaption();
   m_previous = new QAction(themedIcon("previous"), tr("Previous Rows"), this);
   m_next = new QAction(themedIcon("next"), tr("Next Rows"), this);
@@ -139,12 +138,13 @@ QLayout* RowDriftView::makeListControls() {
   return row;
 }
 
-// Vocabularies and aligning hold for a weight and its slots, between these two checkpoints.
+// The key for vocabulary and alignment choices, which apply to a weight and its slots in this pair
+// of checkpoints.
 std::string RowDriftView::subject() const {
   const Comparison& comparison = selected().comparison();
   const size_t pair = selected().pair().value();
-  return comparison.a().model().save().prefix.native() + '\n' +
-         comparison.b().model().save().prefix.native() + '\n' +
+  return comparison.a().model().save().address.text() + '\n' +
+         comparison.b().model().save().address.text() + '\n' +
          comparison.ItemOf(comparison.WeightOf(pair).value_or(pair)).path;
 }
 
@@ -152,14 +152,15 @@ void RowDriftView::chooseVocabularies() {
   const std::string chosenFor = subject();
   std::array<std::filesystem::path, 2> files;
   if (m_vocabularies[chosenFor][0].empty()) {
-    const QString ofA = QFileDialog::getOpenFileName(this, tr("The Vocabulary of A"));
+    const QString ofA = QFileDialog::getOpenFileName(this, tr("Choose the Vocabulary of A"));
     const QString ofB =
-        ofA.isEmpty() ? ofA : QFileDialog::getOpenFileName(this, tr("The Vocabulary of B"), ofA);
+        ofA.isEmpty() ? ofA
+                      : QFileDialog::getOpenFileName(this, tr("Choose the Vocabulary of B"), ofA);
     if (ofB.isEmpty()) return;
     files = {toPath(ofA), toPath(ofB)};
   }
   m_vocabularies[chosenFor] = files;
-  if (suits({})) loadAgain();
+  if (supports({})) loadAgain();
 }
 
 void RowDriftView::showStudy(RowStudyPtr study) {
@@ -168,14 +169,16 @@ void RowDriftView::showStudy(RowStudyPtr study) {
 
   m_warning->clear();
   if (m_study->looksRotated) {
-    m_warning->showMessage(MessageBar::Kind::Warning,
-                           tr("These look like independent runs, rotated against each other, so "
-                              "distances mean nothing. Align B to A, or go by the neighbours."));
+    m_warning->showMessage(
+        MessageBar::Kind::Warning,
+        tr("A and B look like independent runs, rotated against each other, so distances are "
+           "meaningless. Align B to A, or compare the neighbours."));
   }
   const Alignment* used = m_study->usedAlignment();
   if (used != nullptr && used->IsUnderdetermined())
-    m_warning->showMessage(MessageBar::Kind::Warning,
-                           tr("So few rows of this width align well with anything."));
+    m_warning->showMessage(
+        MessageBar::Kind::Warning,
+        tr("The alignment is unreliable: there are too few rows for this dimension."));
 
   if (m_study->joinsOtherLabels) {
     m_warning->showMessage(MessageBar::Kind::Warning,
@@ -183,10 +186,10 @@ void RowDriftView::showStudy(RowStudyPtr study) {
                               "Choose Join by Token."));
   }
 
-  setCaption(used != nullptr ? tr("B is rotated as fitted to %1. Adam's state is not.")
+  setCaption(used != nullptr ? tr("B is rotated, using a fit to %1. Adam's state is not rotated.")
                                    .arg(countedText(used->fitted_rows, "row"))
-                             : tr("Adam's m, v and step are root mean squares. Select rows for "
-                                  "their neighbours and arrows."));
+                             : tr("Adam's m, v and update are root mean squares. Select rows to "
+                                  "see their neighbours and arrows."));
   m_plots->setStudy(m_study);
   fetchPage(0);
 }
@@ -200,7 +203,7 @@ void RowDriftView::fetchPage(int64_t first) {
   m_next->setEnabled(first + RowStudy::kPageSize < count);
   m_position->setText(
       count == 0
-          ? tr("There are none.")
+          ? tr("No rows.")
           : tr("%1 of %2")
                 .arg(extentText({first + 1, std::min<int64_t>(RowStudy::kPageSize, count - first)}),
                      countText(count)));
@@ -218,8 +221,8 @@ void RowDriftView::showPage(std::vector<RowComparison> rows) {
   });
   QStringList titles = {tr("Id"), tr("L2 drift"), tr("Cosine"), tr("Frequency")};
   if (hasAdam)
-    titles << tr("m in A") << tr("m in B") << tr("v in A") << tr("v in B") << tr("Step in A")
-           << tr("Step in B");
+    titles << tr("m in A") << tr("m in B") << tr("v in A") << tr("v in B") << tr("Adam update, A")
+           << tr("Adam update, B");
   m_table->setColumns(titles, 1);
   m_table->setColumnHidden(3, !m_study->join.a().Has(Rows::Column::kFreqs) &&
                                   !m_study->join.b().Has(Rows::Column::kFreqs));

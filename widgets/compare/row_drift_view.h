@@ -13,7 +13,7 @@ class DriftPlots;
 class MessageBar;
 class TextTable;
 
-// What happened to the rows of a matrix or a table: which came and went, and how far the others
+// Shows which rows of a matrix or keyed table were added or removed, and how far the other rows
 // moved.
 class RowDriftView : public PairView {
   Q_OBJECT
@@ -21,7 +21,7 @@ class RowDriftView : public PairView {
  public:
   RowDriftView(JobRunner& runner, const PairRef& selected);
 
-  bool suits(const TensorRef& tensor) const override;
+  bool supports(const TensorRef& tensor) const override;
 
  protected:
   void load() override;
@@ -39,7 +39,7 @@ class RowDriftView : public PairView {
   Job m_neighboursJob;
   RowStudyPtr m_study;
   std::map<std::string, std::array<std::filesystem::path, 2>> m_vocabularies;  // By subject.
-  std::map<std::string, bool> m_isAligned;                                     // Likewise.
+  std::map<std::string, bool> m_isAligned;                                     // By subject.
   std::vector<RowComparison> m_rows;
   int64_t m_first = 0;
   QPushButton* m_byToken;

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kNeighbours = 10;
 
-// The projector's, if they can be read.
+// Returns the projector's labels, or none if they cannot be read.
 TextList labelsOf(const Inventory& side, std::optional<size_t> item) {
   const auto found = ProjectorLabelsOf(side.model(), side[item.value()].variable);
   return found.ok() && *found ? (*found)->items : TextList();
@@ -42,7 +42,7 @@ absl::StatusOr<RowStudyPtr> RowStudy::make(const Request& request, const Work& w
   CKPT_ASSIGN_OR_RETURN(
       study.drift,
       MeasureDrift(study.join, {study.usedAlignment(), size_t{5} * kPageSize, step}, work));
-  // Fewer rows in a larger table, so that it takes seconds.
+  // Sample fewer rows of a larger table, so that the search takes only seconds.
   const int64_t sample = std::clamp<int64_t>(
       4'000'000'000 / std::max<int64_t>(1, study.join.common() * study.join.a().dim()), 20, 500);
   CKPT_ASSIGN_OR_RETURN(study.overlap, MeasureOverlap(study.join, sample, kNeighbours, work));

@@ -7,8 +7,8 @@
 
 namespace ckptscope::ui {
 
-// All that is known of how one embedding's rows moved. It never changes, and its methods read
-// files, so they are for jobs.
+// The analysis of how one embedding's rows moved. It is immutable. Its methods read files, so call
+// them from jobs.
 struct RowStudy {
   enum class List : std::uint8_t { MovedMost, Common, OnlyA, OnlyB };
   static constexpr int kPageSize = 100;
@@ -25,9 +25,9 @@ struct RowStudy {
   const Alignment* usedAlignment() const { return alignment ? &*alignment : nullptr; }
   int64_t countOf(List list) const;
   absl::StatusOr<std::vector<RowComparison>> page(List list, int64_t first, const Work& work) const;
-  // A line for each rank, with A's neighbour and then B's.
+  // Returns a line for each rank, with the neighbour in A and then the neighbour in B.
   absl::StatusOr<QList<QStringList>> neighboursOf(const RowComparison& row, const Work& work) const;
-  // Its label if it has one, or else `id`.
+  // Returns the row's label, or `id` if it has no label.
   QString nameOf(size_t side, int64_t row, const std::string& id) const;
   QString nameOf(const RowComparison& row) const;
 

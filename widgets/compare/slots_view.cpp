@@ -62,7 +62,7 @@ void SlotsView::load() {
   std::vector<size_t> weights = selected().weightsWithSlots();
   const QString limit =
       weights.size() > kMostWeights
-          ? tr(" Only the first %1 weights; select a scope for others.").arg(kMostWeights)
+          ? tr(" Showing the first %1 weights; select a scope to see others.").arg(kMostWeights)
           : QString();
   weights.resize(std::min(weights.size(), kMostWeights));
   loadWith(
@@ -71,8 +71,8 @@ void SlotsView::load() {
       },
       [this, limit](std::vector<SlotComparison> compared) {
         showSlots(std::move(compared));
-        setCaption(tr("The table has root mean squares. The effective step is m̂ / (√v̂ + ε), by "
-                      "each run's own count.") +
+        setCaption(tr("Values are root mean squares. The effective step is m̂ / (√v̂ + ε), using "
+                      "each run's own step count.") +
                    limit);
       });
 }
@@ -81,7 +81,7 @@ void SlotsView::showSlots(std::vector<SlotComparison> compared) {
   m_table->setColumns({tr("Weight"), tr("Slot"), u"A"_qs, u"B"_qs, QString()}, 2);
   m_table->setColumnHidden(0, selected().pair().has_value());
   m_compared = std::move(compared);
-  if (!selected().pair()) std::ranges::stable_partition(m_compared, &SlotComparison::is_amiss);
+  if (!selected().pair()) std::ranges::stable_partition(m_compared, &SlotComparison::is_problem);
   for (const SlotComparison& slot : m_compared) {
     const auto cells = [&](auto text) {
       QStringList texts = {displayName(selected().comparison().ItemOf(slot.weight).path),
@@ -106,8 +106,8 @@ void SlotsView::showRows() {
   const Item& weight = selected().comparison().ItemOf(slot.weight);
   if (weight.table != nullptr) {
     m_plotPane->showText(
-        tr("A table's rows have no order to plot by. Its Rows tab has m, v and the step for each "
-           "id."));
+        tr("A keyed table has no row order to plot. The Rows tab shows m, v and the Adam update "
+           "for each id."));
     return;
   }
   m_plotPane->showProgress();
@@ -126,7 +126,7 @@ void SlotsView::showRows() {
         m_plot->setSeries(
 
             *std::move(series),
-            {.label = isGrouped ? tr("Row (the largest of each group)") : tr("Row"),
+            {.label = isGrouped ? tr("Row (maximum of each group)") : tr("Row"),
              .ticks = Ticks::indices()},
             tr("L2 norm of %1").arg(name));
         m_plotPane->showContent();

@@ -8,14 +8,15 @@ namespace ckptscope::ui {
 class LinePlot;
 class TextTable;
 
-// The optimizer's state of A and B side by side: for each weight, and by row for the chosen one.
+// Compares the optimizer state of A and B: a table of all slots, and a plot by row of the selected
+// slot.
 class SlotsView : public PairView {
   Q_OBJECT
 
  public:
   SlotsView(JobRunner& runner, const PairRef& selected);
 
-  bool suits(const TensorRef& /*tensor*/) const override {
+  bool supports(const TensorRef& /*tensor*/) const override {
     return !selected().weightsWithSlots().empty();
   }
 

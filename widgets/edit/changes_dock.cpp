@@ -33,10 +33,10 @@ ChangesDock::ChangesDock(Session& session, const QList<QAction*>& undoActions,
   setFeatures(DockWidgetClosable);
   m_summary->setCheckable(true);
   m_summary->setShortcut(Qt::CTRL | Qt::Key_H);
-  m_summary->setToolTip(tr("Show the steps taken on this checkpoint (Ctrl+H)"));
+  m_summary->setToolTip(tr("Show the edit steps for this checkpoint (Ctrl+H)"));
   m_change->setToolTip(tr("Change the selected step (F2)"));
   m_change->setShortcut(Qt::Key_F2);
-  m_remove->setToolTip(tr("Remove the selected step, and keep those after it (Delete)"));
+  m_remove->setToolTip(tr("Remove the selected step, and keep the later steps (Delete)"));
   m_remove->setShortcut(Qt::Key_Delete);
   m_compare->setToolTip(tr("Show what the steps change, on the Compare page"));
   for (QAction* action : {m_change, m_remove}) action->setShortcutContext(Qt::WidgetShortcut);
@@ -72,7 +72,7 @@ ChangesDock::ChangesDock(Session& session, const QList<QAction*>& undoActions,
   layout->addLayout(body, 1);
 
   connect(m_summary, &QAction::triggered, this, [this](bool isChecked) {
-    // It may be open, but behind another dock.
+    // If the dock is open but behind another dock, raise it instead of hiding it.
     const bool isShown = isChecked || visibleRegion().isEmpty();
     m_summary->setChecked(isShown);
     isShown ? reveal() : hide();
@@ -94,9 +94,9 @@ ChangesDock::ChangesDock(Session& session, const QList<QAction*>& undoActions,
 
 void ChangesDock::setOffered(bool isOffered) {
   if (!isOffered && !isHidden()) {
-    m_isAside = true;
+    m_isHiddenForPage = true;
     hide();
-  } else if (isOffered && std::exchange(m_isAside, false) && !m_edits.recipe().empty()) {
+  } else if (isOffered && std::exchange(m_isHiddenForPage, false) && !m_edits.recipe().empty()) {
     reveal();
   }
 }
@@ -105,7 +105,7 @@ void ChangesDock::reveal() {
   const bool wasHidden = isHidden();
   show();
   raise();
-  // Once set, the height no longer follows what the panes would like.
+  // Set the height explicitly, so that it stops following the panes' size hints.
   if (auto* window = qobject_cast<QMainWindow*>(parentWidget()); window != nullptr && wasHidden)
     window->resizeDocks({this}, {11 * fontMetrics().height()}, Qt::Vertical);
 }
@@ -159,14 +159,14 @@ void ChangesDock::explain() {
   for (QAction* action : {m_change, m_remove}) action->setEnabled(step.has_value());
   QString text =
       tr("Select a variable and press F2 to rename it or Delete to drop it, type into a cell, or "
-         "choose a step from the Edit menu. Your files are never changed.");
+         "choose a step from the Edit menu. Your original files are never changed.");
   if (step && *step < replay.outcomes.size()) {
     text = linesText(replay.outcomes[*step].notes);
     if (text.isEmpty()) text = StepForm::specOf(replay.steps[*step].action).explanation;
   } else if (step && !replay.error.ok()) {
     text = *step == replay.outcomes.size()
-               ? tr("It fails: %1. Change it or remove it.").arg(errorText(replay.error))
-               : tr("It waits for the step that fails.");
+               ? tr("This step fails: %1. Change or remove the step.").arg(errorText(replay.error))
+               : tr("This step was not applied, because an earlier step fails.");
   }
   m_explanation->setText(text);
 }

@@ -13,7 +13,7 @@ class EditStore;
 class Session;
 class TextTable;
 
-// The steps taken so far, each with what came of it.
+// Lists the edit steps so far, each with its result.
 class ChangesDock : public QDockWidget {
   Q_OBJECT
 
@@ -21,11 +21,11 @@ class ChangesDock : public QDockWidget {
   ChangesDock(Session& session, const QList<QAction*>& undoActions, const EditSaver& saver,
               QWidget* parent = nullptr);
 
-  // Says how many there are, and shows or hides the dock.
+  // Shows the number of steps, and toggles the dock.
   QAction* summaryAction() const { return m_summary; }
   QAction* compareAction() const { return m_compare; }
 
-  // On pages that do not show the edits, it steps aside until it is offered again.
+  // Hides the dock on pages that do not show edits, and restores it on pages that do.
   void setOffered(bool isOffered);
 
  Q_SIGNALS:
@@ -47,7 +47,7 @@ class ChangesDock : public QDockWidget {
   QLabel* m_totals;
   TextTable* m_list;
   QLabel* m_explanation;
-  bool m_isAside = false;
+  bool m_isHiddenForPage = false;
 };
 
 }  // namespace ckptscope::ui

@@ -7,8 +7,6 @@
 #include <QTimer>
 
 #include "core/edit/recipe_file.h"
-#include "core/edit/saved_model_folder.h"
-#include "core/edit/saving.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/icons.h"
@@ -24,18 +22,20 @@ absl::StatusOr<RevisionPtr> wholeRevision(const EditStore::Replayer& replayer, c
                                           const Work& work) {
   const Replay replay = replayer(steps, work);
   if (replay.error.ok()) return replay.revision;
-  // Its own code could pass for one about the destination.
+  // The step's own status code could be mistaken for an error about the destination.
   return absl::InvalidArgumentError(
       (replay.revision ? "step " + std::to_string(replay.steps.size() + 1) + " fails: " : "") +
       MessageOf(replay.error));
 }
 
-// With no number at its end, it is not taken for a later save of the run.
-fs::path suggestionFor(const Save& save) {
-  const std::optional<fs::path> folder = SavedModelFolderOf(save);
-  const fs::path beside =
-      (folder ? fs::absolute(*folder).lexically_normal() : save.prefix).native() + "-edited";
-  // Such as a sample, or someone else's run.
+// The name ends in no number, so that it is not mistaken for a later save of the run.
+fs::path suggestionFor(const Model& model) {
+  const std::optional<Package>& package = model.description().package;
+  const fs::path beside = (package ? fs::absolute(package->folder.path()).lexically_normal()
+                                   : model.save().address.path())
+                              .native() +
+                          "-edited";
+  // A sample, or someone else's run, may lie in a read-only folder.
   const bool isReadOnly = !QFileInfo(fromPath(beside.parent_path())).isWritable();
   return isReadOnly ? toPath(QDir::homePath()) / beside.filename() : beside;
 }
@@ -53,9 +53,9 @@ EditSaver::EditSaver(Session& session, QWidget* window)
       m_recipeJob(session.runner()) {
   saveAs->setShortcuts({Qt::CTRL | Qt::Key_S, Qt::CTRL | Qt::SHIFT | Qt::Key_S});
   saveAs->setToolTip(tr("Write a new checkpoint; the open one is never changed (Ctrl+S)"));
-  applyRecipe->setStatusTip(tr("Take the steps of a recipe on this checkpoint"));
+  applyRecipe->setStatusTip(tr("Apply the steps of a recipe to this checkpoint"));
   saveRecipe->setToolTip(
-      tr("Keep the steps, to take them on another checkpoint or with “ckpt edit --recipe”"));
+      tr("Save the steps, to apply them to another checkpoint here or with “ckpt edit --recipe”"));
   connect(saveAs, &QAction::triggered, this, &EditSaver::startSaving);
   connect(applyRecipe, &QAction::triggered, this, &EditSaver::readRecipe);
   connect(saveRecipe, &QAction::triggered, this, &EditSaver::writeRecipe);
@@ -75,7 +75,7 @@ bool EditSaver::mayDiscard() {
   const auto answer = ask(m_window, tr("Unsaved Changes"),
                           tr("%1 on %2 will be lost. Save an edited copy?")
                               .arg(countedText(std::ssize(edits.recipe()), "step"),
-                                   shortPathText(m_session.save()->prefix)),
+                                   shortPathText(m_session.save()->address.path())),
                           QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
   if (answer != QMessageBox::Save) return answer == QMessageBox::Discard;
   startSaving();
@@ -86,7 +86,7 @@ bool EditSaver::mayDiscard() {
 void EditSaver::enableActions() {
   const std::shared_ptr<const Model>& original = m_session.edits().original();
   for (QAction* action : {saveAs, applyRecipe})
-    action->setEnabled(original && !original->save().is_graph_only);
+    action->setEnabled(original && CheckEditable(original->save()).ok());
   saveRecipe->setEnabled(!m_session.edits().recipe().empty());
 }
 
@@ -97,14 +97,14 @@ void EditSaver::startSaving() {
     return;
   }
   const EditStore& edits = m_session.edits();
-  if (!IsSavedModel(edits.original()->save())) {
+  if (!edits.original()->description().package) {
     askWhere(true);
     return;
   }
   m_job.start(
       [replayer = edits.replayer(), steps = edits.recipe()](const Work& work) {
         CKPT_ASSIGN_OR_RETURN(const RevisionPtr revision, wholeRevision(replayer, steps, work));
-        return CheckFitsSavedModel(*revision, work);
+        return CheckFitsPackage(*revision, work);
       },
       [this](const absl::Status& fits) {
         if (fits.ok()) {
@@ -124,10 +124,16 @@ void EditSaver::startSaving() {
 }
 
 void EditSaver::askWhere(bool isPlain) {
-  if (m_session.save() == nullptr) return;
+  if (!m_session.edits().original() || !saveAs->isEnabled()) return;
+  const Model& model = *m_session.edits().original();
+  const bool isFolder = !isPlain && model.description().package;
   const QString path = QFileDialog::getSaveFileName(
-      m_window, isPlain ? tr("Save as a New Checkpoint") : tr("Save as a New SavedModel Folder"),
-      fromPath(suggestionFor(*m_session.save())), isPlain ? tr("Checkpoints (*.index)") : QString(),
+      m_window,
+      isFolder ? tr("Save as a New %1 Folder").arg(displayText(model.description().package->title))
+               : tr("Save as a New Checkpoint"),
+      fromPath(suggestionFor(model)),
+      isFolder ? QString()
+               : tr("Checkpoints (*.%1)").arg(displayText(model.format().writer->suffix)),
       nullptr, QFileDialog::DontConfirmOverwrite);
   if (!path.isEmpty()) write({.path = toPath(path), .is_plain = isPlain});
 }
@@ -181,9 +187,7 @@ void EditSaver::writeRecipe() {
   const Recipe steps = m_session.edits().recipe();
   m_recipeJob.start(
       [steps, file = toPath(path), save = *m_session.save()](const Work&) {
-        CKPT_RETURN_IF_ERROR(CheckNotAnInput(file, FilesOf(save)));
-        for (const Step& step : steps) CKPT_RETURN_IF_ERROR(CheckNotAnInput(file, step.files));
-        return WriteRecipe(steps, file);
+        return WriteRecipe(steps, file, InputFiles(save));
       },
       [this, steps, path](const absl::Status& written) {
         if (!written.ok()) {

@@ -10,12 +10,13 @@ class QAction;
 
 namespace ckptscope::ui {
 
-// Writes the edited checkpoint, reads and writes recipes, and sees that no step is lost unasked.
+// Writes the edited checkpoint, reads and writes recipes, and asks before unsaved steps are
+// discarded.
 class EditSaver : public QObject {
   Q_OBJECT
 
  public:
-  // Dialogs open over `window`, which owns it.
+  // `window` owns this object, and is the parent of its dialogs.
   EditSaver(Session& session, QWidget* window);
   ~EditSaver() override;
 
@@ -23,7 +24,7 @@ class EditSaver : public QObject {
   QAction* const applyRecipe;
   QAction* const saveRecipe;
 
-  // Asks if there are unsaved steps or a save is under way, and waits for what the user chooses.
+  // If there are unsaved steps or a save is in progress, asks the user and waits for the answer.
   bool mayDiscard();
 
  Q_SIGNALS:

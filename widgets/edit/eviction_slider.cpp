@@ -25,7 +25,7 @@ QString measureOf(Step::Action action) {
 
 }  // namespace
 
-// Veils the side that is evicted.
+// Dims the part of the histogram that would be evicted.
 class EvictionSlider::ThresholdPlot : public HistogramPlot {
  public:
   void setThreshold(std::optional<double> threshold, bool evictsAbove) {
@@ -42,9 +42,9 @@ class EvictionSlider::ThresholdPlot : public HistogramPlot {
     const double border = std::clamp(*m_threshold, low, high);
     const QRectF evicted = toPixels(m_evictsAbove ? Interval{border, high} : Interval{low, border},
                                     view(Qt::Vertical));
-    QColor veil = palette().color(QPalette::Window);
-    veil.setAlphaF(0.72F);
-    painter.fillRect(evicted, veil);
+    QColor overlay = palette().color(QPalette::Window);
+    overlay.setAlphaF(0.72F);
+    painter.fillRect(evicted, overlay);
     painter.setPen(palette().color(QPalette::Text));
     const double x = m_evictsAbove ? evicted.left() : evicted.right();
     painter.drawLine(QLineF(x, evicted.top(), x, evicted.bottom()));
@@ -73,7 +73,7 @@ EvictionSlider::EvictionSlider(JobRunner& runner, EditStore::Replayer replayer, 
   m_slider->setSingleStep(kPositions / 100);
   m_slider->setPageStep(kPositions / 10);
   m_slider->setAccessibleName(tr("Rows to evict"));
-  m_slider->setToolTip(tr("Moves the threshold by equal shares of the rows"));
+  m_slider->setToolTip(tr("Sets the threshold by the fraction of rows to evict"));
   m_kept->setObjectName(u"kept"_qs);
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->addWidget(m_plot, 1);
@@ -129,7 +129,7 @@ void EvictionSlider::showThreshold() {
   bool isNumber = false;
   const double threshold = QString::fromStdString(m_step->value).toDouble(&isNumber);
   const bool isAge = m_step->action == Step::Action::kEvictSteps;
-  // An age that equals the threshold is kept, and its bar starts there.
+  // Rows whose age equals the threshold are kept, so draw the line after their bar.
   m_plot->setThreshold(isNumber ? std::optional(threshold + (isAge ? 1 : 0)) : std::nullopt, isAge);
   const EvictionOutlook::Kept all = m_outlook->all();
   const EvictionOutlook::Kept kept = isNumber ? m_outlook->KeptAt(threshold) : all;

@@ -10,7 +10,8 @@ class QSlider;
 
 namespace ckptscope::ui {
 
-// The distribution of what an eviction goes by, with a slider for its threshold, and what is kept.
+// A histogram of the eviction criterion, a slider for the threshold, and a count of the rows that
+// are kept.
 class EvictionSlider : public QWidget {
   Q_OBJECT
 

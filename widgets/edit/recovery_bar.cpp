@@ -34,11 +34,11 @@ RecoveryBar::RecoveryBar(Session& session, QSettings& settings, QWidget* parent)
       m_restore(new QAction(tr("Restore"), this)),
       m_discard(new QAction(tr("Discard"), this)) {
   setObjectName(u"recovery"_qs);
-  m_restore->setToolTip(tr("Open that checkpoint and take the steps again"));
-  m_discard->setToolTip(tr("Forget these steps"));
+  m_restore->setToolTip(tr("Open that checkpoint and apply the steps again"));
+  m_discard->setToolTip(tr("Discard the unsaved steps"));
   connect(m_restore, &QAction::triggered, this, &RecoveryBar::restore);
   connect(m_discard, &QAction::triggered, this, &RecoveryBar::dropOffer);
-  // The stack tells whether it is clean only after the recipe has changed.
+  // Follow the undo stack, since its clean state updates only after the recipe has changed.
   connect(&session.edits().undoStack(), &QUndoStack::indexChanged, this, &RecoveryBar::keepSteps);
   connect(&session.edits().undoStack(), &QUndoStack::cleanChanged, this, &RecoveryBar::keepSteps);
   offerNext();
@@ -67,7 +67,7 @@ void RecoveryBar::keepSteps() {
   if (!text.ok()) return;
   if (!m_ownLock) m_ownLock = lockOf(m_ownId);
   m_settings.setValue(keyOf(m_ownId, u"path"_qs),
-                      QByteArray::fromStdString(edits.original()->save().tables.front()));
+                      QByteArray::fromStdString(edits.original()->save().indexes.front().text()));
   m_settings.setValue(keyOf(m_ownId, u"recipe"_qs), QByteArray::fromStdString(*text));
 }
 
@@ -81,7 +81,7 @@ void RecoveryBar::offerNext() {
     if (id == m_ownId || !steps.ok() || !lockOf(id)) continue;
     m_offeredId = id;
     showOffer(Kind::Warning,
-              tr("ckptscope ended with %1 on %2 unsaved.")
+              tr("ckptscope exited without saving %1 on %2.")
                   .arg(countedText(std::ssize(*steps), "step"),
                        displayText(bytesAt(m_settings, keyOf(id, u"path"_qs)))),
               {m_restore, m_discard});

@@ -12,15 +12,15 @@ namespace ckptscope::ui {
 
 class Session;
 
-// Keeps unsaved steps in the settings as they are taken, and offers back those that a window left
-// there when it crashed.
+// Stores unsaved steps in the settings as they are added, and offers to restore the steps of a
+// window that crashed.
 class RecoveryBar : public MessageBar {
   Q_OBJECT
 
  public:
   RecoveryBar(Session& session, QSettings& settings, QWidget* parent);
 
-  // The user has let this window's steps go.
+  // Removes this window's stored steps, once the user no longer needs them.
   void forget();
 
  private:
@@ -33,7 +33,7 @@ class RecoveryBar : public MessageBar {
   Session& m_session;
   QSettings& m_settings;
   QString m_ownId;
-  std::unique_ptr<QLockFile> m_ownLock;  // Tells other windows that this one lives.
+  std::unique_ptr<QLockFile> m_ownLock;  // Tells other windows that this window is running.
   QString m_offeredId;
   QAction* m_restore;
   QAction* m_discard;

@@ -27,7 +27,8 @@ QPlainTextEdit* makeFileView(const QString& name) {
 
 }  // namespace
 
-StateDialog::StateDialog(JobRunner& runner, const std::filesystem::path& prefix, QWidget* parent)
+StateDialog::StateDialog(JobRunner& runner, const Format& format, const Address& prefix,
+                         QWidget* parent)
     : QDialog(parent),
       m_latest(makeChoice(tr("Latest save"), {}, tr("The save from which the run goes on"))),
       m_old(makeFileView(tr("Now"))),
@@ -57,17 +58,20 @@ StateDialog::StateDialog(JobRunner& runner, const std::filesystem::path& prefix,
   connect(m_latest, &QComboBox::currentIndexChanged, this, &StateDialog::plan);
   connect(buttons, &QDialogButtonBox::accepted, this, &StateDialog::write);
   connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-  // Afresh, since the save that is to become the latest has often just been written.
-  m_job.start([folder = prefix.parent_path()](const Work&) { return SavesIn(folder); },
-              [this, prefix](std::vector<Save> saves) {
-                m_saves = std::move(saves);
-                if (m_saves.empty()) {
-                  m_message->showMessage(MessageBar::Kind::Error, tr("The folder holds no save."));
+  // List the folder again, since the new latest save has often just been written.
+  m_job.start([format = &format, folder = prefix.parent()](
+                  const Work& work) { return SavesIn(*format, folder, work); },
+              [this, prefix](absl::StatusOr<std::vector<Save>> saves) {
+                if (!saves.ok() || saves->empty()) {
+                  m_message->showMessage(
+                      MessageBar::Kind::Error,
+                      saves.ok() ? tr("The folder holds no save.") : errorText(saves.status()));
                   return;
                 }
+                m_saves = *std::move(saves);
                 for (const Save& save : m_saves)
-                  m_latest->addItem(displayText(save.prefix.filename().native()));
-                const auto chosen = std::ranges::find(m_saves, prefix, &Save::prefix);
+                  m_latest->addItem(displayText(save.address.name()));
+                const auto chosen = std::ranges::find(m_saves, prefix, &Save::address);
                 if (chosen != m_saves.end())
                   m_latest->setCurrentIndex(static_cast<int>(chosen - m_saves.begin()));
               });

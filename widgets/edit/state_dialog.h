@@ -2,7 +2,8 @@
 
 #include <QDialog>
 
-#include "core/edit/run_state.h"
+#include "core/model/locate.h"
+#include "core/output/run_state.h"
 #include "widgets/jobs/job.h"
 
 class QComboBox;
@@ -19,7 +20,7 @@ class StateDialog : public QDialog {
 
  public:
   // It starts with the save of this prefix as the latest.
-  StateDialog(JobRunner& runner, const std::filesystem::path& prefix, QWidget* parent);
+  StateDialog(JobRunner& runner, const Format& format, const Address& prefix, QWidget* parent);
 
  Q_SIGNALS:
   void written(const QString& message);

@@ -55,7 +55,7 @@ StepDialog::StepDialog(Session& session, const Step& step, std::optional<size_t>
       m_form(new StepForm(step)),
       m_message(new MessageBar),
       m_summary(makeHeading({}, 1)),
-      m_changes(new TextTable(tr("What it changes"))),
+      m_changes(new TextTable(tr("Changed tensors"))),
       m_job(session.runner()) {
   m_earlier.resize(position.value_or(m_earlier.size()));
   const StepSpec spec = StepForm::specOf(step.action);
@@ -92,8 +92,8 @@ StepDialog::StepDialog(Session& session, const Step& step, std::optional<size_t>
   connect(m_form, &StepForm::changed, this, &StepDialog::preview);
   connect(buttons, &QDialogButtonBox::accepted, this, &StepDialog::apply);
   connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-  // The steps that it comes after are no longer the same.
-  connect(&m_edits, &EditStore::recipeChanged, this, &StepDialog::withdraw);
+  // The preview is invalid once the earlier steps change.
+  connect(&m_edits, &EditStore::recipeChanged, this, &StepDialog::closeWhenSafe);
   for (const Figure* figure : findChildren<Figure*>()) {
     connect(figure, &Figure::exportFailed, this,
             [this](const QString& why) { m_message->showMessage(MessageBar::Kind::Error, why); });
@@ -101,12 +101,13 @@ StepDialog::StepDialog(Session& session, const Step& step, std::optional<size_t>
   preview();
 }
 
-// Closing deletes it, which must wait while a file dialog of its own is on the stack.
-void StepDialog::withdraw() {
+// Closing deletes the dialog, so wait while one of its file dialogs is still on the call stack.
+void StepDialog::closeWhenSafe() {
   m_job.stop();
   m_form->blockSignals(true);
   m_apply->setEnabled(false);
-  findChild<QDialog*>() == nullptr ? reject() : QTimer::singleShot(50, this, &StepDialog::withdraw);
+  findChild<QDialog*>() == nullptr ? reject()
+                                   : QTimer::singleShot(50, this, &StepDialog::closeWhenSafe);
 }
 
 void StepDialog::preview() {
@@ -126,7 +127,7 @@ void StepDialog::preview() {
     m_summary->setText(tr("Fill in the fields to see what would change."));
     return;
   }
-  m_summary->setText(tr("Working it out…"));
+  m_summary->setText(tr("Computing the preview…"));
   m_job.start(
       [replayer = m_edits.replayer(), earlier = m_earlier, step = *step](const Work& work) {
         const Replay base = replayer(earlier, work);
@@ -143,19 +144,21 @@ void StepDialog::showPreview(const Preview& preview) {
   showChanges(preview);
   if (!replay.error.ok()) {
     m_apply->setEnabled(false);
-    m_summary->setText(tr("This step cannot be taken."));
+    m_summary->setText(tr("This step cannot be applied."));
     m_message->showMessage(MessageBar::Kind::Error, errorText(replay.error));
     return;
   }
   m_result = replay;
-  // Applying deletes it, and whoever has gone on to a file dialog wants another step.
+  // Do not apply while a file dialog is open: applying deletes this dialog, and the user is
+  // changing the step anyway.
   if (std::exchange(m_appliesWhenReady, false) && findChild<QDialog*>() == nullptr) {
     apply();
     return;
   }
   const QString before = bytesText(preview.bytesBefore);
   const QString after = bytesText(replay.outcomes.back().bytes);
-  QString summary = tr("It changes %1.").arg(countedText(std::ssize(preview.changes), "tensor"));
+  QString summary =
+      tr("This step changes %1.").arg(countedText(std::ssize(preview.changes), "tensor"));
   if (before != after) summary += tr(" The checkpoint goes from %1 to %2.").arg(before, after);
   if (!preview.losses.empty()) summary += u' ' + displayText(SummaryOf(preview.losses));
   if (preview.changes.size() > kMostChangesListed)
@@ -166,12 +169,14 @@ void StepDialog::showPreview(const Preview& preview) {
 }
 
 void StepDialog::showChanges(const Preview& preview) {
+  const Model& model = *preview.replay.revision->model;
   if (preview.losses.empty()) {
     m_changes->setColumns({tr("Tensor"), tr("Change")}, 2);
     for (const TensorChange& change : preview.changes | std::views::take(kMostChangesListed))
-      m_changes->addRow({displayText(ShortKey(change.key())), displayText(change.Summary())});
+      m_changes->addRow(
+          {displayText(model.ShortKey(change.key())), displayText(change.Summary(model))});
   } else {
-    m_changes->setColumns({tr("Variable"), tr("Overflows"), tr("Become zero"), tr("Largest error")},
+    m_changes->setColumns({tr("Variable"), tr("Overflows"), tr("Underflows"), tr("Largest error")},
                           1);
     for (const CastLoss& loss : preview.losses | std::views::take(kMostChangesListed)) {
       QTreeWidgetItem* row =

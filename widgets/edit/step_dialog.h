@@ -14,12 +14,12 @@ class MessageBar;
 class StepForm;
 class TextTable;
 
-// Asks for a step, and shows what it would do while it is typed. It deletes itself.
+// Asks for a step, and previews its effect as the user types. The dialog deletes itself on closing.
 class StepDialog : public QDialog {
   Q_OBJECT
 
  public:
-  // With a `position`, it replaces the step there.
+  // If `position` is given, the result replaces the step at that position.
   StepDialog(Session& session, const Step& step, std::optional<size_t> position, QWidget* parent);
 
  private:
@@ -29,7 +29,7 @@ class StepDialog : public QDialog {
   void showPreview(const Preview& preview);
   void showChanges(const Preview& preview);
   void apply();
-  void withdraw();
+  void closeWhenSafe();
 
   EditStore& m_edits;
   std::optional<size_t> m_position;

@@ -18,7 +18,7 @@
 namespace ckptscope::ui {
 namespace {
 
-bool mayTakeAll(Step::Action action) {
+bool allowsEmptySubject(Step::Action action) {
   constexpr std::array kNeedsNames = {
       Step::Action::kDrop,   Step::Action::kKeep,  Step::Action::kSet,  Step::Action::kLoad,
       Step::Action::kResize, Step::Action::kRemap, Step::Action::kJoin, Step::Action::kSplit};
@@ -48,7 +48,7 @@ StepForm::StepForm(Step step, QWidget* parent)
   if (!m_spec.subject.isEmpty()) addSubject(m_spec.subject);
   if (m_spec.hasCells) {
     addText(tr("Cells"), clipboardText(m_step.cells), {}, into(m_step.cells))
-        ->setPlaceholderText(tr("All; or such as 2:5, 0"));
+        ->setPlaceholderText(tr("All cells, or a slice such as 2:5, 0"));
   }
   if (m_spec.hasAxis)
     addNumber(tr("Axis"), tr("0 is the first, and −1 the last"), -254, m_step.axis,
@@ -64,8 +64,8 @@ StepForm::StepForm(Step step, QWidget* parent)
   if (m_spec.hasInterleaving) {
     auto* interleaved = new QCheckBox(tr("Row r is in piece r mod N"));
     interleaved->setToolTip(
-        tr("As in embedding_lookup with its default strategy, “mod”. Otherwise the pieces follow "
-           "each other."));
+        tr("As in embedding_lookup with its default strategy, “mod”. Otherwise each piece is a "
+           "contiguous block of rows."));
     interleaved->setChecked(m_step.interleaved);
     m_layout->addRow(tr("Interleaved"), interleaved);
     connect(interleaved, &QCheckBox::toggled, this, [this](bool isOn) {
@@ -77,14 +77,14 @@ StepForm::StepForm(Step step, QWidget* parent)
     QStringList names;
     for (const std::filesystem::path& file : m_step.files)
       names << displayText(file.filename().native());
-    QLabel* saves = makeLabel(tr("%1, and then the open one").arg(names.join(u", "_qs)));
+    QLabel* saves = makeLabel(tr("%1, and then the open save").arg(names.join(u", "_qs)));
     saves->setWordWrap(true);
     m_layout->addRow(tr("Saves"), saves);
     for (const double weight : m_step.weights)
       m_weights += (m_weights.isEmpty() ? u""_qs : u", "_qs) + exactText(weight);
     addText(tr("Weights"), m_weights, {}, [this](const QString& text) {
       m_weights = text;
-    })->setPlaceholderText(tr("All alike; or one for each save, such as 1, 2, 3"));
+    })->setPlaceholderText(tr("Equal by default; or one weight per save, such as 1, 2, 3"));
   }
   if (m_value != nullptr && m_spec.files.isEmpty()) setFocusProxy(m_value);
 }
@@ -100,7 +100,7 @@ bool StepForm::isComplete() const {
       m_value == nullptr || m_step.action == Step::Action::kImport ||
       (m_step.action == Step::Action::kRename && !m_step.subject.text.empty());
   return (mayLackValue || !m_step.value.empty()) && std::ranges::count(m_step.files, "") == 0 &&
-         (!m_step.subject.text.empty() || mayTakeAll(m_step.action));
+         (!m_step.subject.text.empty() || allowsEmptySubject(m_step.action));
 }
 
 void StepForm::setValue(const QString& value) { m_value->setText(value); }
@@ -108,12 +108,12 @@ void StepForm::setValue(const QString& value) { m_value->setText(value); }
 void StepForm::addSubject(const QString& label) {
   auto* text = new QLineEdit(clipboardText(m_step.subject.text));
   text->setAccessibleName(label);
-  text->setToolTip(tr("A scope takes in all that lies below it"));
-  if (mayTakeAll(m_step.action)) text->setPlaceholderText(tr("All"));
+  text->setToolTip(tr("A scope includes everything below it"));
+  if (allowsEmptySubject(m_step.action)) text->setPlaceholderText(tr("All"));
   // In the order of Subject::By.
-  QComboBox* by = makeChoice(
-      tr("Named by"), {tr("by name"), tr("by key"), tr("by pattern")},
-      tr("A variable or a scope as the tree shows it, as it is stored, or a regular expression"));
+  QComboBox* by = makeChoice(tr("Named by"), {tr("by name"), tr("by key"), tr("by pattern")},
+                             tr("Match a variable or scope by its name in the tree, by its stored "
+                                "key, or by a regular expression"));
   by->setCurrentIndex(static_cast<int>(m_step.subject.by));
   auto* row = makeFlush<QHBoxLayout>();
   row->addWidget(text, 1);
@@ -132,7 +132,7 @@ QLineEdit* StepForm::addText(const QString& label, const QString& text, const QS
   auto* line = new QLineEdit;
   QWidget* field = line;
   if (!choices.isEmpty()) {
-    QComboBox* choice = makeChoice(label, choices, tr("Choose one, or type"));
+    QComboBox* choice = makeChoice(label, choices, tr("Choose from the list, or type a value"));
     choice->setLineEdit(line);
     choice->setInsertPolicy(QComboBox::NoInsert);
     choice->setCompleter(nullptr);

@@ -9,14 +9,14 @@ class QLineEdit;
 
 namespace ckptscope::ui {
 
-// How the window words one kind of step, and which of its fields it asks for. A field with no
-// label is not asked for.
+// The texts for one kind of step, and which fields its form has. A field with an empty label is
+// left out.
 struct StepSpec {
   QString title;
   QString explanation;
   QString subject;
   QString value;
-  QStringList choices;  // For the value.
+  QStringList choices;  // Suggestions for the value.
   QString fill;
   QStringList files;
   QString fileFilter;
@@ -36,7 +36,7 @@ class StepForm : public QWidget {
   static StepSpec specOf(Step::Action action);
 
   absl::StatusOr<Step> step() const;
-  // Whether all that has no default has been given.
+  // Whether every required field has been filled in.
   bool isComplete() const;
   void setValue(const QString& value);
 
@@ -45,7 +45,7 @@ class StepForm : public QWidget {
 
  private:
   void addSubject(const QString& label);
-  // `choices` may be empty. `store` is given each new text.
+  // `choices` may be empty. `store` is called whenever the text changes.
   QLineEdit* addText(const QString& label, const QString& text, const QStringList& choices,
                      std::function<void(const QString&)> store);
   void addNumber(const QString& label, const QString& toolTip, int least, int value,

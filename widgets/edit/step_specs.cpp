@@ -12,9 +12,9 @@ StepSpec StepForm::specOf(Step::Action action) {
                                             "Weights, moving averages and the global step stay.")};
     case kResetOptimizer:
       return {tr("Reset the Optimizer"),
-              tr("Gives the slots and the optimizer's counters their initial values, together.")};
+              tr("Resets the slots and the optimizer's counters to their initial values.")};
     case kUseAverages:
-      return {tr("Use the Moving Averages"), tr("Puts each moving average in place of its weight."),
+      return {tr("Use the Moving Averages"), tr("Replaces each weight with its moving average."),
               variables};
     case kDrop:
       return {tr("Drop"), tr("Drops variables, with their slots."), variables};
@@ -23,7 +23,7 @@ StepSpec StepForm::specOf(Step::Action action) {
               variables};
     case kRename:
       return {tr("Rename"),
-              tr("Renames a variable or a scope; slots and partitions follow. With a pattern, the "
+              tr("Renames a variable or scope, with its slots and partitions. With a pattern, the "
                  "match is replaced, and \\1 is its first group."),
               tr("Old name"), tr("New name")};
     case kSet:
@@ -35,16 +35,17 @@ StepSpec StepForm::specOf(Step::Action action) {
     case kSetStep:
       return {.title = tr("Set the Global Step"),
               .explanation = tr(
-                  "The versions of keyed tables move with it, so that their rows keep their age."),
+                  "Also shifts the versions of keyed tables, so that their rows keep their age."),
               .value = tr("Step")};
     case kInit:
       return {.title = tr("Initialise"),
-              .explanation = tr("Starts weights afresh, with their slots. “auto” does as Keras: "
-                                "Glorot for a kernel, one for a scale, and zero for a bias."),
+              .explanation = tr("Reinitialises weights and their slots. “auto” follows Keras: "
+                                "Glorot for kernels, ones for scales, and zeros for biases."),
               .subject = variables,
               .fill = tr("Fill with")};
     case kReplaceNonFinite:
-      return {tr("Replace NaN and Infinity"), tr("Every other value keeps its bits."), variables,
+      return {tr("Replace NaN and Infinity"),
+              tr("Replaces non-finite values, and leaves all others unchanged."), variables,
               tr("Replace with")};
     case kLoad:
       return {.title = tr("Load from NumPy"),
@@ -60,19 +61,21 @@ StepSpec StepForm::specOf(Step::Action action) {
               {u"bfloat16"_qs, u"float16"_qs, u"float32"_qs, u"float64"_qs, u"float8_e4m3fn"_qs,
                u"float8_e5m2"_qs}};
     case kResize:
-      return {.title = tr("Grow or Cut an Axis"),
-              .explanation = tr("The first items stay. New items of a slot get its initial value."),
+      return {.title = tr("Resize an Axis"),
+              .explanation =
+                  tr("Keeps the leading items. In slots, new items get the slot's initial value."),
               .subject = variables,
               .value = tr("New size"),
               .fill = tr("Fill new items with"),
               .hasAxis = true};
     case kRemap:
-      return {.title = tr("Remap by Vocabulary"),
-              .explanation = tr("Each token keeps its row. A vocabulary has one token a line."),
-              .subject = variables,
-              .fill = tr("Fill new rows with"),
-              .files = {tr("Old vocabulary"), tr("New vocabulary")},
-              .hasAxis = true};
+      return {
+          .title = tr("Remap by Vocabulary"),
+          .explanation = tr("Each token keeps its values. A vocabulary has one token per line."),
+          .subject = variables,
+          .fill = tr("Fill new rows with"),
+          .files = {tr("Old vocabulary"), tr("New vocabulary")},
+          .hasAxis = true};
     case kJoin:
       return {
           .title = tr("Join Numbered Pieces"),
@@ -94,40 +97,40 @@ StepSpec StepForm::specOf(Step::Action action) {
               .value = tr("Slices"),
               .hasAxis = true};
     case kImport:
-      return {.title = tr("Bring In Variables"),
-              .explanation = tr("Adds variables of another checkpoint, with their slots. A name "
-                                "that is taken is refused."),
-              .subject = tr("Its variables"),
+      return {.title = tr("Import Variables"),
+              .explanation = tr("Adds variables from another checkpoint, with their slots. The "
+                                "step fails if a name already exists."),
+              .subject = tr("Variables to import"),
               .value = tr("Prefix"),
               .files = {tr("Checkpoint")}};
     case kAverage:
       return {.title = tr("Average Saves"),
-              .explanation = tr("Floating-point arrays become their mean. Counters, integers and "
-                                "strings stay as they are in the open save."),
+              .explanation = tr("Averages the floating-point arrays. Counters, integers and "
+                                "strings keep their values from the open save."),
               .hasWeights = true};
     case kEvictSteps:
       return {tr("Evict by Age"),
-              tr("Drops the rows that were last updated more steps ago than this, from the weights "
-                 "and all slots."),
+              tr("Drops rows that have not been updated for more than this many steps, from the "
+                 "weights and all slots."),
               tables, tr("Steps to live")};
     case kEvictL2:
       return {tr("Evict by L2"),
-              tr("Drops the rows whose squares, halved, sum to less than this, as DeepRec's "
-                 "l2_weight_threshold does."),
+              tr("Drops rows for which half the sum of squares is below the threshold, like "
+                 "DeepRec's l2_weight_threshold."),
               tables, tr("Threshold")};
     case kEvictFrequency:
       return {tr("Evict by Frequency"),
               tr("Drops the rows that were looked up less often than this, from the weights and "
                  "all slots."),
-              tables, tr("Least frequency")};
+              tables, tr("Minimum frequency")};
     case kRepartition:
       return {tr("Repartition"),
-              tr("Deals each id into the partition in which the table's library looks for it."),
+              tr("Moves each id to the partition where the table's library will look for it."),
               tables, tr("Partitions")};
     case kRepairTables:
       return {tr("Repair Tables"),
-              tr("Gives weights and slots the same ids, once each. Of two rows with one id, the "
-                 "last is kept."),
+              tr("Gives weights and slots the same ids, without duplicates. If two rows have the "
+                 "same id, the last row is kept."),
               tables};
   }
   return {};

@@ -10,13 +10,13 @@ namespace ckptscope::ui {
 
 AxisPicker::AxisPicker(QWidget* parent)
     : QWidget(parent),
-      m_rows(makeChoice(tr("Row axis"), {}, tr("The axis that runs down"))),
-      m_columns(makeChoice(tr("Column axis"), {}, tr("The axis that runs across"))),
+      m_rows(makeChoice(tr("Row axis"), {}, tr("The axis shown as rows"))),
+      m_columns(makeChoice(tr("Column axis"), {}, tr("The axis shown as columns"))),
       m_positionLayout(makeFlush<QGridLayout>()) {
   auto* layout = makeFlush<QHBoxLayout>(this);
-  layout->addWidget(new QLabel(tr("Down")));
+  layout->addWidget(new QLabel(tr("Rows")));
   layout->addWidget(m_rows);
-  layout->addWidget(new QLabel(tr("Across")));
+  layout->addWidget(new QLabel(tr("Columns")));
   layout->addWidget(m_columns);
   layout->addLayout(m_positionLayout);
   layout->addStretch();
@@ -68,7 +68,7 @@ QDoubleSpinBox* AxisPicker::makePositionBox(size_t axis) {
   box->setDecimals(0);
   box->setPrefix(tr("axis %1 at ").arg(axis));
   box->setAccessibleName(tr("Position on axis %1").arg(axis));
-  box->setToolTip(tr("Where this axis is held"));
+  box->setToolTip(tr("The fixed index on this axis"));
 
   connect(box, &QDoubleSpinBox::valueChanged, this, [this, axis](double position) {
     m_plane.held[axis] = std::min(static_cast<int64_t>(position), m_plane.shape[axis] - 1);

@@ -12,8 +12,8 @@ class QGridLayout;
 
 namespace ckptscope::ui {
 
-// Chooses the plane of a tensor above rank 2: which axes run down and across, and where the others
-// are held. It hides itself at lower ranks.
+// Chooses a 2-D slice of a tensor above rank 2: the row axis, the column axis, and an index on each
+// other axis. The widget is hidden at lower ranks.
 class AxisPicker : public QWidget {
   Q_OBJECT
 
@@ -24,7 +24,7 @@ class AxisPicker : public QWidget {
   void setPlane(const Plane& plane);
 
  Q_SIGNALS:
-  // By the user.
+  // Emitted only for changes made by the user.
   void planeChanged();
 
  private:

@@ -10,19 +10,19 @@ class QScrollBar;
 
 namespace ckptscope::ui {
 
-// A 64-bit position behind a scroll bar, whose own has 31 bits. On a very long axis the bar only
-// approximates it, and steps by wheel, key or button stay exact.
+// Keeps a 64-bit position for a scroll bar, whose own value has only 31 bits. On a very long axis
+// the bar approximates the position, but steps by wheel, key or button stay exact.
 class LongScroller : public QObject {
   Q_OBJECT
 
  public:
   explicit LongScroller(QScrollBar& bar);
 
-  // `page` is how many of the `count` items fit whole.
+  // `page` is how many of the `count` items are fully visible.
   void setRange(int64_t count, int64_t page);
   int64_t first() const { return m_first; }
   int64_t page() const { return m_page; }
-  // With the item that is partly in view.
+  // Includes the item that is partly visible.
   Extent visible() const;
 
   void scrollTo(int64_t first);

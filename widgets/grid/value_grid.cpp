@@ -101,7 +101,7 @@ QRect ValueGrid::rectOf(Cell cell) const {
 }
 
 bool ValueGrid::event(QEvent* event) {
-  // Here Copy means the values, not the variable's name.
+  // Here Copy copies the values, not the variable's name.
   return claimCopyShortcut(*event) || QAbstractScrollArea::event(event);
 }
 

@@ -9,8 +9,8 @@
 
 namespace ckptscope::ui {
 
-// A spreadsheet over a plane of any size; QTableView stops at 2^31 rows, and keeps
-// something for each. It shows the part that it has been given, and says when it needs another.
+// A spreadsheet view of a plane of any size. QTableView stops at 2^31 rows and stores data for each
+// row. This grid shows the part that it was given, and signals when it needs another part.
 class ValueGrid : public QAbstractScrollArea {
   Q_OBJECT
 
@@ -22,7 +22,7 @@ class ValueGrid : public QAbstractScrollArea {
 
   explicit ValueGrid(QWidget* parent = nullptr);
 
-  // Keeps the current cell as far as the new plane has it.
+  // Keeps the current cell, clamped to the new plane.
   void setPlane(const Plane& plane, DType dtype);
   void setPart(PlanePart part);
 
@@ -33,12 +33,12 @@ class ValueGrid : public QAbstractScrollArea {
 
   Cell current() const { return m_current; }
   void setCurrent(Cell cell, bool extendsSelection = false);
-  // Takes the current cell and the scrolling of a grid with the same plane.
+  // Copies the current cell and the scroll position from a grid with the same plane.
   void follow(const ValueGrid& other);
   Extent selectedRows() const;
   Extent selectedColumns() const;
 
-  // None while it has not been read.
+  // Returns nullopt if the cell has not been read yet.
   std::optional<QString> textOf(Cell cell, Precision precision) const;
   QRect rectOf(Cell cell) const;
 
@@ -46,7 +46,8 @@ class ValueGrid : public QAbstractScrollArea {
   void scrolled();
   void currentChanged();
   void copyRequested();
-  // By Enter, F2 or a double click; or by typing the start of a number, which is then `typed`.
+  // Emitted on Enter, F2 or a double click, or when the user starts typing a number. `typed` holds
+  // any typed text.
   void editRequested(const QString& typed);
 
  protected:

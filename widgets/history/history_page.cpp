@@ -78,7 +78,7 @@ bool HistoryPage::select(const std::string& path) {
 std::string HistoryPage::selectedPath() const { return m_tree->selectedPath(); }
 
 void HistoryPage::reload() {
-  for (RunFollower* run : {m_run, m_overlay}) run->lookNow();
+  for (RunFollower* run : {m_run, m_overlay}) run->pollNow();
 }
 
 void HistoryPage::takeFocus() { m_tree->setFocus(); }
@@ -101,7 +101,7 @@ void HistoryPage::hideEvent(QHideEvent* /*event*/) {
 }
 
 QWidget* HistoryPage::makeLeftSide() {
-  m_tree->setColumnLetters({13, 15});
+  m_tree->setColumnLetters({16, 15});
   m_tree->setEmptyTexts(tr("No save has been read yet."), {});
   m_tree->header()->setSortIndicator(0, Qt::AscendingOrder);
   m_tree->setSortingEnabled(true);
@@ -109,7 +109,7 @@ QWidget* HistoryPage::makeLeftSide() {
   m_saves->header()->setSectionResizeMode(QHeaderView::Stretch);
   m_open->setToolTip(tr("Browse the selected save"));
   m_compare->setAccessibleName(tr("Compare saves"));
-  m_compare->setToolTip(tr("Compare the two selected saves, or one with the save before it"));
+  m_compare->setToolTip(tr("Compare two selected saves, or one save with the previous save"));
   m_average->setToolTip(tr("Make a checkpoint that is the mean of the selected saves"));
   connect(m_average, &QPushButton::clicked, this,
           [this] { Q_EMIT averageRequested(chosenSaves(false)); });
@@ -134,27 +134,27 @@ QWidget* HistoryPage::makeLeftSide() {
   return left;
 }
 
-// Another save of the same run changes nothing here.
+// Opening another save of the same run changes nothing on this page.
 void HistoryPage::followSession() {
   const Save* save = m_session.save();
-  const std::string series = save != nullptr ? save->Series() : std::string();
+  const std::string series = save != nullptr ? save->series : std::string();
   if (std::exchange(m_series, series) != series)
-    m_run->setRun(save != nullptr ? save->Path() : std::filesystem::path());
+    m_run->setRun(save != nullptr ? save->address.path() : std::filesystem::path());
 }
 
 void HistoryPage::showRuns() {
-  const ChroniclePtr& run = m_run->chronicle();
-  const ChroniclePtr& overlay = m_overlay->chronicle();
+  const RunHistoryPtr& run = m_run->runHistory();
+  const RunHistoryPtr& overlay = m_overlay->runHistory();
   m_verdict->setText(run ? run->verdict : tr("History"));
   QString caption = tr("New saves appear here as the run writes them.");
   if (run && run->history.waiting > 0)
     caption = tr("%1 still to read.")
                   .arg(countedText(static_cast<int64_t>(run->history.waiting), "save"));
-  if (m_run->isPaused()) caption = tr("Reading was cancelled. Reload (F5) to go on.");
+  if (m_run->isPaused()) caption = tr("Reading was cancelled. Reload (F5) to continue.");
   m_caption->setText(overlay ? tr("%1 In the second run: %2.").arg(caption, overlay->verdict)
                              : caption);
   m_overlayPath->setPath(m_overlay->run());
-  m_model->setChronicle(run);
+  m_model->setRunHistory(run);
   showSaves();
   showPlots();
 }
@@ -166,9 +166,9 @@ void HistoryPage::showSaves() {
   const QSignalBlocker notForEachRow(m_saves);
   m_saves->clear();
   m_listed =
-      m_run->chronicle() ? m_run->chronicle()->history.snapshots : std::vector<SnapshotPtr>();
+      m_run->runHistory() ? m_run->runHistory()->history.snapshots : std::vector<SnapshotPtr>();
   for (const SnapshotPtr& snapshot : m_listed) {
-    const QString name = displayText(snapshot->save.prefix.filename().native());
+    const QString name = displayText(snapshot->save.address.name());
     const int64_t bad = std::ssize(snapshot->non_finite_keys);
     QString state = bad == 0 ? tr("finite") : tr("%1 not finite").arg(countedText(bad, "tensor"));
     if (!snapshot->problem.ok()) state = displayText(ShortCauseOf(snapshot->problem));
@@ -176,7 +176,7 @@ void HistoryPage::showSaves() {
         {name, state}, {name, snapshot->problem.ok() ? state : errorText(snapshot->problem)});
     if (bad > 0) row->setIcon(1, themedIcon("error", Tint::Error));
     if (!snapshot->problem.ok()) row->setIcon(1, themedIcon("warning", Tint::Warning));
-    if (chosen.contains(snapshot->save.prefix)) row->setSelected(true);
+    if (chosen.contains(snapshot->save.address.path())) row->setSelected(true);
   }
   m_saves->doItemsLayout();
   m_saves->verticalScrollBar()->setValue(scrolled);
@@ -184,9 +184,9 @@ void HistoryPage::showSaves() {
 }
 
 void HistoryPage::showPlots() {
-  const ChroniclePtr& run = m_run->chronicle();
+  const RunHistoryPtr& run = m_run->runHistory();
   m_plots->setSubject(run && run->branches == m_model->branches() ? run : nullptr,
-                      m_overlay->chronicle(), m_tree->selectedNode());
+                      m_overlay->runHistory(), m_tree->selectedNode());
 }
 
 void HistoryPage::enableButtons() {
@@ -203,7 +203,7 @@ std::vector<std::filesystem::path> HistoryPage::chosenSaves(bool withEarlier) co
   std::vector<std::filesystem::path> saves;
   for (int row = 0; row < m_saves->topLevelItemCount(); ++row) {
     if (isSelected(row) || (withEarlier && isAlone && isSelected(row + 1)))
-      saves.push_back(m_listed[row]->save.prefix);
+      saves.push_back(m_listed[row]->save.address.path());
   }
   return saves;
 }

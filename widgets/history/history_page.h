@@ -17,14 +17,14 @@ class HistoryTreeModel;
 class Session;
 class TextTable;
 
-// The run that the open save is of, followed over its saves while it is written.
+// Shows the history of the open save's run, and updates as the run writes new saves.
 class HistoryPage : public QWidget, public Page {  // NOLINT(misc-multiple-inheritance)
   Q_OBJECT
 
  public:
   explicit HistoryPage(Session& session, QWidget* parent = nullptr);
 
-  // A second run; the empty path takes it away.
+  // Overlays a second run. An empty path removes the overlay.
   void setOverlay(const std::filesystem::path& path) { m_overlay->setRun(path); }
 
   QAction* filterAction() const;
@@ -55,7 +55,8 @@ class HistoryPage : public QWidget, public Page {  // NOLINT(misc-multiple-inher
   void showSaves();
   void showPlots();
   void enableButtons();
-  // In their order; of one, the save before it comes first if `withEarlier`.
+  // Returns the selected saves in order. If `withEarlier` is set and only one save is selected, the
+  // previous save comes first.
   std::vector<std::filesystem::path> chosenSaves(bool withEarlier) const;
 
   Session& m_session;

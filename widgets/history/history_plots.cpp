@@ -17,7 +17,7 @@
 namespace ckptscope::ui {
 namespace {
 
-std::vector<SnapshotPtr> soundSnapshots(const ChroniclePtr& run) {
+std::vector<SnapshotPtr> readableSnapshots(const RunHistoryPtr& run) {
   std::vector<SnapshotPtr> snapshots = run ? run->history.snapshots : std::vector<SnapshotPtr>();
   std::erase_if(snapshots, [](const SnapshotPtr& each) { return !each->problem.ok(); });
   return snapshots;
@@ -25,7 +25,7 @@ std::vector<SnapshotPtr> soundSnapshots(const ChroniclePtr& run) {
 
 LinePlot::Series seriesOf(std::span<const SnapshotPtr> run, const std::string& path,
                           std::optional<double> ScopeFigures::* figure) {
-  LinePlot::Series series{displayText(run.front()->save.prefix.parent_path().filename().native())};
+  LinePlot::Series series{displayText(run.front()->save.address.parent().name())};
   for (size_t i = 0; i < run.size(); ++i) {
     const ScopeFigures figures = FiguresOf(*run[i], path);
     const auto step = static_cast<double>(run[i]->Position().value_or(i));
@@ -43,8 +43,8 @@ std::vector<RidgePlot::Ridge> ridgesOf(std::span<const SnapshotPtr> run,
     RidgePlot::Ridge& ridge = ridges.emplace_back(RidgePlot::Ridge{positionText(*snapshot)});
     if (const Trace* trace = snapshot->Find(path))
       std::tie(ridge.sketches[0], ridge.nonFinite) = std::pair(trace->sketch, trace->non_finite);
-    const auto twin = std::ranges::find(overlay, snapshot->Position(), &Snapshot::Position);
-    if (const Trace* trace = twin != overlay.end() ? (*twin)->Find(path) : nullptr)
+    const auto sameStep = std::ranges::find(overlay, snapshot->Position(), &Snapshot::Position);
+    if (const Trace* trace = sameStep != overlay.end() ? (*sameStep)->Find(path) : nullptr)
       ridge.sketches[1] = trace->sketch;
   }
   return ridges;
@@ -52,7 +52,8 @@ std::vector<RidgePlot::Ridge> ridgesOf(std::span<const SnapshotPtr> run,
 
 using MapColumn = std::vector<std::optional<double>>;
 
-// A row of several layers shows the one that moved most, or NaN if any holds that.
+// A row that covers several layers shows the largest update, or NaN if any of the layers has
+// non-finite values.
 MapColumn columnOf(const Snapshot& snapshot, const std::vector<std::string>& layers,
                    size_t layersInRow) {
   MapColumn column((layers.size() + layersInRow - 1) / layersInRow);
@@ -85,8 +86,8 @@ CellPlot::Grid mapOf(std::span<const SnapshotPtr> run, const QStringList& names,
   grid.describe = [names, steps, cells = grid.cells](int row, int column) {
     const std::optional<double>& cell = cells[(row * steps.size()) + column];
     QString value = cell ? HistoryPlots::tr("Relative update %1").arg(exactText(*cell))
-                         : HistoryPlots::tr("Nothing before it to compare with");
-    if (cell && std::isnan(*cell)) value = HistoryPlots::tr("It holds NaN or infinity");
+                         : HistoryPlots::tr("No earlier save to compare with");
+    if (cell && std::isnan(*cell)) value = HistoryPlots::tr("Contains NaN or infinity");
     return QStringList{HistoryPlots::tr("%1 at step %2").arg(names[row], steps[column]), value};
   };
   return grid;
@@ -94,7 +95,7 @@ CellPlot::Grid mapOf(std::span<const SnapshotPtr> run, const QStringList& names,
 
 }  // namespace
 
-struct HistoryPlots::Pictures {
+struct HistoryPlots::PlotContents {
   QString title;
   std::vector<std::filesystem::path> saves;
   std::vector<std::string> layers;
@@ -102,7 +103,7 @@ struct HistoryPlots::Pictures {
   size_t layersInRow = 1;
   MapColumns columns;
   CellPlot::Grid map;
-  std::vector<RidgePlot::Ridge> ridges;  // For a variable, in place of the map.
+  std::vector<RidgePlot::Ridge> ridges;  // For a variable, instead of the map.
   std::vector<LinePlot::Series> norms;
   std::vector<LinePlot::Series> updates;
 };
@@ -147,7 +148,7 @@ HistoryPlots::HistoryPlots(JobRunner& runner, QWidget* parent)
   });
 }
 
-void HistoryPlots::setSubject(const ChroniclePtr& run, const ChroniclePtr& overlay, NodeId node) {
+void HistoryPlots::setSubject(const RunHistoryPtr& run, const RunHistoryPtr& overlay, NodeId node) {
   m_job.stop();
   if (!run || !run->latest) {
     m_content->hide();
@@ -157,83 +158,85 @@ void HistoryPlots::setSubject(const ChroniclePtr& run, const ChroniclePtr& overl
   if (m_subject != std::pair(run->branches, node)) m_columns.clear();
   m_subject = {run->branches, node};
   m_job.start([run, overlay, node,
-               known = m_columns](const Work&) { return picturesOf(run, overlay, node, known); },
-              [this](Pictures pictures) { showPictures(std::move(pictures)); });
+               known = m_columns](const Work&) { return contentsOf(run, overlay, node, known); },
+              [this](PlotContents contents) { showContents(std::move(contents)); });
 }
 
-HistoryPlots::Pictures HistoryPlots::picturesOf(const ChroniclePtr& run,
-                                                const ChroniclePtr& overlay, NodeId top,
-                                                const MapColumns& known) {
+HistoryPlots::PlotContents HistoryPlots::contentsOf(const RunHistoryPtr& run,
+                                                    const RunHistoryPtr& overlay, NodeId top,
+                                                    const MapColumns& known) {
   constexpr size_t kMostLayers = 300;
   const Branches& branches = *run->branches;
   const std::string path = branches.tree.PathOf(top);
-  const std::vector<SnapshotPtr> own = soundSnapshots(run);
-  const std::vector<SnapshotPtr> others = soundSnapshots(overlay);
-  Pictures pictures{.title = top == NameTree::kRoot ? tr("The whole model") : displayName(path)};
-  for (const SnapshotPtr& snapshot : own) pictures.saves.push_back(snapshot->save.prefix);
+  const std::vector<SnapshotPtr> own = readableSnapshots(run);
+  const std::vector<SnapshotPtr> others = readableSnapshots(overlay);
+  PlotContents contents{.title =
+                            top == NameTree::kRoot ? tr("The whole model") : displayName(path)};
+  for (const SnapshotPtr& snapshot : own) contents.saves.push_back(snapshot->save.address.path());
   for (const auto* each : {&own, &others}) {
     if (each->empty()) continue;
-    pictures.norms.push_back(seriesOf(*each, path, &ScopeFigures::norm));
-    pictures.updates.push_back(seriesOf(*each, path, &ScopeFigures::update));
+    contents.norms.push_back(seriesOf(*each, path, &ScopeFigures::norm));
+    contents.updates.push_back(seriesOf(*each, path, &ScopeFigures::update));
   }
   if (branches.itemOf(top)) {
-    pictures.ridges = ridgesOf(own, others, path);
-    return pictures;
+    contents.ridges = ridgesOf(own, others, path);
+    return contents;
   }
   std::vector<NodeId> layers = branches.layersIn(
       top, [&](size_t trace) { return run->latest->traces[trace].role == Role::kWeight; });
-  pictures.hasMoreLayers = layers.size() > kMostLayers;
-  if (layers.empty() || (pictures.hasMoreLayers && branches.children[top].size() > 1))
+  contents.hasMoreLayers = layers.size() > kMostLayers;
+  if (layers.empty() || (contents.hasMoreLayers && branches.children[top].size() > 1))
     layers = branches.children[top];
-  pictures.layersInRow = std::max<size_t>(1, (layers.size() + kMostLayers - 1) / kMostLayers);
+  contents.layersInRow = std::max<size_t>(1, (layers.size() + kMostLayers - 1) / kMostLayers);
   std::vector<std::string> paths;
   QStringList names;
   for (size_t i = 0; i < layers.size(); ++i) {
     paths.push_back(branches.tree.PathOf(layers[i]));
-    if (i % pictures.layersInRow != 0) continue;
-    const size_t more = std::min(pictures.layersInRow, layers.size() - i) - 1;
-    pictures.layers.push_back(paths.back());
+    if (i % contents.layersInRow != 0) continue;
+    const size_t more = std::min(contents.layersInRow, layers.size() - i) - 1;
+    contents.layers.push_back(paths.back());
     names << displayName(branches.pathWithin(top, layers[i])) +
                  (more > 0 ? tr(" and %1 more").arg(more) : QString());
   }
-  pictures.map = mapOf(own, names, [&](const SnapshotPtr& snapshot) -> const MapColumn& {
+  contents.map = mapOf(own, names, [&](const SnapshotPtr& snapshot) -> const MapColumn& {
     const auto found = known.find(snapshot);
-    return *(pictures.columns[snapshot] = found != known.end()
+    return *(contents.columns[snapshot] = found != known.end()
                                               ? found->second
                                               : std::make_shared<const MapColumn>(columnOf(
-                                                    *snapshot, paths, pictures.layersInRow)));
+                                                    *snapshot, paths, contents.layersInRow)));
   });
-  return pictures;
+  return contents;
 }
 
-void HistoryPlots::showPictures(Pictures pictures) {
-  m_saves = std::move(pictures.saves);
-  m_layers = std::move(pictures.layers);
-  m_columns = std::move(pictures.columns);
-  m_title->setText(pictures.title);
+void HistoryPlots::showContents(PlotContents contents) {
+  m_saves = std::move(contents.saves);
+  m_layers = std::move(contents.layers);
+  m_columns = std::move(contents.columns);
+  m_title->setText(contents.title);
   for (Plot* plot : std::initializer_list<Plot*>{m_map, m_ridges, m_norm, m_update})
-    plot->setTitle(pictures.title);
-  if (pictures.ridges.empty()) {
+    plot->setTitle(contents.title);
+  if (contents.ridges.empty()) {
     QString hint =
-        tr("How far each layer moved since the save before; ✕ is NaN or infinity. Double-click a "
+        tr("How far each layer moved since the previous save; ✕ is NaN or infinity. Double-click a "
            "cell to compare the two saves.");
-    if (pictures.layersInRow > 1) {
+    if (contents.layersInRow > 1) {
       hint =
-          tr("A row stands for %1 layers, and shows the one that moved most since the save before.")
-              .arg(pictures.layersInRow);
+          tr("Each row covers %1 layers, and shows their largest update since the previous save.")
+              .arg(contents.layersInRow);
     }
-    if (pictures.hasMoreLayers) hint += tr(" Select a scope to see its layers.");
+    if (contents.hasMoreLayers) hint += tr(" Select a scope to see its layers.");
     m_hint->setText(hint);
-    m_map->setGrid(std::move(pictures.map));
+    m_map->setGrid(std::move(contents.map));
     m_upper->setCurrentWidget(m_map);
   } else {
-    m_hint->setText(tr("The bulk of its values in each save. Double-click one to open it."));
-    m_ridges->setRidges(std::move(pictures.ridges));
+    m_hint->setText(tr(
+        "The distribution in each save, with outliers clipped. Double-click a save to open it."));
+    m_ridges->setRidges(std::move(contents.ridges));
     m_upper->setCurrentWidget(m_ridges);
   }
-  m_norm->setSeries(std::move(pictures.norms), {.label = tr("Step"), .ticks = Ticks::counts()},
+  m_norm->setSeries(std::move(contents.norms), {.label = tr("Step"), .ticks = Ticks::counts()},
                     tr("L2 norm"));
-  m_update->setSeries(std::move(pictures.updates), {.label = tr("Step"), .ticks = Ticks::counts()},
+  m_update->setSeries(std::move(contents.updates), {.label = tr("Step"), .ticks = Ticks::counts()},
                       tr("L2 norm of the update"));
   m_absent->hide();
   m_content->show();

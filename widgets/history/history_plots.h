@@ -15,15 +15,16 @@ class CellPlot;
 class LinePlot;
 class RidgePlot;
 
-// A variable's distribution, or a scope's layers, over the saves; and below, its norm and updates.
+// Plots a variable's distribution or a scope's layers across saves, with the norm and the update
+// size below.
 class HistoryPlots : public QWidget {
   Q_OBJECT
 
  public:
   explicit HistoryPlots(JobRunner& runner, QWidget* parent = nullptr);
 
-  // `node` is of the first run's tree. Either run may be null.
-  void setSubject(const ChroniclePtr& run, const ChroniclePtr& overlay, NodeId node);
+  // `node` belongs to the tree of `run`. Either run may be null.
+  void setSubject(const RunHistoryPtr& run, const RunHistoryPtr& overlay, NodeId node);
 
  Q_SIGNALS:
   void saveChosen(const std::filesystem::path& save);
@@ -31,14 +32,14 @@ class HistoryPlots : public QWidget {
                    const std::string& path);
 
  private:
-  struct Pictures;
-  // The map's cells for each save, which stay true while the subject does.
+  struct PlotContents;
+  // The heat map's column for each save, cached until the subject changes.
   using MapColumns =
       std::map<SnapshotPtr, std::shared_ptr<const std::vector<std::optional<double>>>>;
 
-  static Pictures picturesOf(const ChroniclePtr& run, const ChroniclePtr& overlay, NodeId top,
-                             const MapColumns& known);
-  void showPictures(Pictures pictures);
+  static PlotContents contentsOf(const RunHistoryPtr& run, const RunHistoryPtr& overlay, NodeId top,
+                                 const MapColumns& known);
+  void showContents(PlotContents contents);
 
   Job m_job;
   QLabel* m_title;
@@ -50,7 +51,7 @@ class HistoryPlots : public QWidget {
   LinePlot* m_update;
   QWidget* m_content;
   QLabel* m_absent;
-  // Of what is drawn.
+  // These describe the current plots.
   std::vector<std::filesystem::path> m_saves;
   std::vector<std::string> m_layers;
   std::pair<std::shared_ptr<const Branches>, NodeId> m_subject;

@@ -9,25 +9,26 @@
 namespace ckptscope::ui {
 
 HistoryTreeModel::HistoryTreeModel(QObject* parent)
-    : BranchModel({tr("Variable"), tr("Bad from"), tr("Last update")}, 2, parent) {}
+    : BranchModel({tr("Variable"), tr("First NaN/Inf"), tr("Last update")}, 2, parent) {}
 
-void HistoryTreeModel::setChronicle(ChroniclePtr chronicle) {
-  change(chronicle ? chronicle->branches : nullptr, [&] { m_chronicle = std::move(chronicle); });
+void HistoryTreeModel::setRunHistory(RunHistoryPtr runHistory) {
+  change(runHistory ? runHistory->branches : nullptr,
+         [&] { m_runHistory = std::move(runHistory); });
 }
 
 QVariant HistoryTreeModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
   const NodeId node = nodeAt(index);
-  const auto& [update, firstBad] = m_chronicle->nodes[node];
+  const auto& [update, firstBad] = m_runHistory->nodes[node];
   const bool isBadCell = index.column() == 1 && firstBad;
   switch (role) {
     case Qt::DisplayRole:
       if (index.column() == 0) return displayName(branches()->tree.node(node).label);
-      if (isBadCell) return positionText(*m_chronicle->history.snapshots[*firstBad]);
+      if (isBadCell) return positionText(*m_runHistory->history.snapshots[*firstBad]);
       return index.column() == 2 && update ? roundedText(*update) : QString();
     case Qt::ToolTipRole:
       return toolTipOf({index.column() == 2 && update
-                            ? tr("‖now − before‖ / ‖before‖ = %1").arg(exactText(*update))
+                            ? tr("‖latest − previous‖ / ‖previous‖ = %1").arg(exactText(*update))
                             : displayName(branches()->tree.PathOf(node))});
     case Qt::DecorationRole:
       return isBadCell ? themedIcon("error", Tint::Error) : QVariant();
@@ -45,7 +46,7 @@ QVariant HistoryTreeModel::data(const QModelIndex& index, int role) const {
 
 QString positionText(const Snapshot& snapshot) {
   return snapshot.Position() ? countText(*snapshot.Position())
-                             : displayText(snapshot.save.prefix.filename().native());
+                             : displayText(snapshot.save.address.name());
 }
 
 }  // namespace ckptscope::ui

@@ -4,22 +4,22 @@
 
 namespace ckptscope::ui {
 
-// A run's variables, with their latest update and the save in which each went bad.
+// A run's variables, each with its latest update and the first save in which it was not finite.
 class HistoryTreeModel : public BranchModel {
   Q_OBJECT
 
  public:
   explicit HistoryTreeModel(QObject* parent = nullptr);
 
-  void setChronicle(ChroniclePtr chronicle);
+  void setRunHistory(RunHistoryPtr runHistory);
 
   QVariant data(const QModelIndex& index, int role) const override;
 
  private:
-  ChroniclePtr m_chronicle;
+  RunHistoryPtr m_runHistory;
 };
 
-// Its step, or else its name.
+// Returns the save's step, or its name if the step is unknown.
 QString positionText(const Snapshot& snapshot);
 
 }  // namespace ckptscope::ui

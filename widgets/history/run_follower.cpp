@@ -3,34 +3,34 @@
 #include <ranges>
 
 #include "core/compare/history_summary.h"
-#include "core/formats/locate.h"
+#include "core/model/locate.h"
 #include "widgets/common/text.h"
 
 namespace ckptscope::ui {
 namespace {
 
-struct Look {
+struct PollResult {
   Save member;
   std::vector<Save> saves;
-  bool isNews = false;
+  bool hasChanged = false;
 };
 
-absl::StatusOr<Look> lookAt(const std::filesystem::path& path, const std::optional<Save>& member,
-                            const ChroniclePtr& known) {
-  Look look{member.value_or(Save{})};
+absl::StatusOr<PollResult> pollRun(const std::filesystem::path& path,
+                                   const std::optional<Save>& member, const RunHistoryPtr& known) {
+  PollResult result{member.value_or(Save{})};
   if (!member) {
     CKPT_ASSIGN_OR_RETURN(const Location location, Locate(path));
     if (!location.chosen)
       return absl::InvalidArgumentError(path.string() +
-                                        " holds several runs; choose a file of one");
-    look.member = location.saves[*location.chosen];
+                                        " holds several runs; choose a file from one run");
+    result.member = location.saves[*location.chosen];
   }
-  look.saves = SavesOfRun(look.member);
-  look.isNews = !known || !IsUpToDate(known->history, look.saves);
-  return look;
+  CKPT_ASSIGN_OR_RETURN(result.saves, SavesOfRun(result.member));
+  result.hasChanged = !known || !IsUpToDate(known->history, result.saves);
+  return result;
 }
 
-std::shared_ptr<const Branches> branchesOf(const Snapshot& latest, const ChroniclePtr& before) {
+std::shared_ptr<const Branches> branchesOf(const Snapshot& latest, const RunHistoryPtr& before) {
   if (before && before->latest &&
       std::ranges::equal(latest.traces, before->latest->traces, {}, &Trace::path, &Trace::path))
     return before->branches;
@@ -41,60 +41,61 @@ std::shared_ptr<const Branches> branchesOf(const Snapshot& latest, const Chronic
   return std::make_shared<const Branches>(NameTree(entries));
 }
 
-void markBad(Chronicle& chronicle) {
-  const NameTree& tree = chronicle.branches->tree;
-  for (size_t i = 0; i < chronicle.history.snapshots.size(); ++i) {
-    for (const Trace& trace : chronicle.history.snapshots[i]->traces) {
-      const Trace* now = trace.non_finite > 0 ? chronicle.latest->Find(trace.path) : nullptr;
+void markBad(RunHistory& runHistory) {
+  const NameTree& tree = runHistory.branches->tree;
+  for (size_t i = 0; i < runHistory.history.snapshots.size(); ++i) {
+    for (const Trace& trace : runHistory.history.snapshots[i]->traces) {
+      const Trace* now = trace.non_finite > 0 ? runHistory.latest->Find(trace.path) : nullptr;
       if (now == nullptr) continue;
-      for (NodeId node = chronicle.branches->nodeOf(now - chronicle.latest->traces.data());
-           !chronicle.nodes[node].firstBad; node = tree.node(node).parent)
-        chronicle.nodes[node].firstBad = i;
+      for (NodeId node = runHistory.branches->nodeOf(now - runHistory.latest->traces.data());
+           !runHistory.nodes[node].firstBad; node = tree.node(node).parent)
+        runHistory.nodes[node].firstBad = i;
     }
   }
 }
 
-absl::StatusOr<ChroniclePtr> advanced(const ChroniclePtr& known, std::span<const Save> saves,
-                                      const Work& work) {
-  auto chronicle = std::make_shared<Chronicle>();
-  // The page redraws all that is known after each stint, so the stints grow with it.
+absl::StatusOr<RunHistoryPtr> readMoreSaves(const RunHistoryPtr& known, std::span<const Save> saves,
+                                            const Work& work) {
+  auto runHistory = std::make_shared<RunHistory>();
+  // The page redraws everything after each batch, so the time budget grows with the history.
   const size_t traces =
       known && known->latest ? known->history.snapshots.size() * known->latest->traces.size() : 0;
-  const std::chrono::milliseconds stint(200 + (traces / 200));
-  CKPT_ASSIGN_OR_RETURN(chronicle->history,
-                        Advance(known ? known->history : History{}, saves, work, stint));
-  chronicle->verdict = displayText(VerdictOf(chronicle->history));
-  for (const SnapshotPtr& snapshot : chronicle->history.snapshots) {
-    if (snapshot->problem.ok()) chronicle->latest = snapshot;
+  const std::chrono::milliseconds timeBudget(200 + (traces / 200));
+  CKPT_ASSIGN_OR_RETURN(runHistory->history,
+                        Advance(known ? known->history : History{}, saves, work, timeBudget));
+  runHistory->verdict = displayText(VerdictOf(runHistory->history));
+  for (const SnapshotPtr& snapshot : runHistory->history.snapshots) {
+    if (snapshot->problem.ok()) runHistory->latest = snapshot;
   }
-  if (!chronicle->latest) return chronicle;
-  chronicle->branches = branchesOf(*chronicle->latest, known);
-  const NameTree& tree = chronicle->branches->tree;
-  chronicle->nodes.resize(tree.size());
+  if (!runHistory->latest) return runHistory;
+  runHistory->branches = branchesOf(*runHistory->latest, known);
+  const NameTree& tree = runHistory->branches->tree;
+  runHistory->nodes.resize(tree.size());
   for (NodeId node = 0; node < tree.size(); ++node)
-    chronicle->nodes[node].relativeUpdate =
-        FiguresOf(*chronicle->latest, tree.PathOf(node)).relative_update;
-  markBad(*chronicle);
-  return chronicle;
+    runHistory->nodes[node].relativeUpdate =
+        FiguresOf(*runHistory->latest, tree.PathOf(node)).relative_update;
+  markBad(*runHistory);
+  return runHistory;
 }
 
-// A fault can pass without a change to the files, as when a permission is granted.
-ChroniclePtr withFaultsToReread(Chronicle chronicle) {
-  for (SnapshotPtr& snapshot : chronicle.history.snapshots) {
+// Marks failed saves to be read again. An error can go away without a change to the files, as when
+// a permission is granted.
+RunHistoryPtr withFailedSavesReset(RunHistory runHistory) {
+  for (SnapshotPtr& snapshot : runHistory.history.snapshots) {
     if (!snapshot->problem.ok())
       snapshot = std::make_shared<const Snapshot>(
           Snapshot{.save = snapshot->save, .problem = snapshot->problem});
   }
-  return std::make_shared<const Chronicle>(std::move(chronicle));
+  return std::make_shared<const RunHistory>(std::move(runHistory));
 }
 
 }  // namespace
 
 RunFollower::RunFollower(JobRunner& runner, QObject* parent)
-    : QObject(parent), m_lookJob(runner), m_readJob(runner, tr("Reading saves")) {
-  // Polled, since network file systems do not tell of changes.
-  m_poll.setInterval(2000);
-  connect(&m_poll, &QTimer::timeout, this, &RunFollower::look);
+    : QObject(parent), m_pollJob(runner), m_readJob(runner, tr("Reading saves")) {
+  // Poll, since network file systems do not report changes.
+  m_pollTimer.setInterval(2000);
+  connect(&m_pollTimer, &QTimer::timeout, this, &RunFollower::poll);
   connect(&m_readJob, &Job::interrupted, this, [this] {
     m_isPaused = true;
     Q_EMIT changed();
@@ -102,51 +103,51 @@ RunFollower::RunFollower(JobRunner& runner, QObject* parent)
 }
 
 void RunFollower::setRun(const std::filesystem::path& path) {
-  m_lookJob.stop();
+  m_pollJob.stop();
   m_readJob.stop();
   m_path = path;
   m_member.reset();
-  m_chronicle.reset();
-  lookNow();
+  m_runHistory.reset();
+  pollNow();
   Q_EMIT changed();
 }
 
 void RunFollower::setWatched(bool isWatched) {
   m_isWatched = isWatched;
-  isWatched ? m_poll.start() : m_poll.stop();
-  look();
+  isWatched ? m_pollTimer.start() : m_pollTimer.stop();
+  poll();
 }
 
-void RunFollower::lookNow() {
+void RunFollower::pollNow() {
   m_isPaused = false;
-  if (m_chronicle) m_chronicle = withFaultsToReread(*m_chronicle);
-  m_lookJob.stop();
-  look();
+  if (m_runHistory) m_runHistory = withFailedSavesReset(*m_runHistory);
+  m_pollJob.stop();
+  poll();
 }
 
-void RunFollower::look() {
-  if (!m_isWatched || m_isPaused || m_path.empty() || m_lookJob.isRunning() ||
+void RunFollower::poll() {
+  if (!m_isWatched || m_isPaused || m_path.empty() || m_pollJob.isRunning() ||
       m_readJob.isRunning())
     return;
-  m_lookJob.start([path = m_path, member = m_member,
-                   known = m_chronicle](const Work&) { return lookAt(path, member, known); },
-                  [this](absl::StatusOr<Look> found) {
+  m_pollJob.start([path = m_path, member = m_member,
+                   known = m_runHistory](const Work&) { return pollRun(path, member, known); },
+                  [this](absl::StatusOr<PollResult> found) {
                     if (!found.ok()) {
                       setRun({});
                       Q_EMIT failed(errorText(found.status()));
                       return;
                     }
                     m_member = found->member;
-                    if (found->isNews) advance(std::move(found->saves));
+                    if (found->hasChanged) advance(std::move(found->saves));
                   });
 }
 
 void RunFollower::advance(std::vector<Save> saves) {
-  m_readJob.start([known = m_chronicle, saves = std::move(saves)](
-                      const Work& work) { return advanced(known, saves, work); },
-                  [this](const absl::StatusOr<ChroniclePtr>& chronicle) {
-                    m_chronicle = chronicle.value_or(m_chronicle);
-                    if (m_chronicle && m_chronicle->history.waiting > 0) look();
+  m_readJob.start([known = m_runHistory, saves = std::move(saves)](
+                      const Work& work) { return readMoreSaves(known, saves, work); },
+                  [this](const absl::StatusOr<RunHistoryPtr>& runHistory) {
+                    m_runHistory = runHistory.value_or(m_runHistory);
+                    if (m_runHistory && m_runHistory->history.waiting > 0) poll();
                     Q_EMIT changed();
                   });
 }

@@ -10,56 +10,56 @@
 
 namespace ckptscope::ui {
 
-// A run's history, with a tree of its latest variables. It never changes, so jobs share it freely.
-struct Chronicle {
+// A run's history, with a tree of its latest variables. It is immutable, so jobs can share it.
+struct RunHistory {
   struct Node {
     std::optional<double> relativeUpdate;  // In the latest save.
-    std::optional<size_t> firstBad;        // A snapshot.
+    std::optional<size_t> firstBad;        // An index into the snapshots.
   };
 
   History history;
   QString verdict;
-  SnapshotPtr latest;                        // That could be read; null if none could.
-  std::shared_ptr<const Branches> branches;  // Its items are that one's traces.
+  SnapshotPtr latest;                        // The last readable save, or null.
+  std::shared_ptr<const Branches> branches;  // Each item is a trace of `latest`.
   std::vector<Node> nodes;
 };
 
-using ChroniclePtr = std::shared_ptr<const Chronicle>;
+using RunHistoryPtr = std::shared_ptr<const RunHistory>;
 
-// Reads a run's saves one by one, and then keeps looking for new, changed and deleted ones.
+// Reads a run's saves one by one, and then polls for new, changed and deleted saves.
 class RunFollower : public QObject {
   Q_OBJECT
 
  public:
   RunFollower(JobRunner& runner, QObject* parent);
 
-  // By any path that leads to one of its saves; the empty one ends it.
+  // Accepts any path that leads to a save of the run. An empty path stops following.
   void setRun(const std::filesystem::path& path);
   const std::filesystem::path& run() const { return m_path; }
   // Null until the folder has been listed.
-  const ChroniclePtr& chronicle() const { return m_chronicle; }
+  const RunHistoryPtr& runHistory() const { return m_runHistory; }
   bool isPaused() const { return m_isPaused; }
 
-  // Nothing is read unless someone looks.
+  // Nothing is read unless the page is visible.
   void setWatched(bool isWatched);
-  // Also goes on after a cancel.
-  void lookNow();
+  // Also resumes after a cancel.
+  void pollNow();
 
  Q_SIGNALS:
   void changed();
   void failed(const QString& message);
 
  private:
-  void look();
+  void poll();
   void advance(std::vector<Save> saves);
 
   std::filesystem::path m_path;
-  std::optional<Save> m_member;  // Once it is located; the run outlives it.
-  ChroniclePtr m_chronicle;
+  std::optional<Save> m_member;  // A save that identifies the run, even after the save is deleted.
+  RunHistoryPtr m_runHistory;
   bool m_isWatched = false;
   bool m_isPaused = false;
-  QTimer m_poll;
-  Job m_lookJob;
+  QTimer m_pollTimer;
+  Job m_pollJob;
   Job m_readJob;
 };
 

@@ -7,8 +7,8 @@
 namespace ckptscope::ui {
 
 JobRunner::JobRunner() {
-  // These threads only lead: the core spreads heavy work over its own. There are enough that a
-  // quick job never queues behind long ones.
+  // These threads only coordinate: the core runs heavy work on its own threads. There are enough of
+  // them that a quick job never queues behind long jobs.
   m_threads.setMaxThreadCount(24);
 }
 
@@ -16,7 +16,7 @@ JobRunner::~JobRunner() { m_threads.waitForDone(); }
 
 void JobRunner::interruptAll() {
   for (Job* job : std::vector(m_running)) {
-    // An earlier job's listener may have stopped this one.
+    // A slot connected to an earlier job may already have stopped this job.
     if (std::ranges::count(m_running, job) == 0 || job->label().isEmpty()) continue;
     job->stop();
     Q_EMIT job->interrupted();
@@ -55,8 +55,8 @@ void Job::launch(std::function<Delivery(const Work&)> compute) {
             Q_EMIT runner->failed(why);
           };
         }
-        // `this` is touched only on the GUI thread, where a request that was not stopped proves it
-        // alive.
+        // `this` is used only on the GUI thread. The destructor stops the request, so the job is
+        // alive if the request was not stopped.
         QMetaObject::invokeMethod(runner, [this, request, deliver = std::move(deliver)] {
           if (request->stop.stop_requested()) return;
           stop();

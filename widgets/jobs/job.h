@@ -17,7 +17,7 @@ namespace ckptscope::ui {
 
 class Job;
 
-// The threads behind all jobs, and the list of those at work. It must outlive its jobs.
+// Owns the threads for all jobs, and lists the running jobs. The runner must outlive its jobs.
 class JobRunner : public QObject {
   Q_OBJECT
 
@@ -29,19 +29,19 @@ class JobRunner : public QObject {
   const std::vector<Job*>& running() const { return m_running; }
   bool isIdle() const { return m_running.empty(); }
 
-  // Also those that are still winding up work that was stopped.
+  // Includes threads that are still finishing a stopped job.
   int busyThreadCount() const { return m_threads.activeThreadCount(); }
 
-  // With one, jobs finish in the order in which they start.
+  // With one thread, jobs finish in the order in which they start.
   void setMaxThreadCount(int count) { m_threads.setMaxThreadCount(count); }
   // Blocks until every result is ready to be delivered. The window never does this.
   void waitForThreads() { m_threads.waitForDone(); }
-  // What the Cancel button does.
+  // Stops all labelled jobs, as the Cancel button does.
   void interruptAll();
 
  Q_SIGNALS:
   void jobStarted();
-  // An exception stopped some work, which may be tried again.
+  // A job threw an exception. The job can be started again.
   void failed(const absl::Status& why);
 
  private:
@@ -51,7 +51,7 @@ class JobRunner : public QObject {
   QThreadPool m_threads;
 };
 
-// One kind of work off the GUI thread, of which only the latest request counts.
+// Runs one kind of work off the GUI thread. Only the latest request delivers a result.
 class Job : public QObject {
   Q_OBJECT
 
@@ -61,8 +61,8 @@ class Job : public QObject {
   explicit Job(JobRunner& runner, QString label = {});
   ~Job() override;
 
-  // Drops the last request. `compute` runs on another thread and must own all that it uses.
-  // `finish` gets its result on the GUI thread, unless the job has been stopped or destroyed.
+  // Cancels the previous request. `compute` runs on another thread and must own everything that it
+  // uses. `finish` gets the result on the GUI thread, unless the job has been stopped or destroyed.
   template <typename Compute, typename Finish>
   void start(Compute compute, Finish finish) {
     launch(
@@ -76,13 +76,13 @@ class Job : public QObject {
 
   const QString& label() const { return m_label; }
   double fraction() const;
-  // Of the running request, in its own units.
+  // The progress of the running request, in the request's own units.
   int64_t progressDone() const { return m_request ? m_request->progress.done() : 0; }
-  // For a job whose requests are steps of something larger.
+  // Overrides fraction(), for a job whose requests are parts of a larger task.
   void setFractionSource(std::function<double()> source) { m_fractionSource = std::move(source); }
 
  Q_SIGNALS:
-  // The user stopped it, or it threw an exception.
+  // The user stopped the job, or the job threw an exception.
   void interrupted();
 
  private:

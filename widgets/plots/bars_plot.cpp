@@ -26,7 +26,7 @@ QStringList BarsPlot::describe(QPointF point) const {
   const Extent row = barsIn({point.y(), point.y()});
   if (row.length == 0) return {};
   return {m_bars[row.start].name, exactText(m_bars[row.start].length),
-          tr("Double-click to select it")};
+          tr("Double-click to select")};
 }
 
 void BarsPlot::drawData(QPainter& painter) const {

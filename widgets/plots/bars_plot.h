@@ -6,7 +6,7 @@
 
 namespace ckptscope::ui {
 
-// A named bar on each row.
+// A horizontal bar chart with a name for each bar.
 class BarsPlot : public Plot {
   Q_OBJECT
 
@@ -14,8 +14,8 @@ class BarsPlot : public Plot {
   struct Bar {
     QString name;
     double length = 0;
-    QString note;              // Stands at its end.
-    bool isNonFinite = false;  // Then it is as long as any.
+    QString note;              // Drawn at the end of the bar.
+    bool isNonFinite = false;  // If true, the bar has full length.
   };
 
   using Plot::Plot;

@@ -30,7 +30,7 @@ QStringList CellPlot::describe(QPointF point) const {
 }
 
 void CellPlot::drawData(QPainter& painter) const {
-  // One image, since a long run has far too many cells to fill one by one.
+  // Draw one image, since a long run has far too many cells to fill one by one.
   painter.save();
   const QPointF origin = toPixel({m_grid.horizontal.limits.low, m_grid.vertical.limits.low});
   const QPointF span =
@@ -45,7 +45,7 @@ void CellPlot::drawData(QPainter& painter) const {
     const QRectF cell =
         toPixels(partOf(m_grid.horizontal.limits, i % m_grid.columns, m_grid.columns),
                  partOf(m_grid.vertical.limits, i / m_grid.columns, m_grid.rows()));
-    // However thin it is.
+    // Round outwards, so that even a very thin cell is visible.
     painter.fillRect(cell.toAlignedRect(), QColor(m_colors->colorOf(m_grid.cells[i])));
     const double arm = std::min({cell.width() / 3, cell.height() / 3, 5.0});
     if (arm < 1) continue;

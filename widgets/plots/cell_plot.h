@@ -11,15 +11,15 @@
 
 namespace ckptscope::ui {
 
-// A grid of coloured cells, which fills the limits of two given axes. A NaN is crossed out
-// too.
+// A grid of coloured cells that fills the limits of two given axes. NaN cells are also marked with
+// a cross.
 class CellPlot : public Plot {
   Q_OBJECT
 
  public:
   struct Grid {
     int columns = 0;
-    std::vector<std::optional<double>> cells;  // Row by row; none stays blank.
+    std::vector<std::optional<double>> cells;  // Row-major; nullopt cells are blank.
     Axis horizontal;
     Axis vertical;
     ColorMap::Mode mode = ColorMap::Mode::Magnitude;

@@ -1,12 +1,13 @@
 #include "widgets/plots/figure.h"
 
 #include <QAction>
+#include <QBuffer>
 #include <QClipboard>
 #include <QGuiApplication>
 #include <QPainter>
 #include <QPdfWriter>
-#include <QSaveFile>
 
+#include "core/output/output.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
@@ -28,13 +29,11 @@ Figure::Figure(QWidget* parent)
 
 absl::Status Figure::exportTo(const QString& path) {
   const bool isPdf = path.endsWith(u".pdf", Qt::CaseInsensitive);
-  QSaveFile file(path);
-  if (file.open(QIODevice::WriteOnly) && (isPdf ? writePdf(file) : toImage().save(&file, "PNG")) &&
-      file.commit()) {
-    return absl::OkStatus();
-  }
-  return absl::UnavailableError(
-      tr("cannot write %1: %2").arg(path, file.errorString()).toStdString());
+  QBuffer buffer;
+  buffer.open(QIODevice::WriteOnly);
+  if (!(isPdf ? writePdf(buffer) : toImage().save(&buffer, "PNG")))
+    return absl::InternalError(tr("cannot draw the plot for %1").arg(path).toStdString());
+  return WriteOutput(toPath(path), buffer.data().toStdString());
 }
 
 void Figure::askAndExport() {

@@ -6,29 +6,30 @@
 
 namespace ckptscope::ui {
 
-// Any picture of data. Each can be copied, and exported as PNG or PDF.
+// The base class of all plots. A figure can be copied, and exported as PNG or PDF.
 class Figure : public QWidget {
   Q_OBJECT
 
  public:
   explicit Figure(QWidget* parent = nullptr);
 
-  // What the picture is of; it heads the export and suggests the file's name.
+  // The title heads the exported image, and is the suggested file name.
   void setTitle(const QString& title) { m_title = title; }
 
-  // A widget that lies beside it on screen, and belongs in an export.
+  // Sets a separate legend widget to include in exports.
   void setLegend(QWidget* legend) { m_legend = legend; }
 
   QAction* exportAction() const { return m_export; }
 
-  // The format follows the suffix. An existing file is replaced only by a whole one.
+  // The suffix determines the format. An existing file is replaced only after the new file is
+  // complete.
   absl::Status exportTo(const QString& path);
 
  Q_SIGNALS:
   void exportFailed(const QString& message);
 
  protected:
-  // Draws it as on screen, at the widget's size.
+  // Draws the figure as on screen, at the widget's size.
   virtual void paintFigure(QPainter& painter) = 0;
 
  private:

@@ -29,13 +29,13 @@ Extent partsIn(Interval view, const Division& division) {
   return {first, division.PartOf(indices.end() - 1) - first + 1};
 }
 
-// As if the last part were as long as the others, so that all get the same room.
+// Treats the last part as full length, so that all parts are drawn at the same size.
 Interval spanOfParts(Extent parts, const Division& division) {
   return spanOf({division.Part(parts.start).start, parts.length * division.part_size()});
 }
 
 Axis indexAxis(const QString& label, const Division& division, bool reversed) {
-  // The limits take in the whole of a short last cell, or it could shrink to nothing.
+  // The limits cover a short last cell at full size, or it could become too small to see.
   return {.label = label,
           .limits = spanOfParts({0, division.count()}, division),
           .ticks = Ticks::indices(),
@@ -128,7 +128,7 @@ void HeatMapPlot::drawMap(QPainter& painter, const HeatMap& map, const QImage& i
   if (rows.length == 0 || columns.length == 0) return;
   const QRect source(static_cast<int>(columns.start), static_cast<int>(rows.start),
                      static_cast<int>(columns.length), static_cast<int>(rows.length));
-  // Enlarged in advance, since a PDF viewer would blur the cells into each other.
+  // Scale up first, since a PDF viewer would blur the cells into each other.
   const QSize enlarged(source.width() * (1 + (width() / source.width())),
                        source.height() * (1 + (height() / source.height())));
   painter.drawImage(toPixels(spanOfParts(columns, map.columns), spanOfParts(rows, map.rows)),

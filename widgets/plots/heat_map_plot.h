@@ -15,14 +15,14 @@ class HeatMapPlot : public Plot {
  public:
   using Plot::Plot;
 
-  // The map of the whole matrix. It also stands in while a detail is being computed.
+  // Sets the map of the whole matrix, which is also shown while a zoomed map is being computed.
   void setWhole(HeatMap map, const Shape& shape, DType dtype);
   void setDetail(std::optional<HeatMap> map);
   void setMode(ColorMap::Mode mode);
 
   const HeatMap& map() const { return m_detail && isZoomed() ? *m_detail : m_whole; }
   MatrixWindow windowInView() const;
-  // The most cells, as columns by rows, that can each be seen in a pane of this size.
+  // The largest grid (columns by rows) whose cells are all visible in a pane of this size.
   QSize cellCapacity(QSize pane) const;
 
   QStringList describe(QPointF point) const override;

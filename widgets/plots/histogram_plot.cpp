@@ -14,7 +14,7 @@
 namespace ckptscope::ui {
 namespace {
 
-// Below log10(1), so that a single value has a bar.
+// Below log10(1), so that a bin with a count of 1 still has a bar.
 constexpr double kLogFloor = -0.3;
 
 }  // namespace
@@ -70,7 +70,7 @@ void HistogramPlot::drawData(QPainter& painter) const {
     if (shown.counts[bin] == 0) continue;
     QRectF bar = toPixels({shown.EdgeOf(bin), shown.EdgeOf(bin + 1)},
                           {heightOf(0), heightOf(shown.counts[bin])});
-    // A lone outlier must stay visible beside a million ordinary values.
+    // A single outlier must stay visible next to a million ordinary values.
     bar.setTop(std::min(bar.top(), bar.bottom() - 3));
     if (bar.width() > 3) bar.adjust(0, 0, -1, 0);
     painter.fillRect(bar, color);

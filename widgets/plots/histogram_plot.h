@@ -14,9 +14,9 @@ class HistogramPlot : public Plot {
   // False if the values are beyond what an axis can show.
   static bool canShow(const Histogram& histogram);
 
-  // The histogram of all values; it sets the limits of zooming.
+  // Sets the histogram of all values, which also sets the zoom limits.
   void setWhole(Histogram histogram, const QString& valueLabel);
-  // Finer bins for the part in view, or none.
+  // Sets finer bins for the visible range; nullopt removes them.
   void setDetail(std::optional<Histogram> histogram);
   void setLogCounts(bool logCounts);
 

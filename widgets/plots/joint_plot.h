@@ -6,14 +6,15 @@
 
 namespace ckptscope::ui {
 
-// The rows of A as dots and those of B as rings. The projection has each row's two points together.
+// Draws the rows of A as dots and the rows of B as rings. In the projection, each point of A is
+// followed by the matching point of B.
 class JointPlot : public ScatterPlot {
   Q_OBJECT
 
  public:
   using ScatterPlot::ScatterPlot;
 
-  // Joins the two points of these rows, by their numbers in A, and names them.
+  // Draws a labelled arrow from A to B for each of these rows. The keys are row numbers in A.
   void setArrows(std::map<int64_t, QString> arrows);
   const std::map<int64_t, QString>& arrows() const { return m_arrows; }
 

@@ -28,7 +28,7 @@ void LinePlot::setSeries(std::vector<Series> series, Axis horizontal,
   m_horizontal.limits = {span.low - margin, span.high + margin};
   m_horizontal.narrowestView = margin / 10;
   setAxis(Qt::Horizontal, m_horizontal);
-  // With room above for the names.
+  // Leave room at the top for the legend.
   setAxis(Qt::Vertical,
           {.label = verticalLabel,
            .limits = {0, highest > 1e-200 ? highest * (m_series.size() > 1 ? 1.25 : 1.08) : 1}});

@@ -6,20 +6,20 @@
 
 namespace ckptscope::ui {
 
-// A few named series. They differ in their dashes as well as their colours.
+// Plots a few named series, which differ in line style as well as colour.
 class LinePlot : public Plot {
   Q_OBJECT
 
  public:
   struct Series {
     QString name;
-    std::vector<QPointF> points;  // By rising x. One whose y is NaN is marked as not finite.
+    std::vector<QPointF> points;  // Sorted by x. A NaN y is marked as not finite.
     double binWidth = 0;          // If not zero, each point is a bin of a histogram.
   };
 
   using Plot::Plot;
 
-  // The axes' limits are fitted to the points; the vertical one starts from zero.
+  // Fits the axes to the points. The vertical axis starts at zero.
   void setSeries(std::vector<Series> series, Axis horizontal, const QString& verticalLabel);
   const std::vector<Series>& series() const { return m_series; }
 

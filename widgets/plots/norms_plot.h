@@ -5,8 +5,8 @@
 
 namespace ckptscope::ui {
 
-// A bar for each row or column. A bar that stands for several is solid up to the smallest of their
-// norms and pale up to the largest.
+// Draws a bar for each row or column. A bar that covers several is solid up to their smallest norm
+// and pale up to their largest.
 class NormsPlot : public Plot {
   Q_OBJECT
 

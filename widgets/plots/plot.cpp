@@ -69,7 +69,7 @@ void restyle(QCPAxis& axis, const QWidget& owner) {
   axis.setTickPen(line);
   axis.setTickLength(0, 4);
   axis.setSubTicks(false);
-  axis.setNumberFormat(u"g"_qs);  // Exponents as elsewhere, not typeset.
+  axis.setNumberFormat(u"g"_qs);  // Write exponents as plain text, like the rest of the window.
   axis.setTickLabelColor(colors.quiet);
   axis.setTickLabelFont(owner.font());
   axis.setLabelColor(owner.palette().color(QPalette::Text));
@@ -82,7 +82,8 @@ void restyle(QCPAxis& axis, const QWidget& owner) {
 
 Plot::Plot(QWidget* parent)
     : Figure(parent),
-      m_canvas(new QCustomPlot(this)),  // Or it would buffer a window's size while still unseen.
+      // Without a parent, the canvas would allocate a window-sized buffer while hidden.
+      m_canvas(new QCustomPlot(this)),
       m_resetZoom(new QAction(themedIcon("fit"), tr("Reset Zoom"), this)) {
   makeFlush<QVBoxLayout>(this)->addWidget(m_canvas);
   new DataLayer(m_canvas, [this](QPainter& painter) {
@@ -160,7 +161,7 @@ void Plot::setColorScale(const Axis& axis, const QGradientStops& colors) {
 }
 
 QRectF Plot::toPixels(Interval x, Interval y) const {
-  // Far outside the view, coordinates would overflow the painter's integers.
+  // Clamp, since coordinates far outside the view would overflow the painter's integers.
   const auto pixelOf = [&](double dataX, double dataY) {
     const QPointF pixel = toPixel({dataX, dataY});
     return QPointF(std::clamp(pixel.x(), -1e6, 1e6), std::clamp(pixel.y(), -1e6, 1e6));
@@ -171,7 +172,7 @@ QRectF Plot::toPixels(Interval x, Interval y) const {
 void Plot::redraw() { m_canvas->replot(); }
 
 void Plot::paintFigure(QPainter& painter) {
-  // QCustomPlot draws only with its own kind of painter, so record it and play it back.
+  // QCustomPlot draws only with a QCPPainter, so record the drawing and play it back.
   QPicture picture;
   QCPPainter recorder(&picture);
   recorder.setMode(QCPPainter::pmVectorized);
@@ -234,7 +235,7 @@ bool Plot::eventFilter(QObject* watched, QEvent* event) {
     const Qt::Orientations axes =
         axesToZoom(static_cast<QWheelEvent*>(event)->angleDelta().y() > 0);
     m_canvas->axisRect()->setRangeZoom(axes);
-    event->setAccepted(axes != Qt::Orientations());  // Else it is for whatever scrolls the plot.
+    event->setAccepted(axes != Qt::Orientations());  // Otherwise let the parent scroll.
     return !event->isAccepted();
   }
   return Figure::eventFilter(watched, event);
@@ -250,7 +251,8 @@ std::optional<QPointF> Plot::pointAt(QPointF pixel) const {
                  m_canvas->yAxis->pixelToCoord(pixel.y()));
 }
 
-// Zooming into a long, narrow matrix leaves its short side whole until the long one has caught up.
+// When zooming into a long, narrow matrix, zoom only the long side until both sides have a similar
+// length.
 Qt::Orientations Plot::axesToZoom(bool in) {
   const auto lengthOf = [&](Qt::Orientation orientation) {
     return axisOf(orientation).narrowestView > 0 ? qcpAxis(orientation)->range().size() : 0;

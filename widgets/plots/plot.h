@@ -15,8 +15,8 @@ class QCustomPlot;
 
 namespace ckptscope::ui {
 
-// Two axes in the theme's colours, with zoom by wheel and keys, panning and hover text. A subclass
-// draws its data between them, and needs to know nothing of QCustomPlot.
+// Two axes in the theme's colours, with zoom by wheel and keys, panning and tooltips. A subclass
+// draws the data, and does not need to know about QCustomPlot.
 class Plot : public Figure {
   Q_OBJECT
 
@@ -27,15 +27,15 @@ class Plot : public Figure {
   bool isZoomed() const;
   QAction* resetZoomAction() const { return m_resetZoom; }
 
-  // The area between the axes, and positions within the widget.
+  // These two are in widget coordinates. dataRect() is the area between the axes.
   QRect dataRect() const;
   QPointF toPixel(QPointF point) const;
 
-  // What hovering at a point of the data says.
+  // Returns the tooltip lines for a point in data coordinates.
   virtual QStringList describe(QPointF point) const = 0;
 
  Q_SIGNALS:
-  // Once zooming, panning or resizing has paused.
+  // Emitted when zooming, panning or resizing pauses.
   void viewChanged();
 
  protected:

@@ -1,7 +1,7 @@
 #pragma once
 
-// QCustomPlot needs two of the keywords that QT_NO_KEYWORDS takes away. It is slow to compile, so
-// only plot.cpp includes this.
+// QCustomPlot needs two of the keywords that QT_NO_KEYWORDS removes. It is slow to compile, so only
+// plot.cpp includes this header.
 
 // NOLINTBEGIN(readability-identifier-naming)
 #define signals Q_SIGNALS

@@ -26,7 +26,7 @@ void RidgePlot::setRidges(std::vector<Ridge> ridges) {
   const double margin = span.high - span.low > 1e-9 * std::abs(span.high) + 1e-200
                             ? (span.high - span.low) / 20
                             : std::abs(span.high) + 1;
-  // A run that has blown up dwarfs its earlier saves, so it zooms far.
+  // Allow deep zoom, since the range of a diverged save dwarfs that of earlier saves.
   setAxis(Qt::Horizontal, {.label = tr("Value"),
                            .limits = {span.low - margin, span.high + margin},
                            .narrowestView = margin * 1e-9});
@@ -82,7 +82,7 @@ void RidgePlot::activate(QPointF point) {
 }
 
 QPolygonF RidgePlot::outlineOf(const Sketch& sketch, int64_t row) const {
-  constexpr double kHeight = 1.25;  // In rows, so that each reaches into the one above.
+  constexpr double kHeight = 1.25;  // In rows, so that each ridge overlaps the row above.
   const double tallest = std::max(std::ranges::max(sketch.counts), 1e-30F);
   const auto pixelAt = [&](double bin, double count) {
     const double x = std::lerp(sketch.low, sketch.high, bin / Sketch::kBins);

@@ -9,7 +9,7 @@
 
 namespace ckptscope::ui {
 
-// A distribution for each save, one below the other. A second run's is drawn as a dashed line.
+// Draws a distribution for each save, one below the other. A second run is drawn with dashed lines.
 class RidgePlot : public Plot {
   Q_OBJECT
 

@@ -32,7 +32,7 @@ QStringList ScatterPlot::describe(QPointF point) const {
   const Projection::Point* near = pointNear(point);
   if (near == nullptr) return {};
   return {tr("Id %1  %2").arg(displayText(near->id), labelOf(*near)),
-          tr("Double-click to look it up")};
+          tr("Double-click to look up this row")};
 }
 
 void ScatterPlot::drawData(QPainter& painter) const {

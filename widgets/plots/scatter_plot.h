@@ -7,7 +7,7 @@
 
 namespace ckptscope::ui {
 
-// Rows as points, with as many of their labels as there is room for.
+// Draws rows as points, with as many labels as fit.
 class ScatterPlot : public Plot {
   Q_OBJECT
 

@@ -47,7 +47,7 @@ QStringList SpreadPlot::describe(QPointF point) const {
           << tr("Line: p1 %1, p99 %2").arg(roundedText(figures->p1), roundedText(figures->p99))
           << tr("Dots: min %1, max %2").arg(roundedText(figures->min), roundedText(figures->max));
   }
-  return lines << tr("Double-click to open it");
+  return lines << tr("Double-click to open this tensor");
 }
 
 void SpreadPlot::drawData(QPainter& painter) const {
@@ -105,7 +105,7 @@ Axis SpreadPlot::valueAxis() {
       places.insert(places.begin(), -place);
       places.push_back(place);
     }
-    // The first decade would crowd zero on a long axis.
+    // On a long axis, drop the ticks that would overlap the label of zero.
     std::erase_if(places, [&](double place) {
       return place != 0 && std::abs(place) < (view.high - view.low) / 11;
     });
@@ -162,15 +162,15 @@ void SpreadPlot::drawRow(QPainter& painter, int row) const {
 
   const auto* result = m_source.statistics(row);
   if (result == nullptr) return;
-  QString trouble;
-  if (!result->ok()) trouble = displayText(ShortCauseOf(result->status()));
+  QString problem;
+  if (!result->ok()) problem = displayText(ShortCauseOf(result->status()));
   if (result->ok() && (*result)->non_finite() > 0)
-    trouble = tr("%1 NaN or Inf").arg(countText((*result)->non_finite()));
-  if (trouble.isEmpty()) return;
-  painter.fillRect(painter.boundingRect(band.adjusted(6, 0, 0, 0), Qt::AlignVCenter, trouble),
+    problem = tr("%1 NaN or Inf").arg(countText((*result)->non_finite()));
+  if (problem.isEmpty()) return;
+  painter.fillRect(painter.boundingRect(band.adjusted(6, 0, 0, 0), Qt::AlignVCenter, problem),
                    palette().base());
   painter.setPen(colors.error);
-  painter.drawText(band.adjusted(6, 0, 0, 0), Qt::AlignVCenter, trouble);
+  painter.drawText(band.adjusted(6, 0, 0, 0), Qt::AlignVCenter, problem);
 }
 
 }  // namespace ckptscope::ui

@@ -7,12 +7,12 @@
 
 namespace ckptscope::ui {
 
-// A box plot for each of a list of tensors, on one axis, a screenful at a time.
+// Draws a box plot for each tensor in a list, on a shared axis, one screenful at a time.
 class SpreadPlot : public Plot {
   Q_OBJECT
 
  public:
-  // Rows are asked for as they are drawn, since there may be very many.
+  // Rows are requested as they are drawn, since there may be very many.
   struct Source {
     int count = 0;
     std::function<QString(int)> name;
@@ -23,7 +23,7 @@ class SpreadPlot : public Plot {
 
   void setSource(Source source);
   void setFirstRow(int row);
-  // Call it when statistics have arrived.
+  // Call this when new statistics have arrived.
   void refresh();
 
   int rowCapacity() const;
@@ -48,8 +48,8 @@ class SpreadPlot : public Plot {
 
   Source m_source;
   int m_firstRow = 0;
-  // When the rows differ greatly in size, the axis is linear up to about this, and then
-  // logarithmic. Zero for a plain axis.
+  // When the rows differ greatly in scale, the axis is linear up to about this value and
+  // logarithmic beyond it. Zero means a linear axis.
   double m_linearUpTo = 0;
 };
 

@@ -46,7 +46,7 @@ void Treemap::mouseMoveEvent(QMouseEvent* event) {
   if (m_hovered != nullptr) {
     const Tile& tile = *m_hovered;
     lines << (tile.merged > 0 ? labelOf(tile) : displayName(m_tree->PathOf(tile.node)))
-          << tr("%1, %2 of the whole")
+          << tr("%1, %2 of the total")
                  .arg(bytesText(tile.bytes),
                       displayText(FormatShare(tile.bytes, m_tree->node(m_scope).totals.bytes)));
   }
@@ -114,7 +114,8 @@ void Treemap::addMembers(const Tile& frame, QRectF area) {
   weights.reserve(members.size());
   for (const Tile& member : members) weights.push_back(static_cast<double>(member.bytes));
   const std::vector<QRectF> rects = squarify(weights, area);
-  // A frame that fills most of the picture hands out colours too, or all would have one.
+  // If a frame fills most of the plot, give its members their own colours, or nearly all tiles
+  // would have the same colour.
   const bool startsColors = frame.bytes > m_tree->node(m_scope).totals.bytes / 5 * 4;
   for (size_t i = 0; i < members.size(); ++i) {
     members[i].rect = rects[i];
@@ -146,7 +147,7 @@ void Treemap::paintTile(QPainter& painter, const Tile& tile) const {
   if (room.width() < 4 * metrics.averageCharWidth() || room.height() < metrics.height()) return;
   const QString size = bytesText(tile.bytes);
   QString text = metrics.elidedText(labelOf(tile), Qt::ElideMiddle, room.width());
-  if (text != labelOf(tile) && text.size() < 7) return;  // A stump says nothing.
+  if (text != labelOf(tile) && text.size() < 7) return;  // Too short to be useful.
   if (tile.isFrame && metrics.horizontalAdvance(text + u"  "_qs + size) <= room.width()) {
     text += u"  "_qs + size;
   } else if (!tile.isFrame && room.height() >= 2 * metrics.height() &&

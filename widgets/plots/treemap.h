@@ -8,7 +8,7 @@
 
 namespace ckptscope::ui {
 
-// The members of a scope as nested rectangles whose areas are their bytes.
+// Draws the members of a scope as nested rectangles, with areas proportional to their bytes.
 class Treemap : public Figure {
   Q_OBJECT
 
@@ -17,17 +17,17 @@ class Treemap : public Figure {
     QRectF rect;
     NodeId node;
     int64_t bytes;
-    int64_t merged;  // How many members of `node` it stands for, if they are too small to draw.
+    int64_t merged;  // The number of small members of `node` merged into this tile, or 0.
     int depth;
     size_t category;
-    bool isFrame;  // It has tiles inside it.
+    bool isFrame;  // Whether other tiles are nested inside.
   };
 
   explicit Treemap(QWidget* parent = nullptr);
 
   void setScope(std::shared_ptr<const NameTree> tree, NodeId scope);
 
-  // Outer ones first.
+  // Outer tiles come first.
   const std::vector<Tile>& tiles() const { return m_tiles; }
 
  Q_SIGNALS:

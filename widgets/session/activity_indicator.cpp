@@ -25,7 +25,7 @@ ActivityIndicator::ActivityIndicator(Session& session, QWidget* parent)
     refresh();
   });
   auto* resume = new QAction(themedIcon("next"), tr("Resume"), this);
-  resume->setToolTip(tr("Go on computing statistics"));
+  resume->setToolTip(tr("Continue computing statistics"));
   connect(resume, &QAction::triggered, &session.statistics(), &StatisticsStore::resume);
   m_resumeButton = makeButton(resume);
   m_bar->setFixedSize(22 * fontMetrics().averageCharWidth(), fontMetrics().height() + 2);
@@ -37,7 +37,7 @@ ActivityIndicator::ActivityIndicator(Session& session, QWidget* parent)
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     layout->addWidget(button);
   }
-  // So that the window's contents do not jump when the buttons appear.
+  // Reserve the height, so that the window's contents do not jump when the buttons appear.
   setMinimumHeight(m_cancelButton->sizeHint().height());
 
   m_poll.setInterval(150);

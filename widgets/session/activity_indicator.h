@@ -11,7 +11,8 @@ class QToolButton;
 
 namespace ckptscope::ui {
 
-// For the status bar: the progress of the newest long job with Cancel, or Resume after a cancel.
+// A status bar widget that shows the progress of the newest long job with a Cancel button, or a
+// Resume button after a cancel.
 class ActivityIndicator : public QWidget {
   Q_OBJECT
 

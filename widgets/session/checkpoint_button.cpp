@@ -7,6 +7,7 @@
 #include <QStyleOptionButton>
 #include <QStylePainter>
 
+#include "widgets/common/file_dialogs.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/session/session.h"
@@ -48,21 +49,21 @@ void CheckpointButton::fillMenu() {
   if (!m_none.isEmpty()) offer(m_none, {});
 
   const std::vector<Save>& saves = m_session.location().saves;
-  items.addSection(tr("Open"));
+  items.addSection(tr("Open Run"));
   for (const Save& save : saves | std::views::reverse | std::views::take(kMostSaves))
-    offer(shortPathText(save.Path()), save.Path());
+    offer(shortPathText(save.address.path()), save.address.path());
   items.addSection(tr("Recent"));
   for (const QString& recent : m_session.recentPaths()) {
     const std::filesystem::path path = toPath(recent);
-    if (std::ranges::count(saves, path, &Save::prefix) == 0) offer(shortPathText(path), path);
+    if (std::ranges::count(saves, path, &Save::address) == 0) offer(shortPathText(path), path);
   }
 }
 
 void CheckpointButton::ask(bool folder) {
   const QString start =
-      fromPath(m_path.empty() ? m_session.location().folder.parent_path() : m_path.parent_path());
+      fromPath(m_path.empty() ? m_session.location().folder.parent().path() : m_path.parent_path());
   const QString path = folder ? QFileDialog::getExistingDirectory(this, accessibleName(), start)
-                              : QFileDialog::getOpenFileName(this, accessibleName(), start);
+                              : askForCheckpointFile(this, accessibleName(), start);
   if (!path.isEmpty()) Q_EMIT chosen(toPath(path));
 }
 

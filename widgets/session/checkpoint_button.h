@@ -9,12 +9,13 @@ namespace ckptscope::ui {
 
 class Session;
 
-// Names a checkpoint, and offers others: the open run's saves, recent ones, and any on disk.
+// A button that shows a checkpoint's name. Its menu offers the open run's saves, recent
+// checkpoints, and a file dialog.
 class CheckpointButton : public QPushButton {
   Q_OBJECT
 
  public:
-  // `name` is for tests and screen readers; `placeholder` stands while there is no path.
+  // `name` is for tests and screen readers. `placeholder` is shown while there is no path.
   CheckpointButton(const QString& name, QString placeholder, const Session& session,
                    QWidget* parent = nullptr);
 
@@ -38,7 +39,7 @@ class CheckpointButton : public QPushButton {
   std::filesystem::path m_path;
 };
 
-// The last folder and the name, which is what tells saves apart.
+// Returns the parent folder's name and the file name, which are enough to tell saves apart.
 QString shortPathText(const std::filesystem::path& path);
 
 }  // namespace ckptscope::ui

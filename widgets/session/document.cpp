@@ -1,7 +1,5 @@
 #include "widgets/session/document.h"
 
-#include "core/model/object_meanings.h"
-
 namespace ckptscope::ui {
 namespace {
 
@@ -24,7 +22,7 @@ DocumentPtr Document::make(std::shared_ptr<const Model> model, bool showsKeys,
   std::optional<VariableView> view;
   if (!showsKeys) view.emplace(*model);
   auto checkpoint = view ? view->checkpoint() : model->shared_stored();
-  NameTree tree = view ? view->MakeTree(*model) : NameTree::OfKeys(*checkpoint);
+  NameTree tree = view ? view->MakeTree(*model) : NameTree::OfKeys(*model);
   Summary summary = Summary::Of(*model);
   const auto document = std::make_shared<Document>(
       Document{std::move(model), std::move(view), std::move(checkpoint), std::move(tree),
@@ -47,7 +45,7 @@ std::vector<TensorId> Document::storedTensorsOf(TensorId tensor) const {
   return {tensors.begin(), tensors.end()};
 }
 
-std::optional<TensorId> Document::storedTwinOf(TensorId tensor) const {
+std::optional<TensorId> Document::storedEquivalentOf(TensorId tensor) const {
   if (!view) return tensor;
   const std::vector<TensorId> parts = model->ValuesOf(view->VariableAt(tensor), {}).parts;
   return parts.size() == 1 ? std::optional(parts.front()) : std::nullopt;
@@ -58,7 +56,7 @@ std::optional<NodeId> Document::nodeOfStored(TensorId stored) const {
 }
 
 const std::vector<std::string>& Document::otherPathsOf(TensorId stored) const {
-  return otherPaths->Get(0, [this] { return OtherPathsOf(model->stored()); })[IndexOf(stored)];
+  return otherPaths->Get(0, [this] { return model->OtherPaths(); })[IndexOf(stored)];
 }
 
 }  // namespace ckptscope::ui

@@ -11,16 +11,17 @@
 
 namespace ckptscope::ui {
 
-// An open save as the window shows it: by variable, or by stored key. It never changes, so jobs
-// share it freely. Its TensorIds are those of `checkpoint`, unless they are called stored.
+// An open save as the window shows it, either by variable or by stored key. It is immutable, so
+// jobs can share it. TensorIds refer to `checkpoint`, unless they are named "stored".
 struct Document {
   std::shared_ptr<const Model> model;
-  std::optional<VariableView> view;  // None if it shows keys.
+  std::optional<VariableView> view;  // Empty when showing stored keys.
   std::shared_ptr<const Checkpoint> checkpoint;
   NameTree tree;
   Summary summary;
-  RevisionPtr revision;         // Null unless `model` is an edited one.
-  std::vector<bool> isChanged;  // For each node: it, or something in it. Empty without a revision.
+  RevisionPtr revision;  // Null unless `model` has been edited.
+  // Per node: whether it or a descendant changed. Empty without a revision.
+  std::vector<bool> isChanged;
   // For each stored tensor; see otherPathsOf.
   using PathLists = Memo<std::vector<std::vector<std::string>>>;
   std::unique_ptr<const PathLists> otherPaths = std::make_unique<const PathLists>();
@@ -28,31 +29,32 @@ struct Document {
   static std::shared_ptr<const Document> make(std::shared_ptr<const Model> model, bool showsKeys,
                                               RevisionPtr revision = {});
 
-  // What the files hold.
+  // The model as it is on disk, without edits.
   const std::shared_ptr<const Model>& original() const {
     return revision ? revision->original : model;
   }
 
   VariableId variableOf(TensorId tensor) const;
   const Meaning& meaningOf(TensorId tensor) const;
-  // All the stored tensors behind it, ids and copies included.
+  // Returns all stored tensors that make up `tensor`, including ids and copies.
   std::vector<TensorId> storedTensorsOf(TensorId tensor) const;
-  // The stored tensor that has the very same values, if there is one.
-  std::optional<TensorId> storedTwinOf(TensorId tensor) const;
-  // Its other paths in the object graph. The first call reads that, so it is for jobs.
+  // Returns the stored tensor that has exactly the same values, if there is one.
+  std::optional<TensorId> storedEquivalentOf(TensorId tensor) const;
+  // Returns the tensor's other paths in the object graph. The first call reads the graph, so call
+  // this from a job.
   const std::vector<std::string>& otherPathsOf(TensorId stored) const;
-  // Where a stored tensor appears.
+  // Returns the tree node that shows a stored tensor.
   std::optional<NodeId> nodeOfStored(TensorId stored) const;
 };
 
 using DocumentPtr = std::shared_ptr<const Document>;
 
-// A tensor that a job can keep.
+// A reference to a tensor that owns its data, so a job can keep a copy.
 struct TensorRef {
   DocumentPtr document;
   TensorId id{};
 
-  // In place of a document, for a computed tensor. Such a one has no model.
+  // Set instead of `document` for a computed tensor, which has no model.
   std::shared_ptr<const Checkpoint> derived;
 
   explicit operator bool() const { return document || derived; }

@@ -6,7 +6,7 @@
 
 namespace ckptscope::ui {
 
-// A recipe is small, so each change keeps the whole of it.
+// A recipe is small, so each undo command stores a full copy.
 class EditStore::Change : public QUndoCommand {
  public:
   Change(EditStore& store, const QString& title, Recipe after)
@@ -19,7 +19,7 @@ class EditStore::Change : public QUndoCommand {
   void redo() override { m_store.setRecipe(m_after); }
 
  private:
-  // It ends up in a menu.
+  // Keeps the title short enough for a menu.
   static QString shortened(const QString& title) {
     constexpr qsizetype kLongest = 48;
     return title.size() > kLongest ? title.first(kLongest) + u'…' : title;
@@ -33,18 +33,19 @@ class EditStore::Change : public QUndoCommand {
 EditStore::EditStore(JobRunner& runner)
     : m_tryJob(runner, tr("Applying")), m_replayJob(runner, tr("Applying")) {
   connect(&m_replayJob, &Job::interrupted, this, [this] {
-    m_replay = {.error = absl::CancelledError("the steps were not applied; reload (F5) to go on")};
+    m_replay = {.error =
+                    absl::CancelledError("the steps were not applied; reload (F5) to continue")};
     Q_EMIT replayed();
   });
   connect(&m_tryJob, &Job::interrupted, this, [this] {
-    m_trials.clear();
+    m_pendingSteps.clear();
     Q_EMIT refused(tr("The step was cancelled."));
   });
 }
 
 void EditStore::setOriginal(std::shared_ptr<const Model> model, bool keepsSteps) {
   m_tryJob.stop();
-  m_trials.clear();
+  m_pendingSteps.clear();
   m_known.clear();
   m_replay = {};
   m_original = std::move(model);
@@ -69,12 +70,12 @@ EditStore::Replayer EditStore::replayer() const {
 }
 
 void EditStore::add(const Step& step) {
-  m_trials.push_back({step});
+  m_pendingSteps.push_back({step});
   if (!m_tryJob.isRunning()) tryNext();
 }
 
 void EditStore::replace(size_t position, const Step& step) {
-  m_trials.push_back({step, position});
+  m_pendingSteps.push_back({step, position});
   if (!m_tryJob.isRunning()) tryNext();
 }
 
@@ -91,7 +92,7 @@ void EditStore::append(const Recipe& steps, const QString& title) {
 }
 
 void EditStore::remember(const Replay& replay) {
-  // Each holds a whole listing, which for a wide checkpoint is tens of megabytes.
+  // Each replay holds a full tensor listing, which can be tens of megabytes.
   constexpr size_t kMostKnown = 3;
   if (!replay.revision || replay.revision->original != m_original) return;
   std::erase_if(m_known, [&](const Replay& known) { return known.steps == replay.steps; });
@@ -100,19 +101,20 @@ void EditStore::remember(const Replay& replay) {
 }
 
 void EditStore::tryNext() {
-  std::erase_if(m_trials, [&](const Trial& trial) { return trial.position >= m_recipe.size(); });
-  if (m_trials.empty()) return;
-  const size_t position = m_trials.front().position.value_or(m_recipe.size());
+  std::erase_if(m_pendingSteps,
+                [&](const PendingStep& pending) { return pending.position >= m_recipe.size(); });
+  if (m_pendingSteps.empty()) return;
+  const size_t position = m_pendingSteps.front().position.value_or(m_recipe.size());
   Recipe recipe = m_recipe;
   recipe.resize(std::max(recipe.size(), position + 1));
-  recipe[position] = m_trials.front().step;
+  recipe[position] = m_pendingSteps.front().step;
   m_tryJob.start(
       [replay = replayer(), recipe, position](const Work& work) {
         return replay(std::span(recipe).first(position + 1), work);
       },
       [this, recipe, position](const Replay& tried) {
-        const Step step = m_trials.front().step;
-        m_trials.pop_front();
+        const Step step = m_pendingSteps.front().step;
+        m_pendingSteps.pop_front();
         const QString title = displayText(Describe(step));
         if (tried.error.ok()) {
           remember(tried);
@@ -144,7 +146,7 @@ void EditStore::setRecipe(Recipe recipe) {
           Q_EMIT replayed();
         });
   }
-  // It was being tried on the recipe as it was.
+  // The pending step was being tried on the old recipe, so start it again.
   if (m_tryJob.isRunning()) {
     m_tryJob.stop();
     tryNext();

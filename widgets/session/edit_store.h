@@ -10,35 +10,35 @@
 
 namespace ckptscope::ui {
 
-// The steps that the user has taken on the open save, and what comes of them.
+// Holds the user's edit steps for the open save, and their results.
 class EditStore : public QObject {
   Q_OBJECT
 
  public:
-  // Gives a job the replay of some steps, starting from the nearest that is known.
+  // A function that a job can call to replay steps, starting from the longest cached prefix.
   using Replayer = std::function<Replay(std::span<const Step>, const Work&)>;
 
   explicit EditStore(JobRunner& runner);
 
-  // Null closes it. The steps stay only if `keepsSteps`.
+  // A null model closes the save. The steps are kept only if `keepsSteps` is set.
   void setOriginal(std::shared_ptr<const Model> model, bool keepsSteps);
   const std::shared_ptr<const Model>& original() const { return m_original; }
 
   const Recipe& recipe() const { return m_recipe; }
-  // It lags behind the recipe while it isBusy. Without steps it may have no revision.
+  // Lags behind the recipe while isBusy(). Without steps, the replay may have no revision.
   const Replay& replay() const { return m_replay; }
   Replayer replayer() const;
   bool isBusy() const { return m_tryJob.isRunning() || m_replayJob.isRunning(); }
   bool hasUnsavedSteps() const { return !m_recipe.empty() && !m_undoStack.isClean(); }
   QUndoStack& undoStack() { return m_undoStack; }
 
-  // These take effect only once the step has been applied; otherwise it is refused.
+  // These change the recipe only if the step succeeds, and otherwise emit refused().
   void add(const Step& step);
   void replace(size_t position, const Step& step);
-  // These take effect even if a step then fails, which is shown as such.
+  // These change the recipe even if a step then fails. The failure is reported in replay().
   void remove(size_t position);
   void append(const Recipe& steps, const QString& title);
-  // Saves working it out again.
+  // Caches a replay, so that it is not computed again.
   void remember(const Replay& replay);
 
  Q_SIGNALS:
@@ -49,9 +49,9 @@ class EditStore : public QObject {
 
  private:
   class Change;
-  struct Trial {
+  struct PendingStep {
     Step step;
-    std::optional<size_t> position;  // None for the end.
+    std::optional<size_t> position;  // Empty means append.
   };
 
   void tryNext();
@@ -61,7 +61,7 @@ class EditStore : public QObject {
   Recipe m_recipe;
   Replay m_replay;
   std::deque<Replay> m_known;  // Newest first.
-  std::deque<Trial> m_trials;
+  std::deque<PendingStep> m_pendingSteps;
   QUndoStack m_undoStack;
   Job m_tryJob;
   Job m_replayJob;

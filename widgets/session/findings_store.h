@@ -8,7 +8,8 @@
 
 namespace ckptscope::ui {
 
-// What is wrong with the open save. It is worked out once the statistics are in, and from them.
+// Holds the findings for the open save. The check starts when the statistics are complete, and
+// reuses them.
 class FindingsStore : public QObject {
   Q_OBJECT
 
@@ -17,9 +18,9 @@ class FindingsStore : public QObject {
 
   void setModel(std::shared_ptr<const Model> model);
 
-  // None until the check is done.
+  // Empty until the check is done.
   const std::optional<std::vector<Finding>>& findings() const { return m_findings; }
-  // The user stopped the check itself.
+  // True if the check could run but is not running, as after the user cancels it.
   bool isStopped() const {
     return m_model && m_statistics.isComplete() && !m_findings && !m_job.isRunning();
   }

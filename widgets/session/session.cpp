@@ -19,25 +19,6 @@ std::filesystem::path tidied(const std::filesystem::path& path) {
              : whole;
 }
 
-// The open save stays in the list even once it is deleted, since it can still be read.
-Location withSavesOfNow(Location location) {
-  const Save open = location.saves[location.chosen.value()];
-  const auto isOfOtherRun = [&](const Save& save) { return save.Series() != open.Series(); };
-  const bool isOneRun = std::ranges::none_of(location.saves, isOfOtherRun);
-  location.saves = SavesIn(open.prefix.parent_path());
-  if (isOneRun) std::erase_if(location.saves, isOfOtherRun);
-  auto place = std::ranges::find(location.saves, open);
-  if (place == location.saves.end()) {
-    place = location.saves.insert(
-        std::ranges::find_if(
-            location.saves,
-            [&](const Save& save) { return !isOfOtherRun(save) && save.Number() > open.Number(); }),
-        open);
-  }
-  location.chosen = place - location.saves.begin();
-  return location;
-}
-
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Model>> openModel(const std::filesystem::path& path) {
@@ -70,8 +51,8 @@ const Save* Session::save() const {
 
 void Session::open(const std::filesystem::path& path, std::function<void()> then) {
   m_openJob.start(
-      [path, keys = m_showsKeys](const Work&) -> Attempt {
-        auto location = Locate(tidied(path));
+      [path, keys = m_showsKeys](const Work& work) -> Attempt {
+        auto location = Locate(tidied(path), work);
         if (!location.ok()) return {.error = location.status()};
         if (location->is_ambiguous) return {.location = *std::move(location)};
         return tryOpening(*std::move(location), keys);
@@ -91,23 +72,11 @@ void Session::openSave(Location location, size_t save) {
 }
 
 void Session::reload() {
-  const Save* current = save();
-  if (current == nullptr) return;
-
+  if (save() == nullptr) return;
   m_openJob.start(
-      [old = *current, folder = m_location.folder, keys = m_showsKeys](const Work&) -> Attempt {
-        auto location = Locate(folder / "");
+      [old = m_location, keys = m_showsKeys](const Work& work) -> Attempt {
+        absl::StatusOr<Location> location = LocateAgain(old, work);
         if (!location.ok()) return {.error = location.status()};
-        // A training job may have deleted the save meanwhile; then its latest is the best there is.
-        if (const auto same = std::ranges::find(location->saves, old);
-            same != location->saves.end()) {
-          location->chosen = same - location->saves.begin();
-          location->note.clear();
-        } else if (auto direct = Locate(old.tables.front()); direct.ok()) {
-          location = std::move(direct);
-        } else {
-          location->note = old.prefix.string() + " is gone";
-        }
         return tryOpening(*std::move(location), keys);
       },
       [this](Attempt attempt) { accept(std::move(attempt)); });
@@ -186,21 +155,22 @@ void Session::setLocation(Location location) {
 }
 
 void Session::lookForSaves() {
-  if (save() == nullptr || save()->is_graph_only ||
-      save()->prefix.parent_path() != m_location.folder || m_listJob.isRunning() ||
-      m_openJob.isRunning())
+  if (save() == nullptr || !save()->has_values || save()->address.parent() != m_location.folder ||
+      m_listJob.isRunning() || m_openJob.isRunning())
     return;
+  using Time = std::chrono::system_clock::time_point;
   m_listJob.start(
-      [location = m_location, listedAt = m_listedAt](const Work&) {
-        std::error_code ignored;
-        const auto changedAt = std::filesystem::last_write_time(location.folder, ignored);
+      [location = m_location, listedAt = m_listedAt](const Work& work) {
+        const Time changedAt = Stat(location.folder, work).value_or(Entry()).modified;
         // A folder's time is coarse, and a save may be half written.
-        const bool isQuiet =
-            changedAt == listedAt &&
-            std::filesystem::file_time_type::clock::now() - changedAt > std::chrono::seconds(10);
-        return std::pair(isQuiet ? location : withSavesOfNow(location), changedAt);
+        const bool isQuiet = changedAt == listedAt && changedAt < std::chrono::system_clock::now() -
+                                                                      std::chrono::seconds(10);
+        if (isQuiet) return std::pair(location, changedAt);
+        // If the listing fails, the old list stays and the next poll tries again.
+        const absl::StatusOr<Location> current = WithCurrentSaves(location, work);
+        return current.ok() ? std::pair(*current, changedAt) : std::pair(location, Time());
       },
-      [this](std::pair<Location, std::filesystem::file_time_type> found) {
+      [this](std::pair<Location, Time> found) {
         if (found.first.saves != m_location.saves) setLocation(std::move(found.first));
         m_listedAt = found.second;
       });

@@ -7,7 +7,7 @@
 #include <QStringList>
 #include <QTimer>
 
-#include "core/formats/locate.h"
+#include "core/model/locate.h"
 #include "widgets/jobs/job.h"
 #include "widgets/session/document.h"
 #include "widgets/session/edit_store.h"
@@ -83,7 +83,7 @@ class Session : public QObject {
   Job m_viewJob;
   Job m_listJob;
   QTimer m_poll;
-  std::filesystem::file_time_type m_listedAt;  // The folder's own time.
+  std::chrono::system_clock::time_point m_listedAt;  // The folder's own time.
   StatisticsStore m_statistics;
   FindingsStore m_findings;
   EditStore m_edits;

@@ -31,7 +31,7 @@ void StatisticsStore::setDocument(DocumentPtr document) {
       carried.emplace_hint(carried.end(), m_document->checkpoint->OriginsOf(TensorAt(i)),
                            m_results[i]);
   }
-  // What it has no origin for has no values in common with anything.
+  // Tensors with no origin share the empty key, so do not reuse their statistics.
   carried.erase(std::vector<Origin>());
   m_document = std::move(document);
   const size_t count = m_document ? m_document->checkpoint->tensors().size() : 0;
@@ -45,7 +45,7 @@ void StatisticsStore::setDocument(DocumentPtr document) {
     const auto known = carried.find(m_document->checkpoint->OriginsOf(TensorAt(i)));
     if (known != carried.end()) keep(TensorAt(i), known->second);
   }
-  // Later, so that views can first say what they show.
+  // Queue the call, so that the views can first report which tensors are visible.
   QMetaObject::invokeMethod(this, &StatisticsStore::schedule, Qt::QueuedConnection);
 }
 
@@ -53,7 +53,7 @@ std::vector<std::shared_ptr<const StatisticsStore::Result>> StatisticsStore::byS
     const {
   std::vector<std::shared_ptr<const Result>> known(m_document->model->stored().tensors().size());
   for (size_t i = 0; i < m_results.size(); ++i) {
-    if (const std::optional<TensorId> stored = m_document->storedTwinOf(TensorAt(i)))
+    if (const std::optional<TensorId> stored = m_document->storedEquivalentOf(TensorAt(i)))
       known[IndexOf(*stored)] = m_results[i];
   }
   return known;
@@ -127,7 +127,7 @@ void StatisticsStore::run(Lane& lane, std::vector<TensorId> batch) {
   lane.job.start(
       [document = m_document, batch = std::move(batch)](const Work& work) {
         Results results;
-        // It fails only when stopped, and then nothing is delivered.
+        // This fails only if the job is stopped, and then no result is delivered.
         ComputeStatistics(*document->checkpoint, batch, work, [&](TensorId, const Result& result) {
           results.push_back(std::make_shared<const Result>(result));
         }).IgnoreError();

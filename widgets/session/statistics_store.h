@@ -12,8 +12,8 @@
 
 namespace ckptscope::ui {
 
-// The statistics of every tensor of a document, filled in behind the scenes: first the selected
-// tensor, then those on screen, then the rest.
+// The statistics of every tensor of a document, computed in the background: first the selected
+// tensor, then the tensors on screen, then the rest.
 class StatisticsStore : public QObject {
   Q_OBJECT
 
@@ -22,13 +22,14 @@ class StatisticsStore : public QObject {
 
   explicit StatisticsStore(JobRunner& runner);
 
-  // Results carry over to another view of the same save, and past edits that leave a tensor alone.
+  // Results are reused for another view of the same save, and for tensors that an edit did not
+  // change.
   void setDocument(DocumentPtr document);
 
-  // Null until it has been computed.
+  // Null until the tensor's statistics have been computed.
   const Result* find(TensorId tensor) const { return m_results[IndexOf(tensor)].get(); }
 
-  // Those that are known, by the stored tensor that they are of.
+  // Returns the known results, indexed by stored tensor.
   std::vector<std::shared_ptr<const Result>> byStoredTensor() const;
 
   // The selected tensor is computed even while paused.
@@ -42,11 +43,11 @@ class StatisticsStore : public QObject {
 
  Q_SIGNALS:
   void arrived(const std::vector<ckptscope::TensorId>& tensors);
-  // Of isComplete or isPaused.
+  // Emitted when isComplete() or isPaused() changes.
   void stateChanged();
 
  private:
-  // Separate lanes keep a huge tensor from holding up the small ones that the user is looking at.
+  // Separate lanes keep a huge tensor from delaying the small tensors on screen.
   struct Lane {
     Job job;
     std::vector<TensorId> batch;

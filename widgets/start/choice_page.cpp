@@ -14,7 +14,7 @@ ChoicePage::ChoicePage(QWidget* parent)
   const int line = fontMetrics().height();
   m_list->setMinimumHeight(20 * line);
   auto* back = new QPushButton(tr("Back"));
-  back->setToolTip(tr("Open none of these"));
+  back->setToolTip(tr("Go back without opening a checkpoint"));
   back->setShortcut(Qt::Key_Escape);
   QVBoxLayout* column = makeCentredColumn(this, 44 * line);
   column->addWidget(makeHeading(tr("Which checkpoint?"), 1.6));
@@ -31,12 +31,12 @@ void ChoicePage::offer(const Location& location, bool everySave) {
   m_location = location;
   m_offered.clear();
   m_list->clear();
-  m_folder->setText(tr("%1 holds several.").arg(displayText(location.folder.native())));
+  m_folder->setText(tr("%1 holds several checkpoints.").arg(displayText(location.folder.text())));
   const std::vector<Save>& saves = location.saves;
   int64_t inSeries = 0;
   for (size_t i = 0; i < saves.size(); ++i) {
     ++inSeries;
-    if (!everySave && i + 1 < saves.size() && saves[i + 1].Series() == saves[i].Series()) continue;
+    if (!everySave && i + 1 < saves.size() && saves[i + 1].series == saves[i].series) continue;
     m_offered.push_back(i);
     m_list->addLink(displayText(location.NameOf(saves[i])),
                     inSeries > 1 ? tr("The last of %1").arg(countedText(inSeries, "save"))

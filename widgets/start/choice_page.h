@@ -2,21 +2,21 @@
 
 #include <QWidget>
 
-#include "core/formats/locate.h"
+#include "core/model/locate.h"
 
 namespace ckptscope::ui {
 
 class ElidedLabel;
 class LinkList;
 
-// Asks which checkpoint of a folder is meant.
+// Asks which of a folder's checkpoints to open.
 class ChoicePage : public QWidget {
   Q_OBJECT
 
  public:
   explicit ChoicePage(QWidget* parent = nullptr);
 
-  // Offers the last save of each series, or with `everySave` all of them.
+  // Offers the last save of each series, or all saves if `everySave` is set.
   void offer(const Location& location, bool everySave);
 
  Q_SIGNALS:

@@ -4,7 +4,7 @@
 
 namespace ckptscope::ui {
 
-// A list of things to open with one click or Enter, each a title above a quieter line.
+// A list of links that open with one click or Enter. Each has a title above a muted line of detail.
 class LinkList : public QListWidget {
   Q_OBJECT
 

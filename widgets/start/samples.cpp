@@ -14,7 +14,7 @@ std::vector<Sample> bundledSamples() {
   const std::filesystem::path home = toPath(folder.canonicalPath());
   return {
       {.title = tr("Shrink a checkpoint"),
-       .description = tr("A text classifier, saved at three times its size"),
+       .description = tr("A text classifier whose checkpoint is 3× the model's size"),
        .nextSteps = tr("Adam's slots take two thirds of this checkpoint. Choose Edit ▸ Optimizer ▸ "
                        "Strip the Optimizer, and then File ▸ Save As."),
        .path = home / "baseline"},
@@ -26,15 +26,15 @@ std::vector<Sample> bundledSamples() {
        .page = PageId::History},
       {.title = tr("Warm start a changed model"),
        .description = tr("The classifier, renamed and with a new head"),
-       .nextSteps = tr("Accept the suggested rename and leave the new head fresh. The Export tab "
-                       "then has the code."),
+       .nextSteps = tr("Accept the suggested rename and leave the new head fresh. Then copy the "
+                       "code from the Export tab."),
        .path = home / "baseline",
        .page = PageId::WarmStart,
        .second = home / "target"},
       {.title = tr("See which embeddings moved"),
        .description = tr("Two saves of a table that is stored by id"),
        .nextSteps = tr("The Rows tab lists the rows that moved most, with their Adam moments. "
-                       "Select one for its neighbours."),
+                       "Select a row to see its neighbours."),
        .path = home / "keyed/model.ckpt-3",
        .page = PageId::Compare,
        .second = home / "keyed/model.ckpt-300",

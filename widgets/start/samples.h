@@ -10,7 +10,7 @@
 
 namespace ckptscope::ui {
 
-// A job to try, on checkpoints that come with the program.
+// An example task that uses the checkpoints bundled with the program.
 struct Sample {
   QString title;
   QString description;
@@ -21,7 +21,7 @@ struct Sample {
   std::string selected;
 };
 
-// Those that are installed beside the program.
+// Returns the samples that are installed next to the program.
 std::vector<Sample> bundledSamples();
 
 }  // namespace ckptscope::ui

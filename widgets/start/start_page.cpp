@@ -4,6 +4,7 @@
 #include <QLabel>
 #include <QPushButton>
 
+#include "core/model/format.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
 #include "widgets/start/link_list.h"
@@ -13,7 +14,7 @@ namespace ckptscope::ui {
 StartPage::StartPage(const QList<QAction*>& openActions, QWidget* parent)
     : QWidget(parent),
       m_recent(new LinkList(tr("Recent"))),
-      m_noRecent(makeCaption(tr("What you open will be listed here."))) {
+      m_noRecent(makeCaption(tr("Checkpoints that you open will be listed here."))) {
   const int line = fontMetrics().height();
   auto* buttons = makeFlush<QHBoxLayout>();
   for (QAction* action : openActions) {
@@ -27,7 +28,7 @@ StartPage::StartPage(const QList<QAction*>& openActions, QWidget* parent)
   buttons->addWidget(
       makeCaption(tr("or drop a run, a SavedModel or any file of a checkpoint here")), 1);
 
-  auto* sampleList = new LinkList(tr("Try it on samples"));
+  auto* sampleList = new LinkList(tr("Samples"));
   const std::vector<Sample> samples = bundledSamples();
   for (const Sample& sample : samples) sampleList->addLink(sample.title, sample.description);
   (new QVBoxLayout(m_recent))->addWidget(m_noRecent, 0, Qt::AlignCenter);
@@ -46,7 +47,8 @@ StartPage::StartPage(const QList<QAction*>& openActions, QWidget* parent)
 
   auto* column = makeCentredColumn(this, 58 * line);
   column->addWidget(makeHeading(u"ckptscope"_qs, 2.4));
-  column->addWidget(makeLabel(tr("Look inside TensorFlow checkpoints, without TensorFlow.")));
+  column->addWidget(makeLabel(tr("Look inside %1 checkpoints. No framework is needed.")
+                                  .arg(displayText(ReadableFormatTitles("and")))));
   column->addSpacing(line);
   column->addLayout(buttons);
   column->addSpacing(2 * line);

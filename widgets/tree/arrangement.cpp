@@ -6,7 +6,8 @@
 namespace ckptscope::ui {
 namespace {
 
-// The filter may match the name in the tree, a key, the variable's own name, or another path to it.
+// The filter may match the path in the tree, a stored key, the variable's own name, or another path
+// in the object graph.
 absl::StatusOr<bool> matches(const Document& document, NodeId id,
                              const ArrangementRequest& request) {
   const std::optional<TensorId> tensor = document.tree.node(id).tensor;
@@ -50,7 +51,7 @@ absl::StatusOr<Arrangement> Arrangement::make(const Document& document,
   std::vector<Place>& places = result.m_places;
   places.resize(tree.size());
 
-  // Backwards, so that a scope is met after its members.
+  // Go backwards, so that a scope is visited after its members.
   for (NodeId id = tree.size() - 1; id != NameTree::kRoot; --id) {
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
     Place& place = places[id];

@@ -16,12 +16,13 @@ struct ArrangementRequest {
   bool onlyTrainable = false;
   bool flat = false;
   bool descending = false;
-  // To sort by, one for each node; NaN goes last either way. Without them, the order is natural.
+  // One sort key for each node; NaN sorts last in both directions. If empty, nodes are in natural
+  // order.
   std::vector<double> sortKeys;
 };
 
-// Which nodes of a tree are shown, under which parent and in what order. It is computed off the GUI
-// thread, which a proxy model could not be.
+// Says which nodes of a tree are shown, under which parent and in what order. Unlike a proxy model,
+// it can be computed off the GUI thread.
 class Arrangement {
  public:
   Arrangement() = default;
@@ -48,7 +49,7 @@ class Arrangement {
   };
 
   std::vector<Place> m_places;
-  std::vector<NodeId> m_order;  // Siblings lie together.
+  std::vector<NodeId> m_order;  // Siblings are adjacent.
   int64_t m_matchCount = 0;
   bool m_flat = false;
   bool m_filtered = false;

@@ -10,7 +10,7 @@ class BranchView;
 class FilterEdit;
 class MessageBar;
 
-// The box above a BranchView that narrows it to some names.
+// The box above a BranchView that filters its rows by name.
 class BranchFilter : public QWidget {
   Q_OBJECT
 

@@ -21,14 +21,15 @@ std::optional<size_t> Branches::itemOf(NodeId node) const {
 std::vector<NodeId> Branches::layersIn(NodeId top,
                                        const std::function<bool(size_t)>& counts) const {
   const auto isCounted = [&](NodeId node) { return itemOf(node) && counts(*itemOf(node)); };
-  // A scope with one variable shares a node with it.
+  // A scope with only one variable shares that variable's node.
   const auto isScope = [&](NodeId node) {
     return !itemOf(node) || pathWithin(tree.node(node).parent, node).find('/') != std::string::npos;
   };
   std::vector<NodeId> layers;
   for (NodeId node = top + 1; node < tree.node(top).end; ++node) {
     if (!isCounted(node)) continue;
-    // Beside other layers, its scope would speak for them too.
+    // If the parent also holds other layers, use the variable itself, since the parent's totals
+    // would include them.
     const NodeId parent = tree.node(node).parent;
     if (!layers.empty() && layers.back() == parent) continue;
     layers.push_back(parent == top || std::ranges::any_of(children[parent], isScope) ? node

@@ -10,30 +10,32 @@
 
 namespace ckptscope::ui {
 
-// A tree of names with what a model needs to walk it at once. It never changes.
+// A NameTree with child lists and row numbers, so that a Qt model can navigate it quickly. It is
+// immutable.
 struct Branches {
   explicit Branches(NameTree names);
 
-  // What a node stands for, in its maker's numbering, if it is more than a scope.
+  // Returns the node's item, as numbered by the code that built the tree, or nullopt for a plain
+  // scope.
   std::optional<size_t> itemOf(NodeId node) const;
   NodeId nodeOf(size_t item) const { return tree.Find(TensorAt(item)).value(); }
-  // The scopes at or below `top` that directly hold a variable for which `counts` is true. Such a
-  // variable directly in `top` stands for itself.
+  // Returns the scopes at or below `top` that directly hold a variable for which `counts` is true.
+  // Such a variable directly in `top` is returned itself.
   std::vector<NodeId> layersIn(NodeId top, const std::function<bool(size_t)>& counts) const;
-  // Without the path of `top` in front.
+  // Returns the path of `node` relative to `top`.
   std::string pathWithin(NodeId top, NodeId node) const;
 
   NameTree tree;
   std::vector<std::vector<NodeId>> children;
-  std::vector<int> rows;  // Each node's place among its siblings.
+  std::vector<int> rows;  // Each node's index among its siblings.
 };
 
-// The rows of such a tree. A page's own model says what is in them.
+// A Qt model of a Branches tree. Each page's subclass provides the data.
 class BranchModel : public QAbstractItemModel {
   Q_OBJECT
 
  public:
-  // The number that a column sorts by.
+  // The role that holds a cell's numeric sort key.
   static constexpr int kSortRole = Qt::UserRole;
 
   // Null if there is nothing to show.
@@ -51,14 +53,15 @@ class BranchModel : public QAbstractItemModel {
   QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
  Q_SIGNALS:
-  // Any row may read, pass or sort otherwise. One signal costs less than one for each scope.
+  // The text, filter result or sort key of any row may have changed. One signal is cheaper than a
+  // dataChanged() for each scope.
   void statesChanged();
 
  protected:
-  // The columns from `firstNumber` on are headed as numbers.
+  // The headers of the columns from `firstNumber` on are right-aligned.
   BranchModel(QStringList titles, int firstNumber, QObject* parent);
 
-  // `adopt` takes in what the rows will show. Views keep their state if the tree is the same.
+  // Calls `adopt` to store the subclass's new data. Views keep their state if the tree is the same.
   void change(std::shared_ptr<const Branches> branches, const std::function<void()>& adopt);
 
  private:

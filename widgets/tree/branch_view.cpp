@@ -29,7 +29,7 @@ class RowDelegate : public QStyledItemDelegate {
   void paint(QPainter* painter, const QStyleOptionViewItem& option,
              const QModelIndex& index) const override {
     QStyleOptionViewItem plain = option;
-    plain.state.setFlag(QStyle::State_HasFocus, false);  // The whole row is what is selected.
+    plain.state.setFlag(QStyle::State_HasFocus, false);  // No focus frame: selection is by row.
     QStyledItemDelegate::paint(painter, plain, index);
     QRectF bar = option.rect.adjusted(2, 3, -2, -3);
     bar.setLeft(bar.right() - (bar.width() * index.data(BranchView::kBarRole).toDouble()));
@@ -43,10 +43,10 @@ class RowDelegate : public QStyledItemDelegate {
 
 }  // namespace
 
-// The model has added up every scope, so each row is judged at a glance.
-class BranchView::Sieve : public QSortFilterProxyModel {
+// The model already has totals for every scope, so a row is filtered without visiting its children.
+class BranchView::FilterProxy : public QSortFilterProxyModel {
  public:
-  explicit Sieve(BranchModel* model) : QSortFilterProxyModel(model), m_model(*model) {
+  explicit FilterProxy(BranchModel* model) : QSortFilterProxyModel(model), m_model(*model) {
     setSourceModel(model);
     connect(model, &QAbstractItemModel::modelAboutToBeReset, this, [this] { setMatches({}); });
   }
@@ -55,10 +55,10 @@ class BranchView::Sieve : public QSortFilterProxyModel {
 
   void setMatches(std::vector<bool> matches) {
     m_matches = std::move(matches);
-    takeStates();
+    updateStates();
   }
 
-  void takeStates() {
+  void updateStates() {
     m_sortKeys.clear();
     findShown();
   }
@@ -78,7 +78,8 @@ class BranchView::Sieve : public QSortFilterProxyModel {
   }
 
  private:
-  // A scope may hold a match and a row that passes, and yet none that is both.
+  // Check both conditions for each row: a scope may hold one row that matches and another that
+  // passes, but no row that does both.
   void findShown() {
     m_shown.assign(m_matches.size(), false);
     for (auto node = static_cast<NodeId>(m_matches.size()); node-- > 0;) {
@@ -87,7 +88,7 @@ class BranchView::Sieve : public QSortFilterProxyModel {
     }
   }
 
-  // Sorting looks at each row dozens of times, so the model is asked once.
+  // Sorting compares each row dozens of times, so cache the keys.
   double sortKeyOf(const QModelIndex& index) const {
     if (m_sortKeys.empty()) m_sortKeys.resize(m_model.branches()->tree.size(), NAN);
     double& key = m_sortKeys[BranchModel::nodeAt(index)];
@@ -104,11 +105,11 @@ class BranchView::Sieve : public QSortFilterProxyModel {
 BranchView::BranchView(BranchModel* model, const QString& name, QWidget* parent)
     : QTreeView(parent),
       m_model(model),
-      m_sieve(new Sieve(model)),
+      m_proxy(new FilterProxy(model)),
       m_withoutTree(tr("Nothing is open.")) {
   model->setParent(this);
   setAccessibleName(name);
-  setModel(m_sieve);
+  setModel(m_proxy);
   setItemDelegate(new RowDelegate(this));
   setUniformRowHeights(true);
   setAlternatingRowColors(true);
@@ -121,24 +122,24 @@ BranchView::BranchView(BranchModel* model, const QString& name, QWidget* parent)
   header()->setSectionResizeMode(0, QHeaderView::Stretch);
   connect(m_model, &BranchModel::statesChanged, this, &BranchView::showStates);
   const auto nodeAt = [this](const QModelIndex& row) {
-    return BranchModel::nodeAt(m_sieve->mapToSource(row));
+    return BranchModel::nodeAt(m_proxy->mapToSource(row));
   };
   connect(this, &QTreeView::collapsed, this,
-          [this, nodeAt](const QModelIndex& row) { m_folded.insert(nodeAt(row)); });
+          [this, nodeAt](const QModelIndex& row) { m_collapsed.insert(nodeAt(row)); });
   connect(this, &QTreeView::expanded, this,
-          [this, nodeAt](const QModelIndex& row) { m_folded.remove(nodeAt(row)); });
-  connect(m_sieve, &QAbstractItemModel::modelReset, this, &BranchView::showNewTree);
+          [this, nodeAt](const QModelIndex& row) { m_collapsed.remove(nodeAt(row)); });
+  connect(m_proxy, &QAbstractItemModel::modelReset, this, &BranchView::showNewTree);
 }
 
 void BranchView::setMatches(std::vector<bool> matches) {
-  if (matches.empty() && !m_sieve->hasMatches()) return;
-  m_sieve->setMatches(std::move(matches));
-  m_folded.clear();
+  if (matches.empty() && !m_proxy->hasMatches()) return;
+  m_proxy->setMatches(std::move(matches));
+  m_collapsed.clear();
   showStates();
 }
 
 NodeId BranchView::selectedNode() const {
-  return BranchModel::nodeAt(m_sieve->mapToSource(selectionModel()->selectedRows().value(0)));
+  return BranchModel::nodeAt(m_proxy->mapToSource(selectionModel()->selectedRows().value(0)));
 }
 
 std::string BranchView::selectedPath() const {
@@ -148,7 +149,7 @@ std::string BranchView::selectedPath() const {
 QModelIndex BranchView::indexOf(std::string_view path) const {
   const std::optional<NodeId> node =
       branches() && !path.empty() ? branches()->tree.Find(path) : std::nullopt;
-  return m_sieve->mapFromSource(m_model->indexOf(node.value_or(NameTree::kRoot)));
+  return m_proxy->mapFromSource(m_model->indexOf(node.value_or(NameTree::kRoot)));
 }
 
 void BranchView::select(std::string_view path) {
@@ -163,7 +164,7 @@ void BranchView::select(std::string_view path) {
 void BranchView::reveal(const std::vector<size_t>& items) {
   constexpr int kMostRevealed = 40;
   for (const size_t item : items | std::views::take(kMostRevealed) | std::views::reverse)
-    scrollTo(m_sieve->mapFromSource(m_model->indexOf(branches()->nodeOf(item))));
+    scrollTo(m_proxy->mapFromSource(m_model->indexOf(branches()->nodeOf(item))));
 }
 
 void BranchView::setColumnLetters(const QList<int>& letters) {
@@ -186,7 +187,7 @@ void BranchView::keyPressEvent(QKeyEvent* event) {
   } else if (event->key() == Qt::Key_Escape) {
     select({});
   } else {
-    // A box to tick is in the first column, wherever the row was clicked.
+    // The check box is in the first column, whichever cell was clicked.
     if (event->key() == Qt::Key_Space) setCurrentIndex(currentIndex().siblingAtColumn(0));
     QTreeView::keyPressEvent(event);
   }
@@ -194,10 +195,10 @@ void BranchView::keyPressEvent(QKeyEvent* event) {
 
 void BranchView::paintEvent(QPaintEvent* event) {
   QTreeView::paintEvent(event);
-  if (m_sieve->rowCount() > 0) return;
+  if (m_proxy->rowCount() > 0) return;
   QPainter painter(viewport());
   painter.setPen(palette().color(QPalette::PlaceholderText));
-  const QString why = m_sieve->hasMatches() ? tr("Nothing matches.") : m_withoutMatches;
+  const QString why = m_proxy->hasMatches() ? tr("Nothing matches.") : m_withoutMatches;
   painter.drawText(viewport()->rect(), Qt::AlignCenter, branches() ? why : m_withoutTree);
 }
 
@@ -209,7 +210,7 @@ void BranchView::selectionChanged(const QItemSelection& selected,
 }
 
 void BranchView::showNewTree() {
-  m_folded.clear();
+  m_collapsed.clear();
   expandScopes();
   select(m_wanted);
   Q_EMIT nodeSelected();
@@ -217,30 +218,30 @@ void BranchView::showNewTree() {
 
 void BranchView::showStates() {
   const NodeId before = selectedNode();
-  m_sieve->takeStates();
+  m_proxy->updateStates();
   const bool wasFiltered =
-      std::exchange(m_wasFiltered, m_model->isFiltered() || m_sieve->hasMatches());
-  if (wasFiltered || m_wasFiltered || m_sieve->sortColumn() > 0) m_sieve->invalidate();
+      std::exchange(m_wasFiltered, m_model->isFiltered() || m_proxy->hasMatches());
+  if (wasFiltered || m_wasFiltered || m_proxy->sortColumn() > 0) m_proxy->invalidate();
   if (wasFiltered || m_wasFiltered) expandScopes();
-  // Qt drops a hidden row from the selection without a signal.
+  // Qt removes a hidden row from the selection without emitting a signal.
   if (selectedNode() != before) Q_EMIT nodeSelected();
   if (!selectionModel()->hasSelection() && indexOf(m_wanted).isValid()) select(m_wanted);
   viewport()->update();
 }
 
-// Level by level, for as long as the rows stay few enough to take in. Slots stay folded away.
+// Expands scopes level by level while the number of rows stays small. Slots stay collapsed.
 void BranchView::expandScopes() {
   constexpr qsizetype kMostRows = 60;
-  qsizetype rows = m_sieve->rowCount();
+  qsizetype rows = m_proxy->rowCount();
   for (QModelIndexList level = {QModelIndex()}; !level.isEmpty() && rows <= kMostRows;) {
     QModelIndexList scopes;
     for (const QModelIndex& parent : std::as_const(level)) {
-      for (int row = 0; row < m_sieve->rowCount(parent); ++row) {
-        const QModelIndex child = m_sieve->index(row, 0, parent);
-        const NodeId node = BranchModel::nodeAt(m_sieve->mapToSource(child));
-        if (branches()->itemOf(node) || m_folded.contains(node)) continue;
+      for (int row = 0; row < m_proxy->rowCount(parent); ++row) {
+        const QModelIndex child = m_proxy->index(row, 0, parent);
+        const NodeId node = BranchModel::nodeAt(m_proxy->mapToSource(child));
+        if (branches()->itemOf(node) || m_collapsed.contains(node)) continue;
         scopes << child;
-        rows += m_sieve->rowCount(child);
+        rows += m_proxy->rowCount(child);
       }
     }
     if (rows > kMostRows && scopes.size() > 1) break;

@@ -12,33 +12,35 @@ class BranchView : public QTreeView {
   Q_OBJECT
 
  public:
-  // A share of the cell, from 0 to 1, to be drawn as a bar behind its text.
+  // The role for a bar behind the cell's text, as a fraction of the cell's width.
   static constexpr int kBarRole = BranchModel::kSortRole + 1;
 
-  // It takes `model`. `name` is for tests and screen readers.
+  // Takes ownership of `model`. `name` is for tests and screen readers.
   BranchView(BranchModel* model, const QString& name, QWidget* parent = nullptr);
 
   // Null if there is nothing to show.
   const std::shared_ptr<const Branches>& branches() const { return m_model->branches(); }
-  // Shows only these nodes and the scopes above them, until the tree is replaced. Empty for all.
+  // Shows only these nodes and their ancestors, until the tree is replaced. An empty vector shows
+  // all nodes.
   void setMatches(std::vector<bool> matches);
 
   // The root if nothing is selected.
   NodeId selectedNode() const;
   std::string selectedPath() const;
-  // Invalid if there is none, or the filter hides it.
+  // Returns an invalid index if the path does not exist or is filtered out.
   QModelIndex indexOf(std::string_view path) const;
-  // It holds for a tree that is still to come.
+  // The selection also applies to a tree that is set later.
   void select(std::string_view path);
-  // Opens the scopes above the first few, and scrolls to the first.
+  // Expands the scopes above the first few items, and scrolls to the first item.
   void reveal(const std::vector<size_t>& items);
 
-  // The name takes the room that the other columns, of so many letters each, leave.
+  // Sets the widths, in characters, of the columns after the name. The name column takes the
+  // remaining space.
   void setColumnLetters(const QList<int>& letters);
   void setEmptyTexts(const QString& withoutTree, const QString& withoutMatches);
 
  Q_SIGNALS:
-  // Also when the tree has been replaced.
+  // Also emitted when the tree is replaced.
   void nodeSelected();
 
  protected:
@@ -48,16 +50,16 @@ class BranchView : public QTreeView {
   void selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) override;
 
  private:
-  class Sieve;
+  class FilterProxy;
 
   void showNewTree();
   void showStates();
   void expandScopes();
 
   BranchModel* m_model;
-  Sieve* m_sieve;
+  FilterProxy* m_proxy;
   std::string m_wanted;
-  QSet<NodeId> m_folded;  // By the user, so they stay so.
+  QSet<NodeId> m_collapsed;  // Collapsed by the user, so never expanded automatically.
   bool m_wasFiltered = false;
   QString m_withoutTree;
   QString m_withoutMatches;

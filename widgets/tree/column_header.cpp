@@ -8,7 +8,7 @@
 namespace ckptscope::ui {
 namespace {
 
-// By name, so that the settings survive columns being added.
+// Keys use the column's id, so that the settings stay valid when columns are added.
 QString keyOf(const ColumnSpec& spec, const char* property) {
   return u"columns/%1/%2"_qs.arg(QLatin1String(spec.id), QLatin1String(property));
 }

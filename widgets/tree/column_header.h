@@ -8,14 +8,14 @@ class QSettings;
 
 namespace ckptscope::ui {
 
-// The tree's header: a menu chooses the columns, and the name takes the room that is left.
+// The tree's header. Its menu chooses the columns, and the name column takes the remaining space.
 class ColumnHeader : public QHeaderView {
   Q_OBJECT
 
  public:
   explicit ColumnHeader(QWidget* parent = nullptr);
 
-  // Needs the model. Columns that `settings` does not mention get their defaults.
+  // Call this after the model is set. Columns that are not in `settings` get their defaults.
   void restoreLayout(const QSettings& settings);
   void saveLayout(QSettings& settings) const;
 
@@ -25,7 +25,7 @@ class ColumnHeader : public QHeaderView {
  private:
   void fitName();
 
-  std::vector<int> m_widths;  // A hidden section forgets its own.
+  std::vector<int> m_widths;  // Stored here, since a hidden section loses its width.
 };
 
 }  // namespace ckptscope::ui

@@ -51,7 +51,7 @@ QString sizeText(const RowFacts& row, Precision precision) {
   const int64_t bytes = shownTotals(row).bytes;
   if (precision == Precision::kRounded) return bytesText(bytes);
   if (bytes == row.node.totals.bytes) return countedText(bytes, "byte");
-  return tr("%1; %2 with what lies under it")
+  return tr("%1; %2 including nested items")
       .arg(countedText(bytes, "byte"), bytesText(row.node.totals.bytes));
 }
 double sizeKey(const RowFacts& row) { return static_cast<double>(shownTotals(row).bytes); }
@@ -64,7 +64,7 @@ double parametersKey(const RowFacts& row) {
   return static_cast<double>(shownTotals(row).parameters);
 }
 
-// The delegate draws the histogram; the text is for what has none.
+// The delegate draws the histogram. This text is for cells without a histogram, and for tooltips.
 QString spreadText(const RowFacts& row, Precision precision) {
   const Figures* figures = figuresOf(row);
   if (figures == nullptr)
@@ -145,13 +145,13 @@ std::span<const ColumnSpec> columnSpecs() {
      18, true, false, false, nameText, nullptr},
     {"shape", tr("Shape"), tr("The size of each axis; for a scope, how many tensors it has"),
      13, true, false, false, shapeOrCount, shapeKey},
-    {"type", tr("Type"), tr("TensorFlow's dtype"),
+    {"type", tr("Type"), tr("The dtype of the values"),
      8, true, false, false, typeText, typeKey},
-    {"size", tr("Size"), tr("Bytes stored; the bar is the share of the whole checkpoint"),
+    {"size", tr("Size"), tr("Bytes stored; the bar shows the fraction of the whole checkpoint"),
      9, true, true, false, sizeText, sizeKey},
-    {"parameters", tr("Params"), tr("Numbers stored"),
+    {"parameters", tr("Params"), tr("Number of stored values"),
      8, false, true, false, parametersText, parametersKey},
-    {"spread", tr("Spread"), tr("A histogram of the bulk of the values; sorts by max − min"),
+    {"spread", tr("Distribution"), tr("Histogram, with outliers clipped; sorts by max − min"),
      10, true, true, true, spreadText, spreadKey},
     {"mean", tr("Mean"), tr("Mean of the finite values"),
      10, false, true, true, figureText<&Figures::mean>, figureKey<&Figures::mean>},
@@ -163,11 +163,11 @@ std::span<const ColumnSpec> columnSpecs() {
      10, false, true, true, boundText<&Statistics::FormatMax>, figureKey<&Figures::max>},
     {"l2", tr("L2"), tr("Euclidean norm of the finite values"),
      9, false, true, true, figureText<&Figures::l2>, figureKey<&Figures::l2>},
-    {"zeros", tr("Zeros"), tr("Share of the values that are zero"),
+    {"zeros", tr("Zeros"), tr("Fraction of the values that are zero"),
      7, false, true, true, zerosText, zerosKey},
     {"non_finite", tr("NaN/Inf"), tr("Values that are NaN or infinite"),
      9, false, true, true, nonFiniteText, nonFiniteKey},
-    {"role", tr("Role"), tr("What it is to the model; hover over its name for the evidence"),
+    {"role", tr("Role"), tr("The variable's role in the model; hover over its name to see why"),
      15, false, false, false, roleCell, roleKey},
   };
   // clang-format on

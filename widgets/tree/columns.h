@@ -28,17 +28,17 @@ enum class Column : std::uint8_t {
   Role
 };
 
-// What is known of one row of the tree.
+// The data for one row of the tree.
 struct RowFacts {
   const NameTree::Node& node;
-  const TensorInfo* tensor;      // Null for a mere scope.
+  const TensorInfo* tensor;      // Null for a plain scope.
   const Statistics* statistics;  // Null until computed, or if unreadable.
   const Meaning* meaning = nullptr;
 };
 
-// A column is defined here and nowhere else.
+// The complete definition of a column.
 struct ColumnSpec {
-  const char* id;  // As the settings name it.
+  const char* id;  // The column's key in the settings.
   QString title;
   QString toolTip;
   int width;  // In digits.
@@ -46,7 +46,7 @@ struct ColumnSpec {
   bool isNumber;
   bool needsStatistics;
   QString (*text)(const RowFacts&, Precision);
-  double (*sortKey)(const RowFacts&);  // NaN if the row has none.
+  double (*sortKey)(const RowFacts&);  // NaN if the row has no key.
 };
 
 // "trainable weight", "Adam slot m".

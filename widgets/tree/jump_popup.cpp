@@ -22,7 +22,7 @@ JumpPopup::JumpPopup(Session& session, QWidget* parent)
   m_query->setPlaceholderText(tr("Jump to a variable or scope: type parts of its name"));
   m_query->setAccessibleName(tr("Jump to"));
   m_list->setAccessibleName(tr("Matches"));
-  m_query->setToolTip(tr("Parts of a name; Enter goes to the selected one"));
+  m_query->setToolTip(tr("Type parts of a name, and press Enter to go to the selected match"));
   m_query->installEventFilter(this);
   m_list->setFocusProxy(m_query);
   m_list->setSpacing(2);
@@ -73,14 +73,14 @@ void JumpPopup::showResults(std::vector<NodeId> nodes) {
   for (const NodeId node : m_nodes) m_list->addItem(displayName(m_document->tree.PathOf(node)));
   m_list->setCurrentRow(0);
   if (m_nodes.empty()) {
-    m_list->addItem(tr("No name has those letters"));
+    m_list->addItem(tr("No matching names"));
     m_list->item(0)->setFlags({});
   }
   if (std::exchange(m_choosesWhenFound, false)) choose();
 }
 
 void JumpPopup::choose() {
-  // A quick typist presses Enter before the list has caught up.
+  // A fast typist may press Enter before the search has finished.
   m_choosesWhenFound = m_job.isRunning();
   if (m_choosesWhenFound || m_nodes.empty() || !isVisible()) return;
   close();

@@ -9,7 +9,7 @@ class QListWidget;
 
 namespace ckptscope::ui {
 
-// Type a few letters of a name and press Enter. It deletes itself when it closes.
+// A popup that jumps to a variable by parts of its name. It deletes itself on closing.
 class JumpPopup : public QFrame {
   Q_OBJECT
 

@@ -18,7 +18,7 @@ namespace ckptscope::ui {
 
 namespace {
 
-// As a program knows it: not the tree's own spelling of slots and repeated names.
+// Returns the name that a program would use. The tree spells slots and repeated names differently.
 std::string nameOf(const Document& document, TensorId tensor) {
   if (!document.view) return document.checkpoint->tensor(tensor).key;
   const std::string& own = document.meaningOf(tensor).name;
@@ -156,7 +156,7 @@ void TreePane::applyFilter() {
 }
 
 void TreePane::applyRole() {
-  // After "all" and "trainable", the roles in their order.
+  // The choices are "all", "trainable", and then the roles in the order of Role.
   const int choice = m_role->currentIndex();
   m_tree->variables().setRoleFilter(
       choice > 1 ? std::optional(static_cast<Role>(choice - 2)) : std::nullopt, choice == 1);

@@ -32,10 +32,10 @@ class TreePane : public QWidget {
   VariableTree& tree() const { return *m_tree; }
   const Actions& commands() const { return m_actions; }
 
-  // Selects it, and clears the filter if that hides it.
+  // Selects the node, and clears the filters if they hide it.
   void reveal(NodeId node);
 
-  // The stored tensors behind the rows that pass the filters, at `scope` or below it.
+  // Returns the stored tensors of the rows at or below `scope` that pass the filters.
   std::vector<TensorId> matchesIn(NodeId scope) const;
 
   void restoreLayout(const QSettings& settings);

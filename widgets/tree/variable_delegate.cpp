@@ -36,7 +36,7 @@ VariableDelegate::VariableDelegate(const VariableModel& model, QObject* parent)
 void VariableDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
                              const QModelIndex& index) const {
   QStyleOptionViewItem plain = option;
-  plain.state.setFlag(QStyle::State_HasFocus, false);  // The whole row is what is selected.
+  plain.state.setFlag(QStyle::State_HasFocus, false);  // No focus frame: selection is by row.
   QStyledItemDelegate::paint(painter, plain, index);
 
   const RowFacts facts = m_model.factsOf(VariableModel::nodeAt(index));

@@ -6,7 +6,7 @@
 
 namespace ckptscope::ui {
 
-// Adds the share bar and the small histogram to the rows of a VariableModel.
+// Draws the size bar and the small histogram in the rows of a VariableModel.
 class VariableDelegate : public QStyledItemDelegate {
   Q_OBJECT
 

@@ -24,7 +24,7 @@ VariableModel::VariableModel(Session& session, QObject* parent)
   connect(&session, &Session::documentChanged, this, &VariableModel::takeDocument);
   connect(&store, &StatisticsStore::arrived, this, &VariableModel::noteResults);
   connect(&session.findings(), &FindingsStore::changed, this, &VariableModel::noteFindings);
-  // Rows do not move while figures are still arriving.
+  // Sort again only when the scan ends, so that rows do not move while statistics arrive.
   connect(&store, &StatisticsStore::stateChanged, this, [this] {
     if (columnSpecs()[m_sortColumn].needsStatistics) arrange();
   });
@@ -222,12 +222,12 @@ QString VariableModel::toolTip(NodeId node, Column column) const {
   }
   QStringList lines = {displayName(m_document->tree.PathOf(node))};
   if (facts.node.tensor) lines << describe(*facts.node.tensor);
-  if (isChanged(node)) lines << tr("Changed by your steps");
+  if (isChanged(node)) lines << tr("Changed by your edits");
   if (!error.ok()) {
     lines << errorText(error);
   } else if (m_marks[node] != Mark::None && m_document->tree.HasChildren(node)) {
-    lines << (m_marks[node] == Mark::Unreadable ? tr("Something in it cannot be read")
-                                                : tr("Something in it has a finding"));
+    lines << (m_marks[node] == Mark::Unreadable ? tr("Contains a tensor that cannot be read")
+                                                : tr("Contains a tensor with a finding"));
   }
   return toolTipOf(lines);
 }

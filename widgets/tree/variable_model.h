@@ -15,7 +15,7 @@ class VariableModel : public QAbstractItemModel {
  public:
   explicit VariableModel(Session& session, QObject* parent = nullptr);
 
-  // These take effect, with a reset of the model, once a job has arranged the rows.
+  // These start a job that arranges the rows. The model is reset when the job finishes.
   void setFilter(std::optional<Pattern> filter);
   void setRoleFilter(std::optional<Role> role, bool onlyTrainable);
   void setFlat(bool flat);
@@ -40,7 +40,7 @@ class VariableModel : public QAbstractItemModel {
   void filterFailed(const QString& message);
 
  private:
-  // The worst that has been found in a node or below it.
+  // The worst problem found in a node or below it.
   enum class Mark : std::uint8_t { None, Trouble, Unreadable };
 
   void takeDocument();

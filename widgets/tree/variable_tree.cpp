@@ -17,7 +17,7 @@ namespace {
 NodeId counterpartOf(NodeId node, const Document& before, const Document& after) {
   const std::optional<TensorId> tensor = before.tree.node(node).tensor;
   const bool isSameSave = before.model == after.model && tensor;
-  return (isSameSave ? after.nodeOfStored(before.storedTwinOf(*tensor).value_or(
+  return (isSameSave ? after.nodeOfStored(before.storedEquivalentOf(*tensor).value_or(
                            before.storedTensorsOf(*tensor).front()))
                      : after.tree.Find(before.tree.PathOf(node)))
       .value_or(NameTree::kRoot);
@@ -138,11 +138,11 @@ void VariableTree::restoreView() {
   }
 }
 
-// The view keeps a persistent index for each open scope. Making tens of thousands at once would
-// freeze it.
+// Expands in batches. The view keeps a persistent index for each expanded scope, and creating tens
+// of thousands at once would freeze the window.
 void VariableTree::expandFrom(NodeId node) {
   const QScopedValueRollback restoring(m_restoring, true);
-  // With a layout pending, expanding only takes note.
+  // While a layout is pending, expand() only records the index, which is fast.
   scheduleDelayedItemsLayout();
   for (int left = 8000; node < m_expanded.size() && left > 0; ++node) {
     if (!m_expanded[node] || m_model->arrangement().childrenOf(node).empty()) continue;
@@ -157,7 +157,7 @@ void VariableTree::expandFrom(NodeId node) {
   m_expandTimer.start();
 }
 
-// Opens scopes level by level, as many as fill about a screen.
+// Expands scopes level by level until the rows fill about one screen.
 void VariableTree::expandAtFirst() {
   constexpr size_t kRows = 32;
   const NameTree& tree = m_document->tree;
@@ -174,7 +174,7 @@ void VariableTree::expandAtFirst() {
 }
 
 void VariableTree::expandMatches() {
-  // Each open scope costs the view time, and nobody reads further than this.
+  // Each expanded scope slows the view, and nobody reads this many matches.
   int left = 2000;
   const Arrangement& arrangement = m_model->arrangement();
   for (NodeId node = 1; node < m_expanded.size() && left > 0; ++node) {

@@ -10,8 +10,8 @@
 
 namespace ckptscope::ui {
 
-// The view of a VariableModel. What is selected and expanded survives filtering and sorting, and
-// carries over by name to the next save.
+// The view of a VariableModel. The selection and the expanded scopes survive filtering and sorting,
+// and carry over by name to the next save.
 class VariableTree : public QTreeView {
   Q_OBJECT
 
@@ -24,13 +24,13 @@ class VariableTree : public QTreeView {
   // The root if nothing is selected.
   NodeId selectedNode() const { return m_selected; }
   void selectNode(NodeId node);
-  // Also if its rows are still being arranged.
+  // Works even while the rows are still being arranged.
   void expandSelected();
   void expandEverything();
   void collapseEverything();
 
  Q_SIGNALS:
-  // Also when the document changes.
+  // Also emitted when the document changes.
   void nodeSelected(ckptscope::NodeId node);
 
  protected:
@@ -53,7 +53,7 @@ class VariableTree : public QTreeView {
   ColumnHeader* m_header;
   DocumentPtr m_document;
   NodeId m_selected = NameTree::kRoot;
-  std::vector<bool> m_expanded;  // Without a filter.
+  std::vector<bool> m_expanded;  // The state when no filter is active.
   QTimer m_expandTimer;
   NodeId m_nextToExpand = 0;
   bool m_restoring = false;

@@ -34,11 +34,11 @@ HeatMapView::HeatMapView(JobRunner& runner)
   connect(m_plot, &Plot::viewChanged, this, &HeatMapView::refine);
 }
 
-bool HeatMapView::suits(const TensorRef& tensor) const { return IsNumeric(tensor.info().dtype); }
+bool HeatMapView::supports(const TensorRef& tensor) const { return IsNumeric(tensor.info().dtype); }
 
 void HeatMapView::load() {
   m_legend->setEntries({});
-  // The plot may not have been laid out yet, but has about this widget's size.
+  // Use this widget's size, since the plot may not have been laid out yet.
   loadWith(heatMapOf(WholeMatrix(tensor().info().shape), m_plot->cellCapacity(size())),
            [this](HeatMap map) {
              m_plot->setWhole(std::move(map), tensor().info().shape, tensor().info().dtype);
@@ -59,7 +59,7 @@ void HeatMapView::refine() {
   stopRefining();
   m_plot->setDetail(std::nullopt);
   describe();
-  // After shrinking, cells could fall between pixels, and an outlier with them.
+  // Reload after the widget shrinks, or cells smaller than a pixel could hide an outlier.
   const HeatMap& map = m_plot->map();
   if (map.rows.count() > 2 * capacity.height() || map.columns.count() > 2 * capacity.width())
     loadAgain();
@@ -68,7 +68,7 @@ void HeatMapView::refine() {
 void HeatMapView::describe() {
   const HeatMap& map = m_plot->map();
   setCaption(map.IsExact()
-                 ? tr("Each cell is one value. Double-click to find it among the values.")
+                 ? tr("Each cell is one value. Double-click a cell to open it in the Values tab.")
                  : tr("Each cell shows the most extreme of %1×%2 values. Zoom in for exact cells.")
                        .arg(map.rows.part_size())
                        .arg(map.columns.part_size()));

@@ -13,7 +13,7 @@ class HeatMapView : public TensorView {
  public:
   explicit HeatMapView(JobRunner& runner);
 
-  bool suits(const TensorRef& tensor) const override;
+  bool supports(const TensorRef& tensor) const override;
   HeatMapPlot& plot() const { return *m_plot; }
 
  protected:

@@ -12,7 +12,7 @@ namespace ckptscope::ui {
 void HistogramView::addPlot() {
   m_plot = new HistogramPlot;
   auto* logCounts = new QCheckBox(tr("Log counts"));
-  logCounts->setToolTip(tr("Shows rare values beside common ones"));
+  logCounts->setToolTip(tr("Use a log scale for counts, so that rare values are visible"));
   controls().addWidget(logCounts);
   setPlot(m_plot);
   connect(logCounts, &QCheckBox::toggled, m_plot, &HistogramPlot::setLogCounts);
@@ -55,7 +55,8 @@ void HistogramView::showWhole(Histogram histogram) {
     setCaption(m_subject.remark);
   } else if (!HistogramPlot::canShow(histogram)) {
     showText(
-        tr("These values are beyond a linear axis. Choose “Log magnitudes” under Distribution."));
+        tr("These values are too extreme for a linear axis. Choose “Log magnitudes” under "
+           "Distribution."));
   } else {
     m_plot->setWhole(std::move(histogram), m_subject.label);
     describe();

@@ -7,7 +7,7 @@
 
 namespace ckptscope::ui {
 
-// A histogram that is binned again on zoom. A subclass says what it is of.
+// A histogram that is rebinned on zoom. A subclass chooses the data.
 class HistogramView : public TensorView {
   Q_OBJECT
 
@@ -16,11 +16,11 @@ class HistogramView : public TensorView {
     std::shared_ptr<const Checkpoint> checkpoint;
     TensorId tensor{};
     HistogramRequest request;
-    std::optional<double> subtractedFrom;  // Shows this less each value.
+    std::optional<double> subtractedFrom;  // If set, shows this number minus each value.
     QString label;
     QString remark;
 
-    // From stored values to those shown, and back.
+    // Converts a range from stored values to shown values, or back.
     Interval mirrored(Interval range) const {
       return subtractedFrom ? Interval{*subtractedFrom - range.high, *subtractedFrom - range.low}
                             : range;
@@ -30,9 +30,9 @@ class HistogramView : public TensorView {
 
   using TensorView::TensorView;
 
-  // Call it once the subclass has added its own controls.
+  // Call this after the subclass has added its own controls.
   void addPlot();
-  // What is returned runs in a job.
+  // The returned function runs in a job.
   virtual FindSubject subject() = 0;
   void load() override;
 

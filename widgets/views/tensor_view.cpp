@@ -26,7 +26,8 @@ void TensorView::setTensor(TensorRef tensor) {
   m_tensor = std::move(tensor);
   m_loaded = false;
   m_needsLoad = static_cast<bool>(m_tensor);
-  // Qt would hand the focus on to the toolbar, where an arrow key opens another save.
+  // Clear the focus before disabling, or Qt would move it to the toolbar, where an arrow key opens
+  // another save.
   if (QWidget* focused = QApplication::focusWidget(); !m_tensor && isAncestorOf(focused))
     focused->clearFocus();
   setEnabled(m_needsLoad);

@@ -14,15 +14,15 @@ namespace ckptscope::ui {
 class ElidedLabel;
 class Plot;
 
-// One way of looking at a tensor: a row of controls, the result, and a line about it. It reads
-// nothing until it is on screen.
+// The base class for views of a tensor: a row of controls, the result, and a caption. A view reads
+// nothing until it is visible.
 class TensorView : public QWidget {
   Q_OBJECT
 
  public:
   const QString& title() const { return m_title; }
-  virtual bool suits(const TensorRef& tensor) const = 0;
-  // Without a tensor it takes no input.
+  virtual bool supports(const TensorRef& tensor) const = 0;
+  // The view is disabled while it has no tensor.
   void setTensor(TensorRef tensor);
   void focusContent();
 
@@ -30,7 +30,7 @@ class TensorView : public QWidget {
   TensorView(JobRunner& runner, QString title);
 
   void setContent(QWidget* content);
-  // Also adds its zoom and export buttons to the controls.
+  // Like setContent, but also adds the plot's zoom and export buttons to the controls.
   void setPlot(Plot* plot);
   QHBoxLayout& controls() const { return *m_controls; }
   void setCaption(const QString& text);
@@ -38,16 +38,16 @@ class TensorView : public QWidget {
   void showContent() { m_pane->showContent(); }
   const TensorRef& tensor() const { return m_tensor; }
 
-  // Starts on a new tensor. It is called only if there is one.
+  // Starts loading the current tensor. It is never called without a tensor.
   virtual void load() = 0;
-  // For when the controls have changed.
+  // Call this when the controls have changed.
   void loadAgain();
-  // Whether the content is of the current tensor, so that it may be refined.
+  // Whether the content shows the current tensor, and so can be refined.
   bool isLoaded() const { return m_loaded; }
   void ensureLoading();
 
-  // `compute(tensor, work)` gives a StatusOr, whose value goes to `show`. Meanwhile `load` shows
-  // progress, and `refine` leaves the content up.
+  // `compute(tensor, work)` returns a StatusOr, whose value is passed to `show`. While the job
+  // runs, loadWith shows progress, and refineWith keeps the old content.
   template <typename Compute, typename Show>
   void loadWith(Compute compute, Show show) {
     m_loaded = false;

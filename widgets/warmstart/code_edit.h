@@ -4,7 +4,7 @@
 
 namespace ckptscope::ui {
 
-// Python or JSON in a fixed font, with strings, comments and keywords coloured.
+// An editor for Python or JSON in a fixed-width font, with strings, comments and keywords coloured.
 class CodeEdit : public QPlainTextEdit {
   Q_OBJECT
 
@@ -12,7 +12,7 @@ class CodeEdit : public QPlainTextEdit {
   // `name` is for tests and screen readers.
   explicit CodeEdit(const QString& name, QWidget* parent = nullptr);
 
-  // At a byte of the text in UTF-8; none takes the mark away.
+  // `position` is a byte offset into the UTF-8 text; nullopt removes the mark.
   void markError(std::optional<size_t> position);
 
  protected:

@@ -38,7 +38,8 @@ void NoticeList::setNotices(const std::vector<Notice>& notices, const QString& w
     layout->addWidget(makeCaption(tr("… and %1 more.").arg(notices.size() - kMostShown)));
   if (notices.empty()) layout->addWidget(makeCaption(whenEmpty), 1, Qt::AlignCenter);
   layout->addStretch(notices.empty() ? 0 : 1);
-  // One of its buttons may be what brought this about.
+  // A click on one of the old buttons may have led to this call, so move the focus and delete the
+  // buttons later.
   if (isAncestorOf(window()->focusWidget())) setFocus();
   if (QWidget* old = takeWidget()) old->deleteLater();
   setWidget(content);
@@ -56,7 +57,7 @@ QWidget* NoticeList::makeRow(const Notice& notice) {
   icon->setAccessibleName(displayText(SeverityName(notice.severity)));
   icon->setFocusPolicy(Qt::NoFocus);
   icon->setAttribute(Qt::WA_TransparentForMouseEvents, !notice.item);
-  icon->setToolTip(notice.item ? tr("Show it in the target") : icon->accessibleName());
+  icon->setToolTip(notice.item ? tr("Show this variable in the target") : icon->accessibleName());
   if (notice.item) {
     connect(icon, &QToolButton::clicked, this,
             [this, item = *notice.item] { Q_EMIT itemChosen(item); });
@@ -69,7 +70,7 @@ QWidget* NoticeList::makeRow(const Notice& notice) {
   layout->setSpacing(4);
   layout->addWidget(icon, 0, Qt::AlignTop);
   layout->addWidget(message, 1);
-  // Beside a long message the buttons stack, so that it keeps its room.
+  // Stack the buttons next to a long message, to leave room for the text.
   constexpr size_t kLongMessage = 130;
   auto* buttons = new QBoxLayout(notice.message.size() > kLongMessage ? QBoxLayout::TopToBottom
                                                                       : QBoxLayout::LeftToRight);
@@ -78,7 +79,7 @@ QWidget* NoticeList::makeRow(const Notice& notice) {
   layout->setAlignment(buttons, Qt::AlignTop);
   for (const Remedy& remedy : notice.remedies) {
     auto* button = new QPushButton(withoutMnemonics(displayText(remedy.title)));
-    button->setToolTip(tr("Changes the plan; Ctrl+Z takes it back"));
+    button->setToolTip(tr("Changes the plan; Ctrl+Z undoes the change"));
     connect(button, &QPushButton::clicked, this,
             [this, remedy, item = notice.item] { Q_EMIT remedyChosen(remedy, item); });
     buttons->addWidget(button);

@@ -6,14 +6,14 @@
 
 namespace ckptscope::ui {
 
-// Conflicts, traps and remarks, each with a button for every remedy.
+// Lists conflicts, warnings and notes, with a button for each suggested fix.
 class NoticeList : public QScrollArea {
   Q_OBJECT
 
  public:
   explicit NoticeList(QWidget* parent = nullptr);
 
-  // `whenEmpty` is said if there are none.
+  // `whenEmpty` is shown if there are no notices.
   void setNotices(const std::vector<Notice>& notices, const QString& whenEmpty);
 
  Q_SIGNALS:

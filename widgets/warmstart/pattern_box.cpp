@@ -23,9 +23,9 @@ PatternBox::PatternBox(PlanDocument& document, QWidget* parent)
   m_text->setPlaceholderText(tr("A regular expression"));
   m_text->setClearButtonEnabled(true);
   m_text->addAction(themedIcon("search"), QLineEdit::LeadingPosition)->setEnabled(false);
-  m_text->setToolTip(tr("Its matches are marked in the trees as you type"));
-  m_include->setToolTip(tr("Load what the pattern matches"));
-  m_exclude->setToolTip(tr("Leave fresh what the pattern matches"));
+  m_text->setToolTip(tr("Matches are highlighted in the trees as you type"));
+  m_include->setToolTip(tr("Load the variables that match the pattern"));
+  m_exclude->setToolTip(tr("Do not load the variables that match the pattern"));
 
   m_count->setObjectName(u"patternCount"_qs);
   m_count->setWordWrap(true);
@@ -48,7 +48,7 @@ void PatternBox::search() {
   m_job.stop();
   if (m_text->text().isEmpty() || !m_document.preview()) {
     showResult(std::vector<size_t>());
-    m_count->setText(tr("It may match anywhere in a name or a key."));
+    m_count->setText(tr("The pattern can match anywhere in a name or key."));
     return;
   }
   m_job.start([preview = m_document.preview(), text = m_text->text().toStdString()](
@@ -60,7 +60,7 @@ void PatternBox::showResult(const absl::StatusOr<std::vector<size_t>>& matches) 
   const std::vector<size_t> items = matches.value_or(std::vector<size_t>());
   const auto loaded = std::ranges::count_if(
       items, [&](size_t item) { return m_document.preview()->mapping.loads[item].is_selected; });
-  m_count->setText(matches.ok() ? tr("Matches %1: %2 ticked, %3 not.")
+  m_count->setText(matches.ok() ? tr("Matches %1: %2 selected, %3 not.")
                                       .arg(countedText(std::ssize(items), "variable"),
                                            countText(loaded), countText(std::ssize(items) - loaded))
                                 : errorText(matches.status()));

@@ -10,7 +10,8 @@ class QPushButton;
 
 namespace ckptscope::ui {
 
-// A pattern whose matches show while it is typed, and which then includes or excludes them.
+// A box for a regular expression. It shows the matches as the user types, and can include or
+// exclude them.
 class PatternBox : public QWidget {
   Q_OBJECT
 
@@ -20,7 +21,7 @@ class PatternBox : public QWidget {
   void takeFocus();
 
  Q_SIGNALS:
-  // Items of the current preview's target.
+  // `items` index the current preview's target.
   void matchesChanged(const std::vector<size_t>& items);
 
  private:

@@ -8,15 +8,15 @@ class QAction;
 
 namespace ckptscope::ui {
 
-// New, open, save, undo and redo, with the questions that keep a plan from being lost.
+// The New, Open, Save, Undo and Redo commands for a plan. They ask before unsaved changes are lost.
 class PlanCommands : public QObject {
   Q_OBJECT
 
  public:
-  // Dialogs appear over `page`.
+  // `page` is the parent of the dialogs.
   PlanCommands(PlanDocument& document, QWidget* page);
 
-  // If there are unsaved edits, asks what to do with them. False if the user backs out.
+  // If there are unsaved edits, asks what to do with them. Returns false if the user cancels.
   bool mayDiscard();
 
   QAction* const startOver;

@@ -1,6 +1,5 @@
 #include "widgets/warmstart/plan_document.h"
 
-#include "core/edit/saving.h"
 #include "core/warmstart/exports.h"
 #include "core/warmstart/plan/plan_file.h"
 #include "widgets/common/text.h"
@@ -12,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Outcome {
-  std::map<fs::path, OutlinePtr> outlines;  // Those that the plan names.
+  std::map<fs::path, OutlinePtr> outlines;  // The checkpoints that the plan names.
   absl::StatusOr<PreviewPtr> preview;
 };
 
@@ -31,13 +30,14 @@ absl::StatusOr<PreviewPtr> previewOf(
   return Preview::make(plan, sources, target, vocabularies, work);
 }
 
-OutlinePtr outlineOf(std::shared_ptr<const Model> model) {
-  return std::make_shared<const Outline>(std::make_shared<const Side>(std::move(model)));
+absl::StatusOr<OutlinePtr> outlineOf(std::shared_ptr<const Model> model) {
+  CKPT_ASSIGN_OR_RETURN(SidePtr side, Side::Of(std::move(model)));
+  return std::make_shared<const Outline>(std::move(side));
 }
 
 }  // namespace
 
-// A plan is small, so each step keeps the whole of it.
+// A plan is small, so each undo command stores a full copy.
 class PlanDocument::Change : public QUndoCommand {
  public:
   Change(PlanDocument& document, const QString& title, Plan after, Merge merge)
@@ -73,7 +73,7 @@ PlanDocument::PlanDocument(Session& session, QObject* parent)
       m_targetJob(session.runner(), tr("Opening")) {
   connect(&session, &Session::documentChanged, this, &PlanDocument::followSession);
   connect(&m_previewJob, &Job::interrupted, this,
-          [this] { Q_EMIT failed(tr("Planning was cancelled. Reload (F5) to go on.")); });
+          [this] { Q_EMIT failed(tr("Planning was cancelled. Reload (F5) to continue.")); });
 }
 
 void PlanDocument::setWatched(bool isWatched) {
@@ -120,7 +120,7 @@ void PlanDocument::setTarget(const fs::path& path) {
 
 void PlanDocument::startOver(const fs::path& target) {
   Plan plan{.target = target, .rules = {{Rule::Action::kAllWeights}}};
-  if (const Save* save = m_session.save()) plan.sources = {save->Path()};
+  if (const Save* save = m_session.save()) plan.sources = {save->address.path()};
   replacePlan(std::move(plan), {});
 }
 
@@ -139,8 +139,7 @@ void PlanDocument::open(const fs::path& file) {
 void PlanDocument::save(const fs::path& file) {
   m_fileJob.start(
       [plan = m_plan, preview = m_preview, file](const Work&) {
-        if (preview) CKPT_RETURN_IF_ERROR(CheckNotAnInput(file, InputFilesOf(preview->mapping)));
-        return WritePlan(plan, file);
+        return WritePlan(plan, file, preview ? InputFilesOf(preview->mapping) : InputFiles());
       },
       [this, plan = m_plan, file](const absl::Status& status) {
         if (!status.ok()) {
@@ -175,19 +174,19 @@ void PlanDocument::replacePlan(Plan plan, fs::path file) {
   Q_EMIT previewChanged();
 }
 
-// Until the user has a hand in it, the plan starts from whatever is open.
+// Until the user edits, opens or saves the plan, its source follows the open save.
 void PlanDocument::followSession() {
   if (isUntouched()) startOver(m_session.save() != nullptr ? m_plan.target : fs::path());
 }
 
-// Returns whether it changed the plan, to name the very save that is the target, and a form that
-// suits it.
-bool PlanDocument::suitInputs() {
+// Points the plan at the target's exact save, and picks an export format that works for the target.
+// Returns whether the plan changed.
+bool PlanDocument::adaptToTarget() {
   const Side& target = m_preview->mapping.target();
   Plan plan = m_plan;
-  if (!plan.target.empty()) plan.target = target.model().save().Path();
-  if (target.has_deeprec_tables()) plan.form = Form::kSaver;
-  if (target.is_object_based()) plan.form = Form::kKeras;
+  if (!plan.target.empty()) plan.target = target.model().save().address.path();
+  if (const std::string_view form = target.rules().usual_form(target); !form.empty())
+    plan.form = form;
   if (plan == m_plan) return false;
   if (!plan.target.empty()) m_outlines[plan.target] = m_preview->target.outline;
   m_preview.reset();
@@ -207,8 +206,9 @@ void PlanDocument::refresh() {
         Outcome outcome;
         const auto open = [&](const fs::path& path) -> absl::StatusOr<OutlinePtr> {
           OutlinePtr outline = known.contains(path) ? known.at(path) : nullptr;
-          if (!outline && browsed && browsed->model->save().Path() == path)
-            outline = outlineOf(browsed->original());
+          if (!outline && browsed && browsed->model->save().address.path() == path) {
+            CKPT_ASSIGN_OR_RETURN(outline, outlineOf(browsed->original()));
+          }
           if (!outline) {
             CKPT_ASSIGN_OR_RETURN(outline, openOutline(path));
           }
@@ -220,7 +220,7 @@ void PlanDocument::refresh() {
       [this](Outcome outcome) {
         m_outlines = std::move(outcome.outlines);
         m_preview = outcome.preview.value_or(nullptr);
-        if (m_preview && isUntouched() && suitInputs()) return;
+        if (m_preview && isUntouched() && adaptToTarget()) return;
         Q_EMIT previewChanged();
         if (!m_preview) Q_EMIT failed(errorText(outcome.preview.status()));
       });
@@ -240,8 +240,8 @@ void PlanDocument::openThen(const fs::path& path, bool isSource,
               Q_EMIT failed(errorText(outline.status()));
               return;
             }
-            // A run's folder would come to mean a later save.
-            const fs::path found = (*outline)->side->model().save().Path();
+            // Store the exact save, since a run's folder would later resolve to a newer save.
+            const fs::path found = (*outline)->side->model().save().address.path();
             m_outlines[found] = *outline;
             use(found);
           });

@@ -13,12 +13,12 @@ namespace ckptscope::ui {
 
 class Session;
 
-// The plan being made: the sole owner of its edits, and of the preview that follows from it.
+// Owns the plan being edited, its undo stack, and the preview computed from the plan.
 class PlanDocument : public QObject {
   Q_OBJECT
 
  public:
-  // Edits of one kind in a row, such as keystrokes, are undone together.
+  // Consecutive edits of the same kind, such as keystrokes, are undone together.
   enum class Merge : std::int8_t { Never = -1, PastedText, StepsToLive };
 
   explicit PlanDocument(Session& session, QObject* parent = nullptr);
@@ -27,16 +27,16 @@ class PlanDocument : public QObject {
   const Plan& plan() const { return m_plan; }
   QUndoStack& undoStack() { return m_undoStack; }
   const std::shared_ptr<VocabularyCache>& vocabularies() const { return m_vocabularies; }
-  // Empty until it has been saved or opened.
+  // Empty until the plan has been saved or opened.
   const std::filesystem::path& file() const { return m_file; }
 
-  // Null if the files cannot be opened. It lags behind the plan for as long as a job takes.
+  // Null if the files cannot be opened. The preview lags behind the plan while its job runs.
   const PreviewPtr& preview() const { return m_preview; }
   bool isPreviewCurrent() const { return m_preview && m_preview->mapping.plan == m_plan; }
-  // Nothing is worked out until someone looks.
+  // No preview is computed until the page is visible.
   void setWatched(bool isWatched);
 
-  // The one that new rules take from.
+  // The source that new rules load from.
   size_t currentSource() const;
   void setCurrentSource(size_t source);
 
@@ -44,10 +44,11 @@ class PlanDocument : public QObject {
             Merge merge = Merge::Never);
   void addRule(Rule rule);
 
-  // These change the plan once the path has opened. A source beyond the last is added.
+  // These change the plan once the path has been opened. An index past the last source adds a
+  // source.
   void setSource(size_t source, const std::filesystem::path& path);
   void setTarget(const std::filesystem::path& path);
-  // Forgets every edit, and takes what is open in the session as the source.
+  // Discards all edits, and uses the session's open save as the source.
   void startOver(const std::filesystem::path& target = {});
   void open(const std::filesystem::path& file);
   void save(const std::filesystem::path& file);
@@ -70,7 +71,7 @@ class PlanDocument : public QObject {
   void replacePlan(Plan plan, std::filesystem::path file);
   bool isUntouched() const { return m_undoStack.count() == 0 && m_file.empty(); }
   void followSession();
-  bool suitInputs();
+  bool adaptToTarget();
   void refresh();
   void openThen(const std::filesystem::path& path, bool isSource,
                 std::function<void(const std::filesystem::path&)> use);
@@ -81,7 +82,7 @@ class PlanDocument : public QObject {
   QUndoStack m_undoStack;
   PreviewPtr m_preview;
   Outlines m_outlines;
-  std::weak_ptr<const Model> m_outdated;  // What was open at the last reload.
+  std::weak_ptr<const Model> m_outdated;  // The model that was open at the last reload.
   std::shared_ptr<VocabularyCache> m_vocabularies = std::make_shared<VocabularyCache>();
   size_t m_currentSource = 0;
   bool m_isWatched = false;
@@ -91,7 +92,7 @@ class PlanDocument : public QObject {
   Job m_targetJob;
 };
 
-// Locates and opens any path that a person may give. It reads files, so it is for jobs.
+// Locates and opens any path that the user may give. This reads files, so call it from a job.
 absl::StatusOr<OutlinePtr> openOutline(const std::filesystem::path& path);
 
 }  // namespace ckptscope::ui

@@ -32,7 +32,7 @@ QString verdictOf(const Preview& preview) {
   if (conflicts > 0)
     return PlanSummary::tr("This would fail: %1 in conflict")
         .arg(countedText(conflicts, "variable"));
-  if (!preview.mapping.CheckSound().ok())
+  if (!preview.mapping.CheckExportable().ok())
     return PlanSummary::tr("This would fail: see the errors below");
   return PlanSummary::tr("%1 of %2 load, with %3 of the parameters")
       .arg(countText(weights.loaded), countedText(weights.all, "model variable"),
@@ -75,7 +75,7 @@ void PlanSummary::setPreview(const PreviewPtr& preview) {
   m_shares = preview ? preview->shares : Shares{};
   m_verdict->setText(preview ? verdictOf(*preview) : tr("Warm start"));
   m_caption->setText(preview ? captionOf(*preview)
-                             : tr("Choose a source to load from, and if you like a target."));
+                             : tr("Choose a source to load from, and optionally a target."));
   update();
 }
 

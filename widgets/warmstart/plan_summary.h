@@ -8,7 +8,7 @@ class QLabel;
 
 namespace ckptscope::ui {
 
-// The answer in words, and a bar of the share of parameters that load.
+// A text summary of the plan, and a bar that shows the fraction of parameters loaded.
 class PlanSummary : public QWidget {
   Q_OBJECT
 

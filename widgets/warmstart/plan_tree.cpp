@@ -11,10 +11,10 @@ PlanTree::PlanTree(PlanTreeModel* model, QWidget* parent)
                  parent),
       m_plan(model) {
   setDragDropMode(model->isTarget() ? DropOnly : DragOnly);
-  setDragDropOverwriteMode(true);  // Onto rows, not between them.
+  setDragDropOverwriteMode(true);  // Drop onto rows, not between them.
   setAutoExpandDelay(700);
   setContextMenuPolicy(Qt::CustomContextMenu);
-  setEmptyTexts(tr("Nothing is open."), tr("No variable is of that kind."));
+  setEmptyTexts(tr("Nothing is open."), tr("No variable matches the filter."));
   connect(model, &QAbstractItemModel::modelReset, this, &PlanTree::fitColumns);
 }
 

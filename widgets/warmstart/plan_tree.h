@@ -5,12 +5,12 @@
 
 namespace ckptscope::ui {
 
-// The view of a source or of the target. Names are dragged from the one onto the other.
+// The tree view of a source or of the target. The user drags names from a source onto the target.
 class PlanTree : public BranchView {
   Q_OBJECT
 
  public:
-  // It takes `model`.
+  // Takes ownership of `model`.
   explicit PlanTree(PlanTreeModel* model, QWidget* parent = nullptr);
 
   PlanTreeModel& plan() const { return *m_plan; }

@@ -25,7 +25,7 @@ QString conflictText(const Mapping& mapping, size_t item) {
     case Conflict::kMissing:
       return PlanTreeModel::tr("missing in the source");
     case Conflict::kVocabulary:
-      return PlanTreeModel::tr("vocabulary fails");
+      return PlanTreeModel::tr("vocabulary error");
     default:
       return PlanTreeModel::tr("unreadable");
   }
@@ -202,7 +202,7 @@ QString PlanTreeModel::toolTipFor(NodeId node) const {
                                    " " + FormatShape(variable.shape))};
   if (!m_isTarget) return toolTipOf(lines);
   if (const auto names = side.GraphNamesOf(*item); !names.empty())
-    lines << tr("Patterns see %1")
+    lines << tr("Patterns match against %1")
                  .arg(displayText(names.front().name) + (names.size() > 1 ? u", …"_qs : QString()));
   const Load& load = m_preview->mapping.loads[*item];
   lines << (load.why.empty() ? stateOf(node) : displayText(load.why));
@@ -211,7 +211,8 @@ QString PlanTreeModel::toolTipFor(NodeId node) const {
                  .arg(displayText(PairedByTitle(load.evidence)),
                       displayText(m_preview->mapping.OriginOf(*item).key));
   }
-  if (IsFollower(variable)) lines << tr("It follows the choices under Rules.");
+  if (IsOptimizerOrStep(variable))
+    lines << tr("The Optimizer and Global step options under Rules control this variable.");
   return toolTipOf(lines);
 }
 

@@ -6,8 +6,8 @@
 
 namespace ckptscope::ui {
 
-// A source or the target, with what the plan does to each variable. It changes nothing itself:
-// ticks and drops are asked for, and come back in the next preview.
+// A model of a source or the target, showing what the plan does to each variable. Check boxes and
+// drops only emit requests, whose results arrive with the next preview.
 class PlanTreeModel : public BranchModel {
   Q_OBJECT
 
@@ -18,7 +18,7 @@ class PlanTreeModel : public BranchModel {
   explicit PlanTreeModel(bool isTarget, QObject* parent = nullptr);
 
   void setPreview(PreviewPtr preview, size_t source);
-  // Highlights these items, and the scopes that hide them.
+  // Highlights these items and their enclosing scopes.
   void setMatches(const std::vector<size_t>& items);
 
   bool isTarget() const { return m_isTarget; }
@@ -53,7 +53,7 @@ class PlanTreeModel : public BranchModel {
   bool m_isTarget;
   Filter m_filter = Filter::All;
   PreviewPtr m_preview;
-  const Preview::Tree* m_tree = nullptr;  // Within it.
+  const Preview::Tree* m_tree = nullptr;  // Points into m_preview.
   enum class Match : std::uint8_t { None, Below, Itself };
   std::vector<Match> m_matches;
 };

@@ -12,7 +12,7 @@ NameTree treeOf(const Side& side) {
 }
 
 Tally tallyOf(const Item& item, bool isSelected, bool isInConflict, bool canTick) {
-  const bool isTickable = canTick && !IsFollower(item);
+  const bool isTickable = canTick && !IsOptimizerOrStep(item);
   return {.loaded = isSelected && !isInConflict ? 1 : 0,
           .fresh = isSelected ? 0 : 1,
           .conflicts = isInConflict ? 1 : 0,
@@ -21,7 +21,8 @@ Tally tallyOf(const Item& item, bool isSelected, bool isInConflict, bool canTick
           .hasModelState = isTickable && item.IsModelState()};
 }
 
-// A scope's box speaks for its weights, or for its other members if it has none, as a tick does.
+// A scope's check box reflects its weights, or its other members if it has no weights. Ticking a
+// scope selects by the same rule.
 void addTicks(Tally& scope, const Tally& member) {
   if (member.hasModelState && !std::exchange(scope.hasModelState, true))
     scope.tickable = scope.ticked = 0;
@@ -53,15 +54,16 @@ Preview::Tree sourceTree(const Mapping& mapping, size_t source, const OutlinePtr
     if (!load.origin || load.source != source) continue;
     if (takers[*load.origin] == nullptr || load.is_selected) takers[*load.origin] = &load;
   }
-  // What another source gives at present can be taken from this one instead.
-  const auto hasNamesake = [&](size_t item) {
+  // A variable that currently loads from another source can be ticked in this source instead.
+  const auto hasSameNameInTarget = [&](size_t item) {
     return mapping.target().FindPath((*outline->side)[item].path).has_value();
   };
   return talliedTree(outline, [&](size_t item) {
     const Load* taker = takers[item];
-    return tallyOf((*outline->side)[item], taker != nullptr && taker->is_selected,
-                   taker != nullptr && taker->conflict != Conflict::kNone,
-                   taker != nullptr || (mapping.inputs.sources.size() > 1 && hasNamesake(item)));
+    return tallyOf(
+        (*outline->side)[item], taker != nullptr && taker->is_selected,
+        taker != nullptr && taker->conflict != Conflict::kNone,
+        taker != nullptr || (mapping.inputs.sources.size() > 1 && hasSameNameInTarget(item)));
   });
 }
 

@@ -10,7 +10,7 @@
 
 namespace ckptscope::ui {
 
-// A source or a target, with its items arranged as a tree. It never changes.
+// A source or a target, with its items arranged as a tree. It is immutable.
 struct Outline : Branches {
   explicit Outline(SidePtr opened);
 
@@ -19,7 +19,8 @@ struct Outline : Branches {
 
 using OutlinePtr = std::shared_ptr<const Outline>;
 
-// What becomes of a node and those below it. A weight's slots count only if they are in conflict.
+// Counts what happens to a node and its descendants. A weight's slots count only if they are in
+// conflict.
 struct Tally {
   int loaded = 0;
   int fresh = 0;
@@ -29,7 +30,7 @@ struct Tally {
   bool hasModelState = false;
 };
 
-// All that the page shows of a plan. It never changes, so jobs share it freely.
+// Everything that the page shows about a plan. It is immutable, so jobs can share it.
 struct Preview {
   struct Tree {
     OutlinePtr outline;

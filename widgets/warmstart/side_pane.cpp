@@ -30,7 +30,7 @@ SidePane::SidePane(PlanDocument& document, bool isTarget, QWidget* parent)
       makeChoice(isTarget ? tr("Target filter") : tr("Source filter"),
                  {tr("All"), isTarget ? tr("Loaded") : tr("Used"),
                   isTarget ? tr("Fresh") : tr("Unused"), tr("Conflicts"), tr("Matches")},
-                 tr("Show only some variables. Matches are those of the pattern under Rules."));
+                 tr("Filter the variables. “Matches” uses the pattern under Rules."));
   header->addWidget(filter);
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->addLayout(header);
@@ -60,8 +60,9 @@ SidePane::SidePane(PlanDocument& document, bool isTarget, QWidget* parent)
 }
 
 QLayout* SidePane::makeSourceControls() {
-  m_sources = makeChoice(tr("Current source"), {},
-                         tr("The source that is shown, and that new ticks and rules take from"));
+  m_sources =
+      makeChoice(tr("Current source"), {},
+                 tr("The source that is shown, and that new selections and rules load from"));
   auto* add = new CheckpointButton(tr("Add a source"), tr("Add a Source"), m_document.session());
   add->setIcon(themedIcon("add"));
   add->setFlat(true);

@@ -12,7 +12,7 @@ namespace ckptscope::ui {
 
 class CheckpointButton;
 
-// The sources, or the target: which checkpoint it is, and its tree.
+// The pane for the sources or the target: a checkpoint chooser and a tree.
 class SidePane : public QWidget {
   Q_OBJECT
 
@@ -30,7 +30,7 @@ class SidePane : public QWidget {
   bool m_isTarget;
   CheckpointButton* m_path;
   PlanTree* m_tree;
-  // For sources.
+  // Null in the target's pane.
   QComboBox* m_sources = nullptr;
   QToolButton* m_remove = nullptr;
 };

@@ -28,22 +28,23 @@ namespace ckptscope::ui {
 
 namespace {
 
-// A plan reads no values, but those of what is open have been checked anyway.
+// Planning reads no values, but the open save has already been checked, so use its findings.
 std::optional<Notice> noticeOnOpenSave(Session& session, const Plan& plan) {
   const auto& findings = session.findings().findings();
-  if (!findings || session.save() == nullptr || plan.target == session.save()->Path())
+  if (!findings || session.save() == nullptr || plan.target == session.save()->address.path())
     return std::nullopt;
-  if (std::ranges::count(plan.sources, session.save()->Path()) == 0) {
+  if (std::ranges::count(plan.sources, session.save()->address.path()) == 0) {
     return Notice{"other_source", Severity::kNote,
-                  WarmStartPage::tr("This plan is not for the checkpoint that is open. File ▸ New "
-                                    "Plan starts from that one.")
+                  WarmStartPage::tr("This plan is not for the open checkpoint. Choose File ▸ New "
+                                    "Plan to start from the open checkpoint.")
                       .toStdString()};
   }
   if (!session.edits().recipe().empty()) {
-    return Notice{"edited_source", Severity::kWarning,
-                  WarmStartPage::tr("A warm start reads the source's files, without your steps. To "
-                                    "start from those, save the edited copy and choose it.")
-                      .toStdString()};
+    return Notice{
+        "edited_source", Severity::kWarning,
+        WarmStartPage::tr("A warm start reads the source's files, without your edits. To include "
+                          "the edits, save the edited copy and choose it as the source.")
+            .toStdString()};
   }
   const auto errors = std::ranges::count(*findings, Severity::kError, &Finding::severity);
   if (errors == 0) return std::nullopt;
@@ -148,7 +149,7 @@ QWidget* WarmStartPage::makePlanSide() {
       themedIcon("export"), tr("E&xport Warm Start…"), Qt::CTRL | Qt::Key_E, this,
       [this, exporter] {
         m_tabs->setCurrentWidget(exporter);
-        if (m_document->isPreviewCurrent() && m_document->preview()->mapping.CheckSound().ok())
+        if (m_document->isPreviewCurrent() && m_document->preview()->mapping.CheckExportable().ok())
           exporter->save();
       });
   m_tabs->addTab(m_rules, tr("Rules"));
@@ -200,7 +201,7 @@ void WarmStartPage::showPreview() {
   if (const std::optional<Notice> notice =
           noticeOnOpenSave(m_document->session(), m_document->plan()))
     notices.insert(notices.begin(), *notice);
-  m_notices->setNotices(notices, preview ? tr("No conflicts, and nothing to warn of.")
+  m_notices->setNotices(notices, preview ? tr("No conflicts or warnings.")
                                          : tr("Conflicts and warnings will show here."));
 }
 
@@ -231,7 +232,7 @@ void WarmStartPage::showOrigin() {
   const Mapping& mapping = m_document->preview()->mapping;
   const bool hasOrigin = item && mapping.loads[*item].origin &&
                          mapping.loads[*item].source == m_document->currentSource();
-  // What the user has selected there may be meant for a rename.
+  // Keep the user's own selection in the source, which may be meant for a rename.
   if (!hasOrigin && m_source->tree().selectedPath() != m_shownOrigin) return;
   m_shownOrigin = hasOrigin ? mapping.OriginOf(*item).path : "";
   m_source->tree().select(m_shownOrigin);
@@ -253,7 +254,7 @@ void WarmStartPage::showTargetMenu(QPoint position) {
 }
 
 void WarmStartPage::applyRemedy(const Remedy& remedy, std::optional<size_t> item) {
-  // It was made for the plan as it was then.
+  // Ignore a remedy that was computed for an older plan.
   if (!m_document->isPreviewCurrent()) return;
   switch (remedy.asks) {
     case Remedy::Asks::kNothing:

@@ -16,7 +16,7 @@ class PlanSummary;
 class RulesPanel;
 class SidePane;
 
-// Source and target side by side, what stands in the way below them, and the plan on the right.
+// Shows the source and the target side by side, with notices below and the plan on the right.
 class WarmStartPage : public QSplitter, public Page {  // NOLINT(misc-multiple-inheritance)
   Q_OBJECT
 
@@ -25,7 +25,7 @@ class WarmStartPage : public QSplitter, public Page {  // NOLINT(misc-multiple-i
 
   PlanDocument& document() const { return *m_document; }
   PlanCommands& commands() const { return *m_commands; }
-  // Those for the Edit menu.
+  // The actions for the Edit menu.
   QList<QAction*> editActions() const;
   QAction* exportAction() const { return m_export; }
 

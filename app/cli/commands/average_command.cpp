@@ -12,7 +12,8 @@ struct AverageArguments {
 };
 
 Outcome RunAverage(const AverageArguments& options, Console& console) {
-  if (options.paths.empty()) return absl::InvalidArgumentError("name the saves to average");
+  if (options.paths.empty())
+    return absl::InvalidArgumentError("give the paths of the saves to average");
   Step step{.action = Step::Action::kAverage,
             .files = {options.paths.begin(), options.paths.end() - 1}};
   CKPT_ASSIGN_OR_RETURN(step.weights, ParseWeights(options.weights.value_or("")));
@@ -32,7 +33,7 @@ dtype. Scalars, integers and strings come from the last PATH, as do a table's id
 Example:
   ckpt average run/model.ckpt-{800,900,1000} --weights 1,2,3 -o mean/model.ckpt)",
       .options = {{"PATH", "", "The saves, the newest last", &options->paths},
-                  {"--weights", "A,B,...", "One for each save; they need not sum to 1",
+                  {"--weights", "A,B,...", "One weight per save; the weights need not sum to 1",
                    &options->weights}},
       .run = [options](Console& console) { return RunAverage(*options, console); }};
   std::ranges::copy(options->edit.Declare(), std::back_inserter(command.options));

@@ -32,7 +32,7 @@ absl::Status ForEachElement(const Checkpoint& checkpoint, TensorId tensor, const
   });
 }
 
-// A line for each row, and a blank one between matrices. A vector takes a line an element.
+// Prints one line per row, and a blank line between matrices. A vector gets one line per element.
 absl::Status PrintCatText(const Checkpoint& checkpoint, TensorId tensor, const Selection& selection,
                           Console& console) {
   const Shape& shape = selection.shape;
@@ -48,7 +48,7 @@ absl::Status PrintCatText(const Checkpoint& checkpoint, TensorId tensor, const S
 }
 
 void WriteElement(const Region& region, int64_t i, JsonWriter& json) {
-  // JSON has no such numbers, and null would lose which it was.
+  // JSON has no NaN or infinity, and null would not tell them apart, so write them as strings.
   const auto write_real = [&](DType dtype, const std::byte* element) {
     const std::string text = FormatElement(dtype, element, Precision::kExact);
     std::isfinite(ToDouble(dtype, element)) ? json.Literal(text) : json.String(text);

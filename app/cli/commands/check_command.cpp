@@ -64,6 +64,8 @@ void PrintCheckText(const Input& input, const std::vector<Finding>& findings, Co
     advised.emplace_back(finding.advice);
     console.Print("    " + finding.advice + '\n');
   }
+  if (!input.checkpoint->has_checksums() && input.model->save().has_values)
+    console.Print(fmt::format("{}\n", NoteOnNoChecksums(input.model->format())));
   const auto count = [&](Severity severity) {
     return Counted(std::ranges::count(findings, severity, &Finding::severity),
                    SeverityName(severity));
@@ -91,7 +93,7 @@ Command CheckCommand() {
   const auto options = std::make_shared<CheckArguments>();
   return {
       .name = "check",
-      .summary = "Say what is wrong with a checkpoint, and what to do",
+      .summary = "Find problems in a checkpoint and suggest fixes",
       .details = R"(Reads everything: files, values, keyed tables and the optimizer's state. Only
 errors make the exit status 1.
 

@@ -23,7 +23,7 @@ struct DiffArguments {
   bool all = false;
 };
 
-// A table and its slots are taken or left together.
+// A keyed table and its slots are always selected together.
 absl::StatusOr<std::vector<size_t>> SelectPairs(const Comparison& comparison,
                                                 const std::optional<std::string>& regex) {
   CKPT_ASSIGN_OR_RETURN(const Pattern pattern, Pattern::Regex(regex.value_or("")));
@@ -110,9 +110,9 @@ Outcome RunDiff(const DiffArguments& options, Console& console) {
   CKPT_ASSIGN_OR_RETURN(const std::vector<size_t> pairs, SelectPairs(comparison, options.match));
   std::vector<PairOutcome> outcomes(comparison.pairs().size());
   if (options.quick) {
-    for (const size_t pair : pairs) outcomes[pair] = comparison.Glance(pair);
+    for (const size_t pair : pairs) outcomes[pair] = comparison.CompareByChecksum(pair);
   } else {
-    CKPT_RETURN_IF_ERROR(comparison.Examine(
+    CKPT_RETURN_IF_ERROR(comparison.CompareValues(
         pairs, ProgressLine(console, "Comparing").work(),
         [&](size_t pair, PairOutcome outcome) { outcomes[pair] = std::move(outcome); }));
   }
@@ -120,7 +120,7 @@ Outcome RunDiff(const DiffArguments& options, Console& console) {
   for (const size_t pair : pairs) all.Add(outcomes[pair], tolerance);
 
   if (options.output) {
-    const Interruption waits_for_the_file;
+    const Interruption defer_signals;
     CKPT_RETURN_IF_ERROR(SaveReportAs(comparison, pairs, outcomes, *options.output));
   }
   if (options.shared.json) {
@@ -140,7 +140,7 @@ Command DiffCommand() {
   const auto options = std::make_shared<DiffArguments>();
   return {
       .name = "diff",
-      .summary = "Say what differs between two checkpoints, and by how much",
+      .summary = "Show what differs between two checkpoints, and by how much",
       .details =
           R"("identical" means the same bits, however a tensor is sliced or a table's rows are
 ordered. Any difference makes the exit status 1.
@@ -151,10 +151,9 @@ Examples:
   ckpt diff tf1_run keras_run --by-name --rename net=model)",
       .options = options->shared.Declare(
           {MatchOption(options->match),
-           {"--tolerance", "X", "Let a change of at most X in every value pass",
-            &options->tolerance},
+           {"--tolerance", "X", "Accept changes of at most X in each value", &options->tolerance},
            {"--quick", "", "Read only the indexes, and compare checksums", &options->quick},
-           {"--all", "", "List what passes too", &options->all},
+           {"--all", "", "Also list the variables that pass", &options->all},
            {"-o,--output", "FILE", "Also write the result as .json or .csv", &options->output}}),
       .run = [options](Console& console) { return RunDiff(*options, console); }};
 }

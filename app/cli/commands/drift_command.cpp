@@ -23,12 +23,12 @@ struct DriftArguments {
   int top = 10;
 };
 
-// The weights, or one slot.
+// The drift of the weights, or of one slot.
 struct Member {
   std::string name;
   RowCounts rows;
   Drift drift;
-  std::vector<std::string> ids;  // Of the rows that moved most.
+  std::vector<std::string> ids;  // The ids of the rows that moved most.
   std::vector<std::string> non_finite_ids;
 };
 
@@ -185,7 +185,7 @@ void PrintDriftText(const DriftResult& result, Console& console) {
     console.Print(fmt::format("\nB's weights were rotated onto A's, as fitted to {}.\n",
                               Counted(result.alignment->fitted_rows, "row")));
     if (result.alignment->IsUnderdetermined())
-      console.Print("So few rows of this width align well with anything.\n");
+      console.Print("There are too few rows for this width: any data would align well.\n");
 
   } else if (result.looks_rotated) {
     console.Print(
@@ -193,11 +193,12 @@ void PrintDriftText(const DriftResult& result, Console& console) {
         "mean\nnothing. Try --align and --neighbours.\n");
   }
   if (result.overlap && std::isnan(result.overlap->share)) {
-    console.Print("\nToo few rows have a direction, so there are no neighbours to compare.\n");
+    console.Print(
+        "\nToo few rows are finite and non-zero, so there are no neighbours to compare.\n");
   } else if (result.overlap) {
-    console.Print(fmt::format("\nOf a row's {} nearest, {:.1f}% are the same in both, over {}.\n",
+    console.Print(fmt::format("\nTop-{} neighbour overlap: {:.1f}% ({})\n",
                               result.overlap->neighbours, 100 * result.overlap->share,
-                              Counted(result.overlap->sampled_rows, "row")));
+                              Counted(result.overlap->sampled_rows, "sampled row")));
   }
 }
 
@@ -225,9 +226,10 @@ Command DriftCommand() {
   const auto options = std::make_shared<DriftArguments>();
   return {
       .name = "drift",
-      .summary = "Say how the rows of a table or matrix, and of its slots, have moved",
+      .summary = "Show how far the rows of a table or matrix, and of its slots, moved",
       .details = R"(Rows join by id, by token if there are vocabularies, or else by number. Any row
-that moved, came, went or is not finite makes the exit status 1. After --align, rounding moves most.
+that moved, was added or removed, or is not finite makes the exit status 1. After
+--align, most rows move slightly because of rounding.
 
 Examples:
   ckpt drift runs/stage1 runs/stage2 features/item_embedding
@@ -238,9 +240,9 @@ Examples:
            {"--vocab-b", "FILE", "B's tokens", &options->vocabulary_b},
            {"--align", "", "First rotate B's weights onto A's (orthogonal Procrustes)",
             &options->align},
-           {"--neighbours", "K", "Also say how many of a row's K nearest are the same",
+           {"--neighbours", "K", "Also measure the overlap of each row's K nearest neighbours",
             &options->neighbours},
-           {"--sample", "N", "For that, take at most N rows (200)", &options->sample},
+           {"--sample", "N", "For --neighbours: sample at most N rows (200)", &options->sample},
            {"--top", "N", "List the N rows that moved most (10)", &options->top}}),
       .run = [options](Console& console) { return RunDrift(*options, console); }};
 }

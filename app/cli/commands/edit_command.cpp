@@ -20,7 +20,7 @@ Command EditCommand() {
       .name = "edit",
       .summary = "Write an edited copy of a checkpoint or a SavedModel",
       .details = R"(With no step it makes a verified copy. Slots, partitions and the object graph
-follow their variable. Inputs are never written, and the output is whole or absent.
+follow their variable. Inputs are never modified, and no partial output is left.
 
 NAME is a variable or a scope, by its name or key. FILL is a number, auto, mean,
 normal:0.02, truncated_normal:0.02, uniform:0.05, glorot_uniform or he_normal.

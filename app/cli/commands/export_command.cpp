@@ -7,6 +7,7 @@
 #include "app/cli/progress_line.h"
 #include "core/base/json_writer.h"
 #include "core/base/text.h"
+#include "core/output/array_writer.h"
 #include "core/output/export.h"
 
 namespace ckptscope::cli {
@@ -24,7 +25,7 @@ struct ExportArguments {
 Outcome RunExport(const ExportArguments& options, Console& console) {
   CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(options.path, console));
   const bool is_complete = input.checkpoint->is_listing_complete();
-  if (!is_complete || !input.model->graph_problems().empty()) input.ReportProblems(console);
+  if (!is_complete || !input.model->description().problems.empty()) input.ReportProblems(console);
   ExportRequest request{.uses_own_names = options.names, .path = options.output};
   CKPT_ASSIGN_OR_RETURN(request.tensors, input.Select(options.match));
   if (options.trainable) CKPT_RETURN_IF_ERROR(input.KeepTrainable(request.tensors));
@@ -57,10 +58,10 @@ Command ExportCommand() {
   const auto options = std::make_shared<ExportArguments>();
   return {
       .name = "export",
-      .summary = "Write tensors to .safetensors, .npz, .npy or .csv",
-      .details = R"(A keyed table goes out joined across its partitions, with its ids. A dtype that
+      .summary = "Write tensors to " + ArraySuffixes(),
+      .details = R"(A keyed table is exported with its partitions joined, and its ids. A dtype that
 the format lacks is widened without loss, or else left out, which makes the exit
-status 1. A damaged tensor refuses the export.
+status 1. The export fails if a tensor is damaged.
 
 Examples:
   ckpt export saved_model --trainable --names -o weights.safetensors

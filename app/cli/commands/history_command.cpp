@@ -8,7 +8,7 @@
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/compare/history_summary.h"
-#include "core/formats/locate.h"
+#include "core/model/locate.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -23,7 +23,7 @@ void PrintHistoryJson(const History& history, const std::string& scope, Console&
   JsonWriter json(console.sink());
   json.BeginObject().Key("checkpoints").BeginArray();
   for (const SnapshotPtr& snapshot : history.snapshots) {
-    json.BeginObject().Key("prefix").String(snapshot->save.prefix.native());
+    json.BeginObject().Key("prefix").String(snapshot->save.address.text());
     if (snapshot->global_step) json.Key("global_step").Integer(*snapshot->global_step);
     json.Key("non_finite").BeginArray();
     for (const std::string& key : snapshot->non_finite_keys) json.String(key);
@@ -43,7 +43,7 @@ void PrintHistoryJson(const History& history, const std::string& scope, Console&
     json.Key("first_bad")
         .BeginObject()
         .Key("prefix")
-        .String(history.snapshots[blow_up->snapshot]->save.prefix.native());
+        .String(history.snapshots[blow_up->snapshot]->save.address.text());
     json.Key("variable")
         .String(blow_up->path)
         .Key("other_layers")
@@ -66,7 +66,7 @@ void PrintHistoryText(const History& history, const std::string& scope, Console&
     std::string bad = keys.empty() ? "" : keys.front();
     if (keys.size() > 1) bad += " and " + FormatCount(std::ssize(keys) - 1) + " more";
     if (!snapshot->problem.ok()) bad += (bad.empty() ? "" : "; ") + MessageOf(snapshot->problem);
-    table.AddRow({snapshot->save.prefix.filename(),
+    table.AddRow({snapshot->save.address.name(),
                   snapshot->global_step ? FormatCount(*snapshot->global_step) : "",
                   text_of(figures.norm), text_of(figures.relative_update), bad});
   }
@@ -76,16 +76,15 @@ void PrintHistoryText(const History& history, const std::string& scope, Console&
 
 Outcome RunHistory(const HistoryArguments& options, Console& console) {
   CKPT_ASSIGN_OR_RETURN(Location location, Locate(options.path));
-  if (location.saves.front().is_graph_only)
+  if (!location.saves.front().has_values)
     return absl::InvalidArgumentError(options.path + " holds a graph, but no saves");
-  const std::string series = location.saves[location.chosen.value_or(0)].Series();
-  if (std::erase_if(location.saves, [&](const Save& save) { return save.Series() != series; }) >
-      0) {
+  const std::string series = location.saves[location.chosen.value_or(0)].series;
+  if (std::erase_if(location.saves, [&](const Save& save) { return save.series != series; }) > 0) {
     if (!location.chosen)
       return absl::InvalidArgumentError(options.path + " holds several runs; name a file of one");
     console.Report("the folder holds several runs; following " + series);
   }
-  std::ranges::stable_sort(location.saves, {}, &Save::Number);
+  std::ranges::stable_sort(location.saves, {}, &Save::number);
   History history;
   do {
     CKPT_ASSIGN_OR_RETURN(history,
@@ -93,7 +92,8 @@ Outcome RunHistory(const HistoryArguments& options, Console& console) {
                                   std::chrono::milliseconds(500)));
   } while (history.waiting > 0);
 
-  const std::string scope = options.scope.value_or("");
+  const Format& format = *location.saves.front().format;
+  const std::string scope = format.AsPath(options.scope.value_or(""));
   if (options.scope && std::ranges::none_of(history.snapshots, [&](const SnapshotPtr& each) {
         const ScopeFigures figures = FiguresOf(*each, scope);
         return figures.norm || figures.non_finite > 0;
@@ -101,10 +101,10 @@ Outcome RunHistory(const HistoryArguments& options, Console& console) {
     return absl::NotFoundError("no save in " + options.path + " has a variable or scope " +
                                Quoted(scope));
   (options.json ? PrintHistoryJson : PrintHistoryText)(history, scope, console);
-  const auto is_sound = [](const SnapshotPtr& each) {
+  const auto is_healthy = [](const SnapshotPtr& each) {
     return each->problem.ok() && each->non_finite_keys.empty();
   };
-  return std::ranges::all_of(history.snapshots, is_sound) ? Exit::kDone : Exit::kDoneWithProblems;
+  return std::ranges::all_of(history.snapshots, is_healthy) ? Exit::kDone : Exit::kDoneWithProblems;
 }
 
 }  // namespace
@@ -112,7 +112,7 @@ Outcome RunHistory(const HistoryArguments& options, Console& console) {
 Command HistoryCommand() {
   const auto options = std::make_shared<HistoryArguments>();
   return {.name = "history",
-          .summary = "Follow a run over its saves, and say where it blew up",
+          .summary = "Track a run across its saves, and find where it diverged",
           .details =
               R"(A save with NaN or infinity, or one that cannot be read, makes the exit status 1.
 
@@ -120,7 +120,7 @@ Examples:
   ckpt history runs/diverged
   ckpt history runs/baseline --scope encoder/dense_0 --json)",
           .options = {{"RUN_FOLDER", "", "The folder of the saves", &options->path},
-                      {"--scope", "NAME", "Give the norm and update of this variable or scope",
+                      {"--scope", "NAME", "Show the norm and update of this variable or scope",
                        &options->scope},
                       JsonOption(options->json)},
           .run = [options](Console& console) { return RunHistory(*options, console); }};

@@ -10,7 +10,6 @@
 #include "core/base/numbers.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
-#include "core/model/fetch_snippet.h"
 #include "core/model/names/name_tree.h"
 #include "core/model/summary.h"
 
@@ -35,7 +34,7 @@ void WriteMeaning(const Model& model, TensorId id, JsonWriter& json) {
   if (!meaning.fetch.empty()) json.Key("fetch").String(meaning.fetch.str());
 }
 
-// Those with a selected tensor. Slots are not listed apart.
+// Returns the keyed tables that own any of `tensors`. Slots are not listed separately.
 std::vector<const Variable*> TablesAmong(const Model& model, std::span<const TensorId> tensors) {
   std::vector<const Variable*> tables;
   std::set<const Variable*> seen;
@@ -61,7 +60,7 @@ void WriteTable(const Model& model, const Variable& variable, JsonWriter& json) 
   json.EndArray().EndObject();
 }
 
-// With commas between them.
+// Returns one JSON object per tensor, separated by commas.
 std::string JsonOf(const Model& model, std::span<const TensorId> tensors) {
   std::string array;
   JsonWriter json([&array](std::string_view text) { array += text; });
@@ -97,7 +96,14 @@ void PrintLsJson(const Input& input, std::span<const TensorId> tensors, Console&
   json.EndArray().Key("tables").BeginArray();
   for (const Variable* table : TablesAmong(*input.model, tensors))
     WriteTable(*input.model, *table, json);
-  json.EndArray().EndObject();
+  json.EndArray();
+  if (!input.checkpoint->metadata().empty()) {
+    json.Key("metadata").BeginObject();
+    for (const auto& [key, value] : input.checkpoint->metadata())
+      json.EscapedKey(key).String(value);
+    json.EndObject();
+  }
+  json.EndObject();
 }
 
 std::string NoteOn(const TensorInfo& tensor) {
@@ -133,6 +139,8 @@ void PrintTable(const Input& input, std::span<const TensorId> tensors, Console& 
   }
   table.Print(console);
   console.Print("\n");
+  for (const auto& [key, value] : model.stored().metadata())
+    console.Print(fmt::format("metadata {}: {}\n", Quoted(key), Quoted(value)));
   for (const Variable* variable : TablesAmong(model, tensors)) {
     const KeyedTable& keyed = *variable->table;
     console.Print(fmt::format("{}: {}, {} of {}, {}, {}\n", Printable(keyed.name),
@@ -148,7 +156,7 @@ void PrintTable(const Input& input, std::span<const TensorId> tensors, Console& 
 absl::Status PrintJava(const Input& input, std::span<const TensorId> tensors, Console& console) {
   std::set<VariableId> printed;
   for (const TensorId id : tensors) {
-    const std::string snippet = JavaSnippet(*input.model, input.model->VariableOf(id));
+    const std::string snippet = input.model->FetchCodeOf(input.model->VariableOf(id));
     if (!snippet.empty() && printed.insert(input.model->VariableOf(id)).second)
       console.Print(snippet);
   }
@@ -172,10 +180,10 @@ Outcome RunLs(const LsArguments& options, Console& console) {
   } else {
     (options.json ? PrintLsJson : PrintTable)(input, tensors, console);
   }
-  const bool is_index_sound =
+  const bool is_index_intact =
       input.checkpoint->is_listing_complete() &&
       std::ranges::count(input.checkpoint->problems(), Fault::kDamagedIndex, FaultOf) == 0;
-  return is_index_sound ? Exit::kDone : Exit::kDoneWithProblems;
+  return is_index_intact ? Exit::kDone : Exit::kDoneWithProblems;
 }
 
 }  // namespace

@@ -122,9 +122,10 @@ void PrintRowsText(const RowDetail& row, const Labels* labels, Console& console)
   }
 }
 
-// A search for neighbours reads it all anyway.
-bool IsSound(const RowsArguments& options, const Model& model, VariableId variable,
-             Console& console) {
+// Verifies the variable and its slots. Large ones are skipped, unless a neighbour search has to
+// read the whole variable anyway.
+bool VerifyShownVariables(const RowsArguments& options, const Model& model, VariableId variable,
+                          Console& console) {
   std::vector<VariableId> shown = model.variable(variable).slots;
   shown.push_back(variable);
   absl::Status damage;
@@ -151,7 +152,7 @@ Outcome RunRows(const RowsArguments& options, Console& console) {
   CKPT_ASSIGN_OR_RETURN(const TensorId tensor, input.Find(options.variable));
   const Model& model = *input.model;
   const VariableId variable = model.VariableOf(tensor);
-  if (!Rows::Suits(model, variable)) {
+  if (!Rows::CanView(model, variable)) {
     return absl::InvalidArgumentError(
         fmt::format("{} is neither a matrix nor a table of real numbers, with at most {} in a row; "
                     "\"ckpt cat\" prints it",
@@ -188,7 +189,7 @@ Outcome RunRows(const RowsArguments& options, Console& console) {
     if (options.ids.empty())
       console.Print(fmt::format("{} of {}\n", details.size(), Counted(rows.count(), "row")));
   }
-  if (!IsSound(options, model, variable, console)) return Exit::kDoneWithProblems;
+  if (!VerifyShownVariables(options, model, variable, console)) return Exit::kDoneWithProblems;
   return std::ranges::all_of(details, [](const RowDetail& row) { return row.summary.has_value(); })
              ? Exit::kDone
              : Exit::kDoneWithProblems;
@@ -213,7 +214,8 @@ Examples:
                   {"--id", "ID", "An id or a label; may be repeated", &options->ids},
                   {"--neighbours", "K", "Add the K nearest rows, by cosine", &options->neighbours},
                   {"--labels", "FILE", "A vocabulary with a line for each row", &options->labels},
-                  {"--sort", "BY", "Without --id: by id, or by falling norm, version or frequency",
+                  {"--sort", "BY",
+                   "Without --id: by id, or by descending norm, version or frequency",
                    &options->sort},
                   {"--limit", "N", "Without --id: how many rows (10)", &options->limit},
                   JsonOption(options->json)},

@@ -4,7 +4,7 @@
 #include "app/cli/interruption.h"
 #include "app/cli/open_input.h"
 #include "core/base/text.h"
-#include "core/edit/run_state.h"
+#include "core/output/run_state.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -20,14 +20,14 @@ Outcome RunState(const StateArguments& options, Console& console) {
   console.Print(rewrite.new_text);
   const std::string file = rewrite.file;
   if (rewrite.new_text == rewrite.old_text) {
-    console.Report(file + " says this already");
+    console.Report(file + " already has this content");
   } else if (options.write) {
-    const Interruption waits_for_the_file;
+    const Interruption defer_signals;
     CKPT_ASSIGN_OR_RETURN(const std::filesystem::path backup, WriteState(rewrite));
     console.Report(fmt::format("wrote {}{}", file,
                                backup.empty() ? "" : "; the old one is " + backup.string()));
   } else {
-    console.Report("--write puts this in " + file);
+    console.Report("use --write to save this to " + file);
   }
   return Exit::kDone;
 }
@@ -36,18 +36,19 @@ Outcome RunState(const StateArguments& options, Console& console) {
 
 Command StateCommand() {
   const auto options = std::make_shared<StateArguments>();
-  return {
-      .name = "state",
-      .summary = "Rewrite a run's \"checkpoint\" file",
-      .details = R"(PATH becomes the latest save, from which the run goes on. Paths become relative,
-and saves that are gone leave the list. Without --write it only shows the new text.
+  return {.name = "state",
+          .summary = "Rewrite a run's \"checkpoint\" file",
+          .details =
+              R"(PATH becomes the latest save, from which training resumes. Paths become relative,
+and missing saves are removed. Without --write, the new text is only printed.
 
 Examples:
   ckpt state moved_run --write
   ckpt state run/model.ckpt-800 --write)",
-      .options = {PathOption(options->path),
-                  {"--write", "", "Write it, and keep the old file beside it", &options->write}},
-      .run = [options](Console& console) { return RunState(*options, console); }};
+          .options = {PathOption(options->path),
+                      {"--write", "", "Write the file, and keep a backup of the old file",
+                       &options->write}},
+          .run = [options](Console& console) { return RunState(*options, console); }};
 }
 
 }  // namespace ckptscope::cli

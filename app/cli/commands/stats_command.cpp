@@ -81,12 +81,12 @@ TextTable EmptyTable() {
        {"COUNT", "NAN", "INF", "ZEROS", "MIN", "MAX", "MEAN", "STD", "L2", "P1", "P50", "P99"}) {
     columns.push_back({title, TextTable::Align::kRight});
   }
-  columns.push_back({"SPREAD"});
+  columns.push_back({"DISTRIBUTION"});
   return TextTable(columns);
 }
 
 std::vector<std::string> RowOf(const TensorInfo& tensor, const StatsResult& result) {
-  // The files' problems are spelt out once, on stderr.
+  // File problems are already reported in full on stderr, so give only the short cause.
   if (!tensor.problem.ok()) return {tensor.key, "error: " + ShortCauseOf(tensor.problem)};
   if (!result.ok()) return {tensor.key, "error: " + MessageOf(result.status())};
   const bool is_complex = KindOf(tensor.dtype) == DTypeKind::kComplex;
@@ -119,7 +119,7 @@ Outcome RunStats(const StatsArguments& options, Console& console) {
     const TensorInfo& tensor = input.checkpoint->tensor(id);
     if (!result.ok()) ++unreadable;
     if (result.ok() && !IsNumeric(tensor.dtype)) {
-      if (!options.json) table.AddRow({tensor.key, DTypeName(tensor.dtype) + ", so no figures"});
+      if (!options.json) table.AddRow({tensor.key, DTypeName(tensor.dtype) + ", so no statistics"});
       return;
     }
     if (options.json) {
@@ -148,18 +148,19 @@ Outcome RunStats(const StatsArguments& options, Console& console) {
 
 Command StatsCommand() {
   const auto options = std::make_shared<StatsArguments>();
-  return {.name = "stats",
-          .summary = "Compute each tensor's statistics and verify its checksum",
-          .details = R"(MIN to P99 are over the finite values; STD is that of the population. A
-quantile is within 1% of P99 - P1 of the true one. Strings and variants are
+  return {
+      .name = "stats",
+      .summary = "Compute each tensor's statistics and verify its checksum",
+      .details = R"(MIN to P99 cover the finite values; STD is the population standard deviation. A
+quantile's error is at most 1% of P99 - P1. Strings and variants are
 verified, and are in the JSON only if they are damaged.
 
 Examples:
   ckpt stats runs/baseline
   ckpt stats runs/baseline --match '^(?!.*Adam)' --json)",
-          .options = {PathOption(options->path), MatchOption(options->match),
-                      JsonOption(options->json)},
-          .run = [options](Console& console) { return RunStats(*options, console); }};
+      .options = {PathOption(options->path), MatchOption(options->match),
+                  JsonOption(options->json)},
+      .run = [options](Console& console) { return RunStats(*options, console); }};
 }
 
 }  // namespace ckptscope::cli

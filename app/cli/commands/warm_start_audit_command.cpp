@@ -28,7 +28,7 @@ void PrintAuditJson(const Audit& audit, Console& console) {
     if (entry.relative_l2) json.Key("relative_l2").Number(*entry.relative_l2);
     if (!entry.detail.empty()) json.Key("detail").String(entry.detail);
     if (entry.was_planned)
-      json.Key("planned").Bool(*entry.was_planned).Key("surprise").Bool(entry.is_surprise);
+      json.Key("planned").Bool(*entry.was_planned).Key("surprise").Bool(entry.is_unexpected);
     json.EndObject();
   }
   json.EndArray().Key("notes").BeginArray();
@@ -50,26 +50,26 @@ void PrintAuditText(const Audit& audit, Console& console) {
                   std::string(VerdictName(entry.verdict)),
                   entry.relative_l2 ? FormatRounded(*entry.relative_l2) : "",
                   entry.evidence ? PairedByTitle(*entry.evidence) : "",
-                  (entry.is_surprise ? surprise : "") + entry.detail});
+                  (entry.is_unexpected ? surprise : "") + entry.detail});
   }
   table.Print(console);
   console.Print(fmt::format("\n{}\n", audit.Summary()));
 }
 
-// A folder stands for its latest save, but the first says most about a warm start.
+// A folder resolves to its latest save, but the first save shows best what a warm start loaded.
 void ReportEarlierSave(const std::string& path, const Save& audited, Console& console) {
-  const std::vector<Save> saves = SavesOfRun(audited);
-  if (std::error_code ignored;
-      !std::filesystem::is_directory(path, ignored) || saves.empty() || saves.front() == audited)
-    return;
+  if (!IsFolder(path)) return;
+  // The note is only advice, so a folder that cannot be listed does without it.
+  const std::vector<Save> saves = SavesOfRun(audited).value_or(std::vector<Save>());
+  if (saves.empty() || saves.front() == audited) return;
   console.Report(
       fmt::format("note: this audits {}, the latest save. An earlier one, {}, is nearer to the "
                   "warm start; name it with --target.",
-                  audited.prefix.filename().string(), saves.front().prefix.string()));
+                  audited.address.name(), saves.front().address.text()));
 }
 
 Outcome RunAudit(const AuditArguments& options, Console& console) {
-  AuditOptions how{.holds_to_plan = options.shared.HasSelection()};
+  AuditOptions how{.checks_against_plan = options.shared.HasSelection()};
   if (options.close_below) {
     CKPT_ASSIGN_OR_RETURN(how.close_below, ParseNonNegative("--close", *options.close_below));
   }
@@ -84,8 +84,8 @@ Outcome RunAudit(const AuditArguments& options, Console& console) {
   ReportEarlierSave(*options.shared.target, mapping.target().model().save(), console);
   for (const std::string& caveat : audit.caveats) console.Report("note: " + caveat);
   (options.shared.json ? PrintAuditJson : PrintAuditText)(audit, console);
-  return audit.Surprises() + audit.Count(Verdict::kUnreadable) > 0 ? Exit::kDoneWithProblems
-                                                                   : Exit::kDone;
+  return audit.UnexpectedCount() + audit.Count(Verdict::kUnreadable) > 0 ? Exit::kDoneWithProblems
+                                                                         : Exit::kDone;
 }
 
 }  // namespace
@@ -93,9 +93,10 @@ Outcome RunAudit(const AuditArguments& options, Console& console) {
 Command WarmStartAuditCommand() {
   const auto options = std::make_shared<AuditArguments>();
   return {.name = "warm-start audit",
-          .summary = "Say what a new run's first save took from the source",
-          .details = R"(--target is that save. Each variable is exact, close (trained on since),
-different or absent. Given a selection, those that go against it are marked and
+          .summary = "Show which variables a new run's first save loaded from the source",
+          .details =
+              R"(--target is the first save. Each variable is exact, close (loaded, then trained),
+different or absent. With a selection, variables that contradict it are marked and
 make the exit status 1.
 
 Examples:

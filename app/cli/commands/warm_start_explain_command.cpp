@@ -11,12 +11,12 @@ namespace ckptscope::cli {
 namespace {
 
 struct Explanation {
-  std::map<size_t, std::string> loaded;  // From an item of the target to its key in the source.
+  std::map<size_t, std::string> loaded;  // Maps a target item to its key in the source.
   std::vector<Problem> errors;
   std::vector<Notice> warnings;
 };
 
-// Settings are held to TensorFlow's own rules, which are laxer than a plan's here and there.
+// Settings are checked by TensorFlow's own rules, some of which are less strict than a plan's.
 void ExplainSettings(const Prediction& prediction, Explanation& explanation) {
   for (const auto& [item, loading] : prediction.selected) {
     if (!loading.fails) explanation.loaded[item] = loading.source_key;
@@ -36,7 +36,7 @@ void ExplainPlan(const Mapping& mapping, Explanation& explanation) {
   }
 }
 
-// A table's partitions need not have counterparts; then its name stands for the source's keys.
+// If the two tables have different partition counts, the source's keys use the table's name.
 void PrintKeysOfTable(const Mapping& mapping, size_t item, JsonWriter& json) {
   const TableTensors here =
       TensorsOf(mapping.target().model().shared_stored(), *mapping.target()[item].table);
@@ -113,7 +113,7 @@ void PrintExplainText(const Mapping& mapping, const Explanation& explanation, Co
   console.Print(explanation.errors.empty()
                     ? fmt::format("{} of {} would load.\n", explanation.loaded.size(),
                                   Counted(std::ssize(mapping.loads), "variable"))
-                    : fmt::format("It would fail, with {}.\n",
+                    : fmt::format("The warm start would fail, with {}.\n",
                                   Counted(std::ssize(explanation.errors), "error")));
 }
 
@@ -135,10 +135,10 @@ Outcome RunExplain(const WarmStartOptions& options, Console& console) {
 Command WarmStartExplainCommand() {
   const auto options = std::make_shared<WarmStartOptions>();
   return {.name = "warm-start explain",
-          .summary = "Say what TensorFlow would load with settings, or what a plan would",
+          .summary = "Show what a plan or TensorFlow's warm-start settings would load",
           .details = R"(The settings are JSON, with the fields api (warm_start, saver or
 init_from_checkpoint), vars_to_warm_start, var_name_to_prev_var_name, vocab and
-assignment_map; or they are the Python that sets these. TensorFlow's first error
+assignment_map, or Python code that sets these fields. TensorFlow's first error
 comes first. Any error makes the exit status 1.
 
 Examples:

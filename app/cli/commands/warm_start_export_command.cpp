@@ -17,8 +17,8 @@ struct WarmStartArguments {
   bool force = false;
 };
 
-// A slip in one of these would otherwise load something else in silence.
-absl::Status CheckOptionsReach(const WarmStartArguments& options, const Mapping& mapping) {
+// Fails if a selection option is wrong, since a typo would silently load the wrong variables.
+absl::Status CheckSelectionOptions(const WarmStartArguments& options, const Mapping& mapping) {
   if (options.shared.plan || options.shared.settings) return absl::OkStatus();
   for (size_t i = 0; i < mapping.outcomes.size(); ++i) {
     const Rule& rule = mapping.plan.rules[i];
@@ -27,23 +27,30 @@ absl::Status CheckOptionsReach(const WarmStartArguments& options, const Mapping&
     return absl::NotFoundError(fmt::format(
         "--rename {} pairs no variable of the source with one of the target{}",
         Quoted(rule.subject + "=" + rule.new_name),
-        options.shared.target ? "" : "; without --target, that has the source's names"));
+        options.shared.target ? "" : "; without --target, the target has the source's names"));
   }
-  absl::Status sound = mapping.CheckSound();
-  if (!absl::IsFailedPrecondition(sound)) return sound;
-  return absl::FailedPreconditionError(MessageOf(sound) +
+  absl::Status status = mapping.CheckExportable();
+  if (!absl::IsFailedPrecondition(status)) return status;
+  return absl::FailedPreconditionError(MessageOf(status) +
                                        "; see --rename, --exclude and --only-fitting");
 }
 
+std::string ListForms() {
+  std::string lines;
+  for (const WarmStartForm* form : AllForms())
+    lines += fmt::format("  {:16}{}\n", form->name, form->summary);
+  return lines;
+}
+
 Outcome RunWarmStart(const WarmStartArguments& options, Console& console) {
-  std::optional<Form> form;
   if (options.form) {
-    CKPT_ASSIGN_OR_RETURN(form, FormNamed(*options.form));
+    CKPT_RETURN_IF_ERROR(FormNamed(*options.form).status());
   } else if (!options.shared.plan) {
     return absl::InvalidArgumentError("--as is required, unless a --plan names a form");
   }
-  CKPT_ASSIGN_OR_RETURN(const Mapping mapping, ResolveOptions(options.shared, form, console));
-  CKPT_RETURN_IF_ERROR(CheckOptionsReach(options, mapping));
+  CKPT_ASSIGN_OR_RETURN(const Mapping mapping,
+                        ResolveOptions(options.shared, options.form, console));
+  CKPT_RETURN_IF_ERROR(CheckSelectionOptions(options, mapping));
   CKPT_ASSIGN_OR_RETURN(const std::vector<Notice> warnings, WarningsOf(mapping));
   const ExportTo to{options.output,
                     options.force,
@@ -55,7 +62,7 @@ Outcome RunWarmStart(const WarmStartArguments& options, Console& console) {
   CKPT_RETURN_IF_ERROR(notes.status());
 
   for (const Notice& warning : warnings) {
-    // The notes say that too.
+    // The notes below already report left-out variables.
     if (warning.kind != "left_out")
       console.Report(fmt::format("{}: {}", SeverityName(warning.severity), warning.message));
   }
@@ -63,11 +70,7 @@ Outcome RunWarmStart(const WarmStartArguments& options, Console& console) {
   const int64_t loaded = std::ssize(mapping.LoadedItems());
   if (options.shared.json) {
     JsonWriter json(console.sink());
-    json.BeginObject()
-        .Key("output")
-        .String(options.output)
-        .Key("form")
-        .String(FormName(mapping.plan.form));
+    json.BeginObject().Key("output").String(options.output).Key("form").String(mapping.plan.form);
     json.Key("variables").Integer(loaded).Key("notes").BeginArray();
     for (const std::string& note : *notes) json.String(note);
     json.EndArray().EndObject();
@@ -85,15 +88,10 @@ Command WarmStartExportCommand() {
   return {
       .name = "warm-start export",
       .summary = "Write a warm start as code, or as a ready checkpoint",
-      .details = R"(With no selection, every weight and moving statistic loads. With no target, it
-has the source's names and shapes. The forms are:
-  warm-start, assignment-map  a module with warm_start(), for a built graph
-  saver                       a module with warm_start(session); it loads tables too
-  estimator                   a module with SETTINGS
-  keras                       a module with warm_start(model)
-  patterns                    a JSON list for vars_to_warm_start
-  checkpoint                  the target, with the selected values of the source
-
+      .details = R"(With no selection, every weight and moving statistic loads. With no --target,
+the source's names and shapes are used. The forms are:
+)" + ListForms() +
+                 R"(
 Examples:
   ckpt warm-start export --source runs/base --exclude head/ --as keras -o warm.py
   ckpt warm-start export --source runs/base --target runs/new --rename encoder=tower \

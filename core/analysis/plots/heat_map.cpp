@@ -6,15 +6,15 @@
 namespace ckptscope {
 namespace {
 
-// What lies under one cell.
-struct Spread {
+// The range of the values that one heat map cell covers.
+struct CellRange {
   double min = HUGE_VAL;
   double max = -HUGE_VAL;
   bool has_nan = false;
 
   void Add(double value) { Merge({value, value, std::isnan(value)}); }
   // A comparison with NaN is false, which leaves the bounds as they are.
-  void Merge(const Spread& other) {
+  void Merge(const CellRange& other) {
     min = std::min(min, other.min);
     max = std::max(max, other.max);
     has_nan |= other.has_nan;
@@ -26,18 +26,18 @@ struct Spread {
   }
 };
 
-Spread SpreadOf(const MatrixTile& tile, int64_t first, int64_t count) {
-  Spread spread;
+CellRange CellRangeOf(const MatrixTile& tile, int64_t first, int64_t count) {
+  CellRange spread;
   for (int64_t at = first; at < first + count; ++at) {
     if (tile.gaps.empty() || !tile.gaps[at]) spread.Add(tile.values[at]);
   }
   return spread;
 }
 
-// The median of the cells' middles, which outliers do not move.
-double CentreOf(const std::vector<Spread>& cells) {
+// Returns the median of the cells' midpoints, which is robust to outliers.
+double CentreOf(const std::vector<CellRange>& cells) {
   std::vector<double> middles;
-  for (const Spread& cell : cells) {
+  for (const CellRange& cell : cells) {
     if (const double middle = (cell.min / 2) + (cell.max / 2); std::isfinite(middle))
       middles.push_back(middle);
   }
@@ -57,7 +57,7 @@ Extent PartsUnder(const Division& division, Extent extent) {
 struct Patch {
   Extent rows;
   Extent columns;
-  std::vector<Spread> cells;
+  std::vector<CellRange> cells;
 };
 
 Patch Reduce(const MatrixTile& tile, const HeatMap& map) {
@@ -71,16 +71,16 @@ Patch Reduce(const MatrixTile& tile, const HeatMap& map) {
       const Extent covered = map.columns.Part(part);
       const int64_t from = std::max(covered.start, columns.start) - columns.start;
       const int64_t to = std::min(covered.end(), columns.end()) - columns.start;
-      cell->Merge(SpreadOf(tile, (row * columns.length) + from, to - from));
+      cell->Merge(CellRangeOf(tile, (row * columns.length) + from, to - from));
     }
   }
   return patch;
 }
 
-void Apply(const Patch& patch, int64_t columns, std::vector<Spread>& cells) {
+void Apply(const Patch& patch, int64_t columns, std::vector<CellRange>& cells) {
   auto found = patch.cells.begin();
   for (int64_t row = patch.rows.start; row < patch.rows.end(); ++row) {
-    for (Spread& cell :
+    for (CellRange& cell :
          std::span(cells).subspan((row * columns) + patch.columns.start, patch.columns.length))
       cell.Merge(*found++);
   }
@@ -93,7 +93,7 @@ absl::StatusOr<HeatMap> ComputeHeatMap(const Checkpoint& checkpoint, TensorId te
                                        const Work& work) {
   HeatMap map{.rows = Division::IntoAtMost(window.rows, most_rows),
               .columns = Division::IntoAtMost(window.columns, most_columns)};
-  std::vector<Spread> spreads(map.rows.count() * map.columns.count());
+  std::vector<CellRange> spreads(map.rows.count() * map.columns.count());
   CKPT_RETURN_IF_ERROR(ScanMatrix(checkpoint, tensor, window, MatrixAxis::kRows, work,
                                   [&](const MatrixTile& tile) -> MergeStep {
                                     return [&, patch = Reduce(tile, map)] {
@@ -101,7 +101,7 @@ absl::StatusOr<HeatMap> ComputeHeatMap(const Checkpoint& checkpoint, TensorId te
                                     };
                                   }));
   const double centre = CentreOf(spreads);
-  for (const Spread& spread : spreads) map.cells.push_back(spread.FarthestFrom(centre));
+  for (const CellRange& spread : spreads) map.cells.push_back(spread.FarthestFrom(centre));
   return map;
 }
 

@@ -8,8 +8,8 @@
 
 namespace ckptscope {
 
-// A window of a matrix, reduced to a grid. A cell that covers several elements shows the most
-// extreme: NaN, or else the one farthest from the typical value. No outlier is averaged away.
+// A window of a matrix, downsampled to a grid. A cell that covers several elements shows the most
+// extreme: NaN, or else the value farthest from the typical value. So no outlier is averaged away.
 struct HeatMap {
   Division rows;
   Division columns;

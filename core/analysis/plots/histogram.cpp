@@ -18,7 +18,7 @@ absl::Status ForEachPlace(Segment& segment, HistogramAxis axis,
   });
 }
 
-// Its low end is above its high end if no value has a place.
+// Returns an interval with low > high if no value can be shown on the axis.
 absl::StatusOr<Interval> FindRange(const Checkpoint& checkpoint, TensorId tensor,
                                    HistogramAxis axis, const Work& work) {
   Interval range{HUGE_VAL, -HUGE_VAL};
@@ -42,7 +42,7 @@ Histogram LayOut(HistogramAxis axis, Interval range, int bins, bool has_whole_nu
   constexpr double kExactHalves = 0x1p51;
   const double magnitude = std::max(std::abs(range.low), std::abs(range.high));
   if (has_whole_numbers && magnitude < kExactHalves) {
-    // Each bin takes the same count of whole numbers; otherwise some would stand out for no reason.
+    // Give each bin the same number of integers; otherwise some bins would look too tall.
     const double first = std::round(range.low);
     const double numbers = std::round(range.high) - first + 1;
     const double width = std::ceil(numbers / bins);
@@ -61,7 +61,7 @@ Histogram LayOut(HistogramAxis axis, Interval range, int bins, bool has_whole_nu
 void CountPlaces(std::span<const double> places, Histogram& histogram) {
   const auto [low, high] = histogram.range;
   const auto bins = static_cast<double>(histogram.counts.size());
-  // In halves, since the width of the range may overflow.
+  // Divide by two first, since the width of the range may overflow.
   const double bins_per_half = bins / ((high / 2) - (low / 2));
   for (const double place : places) {
     if (place >= low && place <= high) {

@@ -21,15 +21,15 @@ struct Interval {
 
 struct HistogramRequest {
   HistogramAxis axis = HistogramAxis::kValue;
-  std::optional<Interval> range;  // By default, all the values; that takes a pass of its own.
-  int bins = 100;                 // Fewer if the values are whole numbers that would not fill them.
+  std::optional<Interval> range;  // The default covers all values, and costs an extra pass.
+  int bins = 100;                 // Reduced for integer data with fewer possible values.
 };
 
 // Exact counts in bins of equal width.
 struct Histogram {
   HistogramAxis axis = HistogramAxis::kValue;
   Interval range;
-  std::vector<int64_t> counts;  // Empty if no value has a place on the axis.
+  std::vector<int64_t> counts;  // Empty if no value can be shown on the axis.
   int64_t outside = 0;          // On the axis, but beyond the range.
   int64_t off_axis = 0;         // Not finite, or zero on a logarithmic axis.
 

@@ -7,7 +7,7 @@
 namespace ckptscope {
 namespace {
 
-// For each line of a tile, or of the tiles so far that share those lines.
+// Sums of squares per row or column, for one tile or for consecutive tiles that share those lines.
 struct LineSums {
   std::vector<WideSum> squares;
   std::vector<bool> is_stored;

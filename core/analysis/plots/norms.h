@@ -28,8 +28,8 @@ struct Norms {
   NormGroup all;
 };
 
-// The norms of the rows or columns `lines`, in at most `most_groups` groups. A line of which
-// nothing is stored is left out.
+// Computes the norms of the rows or columns in `lines`, in at most `most_groups` groups. Rows or
+// columns with no stored elements are skipped.
 absl::StatusOr<Norms> ComputeNorms(const Checkpoint& checkpoint, TensorId tensor, MatrixAxis axis,
                                    Extent lines, int most_groups, const Work& work = {});
 

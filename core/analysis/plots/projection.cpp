@@ -11,12 +11,13 @@ namespace {
 
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-// The rows' positions along their direction of most variance, which is then taken out of them.
-// Power iteration never forms the covariance, which for wide rows would be the larger matrix.
+// Projects the rows on their first principal component, and subtracts that component from
+// `centred`. Power iteration avoids the covariance matrix, which for wide rows is larger than the
+// data.
 absl::StatusOr<Eigen::VectorXd> TakeComponent(Matrix& centred, const Work& work) {
   Eigen::Index longest = 0;
   centred.rowwise().squaredNorm().maxCoeff(&longest);
-  // The ramp keeps the start from being square to the answer.
+  // Add a ramp, so that the starting vector is not orthogonal to the component.
   Eigen::VectorXd direction = centred.row(longest).transpose().normalized() +
                               Eigen::VectorXd::LinSpaced(centred.cols(), 0.01, 0.02);
   for (int step = 0; step < 300; ++step) {

@@ -8,7 +8,7 @@
 
 namespace ckptscope {
 
-// Rows on their first two principal components.
+// Rows projected on their first two principal components.
 struct Projection {
   struct Point {
     int64_t row = 0;
@@ -22,10 +22,10 @@ struct Projection {
   std::array<double, 2> variance_shares{};
 };
 
-// Gives each of its points a place. `values` has their rows, one after another.
+// Sets x and y of each point. `values` holds the points' rows, concatenated.
 absl::Status PlacePoints(std::span<const double> values, const Work& work, Projection& projection);
 
-// Of all rows if they are few, or else of rows at even steps.
+// Projects all rows if there are few, or else an evenly spaced sample.
 absl::StatusOr<Projection> ProjectRows(const Rows& rows, const Work& work = {});
 
 }  // namespace ckptscope

@@ -17,14 +17,14 @@ namespace {
 // Reading through a gap of this size costs about as much as another read.
 constexpr int64_t kWidestGapBytes = 4096;
 
-// Strings count as this much.
+// Assumes 64 bytes per string.
 int64_t BytesInRow(const TensorInfo& tensor) {
   const int64_t width = IsNumeric(tensor.dtype) ? WidthOf(tensor.dtype) : 64;
   return std::max<int64_t>(1, ElementCount(RowsBox(tensor.shape, {0, 1})) * width);
 }
 
-// The positions of `numbers`, which are not negative, from that of the least.
-std::vector<size_t> RisingOrder(std::span<const int64_t> numbers) {
+// Returns the indices that sort `numbers` in ascending order. No number may be negative.
+std::vector<size_t> SortedIndices(std::span<const int64_t> numbers) {
   std::vector<size_t> order(numbers.size());
   std::iota(order.begin(), order.end(), 0);
   if (std::ranges::is_sorted(numbers)) return order;
@@ -33,7 +33,7 @@ std::vector<size_t> RisingOrder(std::span<const int64_t> numbers) {
     std::ranges::sort(order, {}, [&](size_t i) { return numbers[i]; });
     return order;
   }
-  // Plain integers sort many times faster.
+  // Pack each number and its index into one integer, which sorts many times faster.
   for (size_t& each : order) each |= static_cast<size_t>(numbers[each]) << position_bits;
   thread_local const hwy::Sorter kSorter;
   kSorter(order.data(), order.size(), hwy::SortAscending());
@@ -41,7 +41,7 @@ std::vector<size_t> RisingOrder(std::span<const int64_t> numbers) {
   return order;
 }
 
-// `order` holds positions in `rows`, by rising row. Rows that lie close together share a read.
+// `order` holds the indices that sort `rows`. Rows that are close together share a read.
 absl::Status GatherInOrder(const TensorHandle& tensor, std::span<const int64_t> rows,
                            std::span<const size_t> order, Region& gathered) {
   const TensorInfo& info = tensor.info();
@@ -49,7 +49,7 @@ absl::Status GatherInOrder(const TensorHandle& tensor, std::span<const int64_t> 
   const int64_t bytes = size * WidthOf(info.dtype);
   const int64_t widest_gap = 1 + (kWidestGapBytes / BytesInRow(info));
   const int64_t longest_read = 1 + ((256 << 10) / BytesInRow(info));
-  // Looked up in one loop, so that the cache misses overlap.
+  // Look up all rows in one loop, so that the cache misses overlap.
   std::vector<int64_t> sorted(order.size());
   std::ranges::transform(order, sorted.begin(), [&](size_t i) { return rows[i]; });
   for (size_t next = 0; next < sorted.size();) {
@@ -87,7 +87,7 @@ absl::StatusOr<Region> GatherRows(const TensorHandle& tensor, std::span<const in
   if (!IsNumeric(info.dtype)) gathered.strings.resize(gathered.count);
 
   constexpr int64_t kRowsInTask = 32 << 10;
-  const std::vector<size_t> order = RisingOrder(rows);
+  const std::vector<size_t> order = SortedIndices(rows);
   CKPT_RETURN_IF_ERROR(ParallelReduce(
       CeilDivide(std::ssize(order), kRowsInTask), [&](size_t task) -> absl::StatusOr<MergeStep> {
         const auto rest = std::span(order).subspan(task * kRowsInTask);
@@ -100,7 +100,7 @@ absl::StatusOr<Region> GatherRows(const TensorHandle& tensor, std::span<const in
 
 bool AreScattered(const TensorInfo& tensor, std::span<const int64_t> rows) {
   const int64_t row_bytes = BytesInRow(tensor);
-  const std::vector<size_t> order = RisingOrder(rows);
+  const std::vector<size_t> order = SortedIndices(rows);
   int64_t wasted = 0;
   for (size_t i = 1; i < order.size(); ++i)
     wasted += std::min((rows[order[i]] - rows[order[i - 1]] - 1) * row_bytes, kWidestGapBytes);

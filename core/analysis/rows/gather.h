@@ -7,15 +7,15 @@
 
 namespace ckptscope {
 
-// Those items of a tensor's first axis, in the order given.
+// Reads the given rows (items of axis 0), in the given order.
 absl::StatusOr<Region> GatherRows(const TensorHandle& tensor, std::span<const int64_t> rows);
 
-// Whether these rows lie so far apart that reading them takes much more than their own bytes.
+// Whether the rows are so far apart that reading them costs much more than their own size.
 bool AreScattered(const TensorInfo& tensor, std::span<const int64_t> rows);
 
-// How many scattered rows to gather at once. Being a share of all rows, they lie as close together
-// in a large tensor as in a small one, and so cost the same each. They take 8 bytes for each row of
-// the tensor, as a list of its ids would.
+// Returns how many scattered rows to gather at once. A batch is a fixed fraction of all rows, so
+// the gaps between rows, and the cost per row, do not grow with the tensor. A batch takes 8 bytes
+// per row of the tensor, the same as a list of its ids.
 int64_t RowsInBatch(const TensorInfo& tensor);
 
 }  // namespace ckptscope

@@ -11,23 +11,23 @@
 namespace ckptscope {
 namespace {
 
-// Sorted as one number: by id, in whatever order its bits give, and then by row.
+// The id is the high half and the row is the low half, so one sort orders by id and then by row.
 using IdAndRow = hwy::uint128_t;
 
-// Ids often share their low digits, so they are mixed first.
+// Ids often share their low digits, so hash them first.
 bool IsInPass(int64_t id, int64_t pass, int64_t passes) {
   const uint64_t mixed = (static_cast<uint64_t>(id) * 0x9E3779B97F4A7C15) >> 32;
   return std::cmp_equal((mixed * passes) >> 32, pass);
 }
 
-absl::Status SortShare(const Rows* rows, int64_t pass, int64_t passes, const Work& work,
-                       std::vector<IdAndRow>& share) {
+absl::Status SortIdsOfPass(const Rows* rows, int64_t pass, int64_t passes, const Work& work,
+                           std::vector<IdAndRow>& share) {
   share.clear();
   if (rows == nullptr) return absl::OkStatus();
   share.reserve(std::min(rows->count(), rows->count() / passes * 33 / 32));
   CKPT_RETURN_IF_ERROR(rows->ForEachRun(false, work, [&](Extent run) -> absl::StatusOr<MergeStep> {
     CKPT_ASSIGN_OR_RETURN(std::vector<int64_t> ids, rows->IntegersOf(Rows::Column::kIds, run));
-    // Each is written, and kept by moving on: a branch would be guessed wrong too often.
+    // Write every position, but advance only on a match. A branch would often be mispredicted.
     std::vector<uint32_t> places(ids.size());
     size_t found = 0;
     for (uint32_t i = 0; i < ids.size(); ++i) {
@@ -55,7 +55,7 @@ void TakeRowsOf(uint64_t id, std::span<const IdAndRow>& sorted, std::vector<int6
 
 absl::Status JoinIds(const Rows& a, const Rows* b, const Work& work, IdGroupVisitor visit,
                      int64_t rows_per_pass) {
-  // Each reads all the ids, so beyond this many it is the memory that grows.
+  // Every pass reads all the ids, so limit the passes and let memory use grow instead.
   constexpr int64_t kMostPasses = 10;
   const int64_t passes = std::min(
       kMostPasses, CeilDivide(std::max(a.count(), b != nullptr ? b->count() : 0), rows_per_pass));
@@ -64,7 +64,7 @@ absl::Status JoinIds(const Rows& a, const Rows* b, const Work& work, IdGroupVisi
   std::vector<int64_t> in_b;
   for (int64_t pass = 0; pass < passes; ++pass) {
     CKPT_RETURN_IF_ERROR(ParallelReduce(2, [&](size_t side) -> absl::StatusOr<MergeStep> {
-      CKPT_RETURN_IF_ERROR(SortShare(side == 0 ? &a : b, pass, passes, work, shares.at(side)));
+      CKPT_RETURN_IF_ERROR(SortIdsOfPass(side == 0 ? &a : b, pass, passes, work, shares.at(side)));
       return [] {};
     }));
     std::span<const IdAndRow> left(shares[0]);

@@ -20,7 +20,7 @@ std::vector<int64_t> ListWhere(int64_t count, int64_t skipped, int64_t most, aut
   return rows;
 }
 
-// Long, so that many of the rows that it needs of B lie close together.
+// Runs are long, so that many of the rows that a run needs from B are close together.
 int64_t RowsInRun(const Rows& rows) {
   constexpr int64_t kElementsInRun = 512 << 10;
   return std::max<int64_t>(1, kElementsInRun / std::max<int64_t>(rows.dim(), 8));
@@ -43,7 +43,7 @@ absl::StatusOr<std::vector<Region>> GatherColumns(const Rows& from,
   return regions;
 }
 
-// `rows` of the `count` that a numeric region holds.
+// Copies `rows` from a numeric region that holds `count` rows.
 Region RowsWithin(const Region& region, int64_t count, Extent rows) {
   const int64_t bytes = std::ssize(region.numbers) / count;
   return {.dtype = region.dtype,
@@ -185,7 +185,7 @@ absl::Status RowJoin::ForEachRun(
   work.Expect(a_.count());
   const TensorInfo& of_b = b_.InfoOf(columns.front());
   const int64_t run = RowsInRun(a_);
-  // Whole runs, so that sums come out the same either way.
+  // A batch is a whole number of runs, so that sums are the same with and without batching.
   const int64_t batch_rows = RowsInBatch(of_b) / run * run;
   if (!links_ || batch_rows <= run || !IsNumeric(of_b.dtype))
     return ForEachRunIn({0, a_.count()}, {}, columns, work, body);

@@ -16,29 +16,29 @@ struct RowPair {
   int64_t b = 0;
 };
 
-// Some common rows, with the columns that were asked for.
+// Some rows that both tables have, with the requested columns.
 struct JoinedRun {
   std::span<const RowPair> rows;
-  Region a;               // The first column.
-  std::vector<Region> b;  // Each column; empty where B lacks it.
+  Region a;               // A's values of the first column.
+  std::vector<Region> b;  // B's values of each column; empty where B lacks the column.
 };
 
-// Which row of B answers to each row of A. It holds eight bytes for an id, and no values. Cheap to
-// copy, and safe to share between threads.
+// Maps each row of A to its row in B. A join stores eight bytes per id, and no values. It is cheap
+// to copy and thread-safe.
 class RowJoin {
  public:
   static constexpr int64_t kNoRow = -1;
 
-  // Of rows that share an id, a restore keeps the last.
+  // How to treat rows with the same id. A restore keeps only the last row.
   enum class Repeats : std::uint8_t { kLastCounts, kAllCount };
 
-  // By id if both have ids, and else by row number.
+  // Joins by id if both sides have ids, and otherwise by row number.
   static absl::StatusOr<RowJoin> Of(const Rows& a, const Rows& b, Repeats repeats,
                                     const Work& work);
-  // `origins` has a row of A, or kNoRow, for each of B's first rows.
+  // `origins[i]` is the row of A that matches row i of B, or kNoRow. It may be shorter than B.
   static RowJoin FromOrigins(const Rows& a, const Rows& b, std::span<const int64_t> origins);
 
-  // The same links for two other tables, if they have the same ids in the same order.
+  // Reuses this join for two other tables, if they have the same ids in the same order.
   absl::StatusOr<std::optional<RowJoin>> ReusedFor(const Rows& a, const Rows& b,
                                                    const Work& work) const;
 
@@ -49,19 +49,19 @@ class RowJoin {
   int64_t only_b() const { return only_b_; }
   int64_t PartnerOf(int64_t row_of_a) const;
 
-  // Up to `most` of them, after the first `skipped`, in stored order.
+  // These skip `skipped` rows, and then return up to `most` rows in stored order.
   std::vector<RowPair> ListCommon(int64_t skipped, int64_t most) const;
   std::vector<int64_t> ListOnlyA(int64_t skipped, int64_t most) const;
   std::vector<int64_t> ListOnlyB(int64_t skipped, int64_t most) const;
-  // At most `most` common rows, at even steps.
+  // Returns at most `most` evenly spaced common rows.
   std::vector<RowPair> Sample(int64_t most) const;
 
-  // Runs `body` on the common rows, few enough at a time to read, on every core, and the steps that
-  // it returns in order. Both must have the first of `columns`.
+  // Calls `body` on runs of common rows, in parallel, and runs the returned merge steps in order.
+  // Both tables must have the first of `columns`.
   absl::Status ForEachRun(
       const std::vector<Rows::Column>& columns, const Work& work,
       absl::FunctionRef<absl::StatusOr<MergeStep>(const JoinedRun&)> body) const;
-  // One column of both, for those rows in their order.
+  // Reads one column from both tables, for `rows` in the given order.
   absl::StatusOr<std::pair<Region, Region>> Read(Rows::Column column,
                                                  std::span<const RowPair> rows) const;
 
@@ -90,7 +90,7 @@ class RowJoin {
   int64_t only_b_ = 0;
 };
 
-// Of the common rows. Both must have the column, with rows of one size.
+// Compares one column over the common rows. Both tables must have the column, with equal row sizes.
 absl::StatusOr<Difference> CompareColumn(const RowJoin& join, Rows::Column column,
                                          const Work& work);
 

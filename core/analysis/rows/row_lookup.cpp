@@ -53,7 +53,7 @@ absl::StatusOr<RowDetail> LookUpRow(const Model& model, VariableId variable,
     }
   }
   if (!row && labels != nullptr) row = labels->Find(query);
-  // Pasting often brings white space along.
+  // A pasted id often has white space around it.
   if (const std::string_view bare = Trimmed(query); !row && !bare.empty() && bare != query)
     return LookUpRow(model, variable, std::string(bare), labels, neighbours, work);
   if (row) {
@@ -67,8 +67,8 @@ absl::StatusOr<RowDetail> LookUpRow(const Model& model, VariableId variable,
     CKPT_ASSIGN_OR_RETURN(detail.neighbours, FindNeighbours(rows, *row, neighbours, work));
   }
   for (const VariableId slot : model.variable(variable).slots) {
-    // Factored slots have no rows, and a second optimizer repeats the names.
-    if (!Rows::Suits(model, slot) || model.FindSlot(variable, model.meaning(slot).slot) != slot)
+    // Skip factored slots, which have no rows, and a second optimizer's slots of the same name.
+    if (!Rows::CanView(model, slot) || model.FindSlot(variable, model.meaning(slot).slot) != slot)
       continue;
     const Rows slot_rows(model, slot);
     if (!rows.is_keyed() && slot_rows.count() != rows.count()) continue;

@@ -13,23 +13,24 @@ struct SlotRow {
   std::optional<std::vector<double>> values;  // None if the slot has no row for the id.
 };
 
-// All that a checkpoint holds for one id.
+// Everything that a checkpoint holds for one id.
 struct RowDetail {
   std::string id;
   std::string label;
   DType dtype = DType::kInvalid;
-  std::optional<RowSummary> summary;  // None if only the slots, or nothing, have the id.
+  std::optional<RowSummary> summary;  // Unset if the weights have no row for the id.
   std::vector<double> values;
-  std::vector<std::vector<double>> earlier_rows;  // With the same id.
+  std::vector<std::vector<double>> earlier_rows;  // Other rows with the same id.
   std::vector<SlotRow> slots;                     // Joined by id, never by row number.
   std::vector<Neighbour> neighbours;
 
   bool IsAnywhere() const;
-  // Says if the id has several rows, or the weights and the slots disagree about it.
+  // Returns a warning if the id has several rows, or is in only some of the weights and slots.
   std::string Mismatch() const;
 };
 
-// `query` is an id or, failing that, a label. `labels` may be null. The variable must suit Rows.
+// Looks `query` up as an id, and then as a label. `labels` may be null. The variable must pass
+// Rows::CanView.
 absl::StatusOr<RowDetail> LookUpRow(const Model& model, VariableId variable,
                                     const std::string& query, const Labels* labels,
                                     size_t neighbours, const Work& work = {});

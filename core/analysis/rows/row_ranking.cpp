@@ -16,7 +16,7 @@ double Dot(std::span<const double> a, std::span<const double> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-// The first `count` of the ranks that `rank_run` gives, in order.
+// Returns the requested page of the ranks that `rank_run` computes, sorted.
 absl::StatusOr<Ranks> First(const Rows& rows, bool reads_values, const RowPageRequest& page,
                             const Work& work,
                             absl::FunctionRef<absl::StatusOr<Ranks>(Extent)> rank_run) {

@@ -10,7 +10,7 @@
 
 namespace ckptscope {
 
-// Both of these read every row, and hold only the few that they return.
+// ListRows and FindNeighbours scan every row, but keep only the results in memory.
 
 struct RowSummary {
   int64_t row = 0;
@@ -24,7 +24,7 @@ absl::StatusOr<RowSummary> SummarizeRow(const Rows& rows, int64_t row);
 
 enum class RowOrder : std::uint8_t { kStored, kId, kLabel, kNorm, kVersion, kFrequency };
 
-// A place in an order. A long double holds any 64-bit id exactly.
+// A row's sort key. A long double holds any 64-bit id exactly.
 struct RowRank {
   long double number = 0;
   std::string text;
@@ -34,9 +34,9 @@ struct RowRank {
 };
 
 struct RowPageRequest {
-  RowOrder order = RowOrder::kStored;  // The rows must have that column.
+  RowOrder order = RowOrder::kStored;  // The rows must have the column to sort by.
   bool descending = false;
-  std::optional<RowRank> after;  // The `last` of the page before.
+  std::optional<RowRank> after;  // The `last` of the previous page.
   size_t size = 200;
   std::shared_ptr<const Labels> labels;
 };
@@ -55,8 +55,8 @@ struct Neighbour {
   double cosine = 0;
 };
 
-// Exact, by cosine, nearest first. Rows that are zero or not finite have no direction, and neither
-// have nor are neighbours.
+// Finds the exact nearest rows by cosine, nearest first. A zero or non-finite row has no direction,
+// so it has no neighbours and is never a neighbour.
 absl::StatusOr<std::vector<Neighbour>> FindNeighbours(const Rows& rows, int64_t row, size_t count,
                                                       const Work& work = {});
 

@@ -28,7 +28,7 @@ absl::Status VerifyVariable(const Model& model, VariableId variable, const Work&
   return absl::OkStatus();
 }
 
-bool Rows::Suits(const Model& model, VariableId variable) {
+bool Rows::CanView(const Model& model, VariableId variable) {
   const TensorInfo& values = FirstValues(model, variable);
   if (model.variable(variable).table == nullptr && values.shape.size() < 2) return false;
   return IsNumeric(values.dtype) && KindOf(values.dtype) != DTypeKind::kComplex &&
@@ -155,7 +155,7 @@ absl::StatusOr<std::optional<Labels>> ProjectorLabelsOf(const Model& model, Vari
   if (model.variable(weight).table != nullptr || FirstValues(model, weight).shape.empty())
     return std::nullopt;
   CKPT_ASSIGN_OR_RETURN(const auto path,
-                        FindProjectorLabels(model.save().prefix.parent_path(),
+                        FindProjectorLabels(model.save().address.path().parent_path(),
                                             {model.SubjectOf(weight), model.meaning(weight).name}));
   if (!path) return std::nullopt;
   CKPT_ASSIGN_OR_RETURN(Labels labels, ReadLabels(*path, FirstValues(model, weight).shape[0]));

@@ -17,10 +17,10 @@
 
 namespace ckptscope {
 
-// Every tensor of a table, or the one of a matrix.
+// Verifies the checksums of all tensors of the variable.
 absl::Status VerifyVariable(const Model& model, VariableId variable, const Work& work);
 
-// Neighbouring rows, few enough to hold.
+// Consecutive rows that fit in memory.
 struct RowBlock {
   Extent rows;
   int64_t dim = 0;
@@ -31,17 +31,17 @@ struct RowBlock {
   }
 };
 
-// A keyed table, or the items of a tensor's first axis, as rows with ids. A tensor's ids are its
-// row numbers. Cheap to copy, and safe to share between threads.
+// Views a keyed table, or a tensor's first axis, as rows with ids. A tensor's ids are its row
+// numbers. Cheap to copy and thread-safe.
 class Rows {
  public:
-  // In the order of their names.
+  // Sorted by the names of the columns' tensors.
   enum class Column : std::uint8_t { kFreqs, kIds, kValues, kVersions };
 
   static constexpr int64_t kWidest = 1 << 20;
 
-  static bool Suits(const Model& model, VariableId variable);
-  // The variable must suit, or be a table whose values are not read.
+  static bool CanView(const Model& model, VariableId variable);
+  // The variable must pass CanView, or be a keyed table whose values are never read.
   Rows(const Model& model, VariableId variable);
 
   int64_t count() const { return count_; }
@@ -49,7 +49,7 @@ class Rows {
   bool is_keyed() const { return Has(Column::kIds); }
   bool has_text_ids() const { return is_keyed() && InfoOf(Column::kIds).dtype == DType::kString; }
 
-  // Each column is a tensor of this checkpoint, joined across partitions.
+  // Each column is a tensor of columns(), joined across partitions.
   bool Has(Column column) const { return TensorOf(column).has_value(); }
   std::optional<TensorId> TensorOf(Column column) const;
   const std::shared_ptr<const Checkpoint>& columns() const { return columns_; }
@@ -60,16 +60,16 @@ class Rows {
 
   absl::StatusOr<RowBlock> Read(Extent rows) const;
   absl::StatusOr<std::vector<std::string>> IdsOf(Extent rows) const;
-  // Of a column that it has. Text ids give their hashes.
+  // The column must exist. String ids are returned as hashes.
   absl::StatusOr<std::vector<int64_t>> IntegersOf(Column column, Extent rows) const;
   absl::StatusOr<std::string> IdOf(int64_t row) const;
 
-  // Of two rows with one id, the later counts, as in a restore.
+  // If several rows have the id, returns the last, which is the row that a restore keeps.
   absl::StatusOr<std::optional<int64_t>> Find(const std::string& id, const Work& work = {}) const;
-  // In order; of very many, only the last few.
+  // Returns the rows with the id, in order. If there are many, returns only the last few.
   absl::StatusOr<std::vector<int64_t>> FindAll(const std::string& id, const Work& work = {}) const;
 
-  // Runs `body` on runs of rows, on every core, and the steps that it returns in order. With
+  // Calls `body` on runs of rows, in parallel, and runs the returned merge steps in order. With
   // `reads_values`, the runs are short enough for Read.
   absl::Status ForEachRun(bool reads_values, const Work& work,
                           absl::FunctionRef<absl::StatusOr<MergeStep>(Extent)> body) const;
@@ -80,7 +80,7 @@ class Rows {
   int64_t dim_ = 0;
 };
 
-// The labels that the run's projector configuration gives for the variable, if it gives any.
+// Reads the variable's labels, if the run's projector configuration names any.
 absl::StatusOr<std::optional<Labels>> ProjectorLabelsOf(const Model& model, VariableId variable);
 
 }  // namespace ckptscope

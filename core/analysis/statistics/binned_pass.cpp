@@ -40,10 +40,10 @@ absl::StatusOr<std::vector<double>> SampleFiniteValues(const Checkpoint& checkpo
   return sample;
 }
 
-// For data whose bulk lies from `low` to `high`.
+// Chooses a frame for data that mostly lies between `low` and `high`.
 Frame FrameFor(double low, double median, double high, double largest_magnitude) {
-  // From zero, small values keep their relative precision, which second moments need. That suits
-  // any data that reaches near zero.
+  // A pivot of zero keeps the relative precision of small values, which second moments need. Use it
+  // for any data that comes near zero.
   const bool is_wide = std::max(-low, high) * 0.85 <= high - low;
   const double pivot = is_wide ? 0 : median;
   return {.pivot = pivot,
@@ -128,7 +128,7 @@ Bucket BucketOf(CodeCount bin, const BinnedPass& pass, DType dtype) {
 
 Distribution DistributionOf(CodeCounts bins, const BinnedPass& pass, DType dtype) {
   std::erase_if(bins, [](CodeCount bin) { return (bin.code & ~kSignBit) >= kFirstNonFiniteCode; });
-  // Negative codes follow the positive ones, and fall in value as they rise.
+  // Negative codes sort after positive codes, and a higher negative code is a lower value.
   const auto negative = std::ranges::lower_bound(bins, kSignBit, {}, &CodeCount::code);
   std::reverse(negative, bins.end());
   std::ranges::rotate(bins, negative);
@@ -170,7 +170,7 @@ absl::StatusOr<BinnedPass> RunPass(const Checkpoint& checkpoint, TensorId tensor
   return pass;
 }
 
-// None if the pass was precise enough.
+// Returns a frame for another pass, or nullopt if this pass was precise enough.
 std::optional<Frame> BetterFrame(const BinnedPass& pass, DType dtype) {
   if (!pass.distribution) return std::nullopt;
   const Distribution& found = *pass.distribution;

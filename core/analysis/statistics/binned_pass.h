@@ -6,8 +6,9 @@
 
 namespace ckptscope {
 
-// One reading of a tensor too large to sort and too wide to count each value of. A value's bin is
-// the top 16 bits of its offset from the pivot as a float, so bins are narrowest near the pivot.
+// The result of one pass over a tensor that is too large to sort, and whose dtype is too wide to
+// count every value. A value's bin is the top 16 bits of its offset from the pivot as a float, so
+// bins are narrowest near the pivot.
 struct BinnedPass {
   Frame frame;
   Moments moments;
@@ -15,14 +16,15 @@ struct BinnedPass {
   IntegerRange integers;
 };
 
-// Takes the frame from a sample, and reads again only if that frame proves too coarse.
+// Chooses the frame from a sample, and reads the tensor again only if the bins are too coarse.
 absl::StatusOr<BinnedPass> MeasureInBins(const Checkpoint& checkpoint, TensorId tensor,
                                          const Work& work);
 
-// Widens `range` to hold `elements` if they are 64-bit integers; a double holds all others exactly.
+// Extends `range` to cover `elements` if they are 64-bit integers. Narrower integers do not need
+// this, since a double holds them exactly.
 void IncludeWideIntegers(DType dtype, std::span<const std::byte> elements, IntegerRange& range);
 
-// The power of two that brings `magnitude` near 1, or just 1 if it is ordinary enough as it is.
+// Returns a power of two that scales `magnitude` to near 1, or 1 if no scaling is needed.
 double ScaleFor(double magnitude);
 
 }  // namespace ckptscope

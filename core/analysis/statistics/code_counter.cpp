@@ -6,8 +6,8 @@
 namespace ckptscope {
 namespace {
 
-// Each code has two counters, taken in turn, so that a run of equal values does not wait on one.
-// With more, the codes that are in use no longer fit the first-level cache.
+// Each code has two counters, used alternately, so that a run of equal values does not stall on one
+// counter. With more than two, the counters in use no longer fit the first-level cache.
 constexpr size_t kWays = 2;
 constexpr int64_t kFewElements = 64 << 10;
 

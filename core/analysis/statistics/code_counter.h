@@ -13,16 +13,16 @@ struct CodeCount {
   int64_t count;
 };
 
-// The codes that occur, in rising order.
+// The codes that occur, in ascending order.
 using CodeCounts = std::vector<CodeCount>;
 
 void MergeCounts(CodeCounts& into, const CodeCounts& more);
 
-// Counts the top 16 bits of elements: all of a narrow dtype, or a float's bin. It uses a table that
-// belongs to the thread, so a thread may have one at a time.
+// Counts elements by their top 16 bits, which are the whole value of a narrow dtype or the bin of a
+// float. The counts are in a thread-local array, so a thread may have only one counter at a time.
 class CodeCounter {
  public:
-  // At most `element_count` elements may be added, which must be below 2^32.
+  // At most `element_count` elements may be added. The count must be below 2^32.
   explicit CodeCounter(int64_t element_count);
   CodeCounter(const CodeCounter&) = delete;
   CodeCounter& operator=(const CodeCounter&) = delete;
@@ -40,7 +40,7 @@ class CodeCounter {
   template <typename Element>
   void Add(std::span<const std::byte> elements);
 
-  // With few elements, noting the pages they touch is cheaper than searching all.
+  // For few elements, tracking the pages that are used is cheaper than scanning every page.
   bool tracks_pages_;
   std::bitset<kPages> touched_;
   std::span<uint32_t> table_;

@@ -13,14 +13,14 @@
 namespace ckptscope {
 namespace {
 
-// Two of these stay in the second-level cache.
+// Two chunks of this size fit the second-level cache.
 constexpr int64_t kPairChunkBytes = 128 << 10;
 
-bool IsSound(const Difference& sums) {
+bool HasFiniteSums(const Difference& sums) {
   return std::isfinite(sums.squares_of_a + sums.squares_of_b);
 }
 
-// Double is quicker, and wide enough for any dtype but float64.
+// `Sum` is double, which is faster, unless float64 values need a wider type.
 template <typename Sum>
 struct PairSums {
   int64_t compared = 0;
@@ -62,7 +62,7 @@ void AddReals(std::span<const double> a, std::span<const double> b, Difference& 
   sums.AddTo(whole);
 }
 
-// As doubles, large ids that differ could come out equal.
+// Subtracts as integers, since different large ids could be equal as doubles.
 template <typename Integer>
 void AddExactly(std::span<const std::byte> a, std::span<const std::byte> b, Difference& whole) {
   PairSums<double> sums;
@@ -80,7 +80,7 @@ void AddExactly(std::span<const std::byte> a, std::span<const std::byte> b, Diff
 
 struct SegmentResult {
   Difference difference;
-  std::array<Crc32c, 2> crcs;
+  std::array<Checksum, 2> crcs;
 };
 
 absl::StatusOr<SegmentResult> CompareSegment(const TensorHandle& a, const TensorHandle& b,
@@ -104,7 +104,7 @@ absl::StatusOr<SegmentResult> CompareSegment(const TensorHandle& a, const Tensor
   return result;
 }
 
-// Stored alike, they are read once, and their checksums verified on the way.
+// Compares tensors with the same layout in one pass, which also verifies their checksums.
 absl::StatusOr<Difference> CompareInStep(const TensorHandle& a, const TensorHandle& b,
                                          const Work& work) {
   const TensorInfo& info = a.info();
@@ -112,7 +112,7 @@ absl::StatusOr<Difference> CompareInStep(const TensorHandle& a, const TensorHand
   Difference whole;
   for (size_t slice = 0; slice < info.slices.size(); ++slice) {
     const int64_t count = ElementCount(info.slices[slice]);
-    std::array<Crc32c, 2> crcs;
+    std::array<Checksum, 2> crcs;
     CKPT_RETURN_IF_ERROR(
         ParallelReduce(CeilDivide(count, segment), [&](size_t number) -> absl::StatusOr<MergeStep> {
           const int64_t first = static_cast<int64_t>(number) * segment;
@@ -125,8 +125,8 @@ absl::StatusOr<Difference> CompareInStep(const TensorHandle& a, const TensorHand
             crcs[1].Append(part.crcs[1]);
           };
         }));
-    CKPT_RETURN_IF_ERROR(a.checkpoint->CheckCrc({a.id, slice}, crcs[0]));
-    CKPT_RETURN_IF_ERROR(b.checkpoint->CheckCrc({b.id, slice}, crcs[1]));
+    CKPT_RETURN_IF_ERROR(a.checkpoint->VerifyChecksum({a.id, slice}, crcs[0]));
+    CKPT_RETURN_IF_ERROR(b.checkpoint->VerifyChecksum({b.id, slice}, crcs[1]));
   }
   return whole;
 }
@@ -162,7 +162,7 @@ absl::StatusOr<Difference> CompareByRegions(const TensorHandle& a, const TensorH
   return whole;
 }
 
-// Their bytes come a piece at a time, so each piece's hash stands for it.
+// Opaque values are read in pieces, so returns one hash per piece.
 absl::StatusOr<std::vector<size_t>> HashesOf(const TensorHandle& opaque) {
   std::vector<size_t> hashes;
   for (size_t slice = 0; slice < opaque.info().slices.size(); ++slice) {
@@ -185,7 +185,7 @@ void Difference::Add(DType dtype_a, std::span<const std::byte> a, DType dtype_b,
   if (KindOf(dtype_a) == DTypeKind::kComplex && KindOf(dtype_b) == DTypeKind::kComplex)
     std::tie(dtype_a, dtype_b) = std::pair(PartOfComplex(dtype_a), PartOfComplex(dtype_b));
   if (dtype_a == DType::kFloat32 && dtype_b == DType::kFloat32) {
-    if (const Difference sums = SumFloatPairs(a, b); IsSound(sums)) {
+    if (const Difference sums = SumFloatPairs(a, b); HasFiniteSums(sums)) {
       Add(sums);
       return;
     }

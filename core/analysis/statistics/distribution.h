@@ -7,15 +7,15 @@
 
 namespace ckptscope {
 
-// Some values that are only known to lie from `low` to `high`; exact if those are equal.
+// `count` values between `low` and `high`. The values are exact if the bounds are equal.
 struct Bucket {
   double low;
   double high;
   int64_t count;
 };
 
-// A histogram small enough to keep for every tensor. It spans the bulk of the values; those beyond
-// are counted in the bins at its ends.
+// A histogram small enough to keep for every tensor. It spans most of the values; outliers are
+// counted in the first and last bins.
 struct Sketch {
   static constexpr int kBins = 24;
 
@@ -24,7 +24,7 @@ struct Sketch {
   std::array<float, kBins> counts{};
 };
 
-// Finite values in rising order.
+// Finite values in ascending order.
 class Distribution {
  public:
   // There must be at least one bucket, and none may be empty.

@@ -26,8 +26,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
-// Each loop takes a count that is a multiple of its lanes. The rest goes through the same loop with
-// one lane.
+// The count for each loop must be a multiple of the lane count. The remainder goes through the same
+// loop with one lane.
 
 template <typename Doubles>
 Moments FloatLoop(Doubles doubles, const float* values, size_t count, float pivot, float* offsets) {
@@ -50,7 +50,7 @@ Moments FloatLoop(Doubles doubles, const float* values, size_t count, float pivo
     sum = hn::Add(sum, offset);
     squares = hn::MulAdd(offset, offset, squares);
   };
-  // Two sets of sums, so that one addition need not wait for the last.
+  // Use two sets of sums, so that an addition does not wait for the previous addition.
   auto even_sum = hn::Zero(doubles);
   auto odd_sum = even_sum;
   auto even_squares = even_sum;

@@ -10,9 +10,9 @@ namespace ckptscope {
 // The inner loops, compiled for each instruction set and chosen at run time. Inputs may have any
 // length and alignment.
 
-// Where values are measured from. Sums and bins taken about a pivot among the data keep their
-// precision when the data is narrow and far from zero. The scales are powers of two that keep very
-// large and very small doubles in range.
+// The origin and scales for measuring values. Sums and bins taken around a pivot inside the data
+// stay precise when the data is narrow and far from zero. The scales are powers of two that keep
+// very large and very small doubles in range.
 struct Frame {
   double pivot = 0;
   double moment_scale = 1;
@@ -33,8 +33,8 @@ struct Moments {
   void Merge(const Moments& other);
 };
 
-// Measures float32 values with both scales at 1, and writes x - pivot to `offsets`. It masks
-// nothing, so if the sum comes out non-finite the caller must use MeasureDoubles instead.
+// Measures float32 values with both scales at 1, and writes x - pivot to `offsets`. Non-finite
+// values are not skipped, so if the sum is not finite the caller must use MeasureDoubles instead.
 Moments MeasureFiniteFloats(std::span<const std::byte> values, float pivot,
                             std::span<float> offsets);
 

@@ -39,7 +39,7 @@ Difference PairKernel(const std::byte* a, const std::byte* b, size_t count) {
   size_t at = 0;
   for (; at + lanes <= count; at += lanes)
     add(reinterpret_cast<const float*>(a) + at, reinterpret_cast<const float*>(b) + at);
-  // The zeros that fill out the last vector add nothing.
+  // Pad the last vector with zeros, which do not change the sums.
   std::array<float, hn::MaxLanes(decltype(doubles)())> rest_of_a{};
   auto rest_of_b = rest_of_a;
   std::memcpy(rest_of_a.data(), a + (at * sizeof(float)), (count - at) * sizeof(float));

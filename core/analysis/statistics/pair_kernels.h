@@ -7,8 +7,8 @@
 
 namespace ckptscope {
 
-// The figures of two runs of float32, of any alignment, summed in double. It masks nothing, so the
-// caller must not use sums that come out non-finite. It leaves `is_identical` true.
+// Compares two float32 arrays of any alignment, summing in double. Non-finite values are not
+// skipped, so the caller must discard sums that are not finite. `is_identical` is left true.
 Difference SumFloatPairs(std::span<const std::byte> a, std::span<const std::byte> b);
 
 }  // namespace ckptscope

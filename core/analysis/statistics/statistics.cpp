@@ -29,7 +29,7 @@ Figures FiguresOf(const Distribution& distribution, double mean, double std) {
           .sketch = distribution.MakeSketch()};
 }
 
-// `exact` holds single values, in rising order.
+// Each bucket of `exact` holds one distinct value, and the buckets are in ascending order.
 Figures ExactFigures(std::vector<Bucket> exact) {
   const double scale = ScaleFor(std::max(-exact.front().low, exact.back().low));
   const Distribution distribution(std::move(exact));
@@ -141,7 +141,7 @@ absl::StatusOr<Statistics> ByBestMethod(const Checkpoint& checkpoint, TensorId t
   return ByBinning(checkpoint, tensor, work);
 }
 
-// Each batch starts where the one before it ends; the last item is the end of all.
+// Returns the index at which each batch starts, followed by the number of tensors.
 std::vector<size_t> BatchStarts(const Checkpoint& checkpoint, std::span<const TensorId> tensors) {
   constexpr int64_t kBatchCost = 2 << 20;
   constexpr int64_t kCostOfAnyTensor = 8 << 10;

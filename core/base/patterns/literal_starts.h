@@ -6,8 +6,9 @@
 
 namespace ckptscope {
 
-// Texts of which one begins every match of a regular expression. Where it cannot tell, the empty
-// text is among them. Unless `is_anchored`, only branches that begin with ^ tell.
+// Returns prefixes such that every match of the regular expression starts with one of them. The
+// result includes "" if no prefix is known. Unless `is_anchored`, only branches that begin with ^
+// have a known prefix.
 std::vector<std::string> LiteralStartsOf(std::string_view expression, bool is_anchored);
 
 }  // namespace ckptscope

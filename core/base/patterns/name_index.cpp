@@ -5,7 +5,7 @@
 namespace ckptscope {
 namespace {
 
-std::vector<size_t> EachOnce(std::vector<size_t> numbers) {
+std::vector<size_t> SortedUnique(std::vector<size_t> numbers) {
   std::ranges::sort(numbers);
   numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
   return numbers;
@@ -20,7 +20,7 @@ NameIndex::NameIndex(std::vector<Entry> entries) : entries_(std::move(entries)) 
 std::vector<size_t> NameIndex::StartingWithAny(std::span<const std::string> starts) const {
   std::vector<size_t> numbers;
   for (const std::string& start : starts) AddStartingWith(start, numbers);
-  return EachOnce(std::move(numbers));
+  return SortedUnique(std::move(numbers));
 }
 
 std::vector<size_t> NameIndex::InScope(std::string_view scope) const {
@@ -28,7 +28,7 @@ std::vector<size_t> NameIndex::InScope(std::string_view scope) const {
   for (const Entry& entry : std::ranges::equal_range(entries_, scope, {}, &Entry::name))
     numbers.push_back(entry.number);
   AddStartingWith(scope.empty() ? "" : std::string(scope) + '/', numbers);
-  return EachOnce(std::move(numbers));
+  return SortedUnique(std::move(numbers));
 }
 
 void NameIndex::AddStartingWith(std::string_view start, std::vector<size_t>& numbers) const {

@@ -7,7 +7,7 @@
 
 namespace ckptscope {
 
-// Finds names by how they begin, without a pass over all of them. The names must outlive it.
+// Finds names by prefix without scanning all of them. The names must outlive the index.
 class NameIndex {
  public:
   struct Entry {
@@ -17,9 +17,9 @@ class NameIndex {
 
   explicit NameIndex(std::vector<Entry> entries);
 
-  // These give each number once, in rising order.
+  // Both lookups return each number once, in ascending order.
   std::vector<size_t> StartingWithAny(std::span<const std::string> starts) const;
-  // By whole parts. The empty scope holds everything.
+  // Matches whole path components. The empty scope matches every name.
   std::vector<size_t> InScope(std::string_view scope) const;
 
  private:

@@ -29,7 +29,7 @@ PCRE2_SPTR Units(std::string_view text) {
   return reinterpret_cast<PCRE2_SPTR>(text.empty() ? "" : text.data());
 }
 
-// From Python's spelling of a replacement to PCRE2's.
+// Converts a replacement string from Python's syntax to PCRE2's.
 std::string WithDollars(std::string_view replacement) {
   std::string respelt;
   while (!replacement.empty()) {
@@ -64,7 +64,7 @@ struct Pattern::Compiled {
                                      &failure.offset, nullptr);
     if (code == nullptr) return failure;
     alternatives.emplace_back(code);
-    // If this fails, the interpreter does the work.
+    // If JIT compilation fails, PCRE2 falls back to its interpreter.
     pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
     return std::nullopt;
   }
@@ -77,7 +77,7 @@ struct Pattern::Compiled {
 
   std::string source;
   std::string caveat;
-  // More than one only if the whole is too large for PCRE2.
+  // Holds several patterns only if the whole expression is too large for PCRE2.
   std::vector<std::unique_ptr<pcre2_code, FreeWith<pcre2_code_free>>> alternatives;
 };
 
@@ -91,7 +91,8 @@ absl::StatusOr<Pattern> Pattern::Literal(std::string_view text, Case letter_case
 
 absl::StatusOr<Pattern> Pattern::PythonMatch(std::string_view expression) {
   CKPT_ASSIGN_OR_RETURN(const PythonRegex regex, TranslatePythonRegex(expression));
-  // Python has none of these shortcuts, so what runs away there must do so here.
+  // Disable optimizations that Python lacks, so that a pattern that backtracks excessively in
+  // Python does so here too.
   const uint32_t options = PCRE2_ANCHORED | PCRE2_NO_START_OPTIMIZE | PCRE2_NO_AUTO_POSSESS |
                            (regex.is_ascii ? 0 : PCRE2_UCP);
   auto compiled = std::make_shared<Compiled>(Compiled{std::string(expression), regex.caveat});
@@ -103,13 +104,14 @@ absl::StatusOr<Pattern> Pattern::PythonMatch(std::string_view expression) {
       failure = compiled->Add(regex.flags + regex.branches[i], options);
   }
   if (!failure) return Pattern(std::move(compiled));
-  const bool is_beyond_us = failure->code == PCRE2_ERROR_PATTERN_TOO_LARGE ||
-                            failure->code == PCRE2_ERROR_QUANTIFIER_TOO_BIG;
-  return ErrorAt(std::min(failure->offset, expression.size()),
-                 fmt::format("{} {}: {}", Quoted(expression),
-                             is_beyond_us ? "may suit Python, but cannot be tried here"
-                                          : "is not a valid pattern",
-                             ErrorText(failure->code)));
+  const bool exceeds_pcre_limits = failure->code == PCRE2_ERROR_PATTERN_TOO_LARGE ||
+                                   failure->code == PCRE2_ERROR_QUANTIFIER_TOO_BIG;
+  return ErrorAt(
+      std::min(failure->offset, expression.size()),
+      fmt::format("{} {}: {}", Quoted(expression),
+                  exceeds_pcre_limits ? "may be valid in Python, but is too large to test here"
+                                      : "is not a valid pattern",
+                  ErrorText(failure->code)));
 }
 
 absl::StatusOr<Pattern> Pattern::Compile(std::string_view source, uint32_t options,

@@ -10,9 +10,8 @@
 
 namespace ckptscope {
 
-// A regular expression in the dialect that Python users know, lookahead included. Cheap to copy,
-// and safe to use from several threads. Subjects need not be valid UTF-8. ErrorPositionOf says
-// where an expression is wrong.
+// A regular expression in Python-like syntax, including lookahead. Cheap to copy and thread-safe.
+// Subjects need not be valid UTF-8. ErrorPositionOf gives the position of a syntax error.
 class Pattern {
  public:
   enum class Case : std::uint8_t { kSensitive, kIgnored };
@@ -21,16 +20,16 @@ class Pattern {
                                        Case letter_case = Case::kSensitive);
   // Matches `text` itself, whatever characters it holds.
   static absl::StatusOr<Pattern> Literal(std::string_view text, Case letter_case);
-  // Exactly Python's `re.match`: it accepts what Python does, and matches only at the start.
+  // Behaves like Python's `re.match`: accepts the same syntax, and matches only at the start.
   static absl::StatusOr<Pattern> PythonMatch(std::string_view expression);
 
-  // These fail if it backtracks beyond a fixed limit.
+  // Search and Replace fail if matching backtracks beyond a fixed limit.
   absl::StatusOr<bool> Search(std::string_view subject) const;
-  // Of the first match; none if there is none. `replacement` names groups as \1 or \g<name>.
+  // Replaces the first match, or returns nullopt. `replacement` names groups as \1 or \g<name>.
   absl::StatusOr<std::optional<std::string>> Replace(std::string_view subject,
                                                      std::string_view replacement) const;
 
-  // Why versions of Python disagree about it, if they do.
+  // Explains how Python versions differ on this pattern. Empty if they agree.
   const std::string& caveat() const;
 
  private:

@@ -20,7 +20,7 @@ bool IsIn(char letter, std::string_view set) { return set.find(letter) != std::s
 
 std::string CodeEscape(uint32_t code) { return fmt::format("\\x{{{:x}}}", code); }
 
-// How many characters something matches; none if that varies.
+// The number of characters that a subpattern matches; nullopt if the number varies.
 using Width = std::optional<int64_t>;
 
 Width Sum(Width a, Width b) {
@@ -32,11 +32,11 @@ struct Group {
 
   size_t position = 0;
   Kind kind = Kind::kPlain;
-  int number = 0;  // If it captures.
+  int number = 0;  // The capture number; 0 if the group does not capture.
   bool is_verbose = false;
   std::vector<Width> branch_widths;
-  Width width = 0;       // Of the current branch, without its last atom.
-  Width last_width = 0;  // Of that atom.
+  Width width = 0;       // The width of the current branch, without its last atom.
+  Width last_width = 0;  // The width of the last atom.
 };
 
 class Translator {
@@ -102,7 +102,7 @@ class Translator {
     Push(group, Taken());
   }
 
-  // What starts as a group does, but may be none.
+  // Reads a comment, named reference or flags, which all start with "(?" but need not open a group.
   void ReadExtension(Group& group) {
     if (Take("#")) {
       TakeUntil(')');
@@ -125,7 +125,8 @@ class Translator {
       Push(group, fmt::format("(?{}-{}:", shared(on), shared(off)));
     } else if (!on.empty() && off.empty() && Take(")")) {
       if (!Output().empty() || result_.branches.size() > 1)
-        result_.caveat = "flags after the start cover all of it in Python 3.7, and fail in 3.11";
+        result_.caveat =
+            "flags after the start apply to the whole pattern in Python 3.7, and fail in 3.11";
       result_.flags += fmt::format("(?{})", shared(on));
       result_.is_ascii |= IsIn('a', on);
       groups_.back().is_verbose = group.is_verbose;
@@ -152,7 +153,7 @@ class Translator {
     if (!std::ranges::all_of(group.branch_widths, [&](Width other) { return other == width; }))
       width.reset();
     if (group.kind == Group::Kind::kLookbehind && !width)
-      Fail(group.position, "in Python, all that a look-behind matches must have one length");
+      Fail(group.position, "in Python, a look-behind must have a fixed length");
     if (group.number > 0) closed_widths_[group.number] = width;
     AddAtom(")", group.kind == Group::Kind::kPlain ? width : 0);
   }
@@ -179,7 +180,7 @@ class Translator {
       }
       start_ = at_;
       const char next = expression_[at_++];
-      // Escaped, these cannot form the POSIX classes that Python lacks.
+      // Escape these characters, so that they cannot form POSIX classes, which Python lacks.
       if (IsIn(next, "[]:.=")) text += '\\';
       text += next == '\\' ? CharacterEscape() : std::string(RestOfCharacter());
     }
@@ -202,10 +203,10 @@ class Translator {
     }
   }
 
-  // After the backslash of an escape that stands for one character.
+  // Reads an escape that stands for one character. The backslash is already consumed.
   std::string CharacterEscape() {
     if (at_ == expression_.size()) {
-      Fail(start_, "it ends in a backslash");
+      Fail(start_, "the pattern ends in a backslash");
       return {};
     }
     if (IsIn(expression_[at_], kOctalDigits))
@@ -239,7 +240,7 @@ class Translator {
 
   void Repeat(std::string_view quantifier, Width times) {
     if (last_ == Last::kNothing) Fail(start_, "there is nothing here to repeat");
-    if (last_ == Last::kRepeat) Fail(start_, "this repeats a repeat");
+    if (last_ == Last::kRepeat) Fail(start_, "a quantifier cannot follow another quantifier");
     Output() += quantifier;
     if (Take("?")) {
       Output() += '?';
@@ -255,7 +256,7 @@ class Translator {
   void AddReference(int number) {
     const auto closed = closed_widths_.find(number);
     if (closed == closed_widths_.end()) {
-      Fail(start_, "no such group has ended before this");
+      Fail(start_, "this refers to a group that is undefined or still open");
     } else {
       AddAtom(fmt::format("\\g{{{}}}", number), closed->second);
     }
@@ -314,7 +315,7 @@ class Translator {
   }
 
   std::string_view expression_;
-  size_t start_ = 0;  // Of the item being read.
+  size_t start_ = 0;  // Where the current item starts.
   size_t at_ = 0;
   Last last_ = Last::kNothing;
   std::vector<Group> groups_ = {Group{}};

@@ -8,15 +8,15 @@
 
 namespace ckptscope {
 
-// A pattern of Python's `re`, respelt so that PCRE2 gives it the same meaning.
+// A pattern for Python's `re`, translated so that PCRE2 gives it the same meaning.
 struct PythonRegex {
-  std::string flags;                  // To go in front of any branch, such as "(?i)".
-  std::vector<std::string> branches;  // What the outermost bars divide.
+  std::string flags;                  // A prefix for every branch, such as "(?i)".
+  std::vector<std::string> branches;  // The top-level alternatives.
   bool is_ascii = false;
-  std::string caveat;  // Set if versions of Python disagree about it.
+  std::string caveat;  // Set if Python versions differ on the pattern.
 };
 
-// Fails where Python would, with a position that ErrorPositionOf gives.
+// Fails where Python would. ErrorPositionOf gives the position of the error.
 absl::StatusOr<PythonRegex> TranslatePythonRegex(std::string_view expression);
 
 // A pattern that matches `text` itself.

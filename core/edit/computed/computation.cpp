@@ -18,8 +18,6 @@ class ComputedCheckpoint final : public Checkpoint {
         row_map_(std::move(row_map)),
         text_(std::move(text)) {}
 
-  absl::Status CheckCrc(SliceRef /*slice*/, const Crc32c& /*crc*/) const override { return {}; }
-  absl::Status VerifyEncoded(SliceRef /*slice*/) const override { return {}; }
   const StoredInputs* stored_inputs() const override { return inputs_.get(); }
   const Inputs& inputs() const { return inputs_; }
   const Compute& compute() const { return compute_; }
@@ -27,7 +25,7 @@ class ComputedCheckpoint final : public Checkpoint {
 
  private:
   absl::Status DoReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
-                              Crc32c* /*crc*/) const override {
+                              Checksum* /*crc*/) const override {
     const TensorInfo& info = tensor(slice.tensor);
     const Box& stored = info.slices[slice.slice];
     const int64_t width = WidthOf(info.dtype);
@@ -51,8 +49,9 @@ class ComputedCheckpoint final : public Checkpoint {
   std::string text_;
 };
 
-// The list is shared where it can be: each partition of a table may be made from all the old ones.
-Inputs StoredBehind(std::span<const TensorHandle> tensors) {
+// Lists the stored tensors that `tensors` are computed from. An existing list is shared where
+// possible, because every new partition of a table may depend on all the old partitions.
+Inputs StoredInputsOf(std::span<const TensorHandle> tensors) {
   std::set<Origin> stored;
   std::set<Inputs> lists;
   for (const TensorHandle& tensor : tensors) {
@@ -77,7 +76,7 @@ TensorHandle Computed(TensorInfo info, std::span<const TensorHandle> inputs, Com
   info.bytes = info.StoredElementCount() * WidthOf(info.dtype);
   info.problem = absl::OkStatus();
   for (const TensorHandle& input : inputs) info.problem.Update(input.info().problem);
-  return {std::make_shared<const ComputedCheckpoint>(std::move(info), StoredBehind(inputs),
+  return {std::make_shared<const ComputedCheckpoint>(std::move(info), StoredInputsOf(inputs),
                                                      std::move(compute), std::move(row_map))};
 }
 
@@ -87,7 +86,7 @@ const RowMap* RowMapOf(const TensorHandle& tensor) {
 }
 
 TensorHandle ComputedText(TensorInfo info, std::string text) {
-  return {std::make_shared<const ComputedCheckpoint>(std::move(info), StoredBehind({}), Compute(),
+  return {std::make_shared<const ComputedCheckpoint>(std::move(info), StoredInputsOf({}), Compute(),
                                                      RowMap(), std::move(text))};
 }
 
@@ -103,7 +102,7 @@ absl::StatusOr<std::vector<double>> ReadDoubles(const TensorHandle& tensor, cons
 }
 
 absl::Status ReadInto(const TensorHandle& tensor, const Box& box, std::span<std::byte> out) {
-  // A long chain of edits then shares one buffer.
+  // Compute straight into `out`, so that a long chain of edits shares one buffer.
   const auto* computed = dynamic_cast<const ComputedCheckpoint*>(tensor.checkpoint.get());
   if (computed != nullptr && !out.empty()) return computed->compute()(box, out);
   CKPT_ASSIGN_OR_RETURN(const Region region, ReadBox(tensor, box));

@@ -7,12 +7,13 @@
 
 namespace ckptscope {
 
-// What computed.h and rearranged.h are made with.
+// The building blocks of computed.h and rearranged.h.
 
 // Fills `out` with the elements of a box, in row-major order. It is called from several threads.
 using Compute = std::function<absl::Status(const Box& box, std::span<std::byte> out)>;
 
-// For a tensor that only picks rows of others: where each is from. It keeps those tensors alive.
+// A RowMap gives the source of each row of a tensor that only selects rows from other tensors. The
+// map keeps the source tensors alive.
 struct RowOrigin {
   const TensorHandle* tensor = nullptr;
   int64_t row = 0;
@@ -23,7 +24,7 @@ using RowMap = std::function<RowOrigin(int64_t row)>;
 // and keeps them alive.
 TensorHandle Computed(TensorInfo info, std::span<const TensorHandle> inputs, Compute compute,
                       RowMap row_map = {});
-// Null unless it was made with one.
+// Returns null unless the tensor was created with a RowMap.
 const RowMap* RowMapOf(const TensorHandle& tensor);
 TensorHandle ComputedText(TensorInfo info, std::string text);
 

@@ -19,7 +19,7 @@ TensorInfo Unnamed(const TensorInfo& layout) {
   return {.dtype = layout.dtype, .shape = layout.shape, .slices = layout.slices};
 }
 
-// Each element from its row-major position in the whole tensor.
+// Computes each element from its row-major position in the whole tensor.
 TensorHandle Generated(const TensorInfo& layout, std::function<double(int64_t)> value_at) {
   return Computed(Unnamed(layout), {},
                   [dtype = layout.dtype, whole = WholeBox(layout.shape),
@@ -82,7 +82,7 @@ TensorHandle WithEach(const TensorHandle& values, Change change) {
 template <typename Sum>
 absl::Status ComputeMean(std::span<const MeanTerm> terms, const Box& box, DType dtype,
                          std::span<std::byte> out) {
-  // Unlike +0, it leaves the sign of a zero alone.
+  // Start from -0, because adding to +0 would lose the sign of a negative zero.
   std::vector<Sum> sums(ElementCount(box), -0.0);
   std::vector<Sum> weights(sums.size());
   for (const MeanTerm& term : terms) {
@@ -146,17 +146,17 @@ TensorHandle RandomUniform(const TensorInfo& layout, double limit, uint64_t seed
 }
 
 uint64_t SeedOf(std::string_view name) {
-  Crc32c crc;
-  crc.Add(std::as_bytes(std::span(name)));
+  Checksum crc;
+  crc.Add(ChecksumKind::kCrc32c, std::as_bytes(std::span(name)));
   return crc.value();
 }
 
-TensorHandle Held(DType dtype, const Shape& shape, std::vector<double> values) {
+TensorHandle FromValues(DType dtype, const Shape& shape, std::vector<double> values) {
   return Generated(LayoutOf(dtype, shape),
                    [values = std::move(values)](int64_t position) { return values[position]; });
 }
 
-TensorHandle Spread(const TensorInfo& layout, size_t axis, std::vector<double> values) {
+TensorHandle Broadcast(const TensorInfo& layout, size_t axis, std::vector<double> values) {
   const int64_t inner = ElementCount(Shape(layout.shape.begin() + axis + 1, layout.shape.end()));
   return Generated(layout, [inner, plane = inner * layout.shape[axis],
                             values = std::move(values)](int64_t position) {

@@ -8,8 +8,8 @@
 
 namespace ckptscope {
 
-// Tensors that are worked out as they are read, a box at a time, so that none is ever held whole.
-// All but Text are numeric. Those that only move values are in rearranged.h.
+// Tensors that are computed on read, one box at a time, so that no tensor is ever fully in memory.
+// All except Text are numeric. Tensors that only move values are in rearranged.h.
 
 // A tensor's dtype, shape and slices.
 TensorInfo LayoutOf(DType dtype, const Shape& shape);
@@ -22,22 +22,22 @@ TensorHandle Repeated(const TensorInfo& layout, std::vector<std::byte> element);
 TensorHandle RandomNormal(const TensorInfo& layout, double deviation, uint64_t seed,
                           double cutoff = 2);
 TensorHandle RandomUniform(const TensorInfo& layout, double limit, uint64_t seed);
-// The same on every machine.
+// Returns the same seed on every machine.
 uint64_t SeedOf(std::string_view name);
 
-// For values that are few enough to hold.
-TensorHandle Held(DType dtype, const Shape& shape, std::vector<double> values);
-// Every item along `axis` holds `values`.
-TensorHandle Spread(const TensorInfo& layout, size_t axis, std::vector<double> values);
+// A tensor backed by `values`, which must fit in memory.
+TensorHandle FromValues(DType dtype, const Shape& shape, std::vector<double> values);
+// Broadcasts `values` along `axis`.
+TensorHandle Broadcast(const TensorInfo& layout, size_t axis, std::vector<double> values);
 TensorHandle Text(std::string value);
 
-// Between floating-point types, or between integers.
+// Whether both dtypes are floating-point, or both are integers.
 bool CanCast(DType from, DType to);
-// Also from an integer to a float. Reading fails at a value that does not fit, with an
-// error that gives `name`, or else the key.
+// Accepts what CanCast allows, and also integer to float. Reading a value that does not fit fails,
+// with an error that contains `name`, or the key if `name` is empty.
 TensorHandle Cast(TensorHandle values, DType dtype, std::string_view name = {});
 
-// `a` less `b` as float64, over the overlap of their shapes, which have one rank.
+// Returns a - b as float64, over the overlap of the shapes, which must have the same rank.
 TensorHandle Subtracted(const TensorHandle& a, const TensorHandle& b);
 
 struct MeanTerm {
@@ -45,12 +45,12 @@ struct MeanTerm {
   double weight = 1;
   TensorHandle presence;  // If given: 1 where the term counts, and 0 where `values` is zero.
 };
-// Summed in double, or for float64 in a wider type.
+// A weighted mean, summed in double, or in a wider type for float64.
 TensorHandle Mean(const TensorInfo& layout, std::vector<MeanTerm> terms);
 
-// Adds `amount` to every int64 but those equal to `except`. One that would become so gets one less.
+// Adds `amount` to every int64 that is not `except`. A result equal to `except` is reduced by one.
 TensorHandle Shifted(const TensorHandle& values, int64_t amount, int64_t except);
-// Of int64.
+// Replaces `from` with `to` in an int64 tensor.
 TensorHandle Substituted(const TensorHandle& values, int64_t from, int64_t to);
 TensorHandle WithoutNonFinite(const TensorHandle& values, std::vector<std::byte> replacement);
 

@@ -20,7 +20,8 @@ constexpr auto kExamples =
     std::to_array<std::string_view>({"0", "auto", "mean", "normal:0.02", "truncated_normal:0.02",
                                      "uniform:0.05", "glorot_uniform", "he_normal"});
 
-// As Keras counts them: the last two axes are inputs and outputs, the others a receptive field.
+// Returns fan-in and fan-out as Keras does: the last two axes are inputs and outputs, and the other
+// axes are the receptive field.
 std::pair<double, double> FansOf(const Shape& shape) {
   const auto count = static_cast<double>(std::max<int64_t>(ElementCount(shape), 1));
   if (shape.size() < 2) return {count, count};
@@ -52,7 +53,7 @@ absl::StatusOr<TensorHandle> MeanItem(const FillRequest& request, const Work& wo
                       return true;
                     }));
   for (double& mean : means) mean /= static_cast<double>(items);
-  return Spread(request.layout, request.axis, std::move(means));
+  return Broadcast(request.layout, request.axis, std::move(means));
 }
 
 Filler KerasDefault(const FillRequest& request) {
@@ -84,8 +85,8 @@ absl::StatusOr<Filler> ParseFiller(std::string_view text) {
         std::isfinite(number))
       return Filler{static_cast<Filler::Kind>(kind), spread};
   }
-  return absl::InvalidArgumentError(
-      fmt::format("{} is not a fill; these are: {}", Quoted(text), fmt::join(kExamples, ", ")));
+  return absl::InvalidArgumentError(fmt::format("{} is not a fill; the choices are: {}",
+                                                Quoted(text), fmt::join(kExamples, ", ")));
 }
 
 absl::StatusOr<TensorHandle> Filled(const Filler& filler, const FillRequest& request,
@@ -105,7 +106,7 @@ absl::StatusOr<TensorHandle> Filled(const Filler& filler, const FillRequest& req
     return absl::InvalidArgumentError(Quoted(number) + " is not a number");
   const uint64_t seed = (uint64_t{request.seed} << 32) | SeedOf(request.name);
   const auto [fan_in, fan_out] = FansOf(layout.shape);
-  // Drawn in double and then cast, which refuses what does not fit.
+  // Draw in double and then cast, since Cast rejects values that do not fit.
   TensorInfo wide = layout;
   wide.dtype = DType::kFloat64;
   constexpr double kDeviationOfTruncated = 0.87962566103423978;

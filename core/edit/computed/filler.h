@@ -8,12 +8,12 @@
 
 namespace ckptscope {
 
-// What new elements hold.
+// The initializer for new elements.
 struct Filler {
   enum class Kind : std::uint8_t {
     kConstant,
-    kAuto,  // As Keras starts a layer: Glorot for a kernel, one for a scale, else zero.
-    kMean,  // Of the items that are there already.
+    kAuto,  // Keras's defaults: Glorot for a kernel, one for a scale, and otherwise zero.
+    kMean,  // The mean of the existing items.
     kNormal,
     kTruncatedNormal,
     kUniform,
@@ -25,15 +25,15 @@ struct Filler {
   std::string number = "0";  // The constant, deviation or limit.
 };
 
-// A number, or one of FillerExamples, with another number if it has one. Empty text is zero.
+// Parses a number, or an entry of FillerExamples with any number after its colon. "" means zero.
 absl::StatusOr<Filler> ParseFiller(std::string_view text);
 std::span<const std::string_view> FillerExamples();
 
 struct FillRequest {
   TensorInfo layout;
-  std::string name;  // With `seed`, it chooses the random values.
+  std::string name;  // The name and `seed` together determine the random values.
   uint32_t seed = 0;
-  // For the mean: what is there already, and the axis that grows. Null if nothing does.
+  // For kMean: the existing values and the axis that grows. `existing` is null if no axis grows.
   TensorHandle existing;
   size_t axis = 0;
 };

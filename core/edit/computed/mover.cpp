@@ -101,7 +101,7 @@ absl::StatusOr<std::shared_ptr<const Mover::Gathered>> Mover::Gather(Extent batc
 
 absl::StatusOr<std::shared_ptr<const Mover::Gathered>> Mover::GatheredFor(const Box& box,
                                                                           Extent batch) const {
-  // Fewer rows are a glance in the window, or so wide that a read for each costs little.
+  // A read of fewer rows is a preview, or has rows so wide that one read per row is cheap.
   constexpr int64_t kFewestRows = 512;
   constexpr size_t kMostBatches = 3;
   const Shape& shape = values_.info().shape;
@@ -116,7 +116,7 @@ absl::StatusOr<std::shared_ptr<const Mover::Gathered>> Mover::GatheredFor(const 
   std::shared_ptr<const Gathered> gathered = has_whole_rows ? own.gathered : nullptr;
   own.served += ElementCount(box);
   if (own.served >= ElementCount(RowsBox(shape, batch))) batches_.erase(batch.start);
-  // Reads that were cancelled leave theirs behind.
+  // Cancelled reads leave their batches behind, so limit the number of batches.
   if (batches_.size() > kMostBatches)
     batches_.erase(batches_.begin()->first != batch.start ? batches_.begin()
                                                           : std::prev(batches_.end()));

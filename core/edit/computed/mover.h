@@ -12,14 +12,13 @@
 
 namespace ckptscope {
 
-// Carries out moves along `axis` that land in `box`, which `out` holds. Those that start close
-// together share a read.
+// Applies the moves along `axis` whose destinations are in `box`, and writes the box to `out`.
+// Moves whose sources are close together share a read.
 absl::Status MoveItems(const TensorHandle& values, size_t axis, Moves moves, const Box& box,
                        std::span<std::byte> out);
 
-// Carries out one list of moves, a box at a time and from several threads. Rows that come from all
-// over `values` would each cost a read, so it gathers a long batch of them at once, and keeps that
-// until all of it has been asked for.
+// Applies a list of moves one box at a time. Thread-safe. Scattered rows would each cost a read, so
+// the mover gathers a large batch of rows at once, and caches the batch until all of it is read.
 class Mover {
  public:
   Mover(TensorHandle values, size_t axis, std::shared_ptr<const Moves> moves)
@@ -29,24 +28,24 @@ class Mover {
 
  private:
   struct Gathered {
-    Region rows;                  // Those that move, in the order in which they land.
-    std::vector<int32_t> places;  // For each row of the batch: its place among them, or -1.
+    Region rows;                  // The moved rows, in destination order.
+    std::vector<int32_t> places;  // For each row of the batch, its index in `rows`, or -1.
   };
   struct Batch {
     std::shared_ptr<const Gathered> gathered;
-    int64_t served = 0;  // Elements.
+    int64_t served = 0;  // How many elements have been read.
   };
 
   absl::Status MoveRowsOfOneBatch(const Box& box, Extent batch, std::span<std::byte> out) const;
   absl::StatusOr<std::shared_ptr<const Gathered>> Gather(Extent batch) const;
-  // Null if the box is better read by itself.
+  // Returns null if reading the box directly is cheaper.
   absl::StatusOr<std::shared_ptr<const Gathered>> GatheredFor(const Box& box, Extent batch) const;
 
   TensorHandle values_;
   size_t axis_;
   std::shared_ptr<const Moves> moves_;
   mutable std::mutex mutex_;
-  mutable std::map<int64_t, Batch> batches_;  // By their first rows.
+  mutable std::map<int64_t, Batch> batches_;  // Keyed by each batch's first row.
 };
 
 }  // namespace ckptscope

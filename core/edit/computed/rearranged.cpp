@@ -17,8 +17,8 @@ TensorInfo WithRows(const TensorInfo& like, int64_t rows) {
   return LayoutOf(like.dtype, shape);
 }
 
-// Each row is followed down to a tensor that has values of its own, and only those are read. Going
-// through the tensors between would read the gaps between their rows too, at every level.
+// Follows each row through the row maps to the tensor that holds its values, and reads only that
+// tensor. Reading through the intermediate tensors would also read the gaps, at every level.
 absl::Status ReadPickedRows(const RowMap& map, const Box& box, std::span<std::byte> out) {
   struct Source {
     const TensorHandle* tensor = nullptr;
@@ -41,7 +41,7 @@ absl::Status ReadPickedRows(const RowMap& map, const Box& box, std::span<std::by
   return absl::OkStatus();
 }
 
-// `pick` gives the number of a part, and the row in it.
+// `pick` maps a row to the index of a part and a row within that part.
 TensorHandle Picked(std::vector<TensorHandle> parts, int64_t rows,
                     std::function<std::pair<int64_t, int64_t>(int64_t)> pick) {
   const auto kept = std::make_shared<const std::vector<TensorHandle>>(std::move(parts));

@@ -17,7 +17,7 @@ using Layout = KeyedTable::Layout;
 using Runs = std::vector<Extent>;
 
 // The rows that one partition gets.
-struct Share {
+struct PartitionRows {
   std::shared_ptr<Moves> moves = std::make_shared<Moves>();
   int64_t rows = 0;
   TensorHandle offsets;
@@ -49,10 +49,10 @@ absl::StatusOr<std::vector<Runs>> RowsByBucket(
   return runs;
 }
 
-std::vector<Share> SharesOf(const std::vector<Runs>& buckets, size_t partitions) {
-  std::vector<Share> shares(partitions);
+std::vector<PartitionRows> RowsOfPartitions(const std::vector<Runs>& buckets, size_t partitions) {
+  std::vector<PartitionRows> shares(partitions);
   for (size_t partition = 0; partition < partitions; ++partition) {
-    Share& share = shares[partition];
+    PartitionRows& share = shares[partition];
     std::vector<double> offsets(buckets.size() + 1);
     for (size_t bucket = partition; bucket < buckets.size(); bucket += partitions) {
       for (const Extent& run : buckets[bucket]) {
@@ -62,14 +62,15 @@ std::vector<Share> SharesOf(const std::vector<Runs>& buckets, size_t partitions)
       }
     }
     std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-    share.offsets = Held(DType::kInt32, {std::ssize(buckets) + 1}, std::move(offsets));
+    share.offsets = FromValues(DType::kInt32, {std::ssize(buckets) + 1}, std::move(offsets));
   }
   return shares;
 }
 
-absl::StatusOr<std::vector<Share>> ShareOut(const TableTensors& table, Layout layout,
-                                            const Repartition& request, bool is_filtered,
-                                            const Work& work) {
+absl::StatusOr<std::vector<PartitionRows>> AssignToPartitions(const TableTensors& table,
+                                                              Layout layout,
+                                                              const Repartition& request,
+                                                              bool is_filtered, const Work& work) {
   const size_t partitions = request.partitions.value_or(table.size());
   const int64_t buckets = layout == Layout::kDeepRec ? kBuckets : static_cast<int64_t>(partitions);
   std::vector<int64_t> ends;
@@ -86,17 +87,17 @@ absl::StatusOr<std::vector<Share>> ShareOut(const TableTensors& table, Layout la
                         RowsByBucket(StackedColumn(table, is_filtered ? "-keys_filtered" : "-keys"),
                                      is_filtered ? request.is_filtered_dropped : request.is_dropped,
                                      buckets, work, bucket_of));
-  return SharesOf(runs, partitions);
+  return RowsOfPartitions(runs, partitions);
 }
 
-// So that what it is made of is listed once, and not for each partition.
+// Wraps the column, so that its inputs are listed once and not once per partition.
 TensorHandle InOneSlice(const TensorHandle& column) {
   return Resliced(column, LayoutOf(column.info().dtype, column.info().shape));
 }
 
 // A column that the table lacks is written empty, as DeepRec does.
 void RepartitionColumns(const TableTensors& table, std::initializer_list<std::string> suffixes,
-                        const std::vector<Share>& shares, TableTensors& result) {
+                        const std::vector<PartitionRows>& shares, TableTensors& result) {
   for (const std::string& suffix : suffixes) {
     const DType dtype =
         suffix.starts_with("-keys") ? table.front().at("-keys").info().dtype : DType::kInt64;
@@ -115,7 +116,7 @@ std::vector<std::string> StemsFor(const Checkpoint& checkpoint, const KeyedTable
   const bool is_marked = stem != table.name && stem.find("/.ATTRIBUTES/") == std::string::npos;
   const bool is_shard_list = table.layout == Layout::kRecommendersAddons && !is_marked;
   if (partitions == 1 && !is_marked && !is_shard_list) return {stem};
-  // The mark stays where it is, or else goes between the weights' name and the slot's.
+  // Keep the partition marker where it is. A new marker goes between the weights' and slot's names.
   size_t place = weights.size();
   if (is_marked)
     place = stem.rfind('/', std::ranges::mismatch(stem, table.name).in1 - stem.begin());
@@ -162,13 +163,13 @@ absl::StatusOr<std::vector<TableTensors>> RepartitionRows(const TableTensors& ta
   if (!StackedColumn(table, "-keys") || !StackedColumn(table, "-values"))
     return absl::InvalidArgumentError(
         "only a table of numbers, with a list of integer ids, can be rewritten");
-  CKPT_ASSIGN_OR_RETURN(const std::vector<Share> shares,
-                        ShareOut(table, layout, request, false, work));
+  CKPT_ASSIGN_OR_RETURN(const std::vector<PartitionRows> shares,
+                        AssignToPartitions(table, layout, request, false, work));
   TableTensors weights(shares.size());
   RepartitionColumns(table, {"-keys", "-values"}, shares, weights);
   if (layout == Layout::kDeepRec) {
-    CKPT_ASSIGN_OR_RETURN(const std::vector<Share> filtered,
-                          ShareOut(table, layout, request, true, work));
+    CKPT_ASSIGN_OR_RETURN(const std::vector<PartitionRows> filtered,
+                          AssignToPartitions(table, layout, request, true, work));
     RepartitionColumns(table, {"-versions", "-freqs"}, shares, weights);
     RepartitionColumns(table, {"-keys_filtered", "-versions_filtered", "-freqs_filtered"}, filtered,
                        weights);

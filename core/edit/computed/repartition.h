@@ -12,36 +12,38 @@
 
 namespace ckptscope {
 
-constexpr int64_t kBuckets = 1000;  // DeepRec's.
+constexpr int64_t kBuckets = 1000;  // DeepRec's number of buckets.
 constexpr int64_t kUnknownVersion = -1;
 
-// The stems of a table with another number of partitions. `weights` is the name of the table, or of
-// the one whose slot it is.
+// Returns the key prefixes that a table has with `partitions` partitions. `weights` is the table's
+// name or, for a slot, the name of the table that owns the slot.
 std::vector<std::string> StemsFor(const Checkpoint& checkpoint, const KeyedTable& table,
                                   const std::string& weights, size_t partitions);
 
-// Down axis 0, over all partitions. Null unless each has the tensor, with a row for every id.
+// Concatenates a column across all partitions. Returns null unless every partition has the column,
+// with a row for every id.
 TensorHandle StackedColumn(const TableTensors& table, const std::string& suffix);
 
 bool CanRepartition(const Checkpoint& checkpoint, const KeyedTable& table);
 
 struct Repartition {
-  // With none, their number stays, and only DeepRec's rows move: other libraries let users choose.
+  // If unset, the count stays the same and only DeepRec's rows may move, because other libraries
+  // let users choose each id's partition.
   std::optional<size_t> partitions;
-  // By row, over all partitions. They may be empty.
+  // Masks indexed by row across all partitions. Either mask may be empty.
   std::vector<bool> is_dropped;
   std::vector<bool> is_filtered_dropped;
-  std::vector<TensorHandle> slots;  // With a row for each of the table's.
+  std::vector<TensorHandle> slots;  // Each slot has one row per row of the table.
 };
 
-// Deals the rows out as the table's own library would, and gives the table and then its slots. It
-// reads the ids, but no values.
+// Assigns rows to partitions as the table's own library would. Returns the table followed by its
+// slots. Reads the ids, but no values.
 absl::StatusOr<std::vector<TableTensors>> RepartitionRows(const TableTensors& table,
                                                           KeyedTable::Layout layout,
                                                           const Repartition& request,
                                                           const Work& work);
 
-// A slot for `weights`: the same ids, versions and frequencies, and rows that hold only `value`.
+// Creates a slot with the ids, versions and frequencies of `weights`, filled with `value`.
 TableTensors FreshSlotOf(const TableTensors& weights, DType dtype, const Shape& shape,
                          double value);
 

@@ -20,7 +20,7 @@ absl::StatusOr<int64_t> CountOf(const Step& step, int64_t least, int64_t most) {
 absl::Status CheckFileCount(const Step& step, size_t count, std::string_view what) {
   if (step.files.size() == count && std::ranges::count(step.files, "") == 0)
     return absl::OkStatus();
-  return absl::InvalidArgumentError(fmt::format("it needs {}", what));
+  return absl::InvalidArgumentError(fmt::format("the step needs {}", what));
 }
 
 absl::StatusOr<TensorHandle> NumbersOf(const Editor& editor, VariableId variable) {
@@ -31,13 +31,14 @@ absl::StatusOr<TensorHandle> NumbersOf(const Editor& editor, VariableId variable
       "{} holds {}, not numbers", Quoted(editor.PathOf(variable)), DTypeName(values.info().dtype)));
 }
 
-std::optional<std::string> FollowingWeight(std::string_view slot, std::string_view weight,
-                                           std::string_view renamed) {
-  // The last place, since an optimizer's own scope may repeat the weight's.
+std::optional<std::string> SlotNameAfterRename(std::string_view slot, std::string_view weight,
+                                               std::string_view renamed) {
+  // Search from the end, since an optimizer's own scope may repeat the weight's name.
   for (size_t at = slot.rfind(weight); at != std::string_view::npos;
        at = at == 0 ? std::string_view::npos : slot.rfind(weight, at - 1)) {
     const std::string_view rest = slot.substr(at + weight.size());
-    // Keras 2 ends a slot's name in its weight's, but a suffix such as "m" may be a weight too.
+    // Keras 2 ends a slot's name with its weight's name, but a weight may also be named like a slot
+    // suffix, such as "m".
     const bool ends_well = rest.empty() ? !slot.starts_with(fmt::format("{}/", weight))
                                         : rest.starts_with('/') || rest.starts_with("_slot_");
     if ((at == 0 || slot[at - 1] == '/') && ends_well)

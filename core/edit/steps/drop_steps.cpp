@@ -1,27 +1,14 @@
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include "core/edit/steps/steps.h"
 
 namespace ckptscope {
 
 absl::Status DropVariables(Editor& editor, const Step& step) {
   CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> dropped, editor.Select(step.subject));
-  std::vector<VariableId> weights;
-  for (const VariableId variable : editor.WithSlots(std::move(dropped))) {
-    editor.Drop(variable);
-    if (editor.model().SubjectOf(variable).find("/_trainable_variables/") != std::string::npos &&
-        editor.PathOf(variable).find(step.subject.text) == std::string::npos &&
-        step.subject.text.find("optimizer") != std::string::npos)
-      weights.push_back(variable);
-  }
-  if (!weights.empty()) {
-    editor.Note(
-        fmt::format("Keras 3 stores the model's own weights under the optimizer, so this drops {}. "
-                    "Stripping the optimizer keeps them.",
-                    editor.List(weights)));
-  }
+  dropped = editor.WithSlots(std::move(dropped));
+  for (const VariableId variable : dropped) editor.Drop(variable);
+  editor.rules().AfterDrop(editor, step, dropped);
   return absl::OkStatus();
 }
 

@@ -8,7 +8,6 @@
 #include "core/base/text.h"
 #include "core/edit/computed/computed.h"
 #include "core/edit/computed/rearranged.h"
-#include "core/edit/objects.h"
 #include "core/model/initial_values.h"
 
 namespace ckptscope {
@@ -28,19 +27,16 @@ std::vector<Box> SlicesLike(const TensorInfo& was, const Shape& shape) {
   return EvenSlices(shape, axis, std::min(std::ssize(was.slices), shape[axis]));
 }
 
-absl::Status Taken(const std::string& key) {
-  return absl::AlreadyExistsError(Quoted(ShortKey(key)) + " exists already");
-}
-
 }  // namespace
 
 Editor::Editor(const Revision& base, const Work& work)
-    : work_(work), next_(base), graph_(base.model->graph()), view_(*base.model) {
+    : work_(work),
+      next_(base),
+      rules_(base.model->format().edit_rules(*base.model)),
+      view_(*base.model) {
   next_.notes.clear();
   ++next_.step_count;
 }
-
-Editor::~Editor() = default;
 
 const Inventory& Editor::inventory() {
   return inventory_ ? *inventory_ : inventory_.emplace(next_.model);
@@ -50,7 +46,7 @@ std::vector<VariableId> Editor::variables() const {
   std::vector<VariableId> all;
   for (size_t i = 0; i < model().variables().size(); ++i) {
     const VariableId variable = view_->VariableAt(TensorAt(i));
-    if (model().SubjectOf(variable) != kObjectGraphKey) all.push_back(variable);
+    if (!model().meaning(variable).is_bookkeeping) all.push_back(variable);
   }
   return all;
 }
@@ -130,7 +126,7 @@ std::vector<VariableId> Editor::Named(const Subject& subject) const {
                                 false};
     for (const TensorId tensor : model().variable(variable).tensors) {
       const std::string key = ValidUtf8(KeyOf(tensor));
-      fits[1] = fits[1] || key == name || ShortKey(key) == name;
+      fits[1] = fits[1] || key == name || model().ShortKey(key) == name;
       fits[3] = fits[3] || IsInScope(key, scope);
     }
     for (size_t way = 0; way < fits.size(); ++way) {
@@ -199,47 +195,18 @@ void Editor::Drop(VariableId variable) {
 }
 
 absl::Status Editor::Add(const std::string& key, const TensorHandle& values) {
-  if (key.empty() || key.front() == '\0' || key == kObjectGraphKey)
-    return absl::InvalidArgumentError(Quoted(key) + " cannot be a key");
-  return next_.tensors.try_emplace(key, values).second ? absl::OkStatus() : Taken(key);
+  if (!rules_->IsValidKey(key)) return absl::InvalidArgumentError(Quoted(key) + " cannot be a key");
+  if (next_.tensors.try_emplace(key, values).second) return absl::OkStatus();
+  return absl::AlreadyExistsError(Quoted(model().ShortKey(key)) + " exists already");
 }
 
 absl::Status Editor::Rekey(const NewNames& keys) {
-  // All leave before any arrives, so that two may trade places.
+  // Remove all the old keys before adding any new one, so that two may trade places.
   std::vector<std::pair<std::string, TensorHandle>> moved;
-  std::map<std::string, GraphVariable> described;
-  for (const auto& [from, to] : keys) {
-    moved.emplace_back(to, next_.tensors.extract(from).mapped());
-    if (!graph_) continue;
-    if (auto variable = graph_->variables.extract(from)) {
-      GraphVariable& renamed = described[to] = std::move(variable.mapped());
-      renamed.name = ShortKey(to);
-      renamed.fetch.clear();
-    }
-  }
+  for (const auto& [from, to] : keys) moved.emplace_back(to, next_.tensors.extract(from).mapped());
   for (const auto& [key, tensor] : moved) CKPT_RETURN_IF_ERROR(Add(key, tensor));
-  if (!graph_) return absl::OkStatus();
-  graph_->variables.merge(described);
-  for (auto& [key, variable] : graph_->variables) {
-    for (std::string* link :
-         {&variable.applied_to, &variable.placed_with, &variable.moves_towards}) {
-      if (const auto found = keys.find(*link); found != keys.end()) *link = found->second;
-    }
-  }
+  rules_->AfterRekey(keys);
   return absl::OkStatus();
-}
-
-absl::StatusOr<wire::ObjectGraph*> Editor::objects() {
-  if (!objects_) {
-    CKPT_ASSIGN_OR_RETURN(wire::ObjectGraph read,
-                          ReadObjects(next_.tensors.at(std::string(kObjectGraphKey))));
-    objects_ = std::make_unique<wire::ObjectGraph>(std::move(read));
-  }
-  return objects_.get();
-}
-
-void Editor::AddInputs(std::span<const std::filesystem::path> files) {
-  next_.inputs.insert(next_.inputs.end(), files.begin(), files.end());
 }
 
 void Editor::Note(std::string note) {
@@ -252,23 +219,12 @@ std::string Editor::List(std::span<const VariableId> variables) const {
 
 absl::Status Editor::Rebuild() {
   for (std::string& note : std::exchange(unsure_, {}).Notes()) Note(std::move(note));
-  if (next_.tensors.size() == (is_object_based() ? 1U : 0U) && !variables().empty())
+  const auto is_record = [&](const auto& each) { return model().IsBookkeeping(each.first); };
+  if (std::ranges::all_of(next_.tensors, is_record) && !variables().empty())
     return absl::InvalidArgumentError("no variable would be left");
-
-  const bool has_lost_keys =
-      std::ranges::any_of(model().stored().tensors(),
-                          [&](const TensorInfo& was) { return !next_.tensors.contains(was.key); });
-  if (is_object_based() && (objects_ || has_lost_keys)) {
-    CKPT_RETURN_IF_ERROR(objects().status());
-    PruneObjects(next_.tensors, *objects_);
-    next_.tensors[std::string(kObjectGraphKey)] = Text(objects_->SerializeAsString());
-  }
-  if (graph_) {
-    std::erase_if(graph_->variables,
-                  [&](const auto& each) { return !next_.tensors.contains(each.first); });
-  }
+  CKPT_ASSIGN_OR_RETURN(const std::shared_ptr<const FormatData> data, rules_->Finish(*this));
   inventory_.reset();
-  next_.model = std::make_shared<const Model>(model().save(), Assemble(next_.tensors), graph_);
+  next_.model = std::make_shared<const Model>(model().save(), Assemble(next_.tensors), data);
   return absl::OkStatus();
 }
 

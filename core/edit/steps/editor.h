@@ -4,17 +4,12 @@
 #include <optional>
 
 #include "core/edit/revision.h"
+#include "core/edit/steps/edit_rules.h"
 #include "core/model/initial_values.h"
 #include "core/model/inventory.h"
 #include "core/model/variable_view.h"
 
 namespace ckptscope {
-
-namespace wire {
-class ObjectGraph;
-}
-
-using NewNames = std::map<std::string, std::string>;
 
 // What a step works with. It reads the revision before the step, by variables, and gathers the
 // changes; it sees to it that partitions, copies and the graphs follow.
@@ -23,13 +18,14 @@ class Editor {
   Editor(const Revision& base, const Work& work);
   Editor(const Editor&) = delete;
   Editor& operator=(const Editor&) = delete;
-  ~Editor();
+  ~Editor() = default;
 
   const Work& work() const { return work_; }
   const Model& model() const { return *next_.model; }
   const Inventory& inventory();
-  bool is_object_based() const { return model().stored().Find(kObjectGraphKey).has_value(); }
-  // All but the object graph, in the order of their paths.
+  bool has_positional_keys() const { return model().has_positional_keys(); }
+  EditRules& rules() { return *rules_; }
+  // All but the format's own records, in the order of their paths.
   std::vector<VariableId> variables() const;
   const std::string& PathOf(VariableId variable) const { return view_->PathOf(variable); }
   const std::string& KeyOf(TensorId tensor) const { return model().stored().tensor(tensor).key; }
@@ -55,10 +51,9 @@ class Editor {
   absl::Status Add(const std::string& key, const TensorHandle& values);
   absl::Status Rekey(const NewNames& keys);
   TensorsByKey& tensors() { return next_.tensors; }
-  // To be changed. Only if it is_object_based.
-  absl::StatusOr<wire::ObjectGraph*> objects();
+  void AddInputs(const InputFiles& files) { next_.inputs.Add(files); }
+  void AddInput(const Address& file) { next_.inputs.Add(file); }
 
-  void AddInputs(std::span<const std::filesystem::path> files);
   // Each is kept once.
   void Note(std::string note);
   // "a, b and 3 more".
@@ -75,10 +70,10 @@ class Editor {
 
   const Work& work_;
   Revision next_;
-  std::optional<Graph> graph_;
+  std::unique_ptr<EditRules> rules_;
   std::optional<VariableView> view_;
   std::optional<Inventory> inventory_;
-  std::unique_ptr<wire::ObjectGraph> objects_;
+
   UnsureInitialValues unsure_;
 };
 

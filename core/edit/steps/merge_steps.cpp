@@ -10,7 +10,6 @@
 #include "core/base/text.h"
 #include "core/edit/computed/computed.h"
 #include "core/edit/computed/rearranged.h"
-#include "core/edit/objects.h"
 #include "core/edit/steps/steps.h"
 
 namespace ckptscope {
@@ -20,7 +19,7 @@ absl::StatusOr<Revision> OpenOther(Editor& editor, const std::filesystem::path& 
   CKPT_ASSIGN_OR_RETURN(auto model, Model::OpenPath(path));
   CKPT_ASSIGN_OR_RETURN(Revision other, Revision::Of(std::move(model)));
   editor.AddInputs(other.inputs);
-  if (auto note = NoteOnSpilledRows(other.model->save(), "taken")) editor.Note(*std::move(note));
+  if (auto note = NoteOnOutsideRows(other.model->save(), "taken")) editor.Note(*std::move(note));
   return other;
 }
 
@@ -35,11 +34,7 @@ absl::Status AddByName(Editor& editor, const Editor& source) {
     if (source.model().variable(variable).table != nullptr)
       return absl::InvalidArgumentError(
           Quoted(name) + " is a keyed table, and only one of the two checkpoints is object-based");
-    std::string key = name;
-    if (editor.is_object_based()) {
-      CKPT_ASSIGN_OR_RETURN(wire::ObjectGraph * objects, editor.objects());
-      CKPT_ASSIGN_OR_RETURN(key, AddVariableObject(PathForName(name), name, *objects));
-    }
+    CKPT_ASSIGN_OR_RETURN(const std::string key, editor.rules().KeyForNew(editor, name));
     CKPT_RETURN_IF_ERROR(editor.Add(key, source.ValuesOf(variable)));
   }
   return absl::OkStatus();
@@ -52,20 +47,20 @@ absl::StatusOr<std::vector<double>> WeightsOf(const Step& step) {
   if (step.weights.size() == count && std::ranges::min(step.weights) >= 0 && sum > 0 &&
       std::isfinite(sum))
     return step.weights;
-  return absl::InvalidArgumentError(
-      fmt::format("it needs {} weights, one for each save, none negative and not all zero", count));
+  return absl::InvalidArgumentError(fmt::format(
+      "averaging needs {} weights, one for each save, none negative and not all zero", count));
 }
 
 // A shell's pattern names files in no useful order, and each save by several.
 void NoteSaves(Editor& editor, std::vector<Save> saves) {
   const Save last = saves.emplace_back(editor.model().save());
-  const auto name_at = [&](size_t i) { return Printable(saves[i].prefix.filename().native()); };
+  const auto name_at = [&](size_t i) { return Printable(saves[i].address.name()); };
   editor.Note(saves.size() == 1
                   ? fmt::format("Only {} is given, so it is copied; name each save.", name_at(0))
                   : fmt::format("The mean of {}. Counters come from {}.",
                                 ListNames(saves.size(), name_at), name_at(saves.size() - 1)));
   for (size_t i = 0; i < saves.size(); ++i) {
-    if (saves[i].Series() == last.Series() && saves[i].Number() > last.Number())
+    if (saves[i].series == last.series && saves[i].number > last.number)
       editor.Note("The last save that is named is not the newest.");
     if (std::ranges::count(saves, saves[i]) > 1)
       editor.Note(name_at(i) + " is named more than once, and counts each time.");
@@ -75,7 +70,7 @@ void NoteSaves(Editor& editor, std::vector<Save> saves) {
 class Averager {
  public:
   Averager(Editor& editor, const Revision& other)
-      : editor_(editor), other_(other, editor.work()), path_(other.model->save().prefix) {}
+      : editor_(editor), other_(other, editor.work()), path_(other.model->save().address.text()) {}
 
   absl::StatusOr<MeanTerm> TermFor(VariableId variable) {
     const Model& own = editor_.model();
@@ -138,22 +133,20 @@ absl::Status ImportVariables(Editor& editor, const Step& step) {
     CKPT_RETURN_IF_ERROR(RenameVariables(source, {.value = step.value}));
     CKPT_RETURN_IF_ERROR(source.Advance());
   }
-  if (source.is_object_based() != editor.is_object_based()) return AddByName(editor, source);
+  if (source.has_positional_keys() != editor.has_positional_keys())
+    return AddByName(editor, source);
 
   // Two tables of one name would merge, although their keys differ.
   for (const VariableId variable : source.variables()) {
     if (const std::string& name = source.model().SubjectOf(variable);
         editor.inventory().FindKey(name))
-      return absl::AlreadyExistsError(Quoted(ShortKey(name)) +
+      return absl::AlreadyExistsError(Quoted(source.model().ShortKey(name)) +
                                       " exists already; give another prefix, or bring in less");
   }
   for (const auto& [key, tensor] : source.tensors()) {
-    if (key != kObjectGraphKey) CKPT_RETURN_IF_ERROR(editor.Add(key, tensor));
+    if (!source.model().IsBookkeeping(key)) CKPT_RETURN_IF_ERROR(editor.Add(key, tensor));
   }
-  if (!editor.is_object_based()) return absl::OkStatus();
-  CKPT_ASSIGN_OR_RETURN(const wire::ObjectGraph* added, source.objects());
-  CKPT_ASSIGN_OR_RETURN(wire::ObjectGraph * objects, editor.objects());
-  return MergeObjects(*added, *objects);
+  return editor.rules().AfterImport(editor, source);
 }
 
 absl::Status AverageSaves(Editor& editor, const Step& step) {

@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/edit/computed/computed.h"
-#include "core/edit/objects.h"
 #include "core/edit/steps/steps.h"
 #include "core/model/slot_names.h"
 
@@ -26,7 +25,7 @@ void NoteDoubtfulTables(Editor& editor, const std::set<VariableId>& state) {
     const Variable& variable = editor.model().variable(id);
     if (variable.table != nullptr &&
         (!variable.slot_of || !KnownOptimizer(editor.model().meaning(id).optimizer)) &&
-        !editor.is_object_based())
+        !editor.has_positional_keys())
       doubtful.push_back(id);
   }
   if (!doubtful.empty())
@@ -53,23 +52,11 @@ absl::Status NoOptimizer() { return absl::NotFoundError("there is no optimizer s
 
 absl::Status StripOptimizer(Editor& editor, const Step& /*step*/) {
   std::set<VariableId> state = OptimizerStateOf(editor);
-  wire::ObjectGraph* objects = nullptr;
-  if (editor.is_object_based()) {
-    CKPT_ASSIGN_OR_RETURN(objects, editor.objects());
-    // Not by key: Keras 3 stores the model's own weights below the optimizer's.
-    for (const std::string& key : KeysBehindOptimizers(*objects)) {
-      const std::optional<size_t> found = editor.inventory().FindKey(key);
-      if (!found) continue;
-      const Item& item = editor.inventory()[*found];
-      if (!item.IsModelState() && item.role != Role::kMovingAverage && !item.IsGlobalStep())
-        state.insert(item.variable);
-    }
-  }
+  CKPT_RETURN_IF_ERROR(editor.rules().AddOptimizerParts(editor, state));
   if (state.empty()) return NoOptimizer();
   NoteDoubtfulTables(editor, state);
   for (const VariableId variable : state) editor.Drop(variable);
-  if (objects != nullptr) CutOptimizers(editor.tensors(), *objects);
-  return absl::OkStatus();
+  return editor.rules().AfterStrippingOptimizer(editor);
 }
 
 absl::Status ResetOptimizer(Editor& editor, const Step& /*step*/) {

@@ -6,7 +6,6 @@
 
 #include "core/base/text.h"
 #include "core/edit/computed/rearranged.h"
-#include "core/edit/objects.h"
 #include "core/edit/steps/steps.h"
 #include "core/model/slot_names.h"
 
@@ -28,7 +27,7 @@ absl::StatusOr<std::vector<VariableId>> FindPieces(Editor& editor, const Subject
   std::map<int, VariableId> numbered;
   for (const VariableId variable : editor.variables()) {
     const std::string_view name = subject.by == Subject::By::kKey
-                                      ? ShortKey(editor.model().SubjectOf(variable))
+                                      ? editor.model().ShortKey(editor.model().SubjectOf(variable))
                                       : editor.PathOf(variable);
     const NumberedName parts = WithoutNumber(name);
     if (parts.stem == subject.text && parts.stem != name) numbered.emplace(parts.number, variable);
@@ -86,20 +85,9 @@ absl::Status JoinIntoFirst(Editor& editor, const std::vector<VariableId>& pieces
 
 absl::StatusOr<std::string> KeyOfPiece(Editor& editor, VariableId weight, VariableId member,
                                        int64_t number) {
-  const std::string& key = editor.model().SubjectOf(weight);
-  if (!editor.is_object_based()) {
-    const std::string own = fmt::format("{}_{}", key, number);
-    if (auto followed = FollowingWeight(editor.model().SubjectOf(member), key, own))
-      return *std::move(followed);
-  } else if (member == weight) {
-    CKPT_ASSIGN_OR_RETURN(wire::ObjectGraph * objects, editor.objects());
-    if (HasObject(*objects, ObjectPathOf(key))) {
-      return AddVariableObject(fmt::format("{}_{}", ObjectPathOf(key), number),
-                               fmt::format("{}_{}", editor.PathOf(weight), number), *objects);
-    }
-    return absl::InvalidArgumentError(
-        "its key does not tell where in the object graph its pieces would go");
-  }
+  CKPT_ASSIGN_OR_RETURN(std::optional<std::string> key,
+                        editor.rules().KeyOfPiece(editor, weight, member, number));
+  if (key) return *std::move(key);
   return absl::InvalidArgumentError(
       fmt::format("there is no place for the pieces of {}; strip the optimizer first",
                   Quoted(editor.PathOf(member))));
@@ -130,7 +118,7 @@ absl::Status JoinPieces(Editor& editor, const Step& step) {
 
   Step rename{.subject = step.subject, .value = step.subject.text};
   rename.subject.text = step.subject.by == Subject::By::kKey
-                            ? ShortKey(model.SubjectOf(pieces.front()))
+                            ? model.ShortKey(model.SubjectOf(pieces.front()))
                             : editor.PathOf(pieces.front());
   CKPT_RETURN_IF_ERROR(editor.Advance());
   return RenameVariables(editor, rename);

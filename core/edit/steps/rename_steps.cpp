@@ -1,62 +1,14 @@
 #include <algorithm>
-#include <ranges>
 
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include "core/base/text.h"
-#include "core/edit/objects.h"
+#include "core/edit/steps/renamer.h"
 #include "core/edit/steps/steps.h"
 #include "core/model/names/name_matcher.h"
 
 namespace ckptscope {
 namespace {
-
-using MaybeName = std::optional<std::string>;
-
-// What a step calls each name. The first error sticks.
-class Renamer {
- public:
-  explicit Renamer(const Step& step) : rename_{ValidUtf8(step.subject.text), step.value} {
-    if (step.subject.by != Subject::By::kPattern) return;
-    absl::StatusOr<Pattern> pattern = Pattern::Regex(step.subject.text);
-    status_ = pattern.status();
-    if (pattern.ok()) pattern_ = *std::move(pattern);
-  }
-
-  const absl::Status& status() const { return status_; }
-  bool is_pattern() const { return pattern_.has_value(); }
-
-  // None if it stays as it is.
-  MaybeName operator()(std::string_view name) {
-    if (!status_.ok()) return std::nullopt;
-    absl::StatusOr<MaybeName> renamed =
-        pattern_ ? pattern_->Replace(name, rename_.to) : MovedToScope(name, rename_);
-    // A name that is not UTF-8 is typed with escapes.
-    if (!pattern_ && !*renamed) renamed = MovedToScope(ValidUtf8(name), rename_);
-    status_ = renamed.status();
-    return renamed.ok() && *renamed != name ? *renamed : std::nullopt;
-  }
-
- private:
-  Rename rename_;
-  std::optional<Pattern> pattern_;
-  absl::Status status_;
-};
-
-absl::Status NothingRenamed(const Step& step) {
-  return absl::NotFoundError(
-      step.subject.text == step.value
-          ? "the new name is the old one"
-          : fmt::format("no variable or scope {} {}; {}",
-                        step.subject.by == Subject::By::kPattern ? "is changed by" : "is called",
-                        Quoted(step.subject.text),
-                        step.subject.text.ends_with(":0") ? "leave out the \":0\""
-                                                          : "a slot is renamed with its weight"));
-}
-
-// Name-based checkpoints: the keys are all there is.
 
 // `name` is the table's, with which its stems begin.
 MaybeName KeyInTable(const KeyedTable& own, std::string_view key, const std::string& name,
@@ -75,7 +27,7 @@ MaybeName KeyOfMember(const Variable& owner, std::string_view key, const std::st
   MaybeName followed;
   if (renamed && owner.table != nullptr) followed = KeyInTable(*owner.table, key, name, *renamed);
   if (renamed && owner.table == nullptr)
-    followed = key == name ? renamed : FollowingWeight(key, name, *renamed);
+    followed = key == name ? renamed : SlotNameAfterRename(key, name, *renamed);
   if (followed &&
       (key.starts_with(name + "/") ? followed->starts_with(*renamed) : key.starts_with(name)))
     return followed;
@@ -92,7 +44,9 @@ absl::Status CheckSuits(const Variable& variable, const std::string& name) {
       fmt::format("DeepRec would take the \"part_\" in {} for a partition's mark", Quoted(name)));
 }
 
-absl::Status RenameKeys(Editor& editor, const Step& step, Renamer& rename) {
+}  // namespace
+
+absl::Status EditRules::Rename(Editor& editor, const Step& step, Renamer& rename) {
   const Model& model = editor.model();
   NewNames keys;
   // Two tables of one name would merge, although their keys differ.
@@ -118,193 +72,13 @@ absl::Status RenameKeys(Editor& editor, const Step& step, Renamer& rename) {
   return keys.empty() ? NothingRenamed(step) : editor.Rekey(keys);
 }
 
-// Object-based checkpoints: a restore follows edges, the keys spell those, and people go by the
-// variables' names. Whichever the step names, the others follow.
-
-// If two names differ in just one of their parts.
-std::optional<EdgeRename> DifferingPart(const std::string& from, const std::string& to) {
-  const std::vector<std::string> old_parts = absl::StrSplit(from, '/');
-  const std::vector<std::string> new_parts = absl::StrSplit(to, '/');
-  if (old_parts.size() != new_parts.size()) return std::nullopt;
-  const auto [old_part, new_part] = std::ranges::mismatch(old_parts, new_parts);
-  if (old_part == old_parts.end() || !std::equal(old_part + 1, old_parts.end(), new_part + 1))
-    return std::nullopt;
-  return EdgeRename{*old_part, *new_part, static_cast<int>(old_parts.end() - old_part)};
-}
-
-MaybeName WithPartRenamed(const std::string& name, const std::optional<EdgeRename>& rename) {
-  if (!rename) return std::nullopt;
-  std::vector<std::string> parts = absl::StrSplit(name, '/');
-  const auto last = std::ranges::find(parts | std::views::reverse, rename->from);
-  if (last == parts.rend()) return std::nullopt;
-  *last = rename->to;
-  return absl::StrJoin(parts, "/");
-}
-
-class ObjectRenamer {
- public:
-  ObjectRenamer(Editor& editor, const Step& step, Renamer& rename)
-      : editor_(editor), model_(editor.model()), step_(step), rename_(rename) {}
-
-  absl::Status Run() {
-    for (const VariableId variable : editor_.variables()) Plan(variable);
-    for (const VariableId variable : editor_.variables()) PlanSlot(variable);
-    CKPT_RETURN_IF_ERROR(rename_.status());
-    CKPT_ASSIGN_OR_RETURN(wire::ObjectGraph * objects, editor_.objects());
-    const bool names_an_edge = PlanNamedEdges(*objects);
-    const NewNames keys = NewKeys();
-    if (keys.empty() && names_.empty() && !names_an_edge) return NothingRenamed(step_);
-    CKPT_RETURN_IF_ERROR(CheckNamesAreFree());
-
-    CKPT_ASSIGN_OR_RETURN(int edges, MoveObjects(paths_, *objects));
-    for (const auto& [edge, paths] : edges_) {
-      CKPT_ASSIGN_OR_RETURN(const int renamed, RenameEdges(edge, paths, *objects));
-      edges += renamed;
-    }
-    if (edges == 0) {
-      editor_.Note(
-          "No edge of the object graph has this name, so the same program restores these "
-          "variables as before. To rename an edge, name it as the stored keys do.");
-    }
-    Relabel(*objects);
-    return editor_.Rekey(keys);
-  }
-
- private:
-  std::string PathOf(VariableId variable) const {
-    return std::string(ObjectPathOf(editor_.KeyOf(model_.variable(variable).tensors.front())));
-  }
-
-  void Plan(VariableId variable) {
-    const std::string path = PathOf(variable);
-    if (path.find(kSlotMark) != std::string::npos) return;
-    const std::string& shown = editor_.PathOf(variable);
-    const bool has_own_name = !model_.variable(variable).slot_of &&
-                              model_.NameOf(variable) == model_.meaning(variable).name &&
-                              model_.variable(variable).table == nullptr;
-    MaybeName new_path = rename_(path);
-    MaybeName new_name =
-        has_own_name && step_.subject.by != Subject::By::kKey ? rename_(shown) : std::nullopt;
-    if (new_path && !new_name && has_own_name)
-      new_name = WithPartRenamed(shown, DifferingPart(path, *new_path));
-    if (new_name && !new_path) {
-      const std::optional<EdgeRename> edge = DifferingPart(shown, *new_name);
-      new_path = WithPartRenamed(path, edge);
-      if (edge && !new_path && MovesWithItsScope(shown, *edge)) edges_[*edge].insert(path);
-    }
-    paths_[path] = new_path.value_or(path);
-    if (new_name) names_[variable] = *std::move(new_name);
-    // Each shard of a table is an object of its own.
-    if (const KeyedTable* table = model_.variable(variable).table) {
-      for (const TensorId ids : table->keys) {
-        const std::string shard(ObjectPathOf(editor_.KeyOf(ids)));
-        paths_[shard] = rename_(shard).value_or(shard);
-      }
-    }
-  }
-
-  // Keys spell only the shortest way to a variable, which in Keras 3 is through the optimizer.
-  bool PlanNamedEdges(const wire::ObjectGraph& objects) {
-    if (rename_.is_pattern()) return false;
-    std::vector<std::string> named = {step_.subject.text};
-    if (step_.subject.text.empty()) named = TopPaths(objects);
-    bool has_any = false;
-    for (const std::string& path : named) {
-      const MaybeName moved = rename_(path);
-      if (!moved || moved->empty() || !HasObject(objects, path) || HasObject(objects, *moved))
-        continue;
-      paths_[path] = *moved;
-      has_any = true;
-    }
-    return has_any;
-  }
-
-  // An edge leads to a whole layer, so one of its variables cannot take it along alone.
-  bool MovesWithItsScope(const std::string& shown, const EdgeRename& edge) {
-    std::string scope = shown;
-    for (int part = 1; part < edge.depth; ++part) scope.resize(scope.rfind('/'));
-    return edge.depth == 1 || rename_(scope) || rename_(scope + "/");
-  }
-
-  void PlanSlot(VariableId slot) {
-    const std::string path = PathOf(slot);
-    if (const size_t mark = path.find(kSlotMark); mark != std::string::npos) {
-      const auto weight = paths_.find(path.substr(0, mark));
-      const std::string rest = path.substr(mark + kSlotMark.size());
-      slot_paths_[path] =
-          fmt::format("{}{}{}", weight != paths_.end() ? weight->second : path.substr(0, mark),
-                      kSlotMark, rename_(rest).value_or(rest));
-    }
-    const std::optional<VariableId> weight = model_.variable(slot).slot_of;
-    if (!weight || !names_.contains(*weight)) return;
-    // In Keras 2 this name is all that links them.
-    if (MaybeName name = FollowingWeight(model_.meaning(slot).name, model_.meaning(*weight).name,
-                                         names_.at(*weight)))
-      names_[slot] = *std::move(name);
-  }
-
-  std::string Renamed(const std::string& key) const {
-    const std::string path(ObjectPathOf(key));
-    for (const NewNames* paths : {&paths_, &slot_paths_}) {
-      if (const auto found = paths->find(path); found != paths->end())
-        return found->second + key.substr(path.size());
-    }
-    return key;
-  }
-
-  NewNames NewKeys() const {
-    NewNames keys;
-    for (const TensorInfo& tensor : model_.stored().tensors()) {
-      if (std::string key = Renamed(tensor.key); key != tensor.key)
-        keys[tensor.key] = std::move(key);
-    }
-    return keys;
-  }
-
-  absl::Status CheckNamesAreFree() const {
-    std::set<std::string_view> taken;
-    for (const VariableId variable : editor_.variables()) {
-      if (!names_.contains(variable)) taken.insert(editor_.PathOf(variable));
-    }
-    for (const auto& [variable, name] : names_) {
-      if (name.empty()) return absl::InvalidArgumentError("a variable needs a name");
-      if (!model_.variable(variable).slot_of && !taken.insert(name).second)
-        return absl::AlreadyExistsError(Quoted(name) + " exists already");
-    }
-    return absl::OkStatus();
-  }
-
-  void Relabel(wire::ObjectGraph& objects) const {
-    for (auto& object : *objects.mutable_objects()) {
-      for (auto& value : *object.mutable_values()) {
-        const std::optional<TensorId> tensor = model_.stored().Find(value.key());
-        const auto name = tensor ? names_.find(model_.VariableOf(*tensor)) : names_.end();
-        if (name != names_.end()) value.set_variable_name(name->second);
-        value.set_key(Renamed(value.key()));
-      }
-    }
-  }
-
-  Editor& editor_;
-  const Model& model_;
-  const Step& step_;
-  Renamer& rename_;
-  NewNames paths_;       // Of every variable that edges lead to.
-  NewNames slot_paths_;  // Of those that hang from a weight.
-  std::map<VariableId, std::string> names_;
-  std::map<EdgeRename, std::set<std::string>> edges_;  // Those that no key spells.
-};
-
-}  // namespace
-
 absl::Status RenameVariables(Editor& editor, const Step& step) {
   if (step.value.find("//") != std::string::npos)
     return absl::InvalidArgumentError(Quoted(step.value) + " has an empty part");
   if (step.subject.by == Subject::By::kPattern && step.value.find("$1") != std::string::npos)
     return absl::InvalidArgumentError("a group is written \\1, not $1");
   Renamer rename(step);
-  return editor.is_object_based() ? ObjectRenamer(editor, step, rename).Run()
-                                  : RenameKeys(editor, step, rename);
+  return editor.rules().Rename(editor, step, rename);
 }
 
 }  // namespace ckptscope

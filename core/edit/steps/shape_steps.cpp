@@ -21,7 +21,8 @@ absl::StatusOr<size_t> AxisOf(const Editor& editor, VariableId variable, int axi
       "{} is {}, which has no axis {}", Quoted(editor.PathOf(variable)), FormatShape(shape), axis));
 }
 
-// Which axis of a slot stands for `axis` of its weight. Adafactor's each lack one of the last two.
+// Returns the slot's axis that corresponds to `axis` of its weight. Adafactor's factored slots each
+// lack one of the last two axes.
 std::optional<size_t> AxisInSlot(const Shape& weight, const Shape& slot, std::string_view name,
                                  size_t axis) {
   if (slot == weight) return axis;
@@ -46,7 +47,7 @@ absl::StatusOr<TensorInfo> LayoutWith(const TensorInfo& was, size_t axis, int64_
   return LayoutOf(was.dtype, shape);
 }
 
-// New items of a slot hold its initial value, which for some is the weight's own.
+// New items of a slot get the slot's initial value, which for some slots is the weight's value.
 absl::Status Rebuild(Editor& editor, VariableId weight, const NewAxis& to, const Step& step) {
   CKPT_ASSIGN_OR_RETURN(const Filler filler, ParseFiller(step.fill));
   CKPT_ASSIGN_OR_RETURN(const TensorHandle old, NumbersOf(editor, weight));
@@ -61,7 +62,7 @@ absl::Status Rebuild(Editor& editor, VariableId weight, const NewAxis& to, const
     CKPT_ASSIGN_OR_RETURN(const TensorHandle values, NumbersOf(editor, slot));
     const Meaning& meaning = editor.model().meaning(slot);
     Shape shape = values.info().shape;
-    // A table's slot may hold other ids.
+    // A table's slot may have a different number of rows.
     if (is_table && !shape.empty()) shape[0] = old.info().shape[0];
     const std::optional<size_t> axis = AxisInSlot(old.info().shape, shape, meaning.slot, to.axis);
     if (!axis || meaning.role == Role::kCounter) continue;
@@ -89,8 +90,8 @@ absl::Status Partition(Editor& editor, VariableId variable, size_t axis, int64_t
     return refuse(
         fmt::format("has only {} along axis {}", Counted(info.shape[axis], "item"), axis));
   if (!CanReassemble(info.dtype))
-    editor.Note(fmt::format("TensorFlow restores {} only into the very same slices.",
-                            DTypeName(info.dtype)));
+    editor.Note(
+        fmt::format("TensorFlow restores {} only into identical slices.", DTypeName(info.dtype)));
   const std::vector<Box> slices = EvenSlices(info.shape, axis, count);
   const TensorHandle sliced = Resliced(values, {.slices = {slices.begin(), slices.end()}});
   for (const TensorId copy : stored.tensors) editor.tensors()[editor.KeyOf(copy)] = sliced;
@@ -129,7 +130,7 @@ absl::Status RemapAxis(Editor& editor, const Step& step) {
   for (const VariableId variable : variables) {
     if (editor.model().variable(variable).table != nullptr)
       return absl::InvalidArgumentError(Quoted(editor.PathOf(variable)) +
-                                        " is a keyed table, whose rows go by id");
+                                        " is a keyed table, whose rows are identified by id");
     CKPT_ASSIGN_OR_RETURN(const size_t axis, AxisOf(editor, variable, step.axis));
     const int64_t size = editor.ValuesOf(variable).info().shape[axis];
     if (size < old_size) {
@@ -153,7 +154,7 @@ absl::Status RemapAxis(Editor& editor, const Step& step) {
   }
   editor.Note(fmt::format("{} kept, {} new and {} dropped.", Counted(map->kept, "token"),
                           new_size - map->kept, map->dropped.size()));
-  editor.AddInputs(step.files);
+  for (const std::filesystem::path& file : step.files) editor.AddInput(file);
   return absl::OkStatus();
 }
 
@@ -172,7 +173,7 @@ absl::Status PartitionVariables(Editor& editor, const Step& step) {
     }
     has_any = true;
   }
-  return has_any ? absl::OkStatus() : absl::NotFoundError("they are all scalars");
+  return has_any ? absl::OkStatus() : absl::NotFoundError("the selected variables are all scalars");
 }
 
 }  // namespace ckptscope

@@ -54,7 +54,7 @@ absl::Status CheckFileCount(const Step& step, size_t count, std::string_view wha
 // Fails unless the variable holds numbers.
 absl::StatusOr<TensorHandle> NumbersOf(const Editor& editor, VariableId variable);
 // A slot's key or name, if it holds its weight's, with another in that place.
-std::optional<std::string> FollowingWeight(std::string_view slot, std::string_view weight,
-                                           std::string_view renamed);
+std::optional<std::string> SlotNameAfterRename(std::string_view slot, std::string_view weight,
+                                               std::string_view renamed);
 
 }  // namespace ckptscope

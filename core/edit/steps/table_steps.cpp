@@ -1,5 +1,5 @@
-// Every table that these steps write obeys its library's rules, whatever state it was in: weights
-// and slots hold the same ids, once each, in the right partitions.
+// These steps always write tables that follow their library's rules, even from faulty input:
+// weights and slots have the same ids, each id occurs once, and each id is in the right partition.
 
 #include <algorithm>
 #include <cmath>
@@ -49,7 +49,7 @@ class TableRewriter {
     request_.is_dropped.resize(rows_.count());
   }
 
-  // Of rows that share an id, the last is the one that a restore keeps, and so the one to judge.
+  // If rows share an id, the last row decides, because a restore keeps only the last row.
   absl::Status Evict(Step::Action action, double threshold) {
     CKPT_ASSIGN_OR_RETURN(const std::vector<double> measures,
                           MeasureRows(model_, variable_, action, editor_.work()));
@@ -77,9 +77,10 @@ class TableRewriter {
       CKPT_ASSIGN_OR_RETURN(request_.slots.emplace_back(), InOrderOfWeights(slot));
       members.push_back(slot);
     }
-    CKPT_ASSIGN_OR_RETURN(const std::vector<TableTensors> dealt,
+    CKPT_ASSIGN_OR_RETURN(const std::vector<TableTensors> repartitioned,
                           RepartitionRows(tensors_, table_.layout, request_, editor_.work()));
-    for (size_t i = 0; i < members.size(); ++i) CKPT_RETURN_IF_ERROR(Store(members[i], dealt[i]));
+    for (size_t i = 0; i < members.size(); ++i)
+      CKPT_RETURN_IF_ERROR(Store(members[i], repartitioned[i]));
     return absl::OkStatus();
   }
 
@@ -89,7 +90,7 @@ class TableRewriter {
       editor_.Note(fmt::format("{}: {} {}.", Printable(table_.name), Counted(count, "id"), what));
   }
 
-  // One that is not would be written empty.
+  // Fails if a column does not have one entry per id, since that column would be written empty.
   absl::Status CheckColumnsAreWhole() const {
     for (const std::string suffix :
          {"-versions", "-freqs", "-keys_filtered", "-versions_filtered", "-freqs_filtered"}) {
@@ -98,8 +99,8 @@ class TableRewriter {
       });
       if (has_any && !StackedColumn(tensors_, suffix))
         return absl::InvalidArgumentError(
-            fmt::format("the {} of {} are not one for each id, and would be lost", suffix.substr(1),
-                        Quoted(table_.name)));
+            fmt::format("the {} of {} do not have one entry per id, and would be lost",
+                        suffix.substr(1), Quoted(table_.name)));
     }
     return absl::OkStatus();
   }
@@ -128,9 +129,9 @@ class TableRewriter {
             request_.is_dropped[row] = true;
             ++negative;
           }
-          for (const auto& twin :
+          for (const auto& duplicate :
                std::ranges::equal_range(filtered, id, {}, &std::pair<int64_t, int64_t>::first)) {
-            request_.is_filtered_dropped[twin.second] = true;
+            request_.is_filtered_dropped[duplicate.second] = true;
             ++admitted;
           }
         }));
@@ -139,7 +140,7 @@ class TableRewriter {
     return absl::OkStatus();
   }
 
-  // The slot's rows, one for each of the weights'.
+  // Returns the slot's rows, reordered to match the rows of the weights.
   absl::StatusOr<TensorHandle> InOrderOfWeights(VariableId slot) {
     const Rows own(model_, slot);
     CKPT_ASSIGN_OR_RETURN(TensorHandle values, NumbersOf(editor_, slot));
@@ -171,16 +172,17 @@ class TableRewriter {
                       values, 0, moves);
   }
 
-  absl::Status Store(VariableId member, const TableTensors& dealt) {
+  absl::Status Store(VariableId member, const TableTensors& repartitioned) {
     const KeyedTable& own = *model_.variable(member).table;
     if (!request_.partitions && table_.layout != Layout::kDeepRec &&
-        own.keys.size() == dealt.size()) {
-      AddTable(dealt, StemsOf(model_.stored(), own), editor_.tensors());
+        own.keys.size() == repartitioned.size()) {
+      AddTable(repartitioned, StemsOf(model_.stored(), own), editor_.tensors());
       return absl::OkStatus();
     }
     editor_.Drop(member);
     TensorsByKey added;
-    AddTable(dealt, StemsFor(model_.stored(), own, table_.name, dealt.size()), added);
+    AddTable(repartitioned, StemsFor(model_.stored(), own, table_.name, repartitioned.size()),
+             added);
     for (const auto& [key, tensor] : added) CKPT_RETURN_IF_ERROR(editor_.Add(key, tensor));
     return absl::OkStatus();
   }
@@ -202,7 +204,7 @@ std::string ObstacleTo(const Step& step, const Editor& editor, const KeyedTable&
       !IsNumeric(stored.tensor(table.values.front()).dtype))
     return "holds text";
   if (step.action == Step::Action::kRepartition &&
-      (!CanRepartition(stored, table) || editor.is_object_based()))
+      (!CanRepartition(stored, table) || editor.has_positional_keys()))
     return "has no partitions that a program would look for";
   return ObstacleToEviction(editor.model(), table, step.action);
 }
@@ -213,7 +215,7 @@ absl::StatusOr<std::vector<VariableId>> SelectTables(Editor& editor, const Step&
   CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> selected, editor.Select(step.subject));
   std::vector<VariableId> tables;
   std::set<VariableId> seen;
-  std::string obstacle = "there is no keyed table among them";
+  std::string obstacle = "there is no keyed table among the selected variables";
   for (const VariableId named : selected) {
     const VariableId variable = editor.model().variable(named).slot_of.value_or(named);
     const KeyedTable* table = editor.model().variable(variable).table;

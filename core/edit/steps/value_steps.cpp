@@ -14,7 +14,7 @@
 #include "core/edit/computed/repartition.h"
 #include "core/edit/eviction.h"
 #include "core/edit/steps/steps.h"
-#include "core/formats/npy.h"
+#include "core/model/format.h"
 #include "core/tensor/region.h"
 #include "core/tensor/slice_notation.h"
 
@@ -41,7 +41,8 @@ absl::StatusOr<TensorHandle> WithCellsSet(const TensorHandle& tensor, const Step
   return selection.box == WholeBox(info.shape) ? filled : Overlaid(tensor, filled, {selection.box});
 }
 
-// A table's column or a slot's partition, which only its key can name.
+// Returns the key if `subject` names one tensor of a larger variable: a table's column or a slot's
+// partition.
 std::optional<std::string> KeyOfPart(const Editor& editor, const Subject& subject) {
   const std::optional<TensorId> tensor = subject.by == Subject::By::kPattern
                                              ? std::nullopt
@@ -62,12 +63,13 @@ absl::Status SetPart(Editor& editor, const std::string& key, const Step& step) {
   return absl::OkStatus();
 }
 
-// A weight that starts afresh has no use for its old moments, and its average starts as it does.
+// Resets the slots of a reinitialised weight. The old moments no longer apply, and a moving average
+// starts from the new values.
 absl::Status RestartSlots(Editor& editor, VariableId weight, const TensorHandle& values) {
   for (const VariableId slot : editor.model().variable(weight).slots) {
     CKPT_ASSIGN_OR_RETURN(const TensorHandle old, NumbersOf(editor, slot));
     CKPT_RETURN_IF_ERROR(editor.Put(slot, editor.InitialValues(slot, old.info(), values)));
-    editor.Note("Their slots start afresh too. The optimizer's counters go on.");
+    editor.Note("The weights' slots are reset too. The optimizer's counters are kept.");
   }
   return absl::OkStatus();
 }
@@ -83,10 +85,10 @@ absl::Status SetValues(Editor& editor, const Step& step) {
     const absl::StatusOr<TensorHandle> values = WithCellsSet(editor.ValuesOf(variable), step);
     if (!values.ok()) return WithContext(values.status(), Quoted(editor.PathOf(variable)));
     CKPT_RETURN_IF_ERROR(editor.Put(variable, *values));
-    if (VersionsFollow(editor.model(), variable)) {
+    if (VersionsDependOn(editor.model(), variable)) {
       editor.Note(
-          "The tables' versions stay, so their rows change in age. Setting the global step "
-          "with its own step shifts them with it.");
+          "The tables' versions are unchanged, so the rows' ages change. To shift the versions "
+          "too, set the global step with the set_step action.");
     }
   }
   return absl::OkStatus();
@@ -113,7 +115,7 @@ absl::Status SetGlobalStep(Editor& editor, const Step& step) {
   if (!own_counters.empty()) {
     editor.Note(
         fmt::format("The optimizer counts its own steps in {}, which stay as they are. Resetting "
-                    "the optimizer starts them afresh.",
+                    "the optimizer resets these counters.",
                     editor.List(own_counters)));
   }
   return absl::OkStatus();
@@ -129,7 +131,8 @@ absl::Status InitializeValues(Editor& editor, const Step& step) {
              (role != Role::kMovingStatistic || filler.kind != Filler::Kind::kAuto);
     });
   }
-  if (variables.empty()) return absl::NotFoundError("there is no weight among them");
+  if (variables.empty())
+    return absl::NotFoundError("there is no weight among the selected variables");
   for (const VariableId variable : variables) {
     CKPT_ASSIGN_OR_RETURN(const TensorHandle old, NumbersOf(editor, variable));
     CKPT_ASSIGN_OR_RETURN(
@@ -145,29 +148,29 @@ absl::Status ReplaceNonFinite(Editor& editor, const Step& step) {
   CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> variables, editor.Select(step.subject));
   if (double number = 0; !absl::SimpleAtod(step.value, &number) || !std::isfinite(number))
     return absl::InvalidArgumentError(Quoted(step.value) + " is not a finite number");
-  std::vector<VariableId> mended;
+  std::vector<VariableId> changed;
   int64_t replaced = 0;
   for (const VariableId variable : editor.WithSlots(std::move(variables))) {
     const TensorHandle values = editor.ValuesOf(variable);
     if (!IsFloat(values)) continue;
-    // Counted first, so that sound variables stay untouched.
+    // Count first, so that variables without NaN or infinity are left unchanged.
     editor.work().Expect(values.info().bytes);
     CKPT_ASSIGN_OR_RETURN(const Statistics found,
                           ComputeStatistics(*values.checkpoint, values.id, editor.work()));
     if (found.non_finite() == 0) continue;
-    // Another number could be no sum of squares.
+    // Slots get their initial value, since the user's value may be invalid for a sum of squares.
     const bool is_slot = editor.model().meaning(variable).role == Role::kSlot;
     CKPT_ASSIGN_OR_RETURN(
         std::vector<std::byte> element,
         ParseElement(values.info().dtype,
                      is_slot ? fmt::to_string(editor.InitialValue(variable)) : step.value));
     CKPT_RETURN_IF_ERROR(editor.Put(variable, WithoutNonFinite(values, std::move(element))));
-    if (is_slot) editor.Note("In slots they become the slot's initial value.");
-    mended.push_back(variable);
+    if (is_slot) editor.Note("In slots, NaN and infinity become the slot's initial value.");
+    changed.push_back(variable);
     replaced += found.non_finite();
   }
-  if (mended.empty()) return absl::NotFoundError("there is no NaN or infinity to replace");
-  editor.Note(fmt::format("Replaces {} in {}.", Counted(replaced, "value"), editor.List(mended)));
+  if (changed.empty()) return absl::NotFoundError("there is no NaN or infinity to replace");
+  editor.Note(fmt::format("Replaces {} in {}.", Counted(replaced, "value"), editor.List(changed)));
   return absl::OkStatus();
 }
 
@@ -175,7 +178,7 @@ absl::Status LoadArray(Editor& editor, const Step& step) {
   CKPT_RETURN_IF_ERROR(CheckFileCount(step, 1, "a .npy file"));
   CKPT_ASSIGN_OR_RETURN(const VariableId variable, editor.SelectOne(step.subject));
   CKPT_ASSIGN_OR_RETURN(const TensorHandle old, NumbersOf(editor, variable));
-  CKPT_ASSIGN_OR_RETURN(const NpyArray array, OpenNpy(step.files.front()));
+  CKPT_ASSIGN_OR_RETURN(const StoredArray array, OpenArray(step.files.front()));
   const TensorHandle values = array.is_transposed ? Transposed(array.values) : array.values;
   const TensorInfo& own = old.info();
   const TensorInfo& given = values.info();
@@ -190,9 +193,9 @@ absl::Status LoadArray(Editor& editor, const Step& step) {
   if (given.dtype != own.dtype)
     editor.Note(
         fmt::format("The array's {} is cast to {}.", DTypeName(given.dtype), DTypeName(own.dtype)));
-  editor.AddInputs(step.files);
+  for (const std::filesystem::path& file : step.files) editor.AddInput(file);
   const TensorHandle cast = Cast(values, own.dtype, step.files.front().native());
-  // A value that does not fit is found now, and not only by the save.
+  // Report a value that does not fit now, instead of when saving.
   if (given.dtype != own.dtype) {
     const TensorHandle in_order = Cast(array.values, own.dtype, step.files.front().native());
     CKPT_RETURN_IF_ERROR(VerifyTensor(*in_order.checkpoint, in_order.id, {editor.work().stop}));
@@ -214,14 +217,15 @@ absl::Status CastVariables(Editor& editor, const Step& step) {
     has_floats = has_floats || IsFloat(values);
     if (!IsFloat(values) || values.info().dtype == *dtype) continue;
     CKPT_RETURN_IF_ERROR(editor.Put(variable, Cast(values, *dtype, editor.PathOf(variable))));
-    editor.Note("A restore never casts: the program must make these variables in the new dtype.");
+    editor.Note("Your model must declare these variables as " + DTypeName(*dtype) + ".");
     if (editor.model().variable(variable).table == nullptr && values.info().slices.size() > 1 &&
         !CanReassemble(*dtype)) {
       editor.Note(
-          fmt::format("TensorFlow restores sliced {} only into the very same slices.", step.value));
+          fmt::format("TensorFlow restores sliced {} only into identical slices.", step.value));
     }
   }
-  return has_floats ? absl::OkStatus() : absl::NotFoundError("that holds no floating-point values");
+  return has_floats ? absl::OkStatus()
+                    : absl::NotFoundError("the selection has no floating-point values");
 }
 
 }  // namespace ckptscope

@@ -38,7 +38,7 @@ std::vector<std::string_view> OwnPartsOf(const Item& item) {
 
 std::string OwnNameOf(const Item& item) { return fmt::to_string(fmt::join(OwnPartsOf(item), "/")); }
 
-// A variable outside any layer stands for itself.
+// For a variable outside any layer, returns the variable's own name.
 std::string_view LayerNameOf(const Item& item) {
   return LastPart(std::string_view(item.name).substr(0, item.name.rfind('/')));
 }
@@ -75,14 +75,14 @@ bool AutomaticNames::IsAutomatic(const Item& item) const {
 }
 
 bool AutomaticNames::DifferOnlyAutomatically(const Item& item, const Item& partner) const {
-  // Whoever numbered them, names that the other side lacks are no evidence against the keys.
-  const bool pair_with_nothing =
+  // If neither name exists on the other side, different numbers do not contradict the keys.
+  const bool neither_name_matches =
       !from_.contains(OwnNameOf(item)) && !to_.contains(OwnNameOf(partner));
   return std::ranges::equal(
       OwnPartsOf(item), OwnPartsOf(partner), [&](std::string_view here, std::string_view there) {
         const std::string_view stem = WithoutNumber(here).stem;
         return here == there || (stem == WithoutNumber(there).stem &&
-                                 (pair_with_nothing || own_classes_.contains(stem)));
+                                 (neither_name_matches || own_classes_.contains(stem)));
       });
 }
 

@@ -17,8 +17,8 @@ std::string_view WithoutSlashes(std::string_view scope) {
   return scope;
 }
 
-// None if no rename applies.
-absl::StatusOr<std::optional<std::string>> RenamedInTurn(
+// Applies the renames in order. Returns nullopt if no rename applies.
+absl::StatusOr<std::optional<std::string>> ApplyRenames(
     std::string_view name, std::span<const Rename> renames,
     std::span<const std::optional<Pattern>> patterns) {
   std::optional<std::string> renamed;
@@ -31,8 +31,8 @@ absl::StatusOr<std::optional<std::string>> RenamedInTurn(
   return renamed;
 }
 
-// Those that the first rename may reach, if it is the only one.
-std::vector<size_t> ItemsInReach(const Inventory& from, std::span<const Rename> renames) {
+// Returns the items that a single rename may match, or all items if there are several renames.
+std::vector<size_t> ItemsRenameMayMatch(const Inventory& from, std::span<const Rename> renames) {
   if (renames.size() != 1) return from.names().InScope("");
   const Rename& rename = renames.front();
   return rename.is_pattern
@@ -49,7 +49,7 @@ std::string_view SentenceFor(Doubt doubt) {
       return "Names and keys disagree for {count}, as when a layer is inserted or moved. The names "
              "decide: {first} pairs with {partner}, although its position differs.";
     case Doubt::kOnlyOrder:
-      return "The networks differ, and the order of their layers is all that pairs {count}, such "
+      return "The networks differ, and only the order of their layers pairs {count}, such "
              "as {first} with {partner}. Check that these are the same layers.";
     default:
       return "Names and keys disagree for {count}. Keras numbered these names, so the keys decide, "
@@ -59,12 +59,12 @@ std::string_view SentenceFor(Doubt doubt) {
 
 std::string NameInNetwork(const Inventory& side, size_t item) {
   const std::string_view network =
-      side.is_object_based() ? WithoutSlashes(NetworkOf(side, item)) : "";
+      side.has_positional_keys() ? WithoutSlashes(NetworkOf(side, item)) : "";
   return Printable(network.empty() ? side[item].path
                                    : fmt::format("{} (in {})", side[item].path, network));
 }
 
-bool HasOwnName(const Item& item) { return item.name != ShortKey(item.key); }
+bool HasOwnName(const Item& item) { return item.name != item.ShortKey(); }
 
 }  // namespace
 
@@ -84,9 +84,10 @@ absl::StatusOr<Rename> ParseRename(std::string_view text) {
   return Rename{sides->first, sides->second};
 }
 
-Rename FittedTo(Rename rename, const Inventory& from) {
+Rename ResolveAmbiguousRename(Rename rename, const Inventory& from) {
   for (Rename tried = rename; !tried.is_pattern;) {
-    if (!from.names().InScope(WithoutSlashes(tried.from)).empty()) return tried;
+    if (!from.names().InScope(WithoutSlashes(from.model().format().AsPath(tried.from))).empty())
+      return tried;
     if (!MoveToNextEquals(tried.from, tried.to)) break;
   }
   return rename;
@@ -97,7 +98,7 @@ absl::StatusOr<PairBy> PairByNamed(std::string_view name) {
   const auto* found = std::ranges::find(kNames, name);
   if (found != kNames.end()) return static_cast<PairBy>(found - kNames.begin());
   return absl::InvalidArgumentError(
-      fmt::format("{} is not a way to pair; there are auto, name and key", Quoted(name)));
+      fmt::format("{} is not a way to pair; use auto, name or key", Quoted(name)));
 }
 
 std::string_view PairedByName(PairedBy evidence) {
@@ -115,7 +116,7 @@ std::string PairedByTitle(PairedBy evidence) {
 NameMatcher::NameMatcher(const Inventory& from, const Inventory& to, PairBy by)
     : from_(from), to_(to), partners_(to.size()) {
   if (by != PairBy::kKey) {
-    if (by == PairBy::kAuto && from.is_object_based() && to.is_object_based()) {
+    if (by == PairBy::kAuto && from.has_positional_keys() && to.has_positional_keys()) {
       PairByNamesAndPositions();
     } else {
       PairByNames();
@@ -132,7 +133,7 @@ NameMatcher::NameMatcher(const Inventory& from, const Inventory& to, PairBy by)
 
 void NameMatcher::PairByNames() {
   for (size_t i = 0; i < to_.size(); ++i) {
-    if (const auto namesake = to_[i].weight ? std::nullopt : FindNamesake(i))
+    if (const auto namesake = to_[i].weight ? std::nullopt : FindByNameOrKey(i))
       Pair(i, WithDoubt(i, *namesake));
   }
 }
@@ -150,13 +151,13 @@ void NameMatcher::PairByNamesAndPositions() {
   };
   pair_the_rest([&](size_t i) -> std::optional<Partner> {
     const std::optional<PositionPair>& pair = positions.PairOf(i);
-    if (!pair || !pair->is_sure) return std::nullopt;
+    if (!pair || !pair->has_same_keys) return std::nullopt;
     return Partner{pair->partner, PairedBy::kKey};
   });
   pair_the_rest([&](size_t i) -> std::optional<Partner> {
-    std::optional<Partner> namesake = FindNamesake(i);
+    std::optional<Partner> namesake = FindByNameOrKey(i);
     if (!namesake || namesake->evidence != PairedBy::kName) return namesake;
-    if (positions.IsChance(i, namesake->item)) return std::nullopt;
+    if (positions.IsCoincidence(i, namesake->item)) return std::nullopt;
     if (positions.MayBeOtherNetwork(i, namesake->item)) namesake->doubt = Doubt::kOtherNetwork;
     return namesake;
   });
@@ -173,23 +174,28 @@ void NameMatcher::PairByNamesAndPositions() {
 }
 
 absl::StatusOr<std::vector<size_t>> NameMatcher::Add(const Rename& rename, const Work& work) {
-  return AddInTurn({&rename, 1}, work);
+  return AddSequence({&rename, 1}, work);
 }
 
-absl::StatusOr<std::vector<size_t>> NameMatcher::AddInTurn(std::span<const Rename> renames,
-                                                           const Work& work) {
+absl::StatusOr<std::vector<size_t>> NameMatcher::AddSequence(std::span<const Rename> typed,
+                                                             const Work& work) {
+  std::vector<Rename> renames(typed.begin(), typed.end());
+  for (Rename& rename : renames) {
+    if (!rename.is_pattern)
+      rename = {from_.model().format().AsPath(rename.from), to_.model().format().AsPath(rename.to)};
+  }
   std::vector<std::optional<Pattern>> patterns(renames.size());
   for (size_t i = 0; i < renames.size(); ++i) {
     if (!renames[i].is_pattern) continue;
     CKPT_ASSIGN_OR_RETURN(patterns[i], Pattern::Regex(renames[i].from));
   }
   std::vector<size_t> reached;
-  for (const size_t i : ItemsInReach(from_, renames)) {
+  for (const size_t i : ItemsRenameMayMatch(from_, renames)) {
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
     if (from_[i].weight) continue;
     for (const std::string* name : {&from_[i].path, &from_[i].key}) {
       CKPT_ASSIGN_OR_RETURN(const std::optional<std::string> renamed,
-                            RenamedInTurn(*name, renames, patterns));
+                            ApplyRenames(*name, renames, patterns));
       std::optional<size_t> item = renamed ? to_.FindPath(*renamed) : std::nullopt;
       if (renamed && !item) item = to_.FindKey(*renamed);
       if (!item) continue;
@@ -202,12 +208,12 @@ absl::StatusOr<std::vector<size_t>> NameMatcher::AddInTurn(std::span<const Renam
   return reached;
 }
 
-std::optional<Partner> NameMatcher::FindNamesake(size_t number) const {
+std::optional<Partner> NameMatcher::FindByNameOrKey(size_t number) const {
   const Item& item = to_[number];
   if (const auto same = from_.FindPath(item.path)) return Partner{*same, PairedBy::kName};
   if (const std::optional<size_t> by_key = from_.FindKey(item.key)) {
-    // Such keys are positions, which shift when a layer is put in.
-    const bool is_other = to_.is_object_based() && item.IsModelState() && HasOwnName(item) &&
+    // Object-based keys are positions, which shift when a layer is inserted.
+    const bool is_other = to_.has_positional_keys() && item.IsModelState() && HasOwnName(item) &&
                           HasOwnName(from_[*by_key]);
     return is_other ? std::nullopt : std::optional(Partner{*by_key, PairedBy::kKey});
   }
@@ -215,7 +221,7 @@ std::optional<Partner> NameMatcher::FindNamesake(size_t number) const {
   return by_name ? std::optional(Partner{*by_name, PairedBy::kName}) : std::nullopt;
 }
 
-// Holds what paired them against the other of name and key.
+// Checks a pair made by name against the keys, or a pair made by key against the names.
 Partner NameMatcher::WithDoubt(size_t item, Partner partner) const {
   const std::optional<size_t> by_name = from_.FindPath(to_[item].path);
   const std::optional<size_t> by_key = from_.FindKey(to_[item].key);
@@ -281,7 +287,7 @@ std::optional<PairingDoubt> FindPairingDoubt(
         fmt::runtime(SentenceFor(doubt)), fmt::arg("count", Counted(std::ssize(items), "weight")),
         fmt::arg("first", NameInNetwork(to, first)),
         fmt::arg("partner", NameInNetwork(from, pairing_of(first).value().item)));
-    all->is_grave |= doubt != Doubt::kKeysOverNames;
+    all->is_serious |= doubt != Doubt::kKeysOverNames;
   }
   return all;
 }

@@ -8,50 +8,50 @@
 
 namespace ckptscope {
 
-// From a name in one checkpoint to a name in another.
+// Maps a name in one checkpoint to a name in another.
 struct Rename {
-  std::string from;  // A variable or a scope, by whole parts; or else a pattern.
+  std::string from;  // A variable or scope, matched by whole components, or a pattern.
   std::string to;
   bool is_pattern = false;
 
   bool operator==(const Rename&) const = default;
 };
 
-// For a rename that is no pattern. None if `name` is not in its scope.
+// Applies a rename that is not a pattern. Returns nullopt if `name` is outside the renamed scope.
 std::optional<std::string> MovedToScope(std::string_view name, const Rename& rename);
 
-// Reads "OLD=NEW". Either may be empty, to add or remove a scope. "\=" is a sign within a name.
+// Parses "OLD=NEW". Either side may be empty, to add or remove a scope. "\=" is a literal "=".
 absl::StatusOr<Rename> ParseRename(std::string_view text);
-// Where OLD names nothing in `from`, a later "=" may have been the one that ends it.
-Rename FittedTo(Rename rename, const Inventory& from);
+// A name may contain "=". If OLD matches nothing in `from`, tries splitting at each later "=".
+Rename ResolveAmbiguousRename(Rename rename, const Inventory& from);
 
-// Which evidence pairs the variables of two checkpoints. The numbers are those of plan.proto.
+// How to pair the variables of two checkpoints. The numbers match plan.proto.
 enum class PairBy : std::uint8_t {
-  kAuto,  // Their own names, except where those are Keras's automatic ones and the keys agree.
+  kAuto,  // By name, but by key where Keras generated the names and the keys agree.
   kName,
-  kKey  // Only a rename pairs what has two keys.
+  kKey  // By key. Variables with different keys pair only through a rename.
 };
 
 // As the command line spells it: "auto", "name" or "key".
 absl::StatusOr<PairBy> PairByNamed(std::string_view name);
 
-// What gave a variable its partner.
+// How a variable was paired.
 enum class PairedBy : std::uint8_t {
   kNameAndKey,
   kName,
   kKey,
-  kPosition,  // The order of the layers, where neither names nor keys pair it.
+  kPosition,  // By layer order, where neither names nor keys match.
   kRename,
-  kWeight,  // It is a slot, and followed its weight.
+  kWeight,  // A slot is paired through its weight.
   kSettings,
-  kRole  // Both count the optimizer's steps.
+  kRole  // Both variables count the optimizer's steps.
 };
 
 // For scripts, "name_and_key"; for people, "name and key".
 std::string_view PairedByName(PairedBy evidence);
 std::string PairedByTitle(PairedBy evidence);
 
-// Why a pair may be wrong, the gravest reason first.
+// Why a pair may be wrong, with the most serious reason first.
 enum class Doubt : std::uint8_t {
   kNone,
   kOtherNetwork,
@@ -66,18 +66,18 @@ struct Partner {
   Doubt doubt = Doubt::kNone;
 };
 
-// Finds each item of `to` its partner in `from`. A slot follows its weight, whatever either calls
-// it. Both inventories must outlive the matcher.
+// Finds a partner in `from` for each item of `to`. A slot is paired through its weight, whatever
+// the slot is called. Both inventories must outlive the matcher.
 class NameMatcher {
  public:
   NameMatcher(const Inventory& from, const Inventory& to, PairBy by = PairBy::kAuto);
 
-  // Overrides earlier pairings. Returns the items of `to` that it reaches, slots included.
+  // Overrides earlier pairings. Returns the items of `to` that the rename pairs, including slots.
   absl::StatusOr<std::vector<size_t>> Add(const Rename& rename, const Work& work = {});
-  // As one rename, in which each takes the names that the last has made.
-  absl::StatusOr<std::vector<size_t>> AddInTurn(std::span<const Rename> renames,
-                                                const Work& work = {});
-  // Whatever their names are. Its slots follow.
+  // Like Add, but applies each rename to the result of the previous rename.
+  absl::StatusOr<std::vector<size_t>> AddSequence(std::span<const Rename> renames,
+                                                  const Work& work = {});
+  // Pairs `item` regardless of names, and then pairs its slots.
   void Pair(size_t item, std::optional<Partner> partner);
 
   const std::optional<Partner>& PairingOf(size_t item) const { return partners_[item]; }
@@ -88,7 +88,7 @@ class NameMatcher {
  private:
   void PairByNames();
   void PairByNamesAndPositions();
-  std::optional<Partner> FindNamesake(size_t number) const;
+  std::optional<Partner> FindByNameOrKey(size_t number) const;
   Partner WithDoubt(size_t item, Partner partner) const;
   void PairIterations();
 
@@ -100,16 +100,17 @@ class NameMatcher {
 struct PairingDoubt {
   std::string message;
   size_t first_item = 0;
-  bool is_grave = false;  // It is not only that automatic names have yielded.
+  bool is_serious = false;  // False if the only doubt is that keys overrode automatic names.
 };
 
-// Tells of the weights that name and key would pair differently, if there are any. `pairing_of` is
-// asked for each item of `to`.
+// Describes the weights that name and key would pair differently, if there are any. `pairing_of`
+// returns the partner of an item of `to`.
 std::optional<PairingDoubt> FindPairingDoubt(
     const Inventory& from, const Inventory& to,
     absl::FunctionRef<std::optional<Partner>(size_t)> pairing_of);
 
-// The only one, if there is just one. Each release of Keras has another name for it.
+// Finds the optimizer's iteration counter, if there is exactly one. Its name varies by Keras
+// version.
 std::optional<size_t> OnlyIterationCount(const Inventory& inventory);
 
 }  // namespace ckptscope

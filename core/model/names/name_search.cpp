@@ -9,7 +9,7 @@
 namespace ckptscope {
 namespace {
 
-// Lower is better; none if the word is not there.
+// Lower is better; nullopt if the word does not match.
 std::optional<int> CostOf(std::string_view word, std::string_view path) {
   if (path.ends_with(word)) return 0;
   if (path.find(word) != std::string_view::npos) return 1;

@@ -8,8 +8,8 @@
 
 namespace ckptscope {
 
-// The nodes whose paths best fit what a person typed, best first. Each word of `query` must occur,
-// in any case and order; a word that occurs whole beats one whose letters are spread out.
+// Returns the nodes whose paths best match `query`, best first. Every word must occur, in any case
+// and order. A contiguous match ranks above a match whose letters are spread out.
 std::vector<NodeId> SearchNames(const NameTree& tree, std::string_view query, size_t most,
                                 const Work& work = {});
 

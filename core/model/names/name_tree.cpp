@@ -6,12 +6,12 @@
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"
-#include "core/model/meaning.h"
+#include "core/model/model.h"
 
 namespace ckptscope {
 namespace {
 
-// Views lay trees out by recursion, so what lies deeper stays in one label.
+// Views lay out trees recursively, so limit the depth. Deeper name parts stay in one label.
 constexpr int kDeepest = 64;
 
 // A node before sorting and merging. Its label is part of an entry's name.
@@ -95,11 +95,12 @@ NameTree::NameTree(std::span<const Entry> entries) {
   }
 }
 
-NameTree NameTree::OfKeys(const Checkpoint& checkpoint) {
+NameTree NameTree::OfKeys(const Model& model) {
+  const Checkpoint& checkpoint = model.stored();
   std::vector<Entry> entries;
   entries.reserve(checkpoint.tensors().size());
   for (const TensorInfo& tensor : checkpoint.tensors()) {
-    std::string_view name = ShortKey(tensor.key);
+    std::string_view name = model.PathOfKey(TensorAt(entries.size()));
     if (name != tensor.key && checkpoint.Find(name)) name = tensor.key;
     entries.push_back({std::string(name), TensorAt(entries.size()), Totals::Of(tensor)});
   }

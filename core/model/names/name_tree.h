@@ -11,12 +11,14 @@
 
 namespace ckptscope {
 
+class Model;
+
 // A position in a NameTree. The descendants of a node follow it directly.
 using NodeId = uint32_t;
 
 struct Totals {
   int64_t tensors = 0;
-  int64_t parameters = 0;  // Stored numbers.
+  int64_t parameters = 0;  // The number of stored numeric elements.
   int64_t bytes = 0;
 
   static Totals Of(const TensorInfo& tensor);
@@ -36,19 +38,19 @@ class NameTree {
   };
 
   struct Node {
-    std::string label;  // Its part of the name, which may be empty.
+    std::string label;  // The node's part of the name, which may be empty.
     NodeId parent = kRoot;
-    NodeId end = 0;  // Past its last descendant.
+    NodeId end = 0;  // One past the last descendant.
     std::optional<TensorId> tensor;
     Totals own;
-    Totals totals;  // With its descendants.
+    Totals totals;  // Includes the descendants.
   };
 
   // Entries with the same name become siblings.
   explicit NameTree(std::span<const Entry> entries);
 
-  // By key, less the suffix that every variable of an object-based checkpoint has.
-  static NameTree OfKeys(const Checkpoint& checkpoint);
+  // Builds a tree of the stored keys, split into scopes.
+  static NameTree OfKeys(const Model& model);
 
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   const Node& node(NodeId id) const { return nodes_[id]; }
@@ -57,7 +59,7 @@ class NameTree {
   std::string PathOf(NodeId id) const;
 
   std::optional<NodeId> Find(TensorId tensor) const;
-  // The node with this path, or else the one that the scope `path` was merged into.
+  // Finds the node with this path, or else the node that the scope `path` was merged into.
   std::optional<NodeId> Find(std::string_view path) const;
 
  private:

@@ -12,14 +12,14 @@
 namespace ckptscope {
 namespace {
 
-// A scope whose members have positions.
+// A scope whose members are keyed by position.
 struct Network {
   size_t keys_hash = 0;
-  size_t shapes_hash = 0;  // Of the keys and the shapes.
+  size_t shapes_hash = 0;  // A hash of both the keys and the shapes.
   std::set<std::string_view> members;
 };
 
-// One side's items by one spelling of their keys.
+// Indexes one side's items by stored key, or by their place in the object graph.
 class KeyLayout {
  public:
   KeyLayout(const Inventory& side, bool by_stored_key)
@@ -40,7 +40,7 @@ class KeyLayout {
   }
 
   std::string_view KeyOf(size_t item) const {
-    return by_stored_key_ ? ShortKey(side_[item].key) : side_.PlaceOf(item);
+    return by_stored_key_ ? side_[item].ShortKey() : side_.PlaceOf(item);
   }
 
   std::optional<size_t> Find(std::string_view key) const {
@@ -48,7 +48,7 @@ class KeyLayout {
     return found != by_key_.end() ? std::optional(found->second) : std::nullopt;
   }
 
-  // From the outermost, each with its slash.
+  // Returns the enclosing networks' scopes, outermost first, each with a trailing slash.
   std::vector<std::string_view> NetworksOf(size_t item) const {
     constexpr size_t kMostNested = 16;
     const std::string_view key = KeyOf(item);
@@ -75,8 +75,8 @@ class KeyLayout {
   absl::flat_hash_map<size_t, int> alike_;
 };
 
-// A network within another has a position itself. If the one around it has gained or lost a
-// member, its twin may have taken its place.
+// A nested network is itself keyed by position. If the outer network gained or lost a member, a
+// similar network may now have that position, so the shapes must identify the nested network.
 bool IsInSameNetwork(size_t item, const KeyLayout& from, const KeyLayout& to) {
   const std::vector<std::string_view> scopes = to.NetworksOf(item);
   bool is_in_place = true;
@@ -104,7 +104,7 @@ std::optional<size_t> StartOfLayers(std::string_view place) {
 }
 
 using Layer = std::vector<size_t>;
-// By network and kind, in the order in which the network runs them.
+// Layers grouped by network and kind, each group in execution order.
 using LayersByKind = std::map<std::pair<std::string_view, std::string>, std::vector<Layer>>;
 
 LayersByKind LayersOf(const Inventory& side) {
@@ -125,7 +125,8 @@ LayersByKind LayersOf(const Inventory& side) {
   return kinds;
 }
 
-// For each weight of `layer`, its like in `other`. Empty unless all have one.
+// Returns the weight in `other` with the same name and shape for each weight of `layer`. The result
+// is empty unless every weight has a match.
 std::vector<size_t> MatchLayer(const Inventory& from, const Layer& other, const Inventory& to,
                                const Layer& layer) {
   absl::flat_hash_map<std::string_view, size_t> by_name;
@@ -162,7 +163,7 @@ Positions::Positions(const Inventory& from, const Inventory& to)
   CountAutomaticNames();
 }
 
-bool Positions::IsChance(size_t item, size_t namesake) const {
+bool Positions::IsCoincidence(size_t item, size_t namesake) const {
   if (!to_[item].IsModelState() || !from_[namesake].IsModelState() ||
       !names_.IsAutomatic(to_[item]))
     return false;
@@ -175,17 +176,17 @@ bool Positions::IsChance(size_t item, size_t namesake) const {
 bool Positions::MayBeOtherNetwork(size_t item, size_t namesake) const {
   const std::string_view here = NetworkOf(to_, item);
   const std::string_view there = NetworkOf(from_, namesake);
-  // One of them may only have been saved from further out.
+  // If one path ends with the other, the same network may have been saved from an outer object.
   return source_networks_ > 1 && names_.IsAutomatic(to_[item]) && here != there &&
          !to_.PlaceOf(item).ends_with(from_.PlaceOf(namesake)) &&
          !from_.PlaceOf(namesake).ends_with(to_.PlaceOf(item));
 }
 
-void Positions::Pair(size_t item, std::optional<size_t> partner, bool is_sure) {
+void Positions::Pair(size_t item, std::optional<size_t> partner, bool has_same_keys) {
   if (pairs_[item] || !partner || is_taken_[*partner] ||
       !names_.DifferOnlyAutomatically(to_[item], from_[*partner]))
     return;
-  pairs_[item] = {*partner, is_sure};
+  pairs_[item] = {*partner, has_same_keys};
   is_taken_[*partner] = true;
 }
 
@@ -194,11 +195,11 @@ void Positions::PairByKeys(bool by_stored_key) {
   const KeyLayout here(to_, by_stored_key);
   for (size_t i = 0; i < to_.size(); ++i) {
     if (!to_[i].weight && IsInSameNetwork(i, there, here))
-      Pair(i, there.Find(here.KeyOf(i)), /*is_sure=*/true);
+      Pair(i, there.Find(here.KeyOf(i)), /*has_same_keys=*/true);
   }
 }
 
-// The first Dense with the first Dense, and so on for as long as their shapes agree.
+// Pairs layers of the same kind in order, such as first Dense with first Dense, while shapes agree.
 void Positions::PairByOrder() {
   const LayersByKind there = LayersOf(from_);
   for (const auto& [kind, layers] : LayersOf(to_)) {
@@ -208,7 +209,7 @@ void Positions::PairByOrder() {
       const std::vector<size_t> partners = MatchLayer(from_, others->second[i], to_, layers[i]);
       if (partners.empty()) break;
       for (size_t j = 0; j < partners.size(); ++j)
-        Pair(layers[i][j], partners[j], /*is_sure=*/false);
+        Pair(layers[i][j], partners[j], /*has_same_keys=*/false);
     }
   }
 }

@@ -10,9 +10,9 @@
 
 namespace ckptscope {
 
-// In a TF2 checkpoint, keys give a layer's position, and Keras numbers the layers that the user did
-// not name in the order they were made. The first shifts when a layer is inserted, the second when
-// anything else was built before. This tells when the keys are the better evidence.
+// In a TF2 checkpoint, keys give a layer's position, and Keras numbers unnamed layers in order of
+// creation. Positions shift when a layer is inserted, and numbers shift when other layers were
+// built first. This file decides when the keys are more reliable than the names.
 
 // "layer_with_weights-3", or "3" in a list.
 bool IsPosition(std::string_view part);
@@ -22,33 +22,33 @@ std::string_view NetworkOf(const Inventory& side, size_t item);
 
 struct PositionPair {
   size_t partner = 0;
-  // Their networks have the same weight keys. If not, only the order of the layers pairs them.
-  bool is_sure = false;
+  // True if both networks have the same weight keys; false if only layer order pairs the items.
+  bool has_same_keys = false;
 };
 
-// Both inventories must be object-based, and outlive it. An `item` is of `to`.
+// Both inventories must be object-based, and must outlive this object. Each `item` belongs to `to`.
 class Positions {
  public:
   Positions(const Inventory& from, const Inventory& to);
 
   const AutomaticNames& names() const { return names_; }
-  // The item of `from` in the same position, if only automatic naming sets their names apart.
+  // Returns the item of `from` in the same position, if the names differ only in automatic parts.
   const std::optional<PositionPair>& PairOf(size_t item) const { return pairs_[item]; }
-  // Whether an automatic name is the same only by chance: it lies in another network that both
-  // sides have, or most of its network is numbered differently.
-  bool IsChance(size_t item, size_t namesake) const;
+  // Whether an automatic name matches only by coincidence: the match is in another network that
+  // both sides have, or most of the network is numbered differently.
+  bool IsCoincidence(size_t item, size_t namesake) const;
   // Whether an automatic name alone chose among several networks of `from`.
   bool MayBeOtherNetwork(size_t item, size_t namesake) const;
 
  private:
-  // Of a network's weights with automatic names.
+  // Counts a network's weights that have automatic names.
   struct NameCounts {
     int64_t in_source = 0;
     int64_t in_target = 0;
     int64_t in_both = 0;
   };
 
-  void Pair(size_t item, std::optional<size_t> partner, bool is_sure);
+  void Pair(size_t item, std::optional<size_t> partner, bool has_same_keys);
   void PairByKeys(bool by_stored_key);
   void PairByOrder();
   void CountAutomaticNames();

@@ -12,7 +12,7 @@ namespace {
 
 // Bounds the work on a model with thousands of layers of one shape.
 constexpr ptrdiff_t kNeighbours = 12;
-constexpr size_t kMostLonely = 20'000;
+constexpr size_t kMostUnpaired = 20'000;
 
 struct Candidate {
   Rename rename;
@@ -24,8 +24,8 @@ bool EndsBefore(std::string_view a, std::string_view b) {
   return std::ranges::lexicographical_compare(a | std::views::reverse, b | std::views::reverse);
 }
 
-// A table's rows say nothing about what it is.
-Shape TellingShape(const Item& item) {
+// Ignores a keyed table's row count, which does not help to identify the table.
+Shape ShapeForMatching(const Item& item) {
   return item.table != nullptr ? Shape{-1, item.table->dim} : item.shape;
 }
 
@@ -34,18 +34,18 @@ double PlaceIn(std::span<const size_t> sorted, size_t item) {
          static_cast<double>(sorted.size());
 }
 
-std::vector<Candidate> FindCandidates(const Inventory& from, std::span<const size_t> spare,
-                                      const Inventory& to, std::span<const size_t> lonely,
+std::vector<Candidate> FindCandidates(const Inventory& from, std::span<const size_t> unpaired_from,
+                                      const Inventory& to, std::span<const size_t> unpaired_to,
                                       const Work& work) {
   const auto path_of = [&](size_t item) -> std::string_view { return from[item].path; };
   std::map<Shape, std::vector<size_t>> by_shape;
-  for (const size_t item : spare) by_shape[TellingShape(from[item])].push_back(item);
+  for (const size_t item : unpaired_from) by_shape[ShapeForMatching(from[item])].push_back(item);
   for (auto& [shape, items] : by_shape) std::ranges::sort(items, EndsBefore, path_of);
 
   absl::flat_hash_map<std::pair<std::string, std::string>, Candidate> by_scopes;
-  for (const size_t item : lonely.first(std::min(lonely.size(), kMostLonely))) {
+  for (const size_t item : unpaired_to.first(std::min(unpaired_to.size(), kMostUnpaired))) {
     if (work.stop.stop_requested()) break;
-    const std::vector<size_t>& alike = by_shape[TellingShape(to[item])];
+    const std::vector<size_t>& alike = by_shape[ShapeForMatching(to[item])];
     const ptrdiff_t nearest =
         std::ranges::lower_bound(alike, to[item].path, EndsBefore, path_of) - alike.begin();
     for (ptrdiff_t i = std::max<ptrdiff_t>(0, nearest - kNeighbours);
@@ -65,34 +65,37 @@ std::vector<Candidate> FindCandidates(const Inventory& from, std::span<const siz
 
 }  // namespace
 
-std::vector<RenameSuggestion> SuggestRenames(const Inventory& from, std::span<const size_t> spare,
-                                             const Inventory& to, std::span<const size_t> lonely,
+std::vector<RenameSuggestion> SuggestRenames(const Inventory& from,
+                                             std::span<const size_t> unpaired_from,
+                                             const Inventory& to,
+                                             std::span<const size_t> unpaired_to,
                                              const Work& work) {
-  std::vector<Candidate> candidates = FindCandidates(from, spare, to, lonely, work);
+  std::vector<Candidate> candidates = FindCandidates(from, unpaired_from, to, unpaired_to, work);
   for (Candidate& candidate : candidates) {
-    // Among as many pairs, like names win, and then those that keep the order of the layers.
+    // Break ties by the similarity of the names, and by how well the layer order is kept.
     const auto [first_from, first_to] = candidate.pairs.front();
-    candidate.score = static_cast<double>(candidate.pairs.size()) +
-                      (0.4 * Likeness(candidate.rename.from, candidate.rename.to)) -
-                      (0.5 * std::abs(PlaceIn(spare, first_from) - PlaceIn(lonely, first_to)));
+    candidate.score =
+        static_cast<double>(candidate.pairs.size()) +
+        (0.4 * NameSimilarity(candidate.rename.from, candidate.rename.to)) -
+        (0.5 * std::abs(PlaceIn(unpaired_from, first_from) - PlaceIn(unpaired_to, first_to)));
   }
   std::ranges::sort(candidates, [](const Candidate& a, const Candidate& b) {
     return std::tie(b.score, a.pairs.front()) < std::tie(a.score, b.pairs.front());
   });
 
   std::vector<RenameSuggestion> suggestions;
-  std::vector<bool> is_given(from.size());
-  std::vector<bool> is_served(to.size());
+  std::vector<bool> is_from_used(from.size());
+  std::vector<bool> is_to_used(to.size());
   for (const Candidate& candidate : candidates) {
     const auto is_taken = [&](const auto& pair) {
-      return is_given[pair.first] || is_served[pair.second];
+      return is_from_used[pair.first] || is_to_used[pair.second];
     };
     if (std::ranges::any_of(candidate.pairs, is_taken)) continue;
     RenameSuggestion& suggestion = suggestions.emplace_back(RenameSuggestion{candidate.rename});
-    for (const auto& [giver, taker] : candidate.pairs) {
-      is_given[giver] = true;
-      is_served[taker] = true;
-      suggestion.items.push_back(taker);
+    for (const auto& [from_item, to_item] : candidate.pairs) {
+      is_from_used[from_item] = true;
+      is_to_used[to_item] = true;
+      suggestion.items.push_back(to_item);
     }
   }
   return suggestions;
@@ -107,7 +110,7 @@ Rename DifferingScopes(std::string_view from, std::string_view to) {
   return {std::string(from), std::string(to)};
 }
 
-double Likeness(std::string_view a, std::string_view b) {
+double NameSimilarity(std::string_view a, std::string_view b) {
   const auto pairs_of = [](std::string_view text) {
     std::vector<std::pair<char, char>> pairs;
     for (size_t i = 1; i < text.size(); ++i)
@@ -135,7 +138,8 @@ std::string_view NearestScope(std::string_view pattern, std::span<const std::str
     for (size_t end = shared; end <= name.size(); ++end) {
       if (end < name.size() && name[end] != '/') continue;
       const std::string_view scope = name.substr(0, end);
-      const double score = Likeness(words, scope) + (0.9 * Likeness(words, LastPart(scope)));
+      const double score =
+          NameSimilarity(words, scope) + (0.9 * NameSimilarity(words, LastPart(scope)));
       if (score > best_score)
         std::tie(best, best_score) = std::pair(name.substr(0, end + 1), score);
     }

@@ -1,4 +1,5 @@
-// A checkpoint must give values to what stays fresh, which code leaves to the program.
+// Notices for exporting a checkpoint. Unlike exported code, a checkpoint must also contain values
+// for the variables that stay fresh.
 
 #include <cstring>
 
@@ -12,7 +13,8 @@ namespace ckptscope {
 
 namespace {
 
-// As fresh slots and biases are. Most tensors differ within their first values.
+// Whether all elements are equal, as in fresh slots and biases. This usually stops within the first
+// few values.
 bool IsConstant(const TensorHandle& tensor) {
   std::vector<std::byte> first;
   bool is_constant = IsNumeric(tensor.info().dtype);
@@ -33,7 +35,7 @@ bool IsConstant(const TensorHandle& tensor) {
 
 void AddCheckpointNotices(const Mapping& mapping, std::vector<Notice>& notices) {
   const Side& target = mapping.target();
-  // `message` has a place for the names of the fresh items of which `holds` is true.
+  // Warns about the fresh items for which `holds` is true. Their names replace "{}" in `message`.
   const auto warn = [&](const char* kind, auto holds, const std::string& message,
                         std::vector<Remedy> remedies = {}) {
     std::vector<size_t> items;

@@ -16,10 +16,10 @@ namespace {
 
 using Action = Rule::Action;
 
-// The tree shows the rest.
+// Further conflicts are shown only in the tree.
 constexpr size_t kMostConflicts = 20;
 constexpr size_t kMostSuggestions = 12;
-// More would bury the other rules.
+// More renames would make the other rules hard to find.
 constexpr size_t kMostRenames = 200;
 
 std::string AsSentence(std::string text) {
@@ -32,7 +32,7 @@ Remedy ChangeRule(std::string title, size_t number, std::function<void(Rule&)> c
           [number, change = std::move(change)](Plan& plan) { change(plan.rules[number]); }};
 }
 
-// A sentence, or nothing.
+// Returns a sentence that suggests the nearest name, or "".
 std::string HintFor(const Mapping& mapping, const Rule& rule) {
   const bool is_rename = rule.action == Action::kRename || rule.action == Action::kRenamePattern;
   const Side& source = *mapping.inputs.sources[rule.source];
@@ -49,7 +49,7 @@ std::string HintFor(const Mapping& mapping, const Rule& rule) {
 }
 
 void AddRuleNotices(const Mapping& mapping, std::vector<Notice>& notices) {
-  constexpr size_t kMostHints = 3;  // Each takes a pass over the names.
+  constexpr size_t kMostHints = 3;  // Each hint scans all the names.
   for (size_t i = 0; i < mapping.outcomes.size(); ++i) {
     const Rule& rule = mapping.plan.rules[i];
     const RuleOutcome& outcome = mapping.outcomes[i];
@@ -62,7 +62,7 @@ void AddRuleNotices(const Mapping& mapping, std::vector<Notice>& notices) {
     } else if (outcome.reached == 0) {
       notices.push_back({"matches_nothing",
                          Severity::kWarning,
-                         fmt::format("The rule {} reaches no variable.{}", Quoted(Describe(rule)),
+                         fmt::format("The rule {} matches no variable.{}", Quoted(Describe(rule)),
                                      notices.size() < kMostHints ? HintFor(mapping, rule) : ""),
                          {},
                          {remove}});
@@ -95,31 +95,32 @@ void AddPastedNotices(const Mapping& mapping, std::vector<Notice>& notices) {
 }
 
 std::vector<RenameSuggestion> SuggestionsFrom(const Mapping& mapping, size_t number,
-                                              std::vector<bool>& is_told, const Work& work) {
+                                              std::vector<bool>& is_reported, const Work& work) {
   const Side& source = *mapping.inputs.sources[number];
   std::vector<bool> has_partner(source.size());
-  std::vector<size_t> lonely;
+  std::vector<size_t> only_in_target;
   for (size_t i = 0; i < mapping.loads.size(); ++i) {
     const Load& load = mapping.loads[i];
     if (load.origin && load.source == number) has_partner[*load.origin] = true;
-    if (!load.origin && !is_told[i] && mapping.target()[i].IsModelState()) lonely.push_back(i);
+    if (!load.origin && !is_reported[i] && mapping.target()[i].IsModelState())
+      only_in_target.push_back(i);
   }
-  std::vector<size_t> spare;
+  std::vector<size_t> only_in_source;
   for (size_t i = 0; i < source.size(); ++i) {
-    if (!has_partner[i] && source[i].IsModelState()) spare.push_back(i);
+    if (!has_partner[i] && source[i].IsModelState()) only_in_source.push_back(i);
   }
-  return SuggestRenames(source, spare, mapping.target(), lonely, work);
+  return SuggestRenames(source, only_in_source, mapping.target(), only_in_target, work);
 }
 
-// Returns the renames, and marks the items that they speak for.
+// Returns the suggested renames, and marks the items that their notices cover in `is_reported`.
 std::vector<Rule> AddSuggestions(const Mapping& mapping, const Work& work,
-                                 std::vector<bool>& is_told, std::vector<Notice>& notices) {
+                                 std::vector<bool>& is_reported, std::vector<Notice>& notices) {
   const auto scope_words = [](const std::string& scope) {
     return scope.empty() ? "the top level" : Quoted(scope);
   };
   std::vector<Rule> renames;
   for (size_t source = 0; source < mapping.inputs.sources.size(); ++source) {
-    for (const auto& [rename, items] : SuggestionsFrom(mapping, source, is_told, work)) {
+    for (const auto& [rename, items] : SuggestionsFrom(mapping, source, is_reported, work)) {
       if (rename.from == rename.to || renames.size() == kMostRenames) continue;
       renames.push_back({.action = Action::kRename,
                          .subject = rename.from,
@@ -128,7 +129,7 @@ std::vector<Rule> AddSuggestions(const Mapping& mapping, const Work& work,
       if (renames.size() > kMostSuggestions) continue;
       const bool is_conflict =
           std::ranges::any_of(items, [&](size_t i) { return mapping.loads[i].is_selected; });
-      for (const size_t item : items) is_told[item] = true;
+      for (const size_t item : items) is_reported[item] = true;
       notices.push_back(
           {is_conflict ? "missing" : "rename_suggested",
            is_conflict ? Severity::kError : Severity::kNote,
@@ -146,8 +147,8 @@ std::vector<Rule> AddSuggestions(const Mapping& mapping, const Work& work,
 
 void AddConflictNotices(const Mapping& mapping, const Work& work, std::vector<Notice>& notices) {
   const size_t start = notices.size();
-  std::vector<bool> is_told(mapping.loads.size());
-  std::vector<Rule> renames = AddSuggestions(mapping, work, is_told, notices);
+  std::vector<bool> is_reported(mapping.loads.size());
+  std::vector<Rule> renames = AddSuggestions(mapping, work, is_reported, notices);
   int64_t conflicts = 0;
   int64_t castable = 0;
   for (size_t i = 0; i < mapping.loads.size(); ++i) {
@@ -158,8 +159,8 @@ void AddConflictNotices(const Mapping& mapping, const Work& work, std::vector<No
     if (load.conflict == Conflict::kDType &&
         CanCast(mapping.OriginOf(i).dtype, mapping.target()[i].dtype))
       ++castable;
-    // What puts a weight right puts its slots right.
-    if (is_told[i] || (weight && mapping.loads[*weight].conflict != Conflict::kNone) ||
+    // Fixing a weight also fixes its slots, so do not report the slots.
+    if (is_reported[i] || (weight && mapping.loads[*weight].conflict != Conflict::kNone) ||
         notices.size() - start >= kMostConflicts)
       continue;
     notices.push_back({std::string(ConflictName(load.conflict)), Severity::kError,
@@ -211,7 +212,7 @@ absl::StatusOr<std::vector<Notice>> NoticesOf(const Mapping& mapping, const Work
   AddStatisticsNotice(mapping, notices);
   AddOptimizerNotices(mapping, notices);
   CKPT_RETURN_IF_ERROR(AddTableNotices(mapping, work, notices));
-  if (mapping.plan.form == Form::kCheckpoint) AddCheckpointNotices(mapping, notices);
+  if (mapping.plan.form == kCheckpointForm) AddCheckpointNotices(mapping, notices);
   AddUnusedNotices(mapping, notices);
   CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
   std::ranges::stable_sort(notices, {}, &Notice::severity);

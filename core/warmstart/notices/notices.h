@@ -10,9 +10,9 @@
 
 namespace ckptscope {
 
-// One way to put something right.
+// One way to fix the problem in a notice.
 struct Remedy {
-  // What the user must say first, in place of `apply`.
+  // What to ask the user for. If anything is asked, `apply` is not used.
   enum class Asks : std::uint8_t { kNothing, kVocabularies, kFill, kOtherSettings };
 
   std::string title;
@@ -20,23 +20,24 @@ struct Remedy {
   Asks asks = Asks::kNothing;
 };
 
-// A conflict, a trap or a remark.
+// An error, warning or note about a plan.
 struct Notice {
   std::string kind;  // For scripts, such as "restores_global_step".
   Severity severity = Severity::kWarning;
   std::string message;
-  std::optional<size_t> item;  // The first of the target's that it is about.
+  std::optional<size_t> item;  // The first target item that the notice concerns.
   std::vector<Remedy> remedies;
 };
 
-// The gravest first. It reads counters and the versions of tables, and fails only when cancelled.
+// Returns the most severe notices first. Reads counters and table versions, and fails only when
+// cancelled.
 absl::StatusOr<std::vector<Notice>> NoticesOf(const Mapping& mapping, const Work& work = {});
 
-// What can be done about one item, in conflict or not.
+// Returns the remedies for one item, whether or not the item has a conflict.
 std::vector<Remedy> RemediesFor(const Mapping& mapping, size_t item);
 
-// The size of Adam's update number `update` under a constant gradient, against its normal size, if
-// it counts on from `steps` but its moments start from zero.
+// Returns the size of Adam's update number `update` relative to normal, under a constant gradient,
+// when the step count continues from `steps` but the moments start from zero.
 double UncorrectedUpdate(double steps, int update, double beta1 = 0.9, double beta2 = 0.999);
 
 }  // namespace ckptscope

@@ -1,4 +1,4 @@
-// An optimizer's slots, its counters and the global step mislead when only some are restored.
+// Warnings for restoring only some of an optimizer's slots, its counters and the global step.
 
 #include <algorithm>
 #include <cmath>
@@ -37,19 +37,19 @@ OptimizerState StateOf(const Mapping& mapping) {
         }))
       state.weights_with_fresh_slots.push_back(i);
     state.is_adam |= target.MeaningOf(i).optimizer.find("Adam") != std::string::npos ||
-                     LastPart(ShortKey(target[i].key)).starts_with("beta2_power");
+                     LastPart(target[i].ShortKey()).starts_with("beta2_power");
   }
   return state;
 }
 
-// The sentence on how large Adam's first updates come out; empty if the counters do not tell.
+// Returns a sentence on the size of Adam's first updates, or "" if the step count is unknown.
 std::string UpdateSizes(const Mapping& mapping, const OptimizerState& state) {
   double beta1 = 0.9;
   double beta2 = 0.999;
   std::optional<double> steps;
   for (const size_t counter : state.loaded_counters) {
     if (!mapping.loads[counter].IsLoaded()) continue;
-    const std::string_view name = LastPart(ShortKey(mapping.target()[counter].key));
+    const std::string_view name = LastPart(mapping.target()[counter].ShortKey());
     const std::optional<double> value =
         mapping.loads[counter].derived
             ? mapping.loads[counter].derived
@@ -109,11 +109,12 @@ void AddCounterNotices(const Mapping& mapping, std::vector<Notice>& notices) {
   }
 }
 
-// A checkpoint gives them the loaded weights, but code leaves them to the program.
+// Warns about slots that start as copies of the weights. An exported checkpoint fills them with the
+// loaded weights, but exported code does not.
 void AddWeightCopyNotice(const Mapping& mapping, std::vector<Notice>& notices) {
   const Side& target = mapping.target();
   std::vector<size_t> copies;
-  for (size_t i = 0; i < target.size() && mapping.plan.form != Form::kCheckpoint; ++i) {
+  for (size_t i = 0; i < target.size() && mapping.plan.form != kCheckpointForm; ++i) {
     if (target[i].role == Role::kSlot && StartsAsItsWeight(target.MeaningOf(i)) &&
         target[i].weight && mapping.loads[*target[i].weight].is_selected &&
         !mapping.loads[i].is_selected)
@@ -123,9 +124,10 @@ void AddWeightCopyNotice(const Mapping& mapping, std::vector<Notice>& notices) {
   notices.push_back(
       {"optimizer_copies_weights",
        Severity::kWarning,
-       fmt::format("The optimizer keeps copies of the weights in {}. Build it after the warm "
-                   "start, or training will pull the weights back to their fresh values.",
-                   ListItems(target, copies)),
+       fmt::format(
+           "The optimizer keeps copies of the weights in {}. Build the optimizer after the warm "
+           "start, or training will pull the weights back to their fresh values.",
+           ListItems(target, copies)),
        copies.front(),
        {SetOptimizer(Carry::kCarried)}});
 }
@@ -138,7 +140,7 @@ void AddStepNotice(const Mapping& mapping, std::vector<Notice>& notices) {
          mapping.plan.global_step == Carry::kCarried ? Severity::kNote : Severity::kWarning,
          fmt::format("This restores global_step, so the new run starts at step {}. Learning-rate "
                      "schedules and "
-                     "max_steps count on from there.",
+                     "max_steps continue from that step.",
                      FormatCount(mapping.NewStep())),
          i,
          {SetStep(Carry::kFresh)}});

@@ -7,7 +7,7 @@
 
 namespace ckptscope {
 
-// What a plan takes from its sources that may be the wrong thing, or less than all that is needed.
+// Notices for plans that may load the wrong variables, or leave out variables that are needed.
 namespace {
 
 Remedy SetPairBy(std::string title, PairBy by) {
@@ -26,7 +26,7 @@ void AddPairingNotice(const Mapping& mapping, size_t source, std::vector<Notice>
   if (!doubt || mapping.plan.pair_by != PairBy::kAuto) return;
   notices.push_back(
       {"names_and_keys_disagree",
-       doubt->is_grave ? Severity::kWarning : Severity::kNote,
+       doubt->is_serious ? Severity::kWarning : Severity::kNote,
        doubt->message,
        doubt->first_item,
        {SetPairBy("Pair by name", PairBy::kName), SetPairBy("Pair by key", PairBy::kKey)}});
@@ -37,7 +37,7 @@ void AddPairingNotice(const Mapping& mapping, size_t source, std::vector<Notice>
 void AddSourceNotices(const Mapping& mapping, std::vector<Notice>& notices) {
   for (size_t source = 0; source < mapping.inputs.sources.size(); ++source) {
     AddPairingNotice(mapping, source, notices);
-    if (auto note = NoteOnSpilledRows(mapping.inputs.sources[source]->model().save(), "loaded"))
+    if (auto note = NoteOnOutsideRows(mapping.inputs.sources[source]->model().save(), "loaded"))
       notices.push_back({"rows_outside_bundle", Severity::kWarning, *std::move(note)});
   }
 }
@@ -72,7 +72,8 @@ void AddStatisticsNotice(const Mapping& mapping, std::vector<Notice>& notices) {
            "The moving statistics {} stay fresh, although their layers load, so predictions are "
            "off until they catch up.{}",
            ListItems(target, fresh),
-           is_string ? " A string reaches only trainable variables; a list reaches all." : ""),
+           is_string ? " A string matches only trainable variables; a list matches all variables."
+                     : ""),
        fresh.front(),
        {AddRules("Load them too", std::move(ticks))}});
 }

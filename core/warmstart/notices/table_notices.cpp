@@ -1,4 +1,4 @@
-// Keyed tables: their slots, and what eviction by age will do to their rows.
+// Notices on keyed tables: their slots, and what eviction by age will do to their rows.
 
 #include <algorithm>
 #include <cmath>
@@ -16,11 +16,11 @@ namespace {
 using Carry = Plan::Carry;
 
 Remedy ExportCheckpoint(std::string title) {
-  return {std::move(title), [](Plan& plan) { plan.form = Form::kCheckpoint; }};
+  return {std::move(title), [](Plan& plan) { plan.form = std::string(kCheckpointForm); }};
 }
 
 struct Ages {
-  int64_t ahead = 0;  // Of the step.
+  int64_t ahead = 0;  // Rows whose version is later than the step.
   int64_t expired = 0;
   int64_t known = 0;
 };
@@ -54,39 +54,39 @@ bool IsDeepRec(const Mapping& mapping, size_t table) {
 
 void AddSlotNotice(const Mapping& mapping, std::span<const size_t> tables,
                    std::vector<Notice>& notices) {
-  std::vector<size_t> bare;
-  std::ranges::copy_if(tables, std::back_inserter(bare), [&](size_t table) {
+  std::vector<size_t> without_slots;
+  std::ranges::copy_if(tables, std::back_inserter(without_slots), [&](size_t table) {
     return !std::ranges::all_of(mapping.target()[table].slots,
                                 [&](size_t slot) { return mapping.loads[slot].is_selected; });
   });
-  if (bare.empty()) return;
-  const std::string which = bare.size() == 1
-                                ? "The keyed table " + ListItems(mapping.target(), bare)
-                                : Counted(std::ssize(bare), "keyed table");
-  if (mapping.plan.form == Form::kCheckpoint) {
+  if (without_slots.empty()) return;
+  const std::string which = without_slots.size() == 1
+                                ? "The keyed table " + ListItems(mapping.target(), without_slots)
+                                : Counted(std::ssize(without_slots), "keyed table");
+  if (mapping.plan.form == kCheckpointForm) {
     notices.push_back({"table_slots_written", Severity::kNote,
                        which + " will get a slot row for every id, at its initial value, since the "
                                "export is a checkpoint.",
-                       bare.front()});
+                       without_slots.front()});
     return;
   }
   const bool has_deep_rec =
-      std::ranges::any_of(bare, [&](size_t table) { return IsDeepRec(mapping, table); });
+      std::ranges::any_of(without_slots, [&](size_t table) { return IsDeepRec(mapping, table); });
   notices.push_back(
       {"table_without_slots",
        Severity::kWarning,
        fmt::format("{} would load without {} slots. Every id then has weights but no slot row{}.",
-                   which, bare.size() == 1 ? "its" : "their",
+                   which, without_slots.size() == 1 ? "its" : "their",
                    has_deep_rec
                        ? ", which can leave DeepRec's slots short or uninitialised, and is the "
                          "likely cause of a crash on saving in its release 2204"
                        : ""),
-       bare.front(),
+       without_slots.front(),
        {ExportCheckpoint("Write fresh slot rows"), SetOptimizer(Carry::kCarried)}});
 }
 
-// Equal counts may still be of other ids, which only a check of the source finds.
-void AddUnevenNotice(const Mapping& mapping, size_t table, std::vector<Notice>& notices) {
+// Compares only row counts. Equal counts may still hide different ids, which `ckpt check` finds.
+void AddSlotRowCountNotice(const Mapping& mapping, size_t table, std::vector<Notice>& notices) {
   if (!IsDeepRec(mapping, table)) return;
   const int64_t rows = mapping.OriginOf(table).table->rows;
   for (const size_t slot : mapping.target()[table].slots) {
@@ -95,7 +95,7 @@ void AddUnevenNotice(const Mapping& mapping, size_t table, std::vector<Notice>& 
         {"slot_ids_differ",
          Severity::kWarning,
          fmt::format("In the source, {} has {} but its weights have {}. DeepRec may leave the rows "
-                     "that one lacks uninitialised.",
+                     "that either side lacks uninitialised.",
                      Printable(mapping.OriginOf(slot).path),
                      Counted(mapping.OriginOf(slot).shape[0], "id"), FormatCount(rows)),
          slot,
@@ -111,7 +111,7 @@ absl::Status AddAgeNotices(const Mapping& mapping, size_t item, const Work& work
   const int64_t steps_to_live = mapping.plan.steps_to_live;
   const int64_t new_step = mapping.NewStep();
   // In a checkpoint the versions move with the step, so that rows keep their age.
-  const bool is_shifted = mapping.plan.form == Form::kCheckpoint;
+  const bool is_shifted = mapping.plan.form == kCheckpointForm;
   const int64_t step =
       is_shifted ? mapping.StepOfSource(mapping.loads[item].source).value_or(new_step) : new_step;
   const absl::StatusOr<Ages> ages =
@@ -167,7 +167,7 @@ absl::Status AddTableNotices(const Mapping& mapping, const Work& work,
   });
   AddSlotNotice(mapping, tables, notices);
   for (const size_t table : tables) {
-    AddUnevenNotice(mapping, table, notices);
+    AddSlotRowCountNotice(mapping, table, notices);
     CKPT_RETURN_IF_ERROR(AddAgeNotices(mapping, table, work, notices));
   }
   return absl::OkStatus();

@@ -12,7 +12,7 @@
 namespace ckptscope {
 namespace {
 
-using Objection = std::optional<std::pair<Conflict, std::string>>;
+using ConflictReason = std::optional<std::pair<Conflict, std::string>>;
 
 std::string ShapeWords(const Item& item) {
   if (item.table == nullptr) return FormatShape(item.shape);
@@ -20,14 +20,14 @@ std::string ShapeWords(const Item& item) {
                      Counted(std::ssize(item.table->keys), "partition"));
 }
 
-Objection Differ(Conflict conflict, const Item& origin, const Item& item, const std::string& there,
-                 const std::string& here) {
+ConflictReason Differ(Conflict conflict, const Item& origin, const Item& item,
+                      const std::string& there, const std::string& here) {
   return std::pair(conflict,
                    fmt::format("{} is {}, but {} in the source is {}", Quoted(item.path), here,
                                origin.path == item.path ? "the one" : Quoted(origin.path), there));
 }
 
-Objection CheckStored(const Side& source, size_t origin, const TensorInfo& layout) {
+ConflictReason CheckStored(const Side& source, size_t origin, const TensorInfo& layout) {
   const Checkpoint& stored = source.model().stored();
   for (const TensorId tensor : source.model().variable(source[origin].variable).tensors) {
     if (const absl::Status& problem = stored.tensor(tensor).problem; !problem.ok())
@@ -40,13 +40,13 @@ Objection CheckStored(const Side& source, size_t origin, const TensorInfo& layou
                    fmt::format("the source stores only a part of {}", Quoted(info.key)));
 }
 
-Objection CheckVocabulary(const Item& origin, const Item& item, const Load& load) {
+ConflictReason CheckVocabulary(const Item& origin, const Item& item, const Load& load) {
   const auto refuse = [&](const std::string& why) {
     return std::pair(Conflict::kVocabulary,
                      fmt::format("the vocabularies do not fit {}: {}", Quoted(item.path), why));
   };
   if (!CanOverlap(origin, item) || load.axis >= item.shape.size())
-    return refuse(fmt::format("it has no axis {} of numbers", load.axis));
+    return refuse(fmt::format("the variable has no numeric axis {}", load.axis));
   for (size_t axis = 0; axis < item.shape.size(); ++axis) {
     // TensorFlow cuts rows off when it remaps columns.
     const bool may_cut = axis == 0 && origin.shape[0] > item.shape[0] && load.is_as_pasted;
@@ -56,15 +56,16 @@ Objection CheckVocabulary(const Item& origin, const Item& item, const Load& load
   const int64_t new_size = std::ssize(load.vocabulary->new_tokens);
   const int64_t old_size = std::ssize(load.vocabulary->old_tokens);
   if (new_size > item.shape[load.axis])
-    return refuse(fmt::format("the new one has {}, but it is {}", Counted(new_size, "token"),
-                              ShapeWords(item)));
+    return refuse(fmt::format("the new vocabulary has {}, but the variable is {}",
+                              Counted(new_size, "token"), ShapeWords(item)));
   if (old_size > origin.shape[load.axis] && !load.is_as_pasted)
-    return refuse(fmt::format("the old one has {}, but the source's is {}",
+    return refuse(fmt::format("the old vocabulary has {}, but the source variable is {}",
                               Counted(old_size, "token"), ShapeWords(origin)));
   return std::nullopt;
 }
 
-Objection CheckShape(const Side& source, const Item& origin, const Item& item, const Load& load) {
+ConflictReason CheckShape(const Side& source, const Item& origin, const Item& item,
+                          const Load& load) {
   if (load.vocabulary) return CheckVocabulary(origin, item, load);
   const bool has_other_partitions = item.table != nullptr && origin.table != nullptr &&
                                     item.table->keys.size() != origin.table->keys.size();
@@ -75,7 +76,7 @@ Objection CheckShape(const Side& source, const Item& origin, const Item& item, c
   return Differ(Conflict::kShape, origin, item, ShapeWords(origin), ShapeWords(item));
 }
 
-Objection Check(const Side& source, const Side& target, size_t number, Load& load) {
+ConflictReason Check(const Side& source, const Side& target, size_t number, Load& load) {
   const Item& item = target[number];
   if (!load.origin)
     return std::pair(Conflict::kMissing,
@@ -86,7 +87,7 @@ Objection Check(const Side& source, const Side& target, size_t number, Load& loa
       load.overlaps && !load.vocabulary && origin.shape != item.shape && CanOverlap(origin, item);
   load.casts = load.casts && origin.dtype != item.dtype && CanCast(origin.dtype, item.dtype) &&
                item.table == nullptr;
-  if (Objection objection = CheckShape(source, origin, item, load)) return objection;
+  if (ConflictReason reason = CheckShape(source, origin, item, load)) return reason;
   if (origin.dtype != item.dtype && !load.casts)
     return Differ(Conflict::kDType, origin, item, DTypeName(origin.dtype), DTypeName(item.dtype));
   return CheckStored(source, *load.origin, target.ValuesOf(number).info());
@@ -94,17 +95,17 @@ Objection Check(const Side& source, const Side& target, size_t number, Load& loa
 
 }  // namespace
 
-void Judge(const Side& source, const Side& target, size_t item, Load& load) {
+void DetectConflict(const Side& source, const Side& target, size_t item, Load& load) {
   if (load.conflict != Conflict::kNone) return;
-  if (Objection objection = Check(source, target, item, load))
-    std::tie(load.conflict, load.why) = *std::move(objection);
+  if (ConflictReason reason = Check(source, target, item, load))
+    std::tie(load.conflict, load.why) = *std::move(reason);
 }
 
 absl::Status CheckVocabularyFits(const Item& origin, const Item& item,
                                  const VocabularyPtr& vocabulary, size_t axis) {
-  const Objection objection =
+  const ConflictReason reason =
       CheckVocabulary(origin, item, {.vocabulary = vocabulary, .axis = axis});
-  return objection ? absl::FailedPreconditionError(objection->second) : absl::OkStatus();
+  return reason ? absl::FailedPreconditionError(reason->second) : absl::OkStatus();
 }
 
 std::string_view ConflictName(Conflict conflict) {

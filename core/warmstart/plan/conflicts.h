@@ -6,8 +6,8 @@
 
 namespace ckptscope {
 
-// Sets the conflict of a selected item, and drops the adaptations that it has no need of.
-void Judge(const Side& source, const Side& target, size_t item, Load& load);
+// Sets the conflict of a selected item, and clears any cast or overlap that the item does not need.
+void DetectConflict(const Side& source, const Side& target, size_t item, Load& load);
 
 absl::Status CheckVocabularyFits(const Item& origin, const Item& item,
                                  const VocabularyPtr& vocabulary, size_t axis);

@@ -14,8 +14,7 @@ namespace {
 std::optional<size_t> OnlyCounterCalled(const Side& side, std::string_view name) {
   std::optional<size_t> found;
   for (size_t i = 0; i < side.size(); ++i) {
-    if (side[i].role != Role::kCounter ||
-        WithoutNumber(LastPart(ShortKey(side[i].key))).stem != name)
+    if (side[i].role != Role::kCounter || WithoutNumber(LastPart(side[i].ShortKey())).stem != name)
       continue;
     if (found) return std::nullopt;
     found = i;
@@ -29,7 +28,7 @@ std::optional<double> ValueOfCounter(const Side& side, std::optional<size_t> ite
   return side.model().ReadScalar(side[*item].tensor);
 }
 
-// None once the power has underflowed.
+// Returns nullopt once the power has underflowed.
 std::optional<double> StepsByPower(const Side& source, std::optional<size_t> power) {
   const double value = ValueOfCounter(source, power).value_or(0);
   if (value > 1e-30 && value < 1)
@@ -37,8 +36,8 @@ std::optional<double> StepsByPower(const Side& source, std::optional<size_t> pow
   return std::nullopt;
 }
 
-// The global step is exact, but a warm start may have reset it and not the optimizer. The powers
-// overrule it only if both agree, since the betas may be other than we assume.
+// The global step is exact, but a warm start may have reset it without resetting the optimizer. The
+// beta powers override it only if both powers agree, since the assumed betas may be wrong.
 std::optional<DerivedCounter> DeriveIterations(const Side& source, const Item& counter) {
   const std::optional<size_t> second_power = OnlyCounterCalled(source, "beta2_power");
   const std::optional<double> by_first =
@@ -62,7 +61,7 @@ std::optional<DerivedCounter> DeriveCounter(const Side& source, const Side& targ
                                               : std::nullopt;
   const std::optional<size_t> iterations = OnlyIterationCount(source);
   const std::optional<double> steps = ValueOfCounter(source, iterations);
-  if (!steps || !LastPart(ShortKey(target[item].key)).starts_with("beta")) return std::nullopt;
+  if (!steps || !LastPart(target[item].ShortKey()).starts_with("beta")) return std::nullopt;
   return DerivedCounter{*iterations, std::pow(InitialValueOf(target, item).value, *steps + 1)};
 }
 

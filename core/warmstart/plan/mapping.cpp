@@ -9,6 +9,7 @@
 #include "core/model/names/name_matcher.h"
 #include "core/warmstart/plan/conflicts.h"
 #include "core/warmstart/plan/counters.h"
+#include "core/warmstart/plan/rules.h"
 
 namespace ckptscope {
 namespace {
@@ -20,7 +21,8 @@ std::string_view WithoutFullStop(std::string_view sentence) {
   return sentence.substr(0, sentence.size() - (sentence.ends_with('.') ? 1 : 0));
 }
 
-// By their own names or their partners'. Followers never match.
+// Finds the items whose own or partner's name matches. Optimizer state and the global step never
+// match.
 absl::StatusOr<std::vector<size_t>> Matching(const Side& target, std::string_view expression,
                                              const Work& work,
                                              absl::FunctionRef<const Item*(size_t)> partner_of) {
@@ -28,7 +30,7 @@ absl::StatusOr<std::vector<size_t>> Matching(const Side& target, std::string_vie
   std::vector<size_t> items;
   for (size_t i = 0; i < target.size(); ++i) {
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
-    if (IsFollower(target[i])) continue;
+    if (IsOptimizerOrStep(target[i])) continue;
     CKPT_ASSIGN_OR_RETURN(bool matches, target[i].Matches(pattern));
     if (const Item* partner = partner_of(i); !matches && partner != nullptr) {
       CKPT_ASSIGN_OR_RETURN(matches, partner->Matches(pattern));
@@ -47,7 +49,7 @@ class Resolver {
         loads_(mapping.loads),
         vocabularies_(vocabularies),
         work_(work),
-        wishes_(target_.size()) {
+        item_options_(target_.size()) {
     loads_.resize(target_.size());
     mapping.outcomes.resize(rules_.size());
     for (const SidePtr& source : mapping.inputs.sources)
@@ -55,7 +57,8 @@ class Resolver {
   }
 
   absl::Status Resolve() && {
-    // Partners come first, so that a tick by the source's name holds wherever a rename stands.
+    // Apply all pairing rules first, so that selecting by source name does not depend on rule
+    // order.
     for (const auto pass : {&Resolver::Pair, &Resolver::Select}) {
       for (size_t i = 0; i < rules_.size(); ++i) {
         mapping_.outcomes[i].status.Update((this->*pass)(i));
@@ -63,23 +66,24 @@ class Resolver {
       }
     }
     for (size_t i = 0; i < loads_.size(); ++i) {
-      if (!IsFollower(target_[i])) Settle(i);
+      if (!IsOptimizerOrStep(target_[i])) FinalizeLoad(i);
     }
     const bool loads_any = std::ranges::any_of(loads_, &Load::is_selected);
     for (size_t i = 0; i < loads_.size(); ++i) {
-      if (!IsFollower(target_[i])) continue;
+      if (!IsOptimizerOrStep(target_[i])) continue;
       Follow(i, loads_any);
-      Settle(i);
+      FinalizeLoad(i);
     }
     if (!predictions_.empty()) mapping_.pasted = std::move(predictions_.rbegin()->second);
     return absl::OkStatus();
   }
 
  private:
-  struct Wish {
-    bool must_fit = false;        // It stays fresh rather than be in conflict.
-    std::string_view if_missing;  // What TensorFlow would say.
-    std::optional<bool> by_name;  // A follower was itself ticked or unticked.
+  struct ItemOptions {
+    bool must_fit = false;        // On a conflict, leave the item fresh.
+    std::string_view if_missing;  // TensorFlow's error message if the source lacks the item.
+    // Set if optimizer state or the step was ticked or unticked directly.
+    std::optional<bool> by_name;
   };
 
   absl::Status Pair(size_t number) {
@@ -95,7 +99,7 @@ class Resolver {
                             ParseSettings(rule.subject, rule.api, rule.folder));
       CKPT_ASSIGN_OR_RETURN(
           predictions_[number],
-          Predict(settings, *mapping_.inputs.sources[rule.source], target_, work_));
+          target_.rules().predict(settings, *mapping_.inputs.sources[rule.source], target_, work_));
       for (const auto& [item, loading] : predictions_[number].selected)
         matcher.Pair(item, loading.origin
                                ? std::optional(Partner{*loading.origin, PairedBy::kSettings})
@@ -125,7 +129,7 @@ class Resolver {
     Load& load = loads_[item];
     switch (rule.action) {
       case Action::kOnlyFitting:
-        wishes_[item].must_fit = true;
+        item_options_[item].must_fit = true;
         break;
       case Action::kCast:
         load.casts = true;
@@ -151,10 +155,10 @@ class Resolver {
     load.source = SourceWith(item, source);
     load.parts.clear();
     if (!load.is_as_pasted) load.conflict = Conflict::kNone;
-    wishes_[item] = {.by_name =
-                         IsFollower(target_[item]) ? std::optional(is_selected) : std::nullopt};
+    item_options_[item] = {.by_name = IsOptimizerOrStep(target_[item]) ? std::optional(is_selected)
+                                                                       : std::nullopt};
     for (const size_t slot : target_[item].slots) {
-      wishes_[slot] = {};
+      item_options_[slot] = {};
       if (!is_selected) loads_[slot].is_selected = false;
     }
   }
@@ -163,7 +167,7 @@ class Resolver {
     for (size_t i = 0; i < loads_.size(); ++i) {
       if (loads_[i].is_as_pasted) loads_[i] = {};
       loads_[i].is_selected = false;
-      wishes_[i] = {};
+      item_options_[i] = {};
     }
   }
 
@@ -192,7 +196,7 @@ class Resolver {
       case Action::kAllWeights:
         return ItemsWhere([&](size_t i) { return target_[i].IsModelState(); });
       case Action::kEverything:
-        return ItemsWhere([&](size_t i) { return !IsFollower(target_[i]); });
+        return ItemsWhere([&](size_t i) { return !IsOptimizerOrStep(target_[i]); });
       case Action::kOnlyFitting:
         return ItemsWhere([](size_t) { return true; });
       case Action::kInclude:
@@ -228,9 +232,10 @@ class Resolver {
     std::erase_if(items, [&](size_t i) {
       const std::string& path = *path_of(i);
       return !IsInScope(path, rule.subject) ||
-             (IsFollower(target_[i]) && path != rule.subject && rule.action != Action::kCast);
+             (IsOptimizerOrStep(target_[i]) && path != rule.subject &&
+              rule.action != Action::kCast);
     });
-    // Ticking a layer takes its weights, but not the metrics or random state that lie beside them.
+    // Ticking a layer selects its weights, but not the metrics or random state in the same scope.
     const auto is_model_state = [&](size_t i) { return target_[i].IsModelState(); };
     if (rule.action == Action::kTick && std::ranges::any_of(items, is_model_state))
       std::erase_if(items,
@@ -264,7 +269,7 @@ class Resolver {
     absl::Status status;
     for (const Problem& error : prediction.errors) {
       if (error.kind == "missing" && error.is_mismatch)
-        wishes_[error.item.value()].if_missing = error.message;
+        item_options_[error.item.value()].if_missing = error.message;
       if (error.is_mismatch) continue;
       if (error.item) {
         Load& load = loads_[*error.item];
@@ -283,10 +288,11 @@ class Resolver {
     const Item& item = target_[number];
     const Carry carry = item.IsGlobalStep() ? mapping_.plan.global_step : mapping_.plan.optimizer;
     Load& load = loads_[number];
-    if (!wishes_[number].by_name && carry == Carry::kAsPasted) return;
+    if (!item_options_[number].by_name && carry == Carry::kAsPasted) return;
     const bool is_wanted =
         item.weight ? loads_[*item.weight].is_selected : loads_any || item.IsGlobalStep();
-    load.is_selected = wishes_[number].by_name.value_or(carry == Carry::kCarried && is_wanted);
+    load.is_selected =
+        item_options_[number].by_name.value_or(carry == Carry::kCarried && is_wanted);
     load.parts.clear();
     load.conflict = Conflict::kNone;
     if (!item.weight) {
@@ -308,7 +314,7 @@ class Resolver {
     load.fill = item.role == Role::kMovingAverage ? weight.fill : Fill{};
   }
 
-  void Settle(size_t item) {
+  void FinalizeLoad(size_t item) {
     Load& load = loads_[item];
     if (!load.is_selected) load.source = SourceWith(item, load.source);
     if (const std::optional<Partner>& partner = matchers_[load.source].PairingOf(item)) {
@@ -323,10 +329,10 @@ class Resolver {
         load.derived = counter->value;
       }
     }
-    if (load.is_selected) Judge(mapping_.SourceOf(item), target_, item, load);
-    if (const std::string_view why = wishes_[item].if_missing; !load.origin && !why.empty())
+    if (load.is_selected) DetectConflict(mapping_.SourceOf(item), target_, item, load);
+    if (const std::string_view why = item_options_[item].if_missing; !load.origin && !why.empty())
       load.why = WithoutFullStop(why);
-    if (load.conflict != Conflict::kNone && wishes_[item].must_fit) load.is_selected = false;
+    if (load.conflict != Conflict::kNone && item_options_[item].must_fit) load.is_selected = false;
     if (!load.is_selected)
       load = {.source = load.source, .origin = load.origin, .evidence = load.evidence};
   }
@@ -339,7 +345,7 @@ class Resolver {
   const Work& work_;
   std::vector<NameMatcher> matchers_;  // For each source.
   Memo<NameIndex> partner_paths_;      // For each source, once all are paired.
-  std::vector<Wish> wishes_;
+  std::vector<ItemOptions> item_options_;
   std::map<size_t, Prediction> predictions_;  // By rule.
 };
 
@@ -375,7 +381,7 @@ absl::StatusOr<std::vector<size_t>> Mapping::ItemsMatching(std::string_view patt
                   [this](size_t i) { return loads[i].origin ? &OriginOf(i) : nullptr; });
 }
 
-absl::Status Mapping::CheckSound() const {
+absl::Status Mapping::CheckExportable() const {
   for (const RuleOutcome& outcome : outcomes) CKPT_RETURN_IF_ERROR(outcome.status);
   if (!target().model().stored().is_listing_complete())
     return target().model().stored().problems().front();

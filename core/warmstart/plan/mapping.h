@@ -13,15 +13,15 @@ namespace ckptscope {
 
 enum class Conflict : std::uint8_t { kNone, kMissing, kShape, kDType, kVocabulary, kUnreadable };
 
-// What becomes of one item of the target.
+// How one item of the target is loaded.
 struct Load {
   bool is_selected = false;
   size_t source = 0;
-  std::optional<size_t> origin;  // Its partner in that source, also if it stays fresh.
+  std::optional<size_t> origin;  // The partner in that source, even if the item stays fresh.
   PairedBy evidence = PairedBy::kNameAndKey;
   Doubt doubt = Doubt::kNone;
-  std::optional<double> derived;  // A counter's value, if it is worked out from its origin.
-  std::vector<size_t> parts;      // Among its graph names; empty if all load.
+  std::optional<double> derived;  // A counter's value, if it is computed from the origin.
+  std::vector<size_t> parts;      // Indices into the item's graph names; empty if all load.
 
   VocabularyPtr vocabulary;
   size_t axis = 0;
@@ -38,17 +38,17 @@ struct Load {
 };
 
 struct RuleOutcome {
-  int64_t reached = 0;  // Items of the target.
+  int64_t reached = 0;  // How many target items the rule matches.
   absl::Status status;
 };
 
-// A plan, resolved against its files. The preview and every export read this, so they agree.
+// A plan resolved against its files. The preview and every export use the mapping, so they agree.
 struct Mapping {
   Plan plan;
   Inputs inputs;
   std::vector<Load> loads;            // For each item of the target.
   std::vector<RuleOutcome> outcomes;  // For each rule.
-  std::optional<Prediction> pasted;   // Of the last pasted settings, if they could be read.
+  std::optional<Prediction> pasted;  // The prediction for the last pasted settings, if they parsed.
 
   const Side& target() const { return inputs.target(); }
   const Side& SourceOf(size_t item) const { return *inputs.sources[loads[item].source]; }
@@ -57,14 +57,14 @@ struct Mapping {
   std::vector<size_t> LoadedItems() const;
   // How many of a loaded item's elements come from the source.
   int64_t LoadedElements(size_t item) const;
-  // Those that a rule to exclude `pattern` would reach.
+  // Returns the items that a rule to exclude `pattern` would match.
   absl::StatusOr<std::vector<size_t>> ItemsMatching(std::string_view pattern,
                                                     const Work& work) const;
 
-  // The first thing that stands in the way of any export.
-  absl::Status CheckSound() const;
+  // Returns the first error that prevents every kind of export.
+  absl::Status CheckExportable() const;
 
-  // These read the files. Where the new run will count on from, and where the others had come to.
+  // These read the files, and return the global step of the new run, the target and a source.
   int64_t NewStep() const;
   int64_t StepOfTarget() const;
   std::optional<int64_t> StepOfSource(size_t source) const;
@@ -74,7 +74,9 @@ struct Mapping {
 absl::StatusOr<Mapping> Resolve(Plan plan, Inputs inputs, VocabularyCache& vocabularies,
                                 const Work& work = {});
 
-// Whether it follows the plan's choice for the optimizer or the step, rather than ticks.
-inline bool IsFollower(const Item& item) { return item.IsOptimizerState() || item.IsGlobalStep(); }
+// Whether the item follows the plan's optimizer or global step setting, instead of selection rules.
+inline bool IsOptimizerOrStep(const Item& item) {
+  return item.IsOptimizerState() || item.IsGlobalStep();
+}
 
 }  // namespace ckptscope

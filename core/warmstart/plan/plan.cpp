@@ -12,9 +12,6 @@
 namespace ckptscope {
 namespace {
 
-constexpr std::array<std::string_view, kFormCount> kFormNames = {
-    "warm-start", "assignment-map", "saver", "estimator", "keras", "patterns", "checkpoint"};
-
 std::string FillWords(const Fill& fill) {
   if (fill.kind == Fill::Kind::kRandom)
     return fmt::format("random values (σ {:g})", fill.deviation);
@@ -24,15 +21,6 @@ std::string FillWords(const Fill& fill) {
 std::string ScopeWords(const std::string& scope) { return scope.empty() ? "the top level" : scope; }
 
 }  // namespace
-
-std::string_view FormName(Form form) { return kFormNames.at(static_cast<size_t>(form)); }
-
-absl::StatusOr<Form> FormNamed(std::string_view name) {
-  const auto* found = std::ranges::find(kFormNames, name);
-  if (found != kFormNames.end()) return static_cast<Form>(found - kFormNames.begin());
-  return absl::InvalidArgumentError(
-      fmt::format("{} is not a form; there are {}", Quoted(name), fmt::join(kFormNames, ", ")));
-}
 
 bool Rule::NeedsSource() const {
   using enum Action;

@@ -12,21 +12,8 @@
 
 namespace ckptscope {
 
-// What a warm start is exported as.
-enum class Form : std::uint8_t {
-  kWarmStart,
-  kAssignmentMap,
-  kSaver,
-  kEstimator,
-  kKeras,
-  kPatterns,
-  kCheckpoint
-};
-constexpr size_t kFormCount = 7;
-
-// As the command line spells it: "assignment-map".
-std::string_view FormName(Form form);
-absl::StatusOr<Form> FormNamed(std::string_view name);
+// The form that writes a ready checkpoint. Each format adds forms that write code.
+constexpr std::string_view kCheckpointForm = "checkpoint";
 
 // For the part of a variable that the source does not give.
 struct Fill {
@@ -87,8 +74,8 @@ struct Plan {
   std::vector<Rule> rules;       // A later one overrides an earlier.
   Carry optimizer = Carry::kFresh;
   Carry global_step = Carry::kFresh;
-  int64_t steps_to_live = 0;  // If the new run evicts rows by age.
-  Form form = Form::kWarmStart;
+  int64_t steps_to_live = 0;        // If the new run evicts rows by age.
+  std::string form = "warm-start";  // As --as and plan files spell it.
   PairBy pair_by = PairBy::kAuto;
 
   // Makes `settings` the last rule, and lets it decide about the optimizer and the step.

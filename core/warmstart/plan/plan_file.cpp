@@ -6,9 +6,10 @@
 #include <plan.pb.h>
 
 #include "core/base/text.h"
-#include "core/storage/file.h"
+#include "core/output/output.h"
 #include "core/storage/json_file.h"
-#include "core/storage/new_file.h"
+#include "core/storage/storage.h"
+#include "core/warmstart/plan/rules.h"
 
 namespace ckptscope {
 namespace {
@@ -74,7 +75,8 @@ absl::StatusOr<Plan> PlanOf(const std::string& text, const fs::path& folder) {
             .steps_to_live = read.steps_to_live(),
             .pair_by = static_cast<PairBy>(read.pair_by())};
   if (!read.form().empty()) {
-    CKPT_ASSIGN_OR_RETURN(plan.form, FormNamed(read.form()));
+    CKPT_RETURN_IF_ERROR(FormNamed(read.form()).status());
+    plan.form = read.form();
   }
   for (const std::string& source : read.sources())
     plan.sources.push_back(StoredPath(source, folder));
@@ -98,7 +100,7 @@ absl::StatusOr<Plan> ReadPlan(const fs::path& path) {
   return plan;
 }
 
-absl::Status WritePlan(const Plan& plan, const fs::path& path) {
+absl::Status WritePlan(const Plan& plan, const fs::path& path, InputFiles inputs) {
   const fs::path folder = FolderOfFile(path);
   stored::Plan out;
   // The oldest version that holds it, so that earlier releases can open most plans.
@@ -110,11 +112,11 @@ absl::Status WritePlan(const Plan& plan, const fs::path& path) {
   out.set_optimizer(static_cast<stored::Plan::Carry>(plan.optimizer));
   out.set_global_step(static_cast<stored::Plan::Carry>(plan.global_step));
   out.set_steps_to_live(plan.steps_to_live);
-  out.set_form(std::string(FormName(plan.form)));
+  out.set_form(plan.form);
 
   const absl::StatusOr<std::string> text = PrintJson(out);
   if (!text.ok()) return WithContext(text.status(), "cannot write " + path.string());
-  return WriteWholeFile(path, *text);
+  return WriteOutput(path, *text, std::move(inputs));
 }
 
 absl::StatusOr<Plan> ReadSettingsAsPlan(const fs::path& path) {

@@ -41,11 +41,10 @@ struct Prediction {
   std::vector<Problem> errors;         // TensorFlow stops at the first.
   std::vector<Problem> warnings;
 
-  void AddError(Problem problem);
+  void AddError(Problem problem) {
+    if (problem.item) selected[*problem.item].fails = true;
+    errors.push_back(std::move(problem));
+  }
 };
-
-// What TensorFlow would do. Fails only when cancelled.
-absl::StatusOr<Prediction> Predict(const Settings& settings, const Side& source, const Side& target,
-                                   const Work& work = {});
 
 }  // namespace ckptscope

@@ -21,7 +21,7 @@ struct Quotes {
   bool is_raw = false;
 };
 
-// A chat or a document may have curled the quotes.
+// Also accepts curly quotes, which chat programs and word processors substitute.
 std::optional<Quotes> QuotesAt(std::string_view text) {
   constexpr auto kPairs = std::to_array<Quotes>(
       {{R"(""")", R"(""")"}, {"'''", "'''"}, {"\"", "\""}, {"'", "'"}, {"“", "”"}, {"‘", "’"}});
@@ -60,7 +60,7 @@ class Parser {
     Literal first = ReadValue();
     if (!Take("=") && !Take(":")) return first;
     if (first.kind != Kind::kName && first.kind != Kind::kString)
-      Fail(first.position, "only a name or a string can stand here");
+      Fail(first.position, "expected a name or a string here");
     Literal value = ReadValue();
     value.label = std::move(first.text);
     return value;
@@ -104,7 +104,7 @@ class Parser {
     const std::string_view rest = Rest();
     const std::string_view word(rest.begin(), std::ranges::find_if_not(rest, is_in_word));
     if (word.empty()) {
-      Fail(at_, rest.empty() ? "it ends where a value should follow" : "a value should stand here");
+      Fail(at_, rest.empty() ? "the text ends where a value is expected" : "expected a value here");
       return;
     }
     at_ += word.size();
@@ -114,14 +114,14 @@ class Parser {
     if (Rest().starts_with('(') && Take("(")) ReadItems(Kind::kCall, ")", value);
   }
 
-  // Returns whether a comma followed the last.
+  // Returns whether a comma followed the last item.
   bool ReadItems(Kind kind, std::string_view closing, Literal& value) {
     value.kind = kind;
-    if (++depth_ > kDeepest) Fail(at_, "it is nested too deeply");
+    if (++depth_ > kDeepest) Fail(at_, "the brackets are nested too deeply");
     bool has_comma = true;
     while (error_.ok() && !Take(closing)) {
       if (at_ == text_.size()) Fail(value.position, "this bracket is never closed");
-      if (!has_comma) Fail(at_, fmt::format("a comma or {} should stand here", closing));
+      if (!has_comma) Fail(at_, fmt::format("expected a comma or {} here", closing));
       if (error_.ok()) value.items.push_back(ReadLabelled());
       has_comma = Take(",");
     }
@@ -150,7 +150,7 @@ class Parser {
     at_ += quotes.closing.size();
   }
 
-  // False for one that Python leaves as it is, such as \d.
+  // Returns false for an escape that Python leaves unchanged, such as \d.
   bool ReadEscape(std::string& out) {
     constexpr std::string_view kLetters = "\\'\"/abfnrtv";
     constexpr std::string_view kMeanings = "\\'\"/\a\b\f\n\r\t\v";
@@ -163,7 +163,7 @@ class Parser {
     }
     std::optional<uint32_t> code = TakeCode();
     if (!code) return false;
-    // JSON writes a character beyond 16 bits as two.
+    // JSON writes a character beyond 16 bits as a surrogate pair.
     if ((*code & 0xFFFFFC00) == 0xD800 && Rest().starts_with("\\u"))
       code = 0x10000 + ((*code & 0x3FF) << 10) + (TakeCode().value_or(0) & 0x3FF);
     AppendUtf8(std::min<uint32_t>(*code, 0x10FFFF), out);

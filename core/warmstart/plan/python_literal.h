@@ -25,17 +25,17 @@ struct Literal {  // NOLINT(misc-no-recursion)
   Kind kind = Kind::kComputed;
   size_t position = 0;
   std::string text;             // A string's value, a number, or a name without its modules.
-  std::vector<size_t> origins;  // Where each byte of a string was written.
-  std::string label;            // Its key in a dict, or the name that it is given with "=".
+  std::vector<size_t> origins;  // The input position of each byte of a string.
+  std::string label;            // The value's key in a dict, or the name that it is assigned to.
   std::vector<Literal> items;
 
   bool IsNone() const { return kind == Kind::kName && (text == "None" || text == "null"); }
 };
 
-// The values and assignments in `text`, which lines or commas divide. Errors carry a position.
+// Parses values and assignments separated by lines or commas. Errors carry a position.
 absl::StatusOr<std::vector<Literal>> ParseLiterals(std::string_view text);
 
-// Whether a string, with its prefix and quote, starts `text`.
+// Whether `text` starts with a string literal, which may have a prefix such as r.
 bool StartsWithString(std::string_view text);
 
 }  // namespace ckptscope

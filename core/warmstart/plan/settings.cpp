@@ -23,7 +23,7 @@ using Names = std::vector<std::string_view>;
 const Names kFields = {"api",          "vars_to_warm_start",     "var_name_to_prev_var_name",
                        "vocab",        "var_name_to_vocab_info", "assignment_map",
                        "steps_to_live"};
-// These say which files are meant, which the caller knows.
+// Fields that are accepted but ignored. The caller already knows which files to use.
 const Names kOtherFields = {
     "name", "source", "target", "expect", "detail", "ckpt_to_initialize_from", "ckpt_dir_or_file"};
 
@@ -50,7 +50,7 @@ std::string_view LabelOf(const Literal& parent, size_t item) {
   return label.empty() && item < parameters.size() ? parameters[item] : label;
 }
 
-// One is a string, and several lines are a list.
+// One line is treated as a string, and several lines as a list.
 void ReadBarePatterns(std::string_view text, Settings& settings) {
   settings.patterns.clear();
   for (absl::string_view line : absl::StrSplit(absl::string_view(text.data(), text.size()), '\n')) {
@@ -103,7 +103,7 @@ class Reader {
   }
 
  private:
-  // Other statements that say nothing of the settings are passed over.
+  // Whether the statement could change the settings when run. Other unknown statements are ignored.
   static bool NeedsRunning(const Literal& statement) {
     if (statement.kind == Kind::kName)
       return IsAmong(statement.text, {"if", "else", "for", "while", "and", "or", "del"});
@@ -140,7 +140,7 @@ class Reader {
     } else if (IsAmong(name, kFields)) {
       for (const Literal& item : ItemsOfDict(value)) ReadVocabulary(item.label, Resolved(item));
     } else {
-      Fail(written, fmt::format("{} is not a setting; there are {}", Quoted(name),
+      Fail(written, fmt::format("{} is not a setting; the settings are {}", Quoted(name),
                                 fmt::join(kFields, ", ")));
     }
   }
@@ -189,7 +189,7 @@ class Reader {
       Fail(value, fmt::format("the vocabulary of {} needs new_vocab and old_vocab", Quoted(key)));
   }
 
-  // A name stands for what was last assigned to it.
+  // Resolves a name to the value that was last assigned to it.
   const Literal& Resolved(const Literal& value) const {
     const Literal* found = &value;
     for (const Literal& statement : statements_) {
@@ -235,7 +235,8 @@ class Reader {
 
 }  // namespace
 
-// A pattern may start with a bracket or a word too.
+// A bare pattern may also start with a bracket or a word, so look for specific Python or JSON
+// syntax.
 bool IsCode(std::string_view text) {
   static const Pattern kStart =
       Pattern::Regex(R"(^\s*(```.*\s*)?([{#]|//|None\s*$|\[\s*(\]|#)|[\w.]+\s*=|(import|from) \w|)"
@@ -254,7 +255,7 @@ absl::StatusOr<Settings> ParseSettings(std::string_view text, Api api,
     return settings;
   }
   CKPT_ASSIGN_OR_RETURN(const std::vector<Literal> statements, ParseLiterals(text));
-  if (statements.empty()) return ErrorAt(0, "there are no settings in it");
+  if (statements.empty()) return ErrorAt(0, "the text has no settings");
   const absl::Status read = Reader(statements, folder, settings).Read();
   if (read.ok()) return settings;
   const size_t position = ErrorPositionOf(read).value_or(0);

@@ -13,7 +13,7 @@ namespace ckptscope {
 
 enum class Api : std::uint8_t { kWarmStart, kSaver, kInitFromCheckpoint };
 
-// TensorFlow's class of that name.
+// Mirrors TensorFlow's VocabInfo.
 struct VocabInfo {
   std::filesystem::path new_vocab;
   int64_t new_vocab_size = 0;
@@ -24,14 +24,14 @@ struct VocabInfo {
   bool has_backup_initializer = false;
 };
 
-// What a program hands to TensorFlow to warm start.
+// The arguments that a program passes to TensorFlow for a warm start.
 struct Settings {
-  // Of `vars_to_warm_start`, which decides where TensorFlow searches.
+  // The type of `vars_to_warm_start`, which decides which variables TensorFlow searches.
   enum class Spelling : std::uint8_t { kString, kList, kNone };
 
   struct PatternText {
     std::string text;
-    std::vector<size_t> origins;  // Where each byte stands in what was parsed.
+    std::vector<size_t> origins;  // The position of each byte in the parsed input.
   };
 
   Api api = Api::kWarmStart;
@@ -43,11 +43,11 @@ struct Settings {
   int64_t steps_to_live = 0;  // DeepRec evicts rows older than this; 0 evicts none.
 };
 
-// Whether it is Python or JSON, rather than bare patterns.
+// Whether `text` is Python or JSON, rather than bare patterns.
 bool IsCode(std::string_view text);
 
-// Reads what people paste: bare patterns; a string, list or map in Python or JSON; assignments; or
-// a whole call. `api` serves for patterns if the text names none, and paths start from `folder`.
+// Parses pasted text: bare patterns; a string, list or map in Python or JSON; assignments; or a
+// whole call. `api` applies if the text names no API, and relative paths start from `folder`.
 // Errors carry a position.
 absl::StatusOr<Settings> ParseSettings(std::string_view text, Api api,
                                        const std::filesystem::path& folder);

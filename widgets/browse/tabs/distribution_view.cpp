@@ -9,9 +9,9 @@ namespace ckptscope::ui {
 DistributionView::DistributionView(Session& session)
     : HistogramView(session.runner(), tr("Distribution")),
       m_statistics(session.statistics()),
-      m_axis(makeChoice(
-          tr("Value axis"), {tr("Values"), tr("Log magnitudes")},
-          tr("Log magnitudes suit values that span many orders, such as Adam's second moments"))) {
+      m_axis(makeChoice(tr("Value axis"), {tr("Values"), tr("Log magnitudes")},
+                        tr("Use log magnitudes for values that span many orders of magnitude, such "
+                           "as Adam's v"))) {
   controls().addWidget(m_axis);
   addPlot();
   connect(m_axis, &QComboBox::currentIndexChanged, this, &DistributionView::loadAgain);
@@ -25,7 +25,7 @@ HistogramView::FindSubject DistributionView::subject() {
       .request = {.axis = isLinear ? HistogramAxis::kValue : HistogramAxis::kLogMagnitude},
       .label = isLinear && KindOf(tensor().info().dtype) != DTypeKind::kComplex ? tr("Value")
                                                                                 : tr("Magnitude")};
-  // A range that is known saves a pass.
+  // Reusing the known range saves a pass over the data.
   if (const auto* known = m_statistics.find(tensor().id);
       isLinear && known != nullptr && known->ok() && (*known)->figures) {
     found.request.range = Interval{(*known)->figures->min, (*known)->figures->max};

@@ -13,7 +13,7 @@ class DistributionView : public HistogramView {
  public:
   explicit DistributionView(Session& session);
 
-  bool suits(const TensorRef& tensor) const override { return IsNumeric(tensor.info().dtype); }
+  bool supports(const TensorRef& tensor) const override { return IsNumeric(tensor.info().dtype); }
 
  protected:
   FindSubject subject() override;

@@ -18,7 +18,7 @@ LoadedLabels LabelFiles::load(const TensorRef& tensor, int64_t rows) const {
 
 LabelFiles::Key LabelFiles::keyOf(const TensorRef& tensor) {
   const Model& model = tensor.model();
-  return {model.save().Series(),
+  return {model.save().series,
           model.SubjectOf(model.variable(tensor.variable()).slot_of.value_or(tensor.variable()))};
 }
 

@@ -16,15 +16,16 @@ struct LoadedLabels {
   QString note;
 };
 
-// The vocabulary files that the user has chosen. A choice holds for that variable, and its slots,
-// in every save of the run.
+// The vocabulary files that the user has chosen. A choice applies to that variable and its slots in
+// every save of the run.
 class LabelFiles {
  public:
   void choose(const TensorRef& tensor, const std::filesystem::path& file) {
     m_files[keyOf(tensor)] = file;
   }
 
-  // From the chosen file, or else the projector's. It reads, so call it on a copy in a job.
+  // Loads labels from the chosen file, or else from the projector's config. This reads files, so
+  // call it in a job, on a copy of this object.
   LoadedLabels load(const TensorRef& tensor, int64_t rows) const;
 
  private:

@@ -32,7 +32,7 @@ NormsView::NormsView(JobRunner& runner)
   connect(m_plot, &Plot::viewChanged, this, &NormsView::refine);
 }
 
-bool NormsView::suits(const TensorRef& tensor) const {
+bool NormsView::supports(const TensorRef& tensor) const {
   return IsNumeric(tensor.info().dtype) && tensor.info().shape.size() > 1;
 }
 

@@ -15,7 +15,7 @@ class NormsView : public TensorView {
  public:
   explicit NormsView(JobRunner& runner);
 
-  bool suits(const TensorRef& tensor) const override;
+  bool supports(const TensorRef& tensor) const override;
 
  protected:
   void load() override;

@@ -20,16 +20,17 @@ struct Field {
 };
 
 constexpr auto kFields = std::to_array<Field>({
-    {"β₁", "The decay of m, from 0 to below 1; the default unless the checkpoint stores it",
+    {"β₁", "Decay rate of m, from 0 to below 1. Uses the default unless the checkpoint stores it.",
      &AdamSettings::beta1, 1},
-    {"β₂", "The decay of v, from 0 to below 1; the default unless the checkpoint stores it",
+    {"β₂", "Decay rate of v, from 0 to below 1. Uses the default unless the checkpoint stores it.",
      &AdamSettings::beta2, 1},
-    {"ε", "Checkpoints do not store it; this is the optimizer's default", &AdamSettings::epsilon,
+    {"ε", "Checkpoints do not store ε, so this is the optimizer's default", &AdamSettings::epsilon,
      1e30},
-    {"steps", "Steps taken, for the bias correction; 0 makes none", &AdamSettings::steps, 1e30},
+    {"steps", "Steps taken, for bias correction; 0 turns the correction off", &AdamSettings::steps,
+     1e30},
 });
 
-// Such a row's v has never left zero.
+// A row counts as never trained if its v is still all zeros.
 absl::StatusOr<QString> untrainedRows(const Checkpoint& v, const Work& work) {
   const Shape& shape = v.tensor({}).shape;
   const bool isVector = shape.size() < 2;
@@ -46,9 +47,9 @@ absl::StatusOr<QString> untrainedRows(const Checkpoint& v, const Work& work) {
 
 OptimizerView::OptimizerView(JobRunner& runner)
     : HistogramView(runner, tr("Optimizer")),
-      m_quantity(makeChoice(
-          tr("Quantity"), {tr("Effective step"), tr("m"), tr("v")},
-          tr("The effective step is the last update in learning rates, before any weight decay"))),
+      m_quantity(makeChoice(tr("Quantity"), {tr("Effective step"), tr("m"), tr("v")},
+                            tr("The effective step is the last update divided by the learning "
+                               "rate, before weight decay"))),
       m_refusal(new MessageBar) {
   controls().addWidget(m_quantity);
   addPlot();
@@ -67,7 +68,7 @@ OptimizerView::OptimizerView(JobRunner& runner)
   connect(m_quantity, &QComboBox::currentIndexChanged, this, &OptimizerView::loadAgain);
 }
 
-bool OptimizerView::suits(const TensorRef& tensor) const {
+bool OptimizerView::supports(const TensorRef& tensor) const {
   return FindAdamSlots(tensor.model(), tensor.variable()).has_value();
 }
 
@@ -107,7 +108,7 @@ HistogramView::FindSubject OptimizerView::subject() {
               .toStdString());
     }
     found.request = {};
-    found.label = quantity == 1 ? tr("m") : tr("Effective step, in learning rates");
+    found.label = quantity == 1 ? tr("m") : tr("Effective step (update / learning rate)");
     CKPT_ASSIGN_OR_RETURN(found.checkpoint, quantity == 1
                                                 ? valuesOf(slots.m)
                                                 : EffectiveStep(model, slots, settings, work));

@@ -12,14 +12,14 @@ namespace ckptscope::ui {
 
 class MessageBar;
 
-// Adam's moments for a weight, and the step that they make.
+// Histograms of a weight's Adam moments, and of the update computed from them.
 class OptimizerView : public HistogramView {
   Q_OBJECT
 
  public:
   explicit OptimizerView(JobRunner& runner);
 
-  bool suits(const TensorRef& tensor) const override;
+  bool supports(const TensorRef& tensor) const override;
 
  protected:
   void load() override;
@@ -33,7 +33,7 @@ class OptimizerView : public HistogramView {
   MessageBar* m_refusal;
   std::array<QLineEdit*, 4> m_fields{};
   AdamSettings m_settings;
-  // What the user has typed stands until another save is opened.
+  // Values typed by the user, which are kept until another save is opened.
   std::array<std::optional<double>, 4> m_typed;
   std::weak_ptr<const Model> m_typedFor;
 };

@@ -119,7 +119,7 @@ void RowDetailPane::showVector() {
     }
     m_vector->addRow(cells, exact);
   }
-  if (length > kMostShown) m_vector->addRow({u"…"_qs, tr("the rest is under Values")});
+  if (length > kMostShown) m_vector->addRow({u"…"_qs, tr("see the Values tab for the rest")});
   m_vector->fitColumns();
 }
 

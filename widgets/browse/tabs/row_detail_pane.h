@@ -14,7 +14,7 @@ class MessageBar;
 class ResultPane;
 class TextTable;
 
-// One id: its vector beside its slots' rows, and its nearest neighbours.
+// Shows one row: its vector next to the same row of each slot, and its nearest neighbours.
 class RowDetailPane : public QWidget {
   Q_OBJECT
 

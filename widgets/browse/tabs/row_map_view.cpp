@@ -10,8 +10,8 @@ RowMapView::RowMapView(JobRunner& runner, const LabelFiles& labelFiles)
   connect(m_plot, &ScatterPlot::idActivated, this, &RowMapView::idActivated);
 }
 
-bool RowMapView::suits(const TensorRef& tensor) const {
-  return Rows::Suits(tensor.model(), tensor.variable());
+bool RowMapView::supports(const TensorRef& tensor) const {
+  return Rows::CanView(tensor.model(), tensor.variable());
 }
 
 void RowMapView::load() {
@@ -35,7 +35,7 @@ void RowMapView::load() {
             tr("%1 of %2; the others are huge or not finite.").arg(countText(drawn), all);
         if (drawn == found.rows) extent = tr("All %1.").arg(all);
         if (found.projection.is_sample)
-          extent = tr("A sample: %1 of %2, at even steps.").arg(countText(drawn), all);
+          extent = tr("Showing %1 of %2, evenly sampled.").arg(countText(drawn), all);
         setCaption((extent + u' ' + found.labels.note).trimmed());
         m_plot->setProjection(std::move(found.projection), found.labels.labels);
       });

@@ -7,14 +7,14 @@ namespace ckptscope::ui {
 
 class ScatterPlot;
 
-// The rows on their first two principal components.
+// Plots the rows on their first two principal components.
 class RowMapView : public TensorView {
   Q_OBJECT
 
  public:
   RowMapView(JobRunner& runner, const LabelFiles& labelFiles);
 
-  bool suits(const TensorRef& tensor) const override;
+  bool supports(const TensorRef& tensor) const override;
 
  Q_SIGNALS:
   void idActivated(const std::string& id);

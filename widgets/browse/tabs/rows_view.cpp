@@ -50,9 +50,9 @@ RowsView::RowsView(Session& session)
       m_detail(new RowDetailPane(session.runner())) {
   m_search->setAccessibleName(tr("Look up"));
   m_search->setPlaceholderText(tr("Look up an id or a label"));
-  m_search->setToolTip(tr("Type it whole and press Enter"));
+  m_search->setToolTip(tr("Type the exact id or label and press Enter"));
   auto* labels = new QPushButton(tr("Labels…"));
-  labels->setToolTip(tr("Choose a vocabulary file, with a line for each row"));
+  labels->setToolTip(tr("Choose a vocabulary file with one label per row"));
   controls().addWidget(m_search, 1);
   controls().addWidget(labels);
   controls().addWidget(makeButton(m_previous));
@@ -88,20 +88,20 @@ RowsView::RowsView(Session& session)
   });
 }
 
-bool RowsView::suits(const TensorRef& tensor) const {
-  return Rows::Suits(tensor.model(), tensor.variable());
+bool RowsView::supports(const TensorRef& tensor) const {
+  return Rows::CanView(tensor.model(), tensor.variable());
 }
 
 void RowsView::lookUp(const std::string& query) {
   ensureLoading();
   m_query = query;
   m_search->setText(clipboardText(query));
-  // Otherwise the labels are yet to come, and loading will ask.
+  // If the labels are still loading, load() does the look-up when it finishes.
   if (isLoaded()) m_detail->lookUp(tensor(), query, m_labels.labels);
 }
 
 void RowsView::load() {
-  // The next save of the same variable shows the same id.
+  // Keep the looked-up id when another save of the same variable is opened.
   if (const std::string& subject = tensor().model().SubjectOf(tensor().variable());
       subject != m_subject) {
     m_subject = subject;
@@ -167,7 +167,7 @@ void RowsView::showPage(RowPage page) {
   const auto before = static_cast<int64_t>(m_earlierPages.size() * m_request.size);
   m_previous->setEnabled(before > 0);
   m_next->setEnabled(before + std::ssize(m_page.rows) < m_rowCount);
-  setCaption(tr("%1 to %2 of %3. A column's title sorts them all.")
+  setCaption(tr("%1 to %2 of %3. Click a column title to sort all rows.")
                  .arg(countText(before + 1), countText(before + std::ssize(m_page.rows)),
                       countedText(m_rowCount, "row")));
 }
@@ -185,8 +185,9 @@ void RowsView::sortBy(int column) {
 
 void RowsView::chooseLabels() {
   const TensorRef labelled = tensor();
-  const QString path = QFileDialog::getOpenFileName(
-      this, tr("Choose a Vocabulary"), fromPath(labelled.model().save().prefix.parent_path()));
+  const QString path =
+      QFileDialog::getOpenFileName(this, tr("Choose a Vocabulary"),
+                                   fromPath(labelled.model().save().address.path().parent_path()));
   if (path.isEmpty() || !tensor()) return;
   m_labelFiles.choose(labelled, toPath(path));
   loadAgain();
@@ -202,7 +203,7 @@ void RowsView::showNotes() {
                                             finding.kind == "weights_without_slot_row");
   };
   if (m_findings.findings() && std::ranges::any_of(*m_findings.findings(), saysIdsDiffer)) {
-    notes << tr("The slots and the weights hold different ids; Findings lists them.");
+    notes << tr("The slots and the weights hold different ids. See Findings for the list.");
   }
   notes.isEmpty() ? m_notes->clear()
                   : m_notes->showMessage(MessageBar::Kind::Warning, notes.join(u'\n'));

@@ -13,14 +13,15 @@ class MessageBar;
 class RowDetailPane;
 class TextTable;
 
-// The rows of a matrix or table, a page at a time in any order, and the detail of one.
+// Lists the rows of a matrix or keyed table in sortable pages, with the details of the selected
+// row.
 class RowsView : public TensorView {
   Q_OBJECT
 
  public:
   explicit RowsView(Session& session);
 
-  bool suits(const TensorRef& tensor) const override;
+  bool supports(const TensorRef& tensor) const override;
   void lookUp(const std::string& query);
   const LabelFiles& labelFiles() const { return m_labelFiles; }
 
@@ -43,8 +44,8 @@ class RowsView : public TensorView {
   std::string m_subject;
   std::string m_query;
   RowPageRequest m_request;
-  std::vector<std::optional<RowRank>> m_earlierPages;  // Where each starts.
-  std::vector<RowOrder> m_orders;                      // Of the columns.
+  std::vector<std::optional<RowRank>> m_earlierPages;  // The start of each earlier page.
+  std::vector<RowOrder> m_orders;                      // The sort order of each column.
   RowPage m_page;
   int64_t m_rowCount = 0;
   QLineEdit* m_search;

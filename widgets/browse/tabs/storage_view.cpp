@@ -3,7 +3,6 @@
 #include <QFontDatabase>
 #include <QPlainTextEdit>
 
-#include "core/model/fetch_snippet.h"
 #include "core/tensor/slice_notation.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/text_table.h"
@@ -42,17 +41,16 @@ void StorageView::load() {
     }
   }
   m_parts->fitColumns();
-  m_snippet->setPlainText(QString::fromStdString(JavaSnippet(model, tensor().variable())));
+  m_snippet->setPlainText(QString::fromStdString(model.FetchCodeOf(tensor().variable())));
   m_snippet->setVisible(!m_snippet->document()->isEmpty());
   showContent();
   QString caption =
       tr("%1 under %2")
           .arg(countedText(parts, "part"), countedText(std::ssize(variable.tensors), "key"));
   if (parts > kMostRows) caption += tr("; the first %1 are listed").arg(countText(kMostRows));
-  setCaption(
-      variable.has_copies
-          ? tr("Stored twice: Python computes with the first copy, and a Session with the second.")
-          : caption);
+  setCaption(variable.has_copies
+                 ? tr("Stored twice: Python uses the first copy, and a Session uses the second.")
+                 : caption);
 }
 
 }  // namespace ckptscope::ui

@@ -8,14 +8,14 @@ namespace ckptscope::ui {
 
 class TextTable;
 
-// The keys and partitions behind a variable, and how a Java program reads it.
+// Lists the keys and partitions that store a variable, and shows Java code that reads it.
 class StorageView : public TensorView {
   Q_OBJECT
 
  public:
   explicit StorageView(JobRunner& runner);
 
-  bool suits(const TensorRef& /*tensor*/) const override { return true; }
+  bool supports(const TensorRef& /*tensor*/) const override { return true; }
 
  protected:
   void load() override;

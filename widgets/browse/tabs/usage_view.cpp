@@ -11,14 +11,15 @@ namespace ckptscope::ui {
 
 UsageView::UsageView(JobRunner& runner)
     : HistogramView(runner, tr("Usage")),
-      m_measure(makeChoice(tr("Measure"), {tr("Age"), tr("Frequency")},
-                           tr("Steps since a row's last update, or how often it was looked up"))) {
+      m_measure(
+          makeChoice(tr("Measure"), {tr("Age"), tr("Frequency")},
+                     tr("Steps since a row's last update, or how often the row was looked up"))) {
   controls().addWidget(m_measure);
   addPlot();
   connect(m_measure, &QComboBox::currentIndexChanged, this, &UsageView::loadAgain);
 }
 
-bool UsageView::suits(const TensorRef& tensor) const {
+bool UsageView::supports(const TensorRef& tensor) const {
   const KeyedTable* table = tensor.model().variable(tensor.variable()).table;
   return table != nullptr && (!table->versions.empty() || !table->freqs.empty());
 }
@@ -29,7 +30,9 @@ HistogramView::FindSubject UsageView::subject() {
     const Rows rows(from.model(), from.variable());
     const std::optional<TensorId> column =
         rows.TensorOf(isAge ? Rows::Column::kVersions : Rows::Column::kFreqs);
-    if (!column) return absl::NotFoundError(tr("This table does not record that.").toStdString());
+    if (!column)
+      return absl::NotFoundError(
+          tr("This table does not record the selected measure.").toStdString());
     if (!isAge)
       return Subject{.checkpoint = rows.columns(),
                      .tensor = *column,
@@ -42,14 +45,14 @@ HistogramView::FindSubject UsageView::subject() {
         .tensor = *column,
         .subtractedFrom = step,
         .label = step ? tr("Steps since the last update") : tr("Step of the last update")};
-    // A version of -1 means "not known", and is no age.
+    // A version of -1 means "unknown", so leave it out of the range.
     CKPT_ASSIGN_OR_RETURN(const Statistics versions,
                           ComputeStatistics(*rows.columns(), *column, work));
     if (!versions.figures || versions.figures->max < 0)
-      return absl::NotFoundError(tr("No row's last update is known.").toStdString());
+      return absl::NotFoundError(tr("The last update is unknown for every row.").toStdString());
     found.request.range = Interval{std::max(0.0, versions.figures->min), versions.figures->max};
     if (versions.figures->min < 0)
-      found.remark = tr("Rows whose last update is not known are out of view");
+      found.remark = tr("Rows with an unknown last update are not shown");
     return found;
   };
 }

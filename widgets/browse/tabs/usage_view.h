@@ -6,14 +6,14 @@ class QComboBox;
 
 namespace ckptscope::ui {
 
-// How lately and how often the rows of a keyed table were used.
+// Shows how recently and how often the rows of a keyed table were used.
 class UsageView : public HistogramView {
   Q_OBJECT
 
  public:
   explicit UsageView(JobRunner& runner);
 
-  bool suits(const TensorRef& tensor) const override;
+  bool supports(const TensorRef& tensor) const override;
 
  protected:
   FindSubject subject() override;

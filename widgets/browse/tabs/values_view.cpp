@@ -19,7 +19,7 @@ namespace {
 
 constexpr int64_t kStringBytesInCell = 256;
 
-// So that a little scrolling needs no reading.
+// Adds a margin to the visible range, so that a short scroll needs no new read.
 Extent widened(Extent visible, int64_t count) {
   const int64_t start = std::max<int64_t>(0, visible.start - (2 * visible.length));
   return {start, std::min(count, visible.end() + (2 * visible.length)) - start};
@@ -37,7 +37,7 @@ ValuesView::ValuesView(JobRunner& runner)
   m_goTo->setAccessibleName(tr("Go to"));
   m_goTo->setToolTip(tr("Type an index and press Enter; −1 is the last (Ctrl+G)"));
   auto* copy = new QAction(themedIcon("copy"), tr("Copy Values"), this);
-  copy->setToolTip(tr("Copy the selected values, exactly (Ctrl+C)"));
+  copy->setToolTip(tr("Copy the selected values at full precision (Ctrl+C)"));
   auto* edit = new QAction(themedIcon("edit"), tr("Set Values"), this);
   edit->setToolTip(tr("Type a value for the selected cells (Enter)"));
   m_grid->addActions({copy, edit});
@@ -64,10 +64,10 @@ ValuesView::ValuesView(JobRunner& runner)
   connect(m_goTo, &QLineEdit::returnPressed, this, &ValuesView::goToTyped);
 }
 
-bool ValuesView::suits(const TensorRef& /*tensor*/) const { return true; }
+bool ValuesView::supports(const TensorRef& /*tensor*/) const { return true; }
 
 void ValuesView::goTo(const Index& index) {
-  // It may come from a plot of the tensor that was selected before.
+  // Check the index: it may come from a plot of the previously selected tensor.
   Box cell;
   for (const int64_t position : index) cell.push_back({position, 1});
   if (!tensor() || !FitsIn(cell, tensor().info().shape)) return;
@@ -93,7 +93,7 @@ void ValuesView::load() {
           .arg(displayText(FormatShape(IndexAt(info.shape, ElementCount(info.shape) - 1)))));
   m_goTo->clear();
   m_string->setVisible(info.dtype == DType::kString);
-  // The next save of the same variable opens at the same place.
+  // Keep the position if the shape is unchanged, as in another save of the same variable.
   if (m_axes->plane().shape != info.shape) {
     m_axes->setPlane(Plane::Of(info.shape));
     const QScopedValueRollback changing(m_changingPlane, true);
@@ -122,7 +122,7 @@ void ValuesView::fetch() {
   };
   const auto show = [this](PlanePart part) {
     m_grid->setPart(std::move(part));
-    fetch();  // The grid may have moved on meanwhile.
+    fetch();  // The grid may have scrolled during the read.
   };
   isLoaded() ? refineWith(std::move(read), show) : loadWith(std::move(read), show);
 }
@@ -166,7 +166,7 @@ void ValuesView::editSelection(const QString& typed) {
       [this, edited = tensor(), cells, current](const QString& text) {
         if (text != current || ElementCount(cells) > 1) Q_EMIT cellsEdited(edited, cells, text);
       });
-  // It would stay behind, over another cell.
+  // Close the editor on scrolling, or it would end up over another cell.
   connect(m_grid, &ValueGrid::scrolled, editor,
           [editor, place = m_grid->rectOf(m_grid->current()), this] {
             if (m_grid->rectOf(m_grid->current()) != place) editor->close();
@@ -181,7 +181,7 @@ void ValuesView::copySelection() {
   const Extent columns = m_grid->selectedColumns();
   const int64_t count = rows.length * columns.length;
   if (count > kMostCopied) {
-    setCaption(tr("Not copied: the limit is %1 values. “ckpt cat” prints any number.")
+    setCaption(tr("Not copied: the limit is %1 values. Use “ckpt cat” for more.")
                    .arg(countText(kMostCopied)));
     return;
   }
@@ -195,7 +195,7 @@ void ValuesView::copySelection() {
               return std::ssize(value.head) < value.size;
             })) {
           return absl::ResourceExhaustedError(
-              tr("Not copied: these strings are too long. Select fewer, or export them.")
+              tr("Not copied: these strings are too long. Select fewer strings, or export them.")
                   .toStdString());
         }
         return QString::fromStdString(part.ToText());

@@ -16,7 +16,7 @@ class ValuesView : public TensorView {
  public:
   explicit ValuesView(JobRunner& runner);
 
-  bool suits(const TensorRef& tensor) const override;
+  bool supports(const TensorRef& tensor) const override;
   void goTo(const Index& index);
   void focusGoTo();
 

@@ -41,7 +41,7 @@ Ticks Ticks::indices() {
 Ticks Ticks::counts() {
   return {.text =
               [](double value) {
-                // Never rounded, or neighbouring ticks could read alike.
+                // Do not round, or neighbouring ticks could get the same label.
                 if (std::abs(value) >= 1e6) return QString::number(value / 1e6, 'g', 12) + u" M"_qs;
                 return std::abs(value) >= 1e4 ? QString::number(value / 1e3, 'g', 12) + u" k"_qs
                                               : QString::number(std::llround(value));
@@ -79,7 +79,7 @@ Axis namesAxis(const QStringList& names, Qt::Orientation orientation) {
   };
   const auto text = [names](double place) {
     const QString name = names.value(std::llround(place));
-    // Neighbours tend to share their beginnings.
+    // Keep the end, since neighbouring names tend to share a prefix.
     return name.size() > kLongestName ? u'…' + name.right(kLongestName) : name;
   };
   return {.limits = spanOf(all),

@@ -10,9 +10,9 @@
 
 namespace ckptscope::ui {
 
-// Where an axis has its ticks, and what they say.
+// The positions and labels of an axis's ticks.
 struct Ticks {
-  // Given what is in view. By default, round numbers.
+  // Returns the positions for the visible range. If null, the ticks are at round numbers.
   std::function<std::vector<double>(Interval)> places;
   std::function<QString(double)> text;
   bool wholeNumbers = false;
@@ -26,18 +26,18 @@ struct Ticks {
 
 struct Axis {
   QString label;
-  Interval limits{0, 1};  // The view starts as this, and never leaves it.
+  Interval limits{0, 1};  // The initial view, and the bounds for zooming and panning.
   Ticks ticks = Ticks::numbers();
-  double narrowestView = 0;  // Zero if it cannot be zoomed.
+  double narrowestView = 0;  // Zero if the axis cannot be zoomed.
   bool reversed = false;
 };
 
-// An index for each name. As many are written out as can be read.
+// Returns an axis with one index for each name. It labels only as many indices as stay readable.
 Axis namesAxis(const QStringList& names, Qt::Orientation orientation);
 
 // On an axis of indices, each index is the middle of its cell.
 Interval spanOf(Extent indices);
-// Those of `all` that are at least partly in view.
+// Returns the indices of `all` that are at least partly in view.
 Extent indicesIn(Interval view, Extent all);
 
 }  // namespace ckptscope::ui

@@ -10,7 +10,7 @@
 namespace ckptscope::ui {
 namespace {
 
-constexpr int kLevels = 257;  // Odd, so that zero has one.
+constexpr int kLevels = 257;  // Odd, so that zero has its own level.
 // The widest and narrowest scales that an axis can show.
 constexpr double kLargest = 1e240;
 constexpr double kSmallest = 1e-240;
@@ -61,7 +61,7 @@ ColorMap::ColorMap(Mode mode, std::span<const std::optional<double>> values,
   } else {
     m_stops = {{0, zero}, {0.3, QColor(0xA9DBBB)}, {0.65, QColor(0x3AA0C4)}, {1, QColor(0x22459C)}};
   }
-  // The least value of a logarithmic scale is still something, so it must not pass for background.
+  // The lowest value on a log scale is not zero, so it must not look like the background.
   if (mode == Mode::LogMagnitude) m_stops[0].second = mix(zero, m_stops[1].second, 0.7);
   m_ramp = rampOf(m_stops);
 }
@@ -77,7 +77,7 @@ QRgb ColorMap::colorOf(std::optional<double> value) const {
 
 Axis ColorMap::axis() const {
   if (m_range.high == kLargest)
-    return {.label = QCoreApplication::translate("ColorMap", "Value (the scale stops short)"),
+    return {.label = QCoreApplication::translate("ColorMap", "Value (scale clipped)"),
             .limits = m_range};
   return {.label = m_mode == Mode::Signed ? QCoreApplication::translate("ColorMap", "Value")
                                           : QCoreApplication::translate("ColorMap", "Magnitude"),

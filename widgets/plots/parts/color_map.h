@@ -11,12 +11,13 @@
 
 namespace ckptscope::ui {
 
-// Gives values their colours. NaN, infinity and missing values have colours off the scale.
+// Maps values to colours. NaN, infinity and missing values have special colours outside the scale.
 class ColorMap {
  public:
   enum class Mode : std::uint8_t { Signed, Magnitude, LogMagnitude };
 
-  // The scale spans `values`. Signed data diverges from zero; other data takes one ramp.
+  // The scale spans `values`. Signed data gets a diverging scale centred on zero, and other data a
+  // sequential scale.
   ColorMap(Mode mode, std::span<const std::optional<double>> values, const QPalette& palette);
 
   QRgb colorOf(std::optional<double> value) const;

@@ -9,7 +9,8 @@ std::vector<QRectF> squarify(std::span<const double> weights, QRectF area) {
   std::vector<QRectF> tiles;
   double left = std::reduce(weights.begin(), weights.end());
   while (!weights.empty() && !area.isEmpty()) {
-    // A strip along the shorter side takes tiles for as long as that makes its worst one squarer.
+    // Add tiles to a strip along the shorter side while that improves the strip's worst aspect
+    // ratio.
     const bool isTall = area.height() > area.width();
     const QRectF wide = isTall ? area.transposed() : area;
     const auto thickness = [&](double sum) { return wide.width() * std::min(1.0, sum / left); };

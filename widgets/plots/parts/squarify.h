@@ -7,8 +7,9 @@
 
 namespace ckptscope::ui {
 
-// Tiles `area` with a rectangle for each weight, in proportion and as square as a greedy choice
-// makes them. The weights must be positive and falling.
+// Tiles `area` with one rectangle for each weight. Areas are proportional to the weights, and a
+// greedy algorithm keeps the rectangles near square. The weights must be positive and in descending
+// order.
 std::vector<QRectF> squarify(std::span<const double> weights, QRectF area);
 
 }  // namespace ckptscope::ui

@@ -22,11 +22,12 @@ FillDialog::FillDialog(PlanDocument& document, size_t item, QWidget* parent)
       m_kind(makeChoice(tr("Fill"),
                         {tr("Zeros"), tr("The target's own initial values"),
                          tr("Random values, truncated normal")},
-                        tr("Slots that are carried over get their initial value"))),
+                        tr("How to fill the new elements. Loaded slots are filled with their own "
+                           "initial value."))),
       m_deviation(new QDoubleSpinBox) {
   setWindowTitle(tr("Copy the Overlap"));
   setAttribute(Qt::WA_DeleteOnClose);
-  QLabel* heading = makeLabel(tr("%1 is %2 here, and %3 in the source.")
+  QLabel* heading = makeLabel(tr("%1 is %2 in the target, and %3 in the source.")
                                   .arg(displayName(variable().path), shapeText(variable().shape),
                                        shapeText(origin().shape)));
   heading->setWordWrap(true);

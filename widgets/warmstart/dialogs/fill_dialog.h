@@ -12,8 +12,8 @@ class QVBoxLayout;
 
 namespace ckptscope::ui {
 
-// Asks what fills the part of a variable that its source does not give. Accepting it adds the rule
-// that copies their overlap.
+// Asks how to fill the part of a variable that the source does not cover. Accepting the dialog adds
+// a rule that copies the overlap.
 class FillDialog : public QDialog {
   Q_OBJECT
 
@@ -27,7 +27,7 @@ class FillDialog : public QDialog {
   const Item& variable() const { return m_preview->mapping.target()[m_item]; }
   const Item& origin() const { return m_preview->mapping.OriginOf(m_item); }
 
-  // For what a subclass adds.
+  // Subclasses add their own widgets to these layouts.
   QFormLayout* m_fields;
   QVBoxLayout* m_details;
   QPushButton* m_accept = nullptr;

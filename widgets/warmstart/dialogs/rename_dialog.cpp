@@ -17,7 +17,7 @@
 namespace ckptscope::ui {
 
 struct RenameDialog::Pairs {
-  QList<QStringList> rows;  // The first few.
+  QList<QStringList> rows;  // Only the first pairs.
   int64_t count = 0;
 
   static absl::StatusOr<Pairs> of(const Side& source, const Side& target, const Rule& rule,
@@ -51,18 +51,18 @@ RenameDialog::RenameDialog(PlanDocument& document, const std::string& from, cons
       m_from(new QLineEdit(QString::fromStdString(from))),
       m_to(new QLineEdit(QString::fromStdString(to))),
       m_isPattern(new QCheckBox(
-          tr(R"(The first is a regular expression, and the second may use \1 for its groups)"))),
+          tr(R"(Source is a regular expression; the target can use \1 for its groups)"))),
       m_summary(makeCaption()),
       m_pairs(new TextTable(tr("Pairs"))) {
   setWindowTitle(tr("Rename"));
   setAttribute(Qt::WA_DeleteOnClose);
   m_from->setAccessibleName(tr("In the source"));
-  m_from->setToolTip(tr("A variable or a scope of the checkpoint that is loaded"));
+  m_from->setToolTip(tr("A variable or scope in the source checkpoint"));
   m_to->setAccessibleName(tr("In the target"));
-  m_isPattern->setToolTip(tr("Otherwise names match by whole parts"));
-  m_to->setToolTip(tr("The name that it has in the new model"));
+  m_isPattern->setToolTip(tr("If unchecked, names match by whole path components"));
+  m_to->setToolTip(tr("The matching name in the new model"));
   for (QLineEdit* edit : {m_from, m_to}) {
-    edit->setPlaceholderText(tr("A scope or a variable; nothing means the top level"));
+    edit->setPlaceholderText(tr("A scope or variable; leave empty for the top level"));
     connect(edit, &QLineEdit::textChanged, this, &RenameDialog::refresh);
   }
   m_summary->setObjectName(u"pairCount"_qs);
@@ -111,7 +111,7 @@ void RenameDialog::showPairs(const absl::StatusOr<Pairs>& pairs) {
   for (const QStringList& row : shown.rows) m_pairs->addRow(row);
   m_accept->setEnabled(shown.count > 0);
   m_accept->setDefault(true);
-  m_summary->setText(pairs.ok() ? tr("It pairs %1. Their slots and partitions follow.")
+  m_summary->setText(pairs.ok() ? tr("This rename pairs %1, with their slots and partitions.")
                                       .arg(countedText(shown.count, "variable"))
                                 : errorText(pairs.status()));
 }

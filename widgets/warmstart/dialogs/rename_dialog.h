@@ -12,7 +12,8 @@ namespace ckptscope::ui {
 
 class TextTable;
 
-// Asks for a rename, and shows the pairs that it would make. Accepting it adds the rule.
+// Asks for a rename, and previews the variables that it would pair. Accepting the dialog adds the
+// rule.
 class RenameDialog : public QDialog {
   Q_OBJECT
 

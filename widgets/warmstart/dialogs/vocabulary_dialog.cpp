@@ -23,7 +23,7 @@ VocabularyDialog::VocabularyDialog(PlanDocument& document, size_t item, QWidget*
       m_vocabularies(document.vocabularies()),
       m_old(addFileRow(0, tr("Old vocabulary"))),
       m_new(addFileRow(1, tr("New vocabulary"))),
-      m_axis(makeChoice(tr("Axis"), {}, tr("The axis that has a place for each token"))),
+      m_axis(makeChoice(tr("Axis"), {}, tr("The axis that has one entry per token"))),
       m_summary(makeLabel()),
       m_error(new MessageBar) {
   setWindowTitle(tr("Map Vocabularies"));
@@ -34,7 +34,7 @@ VocabularyDialog::VocabularyDialog(PlanDocument& document, size_t item, QWidget*
                         .arg(countText(origin().shape[axis]), countText(shape[axis])));
   m_axis->setCurrentIndex(static_cast<int>(
       (std::ranges::mismatch(shape, origin().shape).in1 - shape.begin()) % std::ssize(shape)));
-  m_fields->insertRow(2, tr("Tokens lie along"), m_axis);
+  m_fields->insertRow(2, tr("Token axis"), m_axis);
   m_summary->setObjectName(u"tokenCounts"_qs);
   m_summary->setWordWrap(true);
   m_error->setDismissible(false);
@@ -72,7 +72,7 @@ Rule VocabularyDialog::rule() const {
 QLineEdit* VocabularyDialog::addFileRow(int row, const QString& name) {
   auto* path = new QLineEdit;
   path->setAccessibleName(name);
-  path->setToolTip(tr("Line N names row N"));
+  path->setToolTip(tr("Line N is the token of row N"));
   path->setPlaceholderText(tr("A text file with one token on each line"));
   auto* choose = new QPushButton(tr("Choose…"));
   choose->setAutoDefault(false);
@@ -118,9 +118,10 @@ void VocabularyDialog::showMap(const absl::StatusOr<VocabularyPtr>& map) {
   QString summary = tr("%1 kept, %2 new, %3 dropped.")
                         .arg(countedText(tokens.kept, "token"), countText(size - tokens.kept),
                              countText(std::ssize(tokens.dropped)));
-  if (const int64_t spare = variable().shape[axis] - size; spare > 0)
-    summary += tr(" The %1 after them, such as out-of-vocabulary buckets, will be filled too.")
-                   .arg(countedText(spare, "place"));
+  if (const int64_t extra = variable().shape[axis] - size; extra > 0)
+    summary +=
+        tr(" The %1 after the tokens, such as out-of-vocabulary buckets, will be filled too.")
+            .arg(countedText(extra, "position"));
   m_summary->setText(summary);
   showTokens(tokens);
 }

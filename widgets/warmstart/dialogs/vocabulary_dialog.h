@@ -11,7 +11,7 @@ namespace ckptscope::ui {
 class MessageBar;
 class TextTable;
 
-// Also asks for two vocabulary files, and shows which tokens are kept, new and dropped.
+// A FillDialog that also asks for two vocabulary files, and lists the kept, new and dropped tokens.
 class VocabularyDialog : public FillDialog {
   Q_OBJECT
 

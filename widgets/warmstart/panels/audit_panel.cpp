@@ -6,7 +6,7 @@
 #include <QHeaderView>
 #include <QLabel>
 
-#include "core/formats/locate.h"
+#include "core/model/locate.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/result_pane.h"
@@ -20,14 +20,13 @@ namespace {
 
 using AuditOfSave = std::pair<Audit, std::filesystem::path>;
 
-// Elsewhere a run's folder means its latest save, which says least about how it began.
+// A run's folder usually means its latest save, but the first save shows best how the run started.
 std::filesystem::path firstSaveOf(const std::filesystem::path& path) {
-  std::error_code ignored;
-  if (!std::filesystem::is_directory(path, ignored)) return path;
+  if (!IsFolder(path)) return path;
   absl::StatusOr<Location> run = Locate(path);
   if (!run.ok() || !run->chosen || run->is_ambiguous) return path;
   run->KeepChosenRun();
-  return run->saves.front().Path();
+  return run->saves.front().address.path();
 }
 
 absl::StatusOr<AuditOfSave> auditOf(const Mapping& planned, const std::filesystem::path& path,
@@ -39,7 +38,7 @@ absl::StatusOr<AuditOfSave> auditOf(const Mapping& planned, const std::filesyste
       const Mapping mapping,
       Resolve(planned.plan, {planned.inputs.sources, outline->side}, vocabularies, work));
   CKPT_ASSIGN_OR_RETURN(Audit audit, AuditWarmStart(mapping, options, work));
-  return AuditOfSave(std::move(audit), outline->side->model().save().Path());
+  return AuditOfSave(std::move(audit), outline->side->model().save().address.path());
 }
 
 QString verdictCounts(std::span<const AuditEntry> entries) {
@@ -54,16 +53,16 @@ QString verdictCounts(std::span<const AuditEntry> entries) {
 
 void addEntry(const AuditEntry& entry, TextTable& table) {
   QString verdict = displayText(VerdictName(entry.verdict));
-  if (entry.is_surprise)
+  if (entry.is_unexpected)
     verdict += entry.was_planned == true ? AuditPanel::tr(": not loaded?")
                                          : AuditPanel::tr(": not fresh?");
   const bool hasDistance = entry.relative_l2 && entry.verdict != Verdict::kExact;
   QTreeWidgetItem* row = table.addRow({displayName(entry.path), verdict,
                                        hasDistance ? roundedText(*entry.relative_l2) : QString()});
-  if (entry.is_surprise) row->setIcon(1, themedIcon("warning", Tint::Warning));
+  if (entry.is_unexpected) row->setIcon(1, themedIcon("warning", Tint::Warning));
   QStringList lines = {displayName(entry.path)};
   if (!entry.source_key.empty())
-    lines << AuditPanel::tr("Against %1").arg(displayText(entry.source_key));
+    lines << AuditPanel::tr("Compared with %1").arg(displayText(entry.source_key));
   if (entry.evidence)
     lines << AuditPanel::tr("Paired by %1").arg(displayText(PairedByTitle(*entry.evidence)));
   if (hasDistance) lines << AuditPanel::tr("Relative L2 %1").arg(exactText(*entry.relative_l2));
@@ -79,17 +78,18 @@ AuditPanel::AuditPanel(PlanDocument& document, QWidget* parent)
       m_document(document),
       m_job(document.session().runner(), tr("Comparing")),
       m_path(new CheckpointButton(tr("First save"), tr("Choose…"), document.session())),
-      m_holdsToPlan(new QCheckBox(tr("Hold it to the plan"))),
+      m_checksPlan(new QCheckBox(tr("Check against the plan"))),
       m_closeBelow(new QDoubleSpinBox),
       m_summary(makeLabel()),
       m_table(new TextTable(tr("Audit"))) {
-  m_holdsToPlan->setChecked(true);
-  m_holdsToPlan->setToolTip(tr("Mark what the run took or left against the plan"));
-  m_closeBelow->setAccessibleName(tr("Close below"));
+  m_checksPlan->setChecked(true);
+  m_checksPlan->setToolTip(
+      tr("Flag variables that were loaded or left fresh contrary to the plan"));
+  m_closeBelow->setAccessibleName(tr("Tolerance"));
   m_closeBelow->setPrefix(tr("relative L2 below "));
   m_closeBelow->setDecimals(3);
   m_closeBelow->setToolTip(
-      tr("A variable this near to the source counts as loaded and trained on since"));
+      tr("A variable this close to the source counts as loaded and then trained further"));
   m_closeBelow->setSingleStep(0.05);
   m_closeBelow->setValue(AuditOptions().close_below);
   m_closeBelow->setKeyboardTracking(false);
@@ -109,10 +109,10 @@ AuditPanel::AuditPanel(PlanDocument& document, QWidget* parent)
   m_result = new ResultPane(content, m_job);
   auto* closeness = makeFlush<QHBoxLayout>();
   closeness->addWidget(m_closeBelow, 1);
-  closeness->addWidget(m_holdsToPlan);
+  closeness->addWidget(m_checksPlan);
   auto* choices = new QFormLayout;
   choices->addRow(tr("First save"), m_path);
-  choices->addRow(tr("Close is"), closeness);
+  choices->addRow(tr("Tolerance"), closeness);
   auto* layout = new QVBoxLayout(this);
   layout->addLayout(choices);
   layout->addWidget(m_result, 1);
@@ -121,7 +121,7 @@ AuditPanel::AuditPanel(PlanDocument& document, QWidget* parent)
     m_path->setPath(m_save = path);
     invalidate();
   });
-  connect(m_holdsToPlan, &QCheckBox::toggled, this, &AuditPanel::invalidate);
+  connect(m_checksPlan, &QCheckBox::toggled, this, &AuditPanel::invalidate);
   connect(m_closeBelow, &QDoubleSpinBox::valueChanged, this, &AuditPanel::invalidate);
   connect(&document, &PlanDocument::previewChanged, this, &AuditPanel::invalidate);
   connect(m_result, &ResultPane::retryRequested, this, &AuditPanel::run);
@@ -141,12 +141,12 @@ void AuditPanel::run() {
   m_isStale = false;
   if (m_save.empty() || !m_document.preview()) {
     m_result->showText(
-        tr("Once the new run has saved, choose that save to see what it took from the source."));
+        tr("Choose the new run's first save to see what was loaded from the source."));
     return;
   }
   m_result->showProgress();
   m_job.start([preview = m_document.preview(), save = m_save,
-               options = AuditOptions{m_closeBelow->value(), m_holdsToPlan->isChecked()}](
+               options = AuditOptions{m_closeBelow->value(), m_checksPlan->isChecked()}](
                   const Work& work) { return auditOf(preview->mapping, save, options, work); },
               [this](const absl::StatusOr<AuditOfSave>& audit) {
                 if (!audit.ok()) {
@@ -177,7 +177,7 @@ void AuditPanel::showAudit(const Audit& audit) {
     size_t shown = 0;
     for (const bool surprises : {true, false}) {
       for (const AuditEntry& entry : entries) {
-        if (entry.is_surprise == surprises && ++shown <= kMostRows) addEntry(entry, *m_table);
+        if (entry.is_unexpected == surprises && ++shown <= kMostRows) addEntry(entry, *m_table);
       }
     }
     if (shown > kMostRows)

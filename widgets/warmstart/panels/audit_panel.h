@@ -15,7 +15,8 @@ class CheckpointButton;
 class ResultPane;
 class TextTable;
 
-// Did it work? Holds the new run's first save against the sources and the plan.
+// Checks whether the warm start worked, by comparing the new run's first save with the sources and
+// the plan.
 class AuditPanel : public QWidget {
   Q_OBJECT
 
@@ -35,7 +36,7 @@ class AuditPanel : public QWidget {
   std::filesystem::path m_save;
   bool m_isStale = true;
   CheckpointButton* m_path;
-  QCheckBox* m_holdsToPlan;
+  QCheckBox* m_checksPlan;
   QDoubleSpinBox* m_closeBelow;
   QLabel* m_summary;
   TextTable* m_table;

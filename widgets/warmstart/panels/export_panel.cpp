@@ -8,6 +8,7 @@
 #include <QPushButton>
 #include <QScrollBar>
 
+#include "core/output/writer.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/icons.h"
@@ -45,15 +46,16 @@ QString listingOf(const Mapping& mapping, const Checkpoint& checkpoint) {
     if (!checkpoint.Find(mapping.target().ValuesOf(i).info().key))
       origin = ExportPanel::tr("left out");
     if (mapping.loads[i].IsLoaded()) origin = ExportPanel::tr("source");
-    lines << origin.leftJustified(10) + displayText(ShortKey(item.key));
+    lines << origin.leftJustified(10) + displayText(item.ShortKey());
   }
   return lines.join(u'\n');
 }
 
-FileKind fileKindOf(Form form) {
-  if (form == Form::kCheckpoint) return {ExportPanel::tr("TensorFlow checkpoint"), u"index"_qs};
-  return form == Form::kPatterns ? FileKind{ExportPanel::tr("JSON"), u"json"_qs}
-                                 : FileKind{ExportPanel::tr("Python"), u"py"_qs};
+FileKind fileKindOf(const Mapping& mapping) {
+  const WarmStartForm& form = *FormNamed(mapping.plan.form).value();
+  const std::string_view suffix =
+      form.suffix.empty() ? mapping.target().model().format().writer->suffix : form.suffix;
+  return {displayText(form.file_title), displayText(suffix)};
 }
 
 }  // namespace
@@ -68,14 +70,7 @@ ExportPanel::ExportPanel(PlanDocument& document, QWidget* parent)
       m_document(document),
       m_draftJob(document.session().runner()),
       m_saveJob(document.session().runner(), tr("Writing")),
-      // In the order of Form.
-      m_form(makeChoice(
-          tr("Form"),
-          {tr("warm-start: tf.train.warm_start"), tr("assignment-map: init_from_checkpoint"),
-           tr("saver: a Saver, also for tables"), tr("estimator: WarmStartSettings"),
-           tr("keras: a Keras 2 or 3 model"), tr("patterns: a JSON list"),
-           tr("checkpoint: ready to restore")},
-          tr("What your program uses"))),
+      m_form(makeChoice(tr("Export as"), {}, tr("Choose what your program uses to load weights"))),
       m_notes(new MessageBar),
       m_code(new CodeEdit(tr("Preview"))),
       m_copy(new QPushButton(themedIcon("copy"), tr("Copy"))),
@@ -86,7 +81,10 @@ ExportPanel::ExportPanel(PlanDocument& document, QWidget* parent)
   m_code->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
   m_code->setLineWrapMode(QPlainTextEdit::NoWrap);
   auto* choices = new QFormLayout;
-  choices->addRow(tr("Form"), m_form);
+  for (const WarmStartForm* form : AllForms())
+    m_form->addItem(u"%1: %2"_qs.arg(displayText(form->name), displayText(form->summary)),
+                    displayText(form->name));
+  choices->addRow(tr("Export as"), m_form);
   auto* buttons = makeFlush<QHBoxLayout>();
   buttons->addStretch();
   m_copy->setToolTip(tr("Copy the code to the clipboard"));
@@ -100,8 +98,9 @@ ExportPanel::ExportPanel(PlanDocument& document, QWidget* parent)
   layout->addLayout(buttons);
 
   connect(m_form, &QComboBox::activated, this, [this](int index) {
-    m_document.edit(tr("Choose the form"),
-                    [&](Plan& plan) { plan.form = static_cast<Form>(index); });
+    m_document.edit(tr("Choose the form"), [&](Plan& plan) {
+      plan.form = m_form->itemData(index).toString().toStdString();
+    });
   });
   connect(m_copy, &QPushButton::clicked, this,
           [this] { QGuiApplication::clipboard()->setText(m_whole); });
@@ -117,7 +116,7 @@ void ExportPanel::showEvent(QShowEvent* /*event*/) { refresh(); }
 // What is shown is out of date until the next draft.
 void ExportPanel::showPlan() {
   m_draftJob.stop();
-  m_form->setCurrentIndex(static_cast<int>(m_document.plan().form));
+  m_form->setCurrentIndex(m_form->findData(displayText(m_document.plan().form)));
   m_copy->setEnabled(false);
   m_save->setEnabled(false);
 }
@@ -144,11 +143,11 @@ void ExportPanel::showDraft(const absl::StatusOr<Shown>& draft) {
                                     tr("\n# … The export has the rest.")
                               : m_whole);
   m_code->verticalScrollBar()->setValue(scrolled);
-  m_copy->setEnabled(draft.ok() && m_document.plan().form != Form::kCheckpoint);
+  m_copy->setEnabled(draft.ok() && m_document.plan().form != kCheckpointForm);
   m_save->setEnabled(draft.ok());
   if (!draft.ok()) {
     const bool hasConflict =
-        m_document.preview() && !m_document.preview()->mapping.CheckSound().ok();
+        m_document.preview() && !m_document.preview()->mapping.CheckExportable().ok();
     m_notes->showMessage(MessageBar::Kind::Error,
                          tr("Cannot export: %1").arg(errorText(draft.status())) +
                              (hasConflict ? tr(". The remedies are below the trees.") : QString()));
@@ -166,7 +165,7 @@ void ExportPanel::save() {
   }
   const PreviewPtr preview = m_document.preview();
   const QString path = askForNewFile(this, tr("Export the Warm Start"), QString::fromUtf8(kStem),
-                                     {fileKindOf(preview->mapping.plan.form)});
+                                     {fileKindOf(preview->mapping)});
   if (path.isEmpty()) return;
   // The dialog has asked before replacing that file.
   const ExportTo to{toPath(path), QFileInfo::exists(path), {m_document.file()}};

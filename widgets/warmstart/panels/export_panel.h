@@ -13,14 +13,14 @@ namespace ckptscope::ui {
 
 class CodeEdit;
 
-// The plan in the chosen form, kept up to date, to be copied or saved.
+// Shows the plan in the chosen export format, kept up to date, for copying or saving.
 class ExportPanel : public QWidget {
   Q_OBJECT
 
  public:
   explicit ExportPanel(PlanDocument& document, QWidget* parent = nullptr);
 
-  // Asks where to.
+  // Asks the user for the destination.
   void save();
 
  Q_SIGNALS:
@@ -44,7 +44,7 @@ class ExportPanel : public QWidget {
   CodeEdit* m_code;
   QPushButton* m_copy;
   QPushButton* m_save;
-  QString m_whole;  // Of which a long preview shows only the start.
+  QString m_whole;  // The full text. A long preview shows only the start.
 };
 
 }  // namespace ckptscope::ui

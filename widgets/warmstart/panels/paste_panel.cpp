@@ -47,16 +47,18 @@ QString overridesOf(const Plan& plan) {
   const bool isAsPasted = plan.optimizer == Plan::Carry::kAsPasted &&
                           plan.global_step == Plan::Carry::kAsPasted &&
                           plan.FindPasted() == plan.rules.size() - 1;
-  return isAsPasted ? QString() : PastePanel::tr(" Your later choices, under Rules, override it.");
+  return isAsPasted ? QString()
+                    : PastePanel::tr(" Your later choices under Rules override these settings.");
 }
 
-// A correction keeps the fixes and ticks that came after the text. Other settings start afresh.
+// Whether `after` is a small edit of `before`. A small edit keeps the rules that were added after
+// pasting; entirely new settings drop them.
 bool isCorrection(std::string_view before, std::string_view after) {
   const auto front = std::ranges::mismatch(before, after).in1 - before.begin();
   const auto back =
       std::ranges::mismatch(std::views::reverse(before), std::views::reverse(after)).in1 -
       before.rbegin();
-  // The first letter typed over a selection may happen to be the old one.
+  // Check the length too: the first letter typed over a selection may happen to match the old text.
   const bool keepsMost = 2 * after.size() >= before.size();
   return keepsMost && front + back >= std::min(std::ssize(before), std::ssize(after));
 }
@@ -73,7 +75,7 @@ PastePanel::PastePanel(PlanDocument& document, QWidget* parent)
       m_reading(makeCaption()),
       m_error(new MessageBar) {
   m_text->setPlaceholderText(
-      tr("Paste what you pass to TensorFlow, to see what it would do: a pattern, a list, an "
+      tr("Paste your TensorFlow settings to see what they would load: a pattern, a list, an "
          "assignment map, JSON settings or a whole WarmStartSettings(…)."));
 
   m_reading->setObjectName(u"reading"_qs);
@@ -110,7 +112,7 @@ void PastePanel::applyText() {
                   .api = static_cast<Api>(m_api->currentIndex()),
                   .folder = m_document.file().empty() ? std::filesystem::current_path(ignored)
                                                       : m_document.file().parent_path()};
-  // Colouring the text counts as a change of it.
+  // Syntax highlighting also emits textChanged, so check for a real change.
   if (old ? m_document.plan().rules[*old].subject == rule.subject : isBlank) return;
   m_document.edit(
       tr("Paste settings"),
@@ -121,8 +123,7 @@ void PastePanel::applyText() {
         }
         if (old) plan.RemoveRule(*old);
         if (!isBlank) plan.Paste(rule);
-        if (!isBlank && rule.api == Api::kSaver && plan.form == Form::kWarmStart)
-          plan.form = Form::kSaver;
+        if (!isBlank && rule.api == Api::kSaver && plan.form == "warm-start") plan.form = "saver";
       },
       PlanDocument::Merge::PastedText);
 }
@@ -149,9 +150,9 @@ void PastePanel::showOutcome() {
   m_api->setDisabled(pasted && preview->mapping.pasted &&
                      preview->mapping.pasted->settings.api == Api::kInitFromCheckpoint);
   const bool isRead = pasted && preview->mapping.pasted;
-  m_reading->setText(isRead ? readingOf(preview->mapping.pasted->settings) +
-                                  overridesOf(preview->mapping.plan)
-                            : tr("What you paste replaces the selection; Undo brings it back."));
+  m_reading->setText(
+      isRead ? readingOf(preview->mapping.pasted->settings) + overridesOf(preview->mapping.plan)
+             : tr("Pasted settings replace the current selection; Undo restores it."));
 }
 
 void PastePanel::takeFocus() { m_text->setFocus(); }

@@ -12,7 +12,8 @@ namespace ckptscope::ui {
 class CodeEdit;
 class MessageBar;
 
-// Settings that a user already has. As they are typed, they become a rule of the plan.
+// An editor for the user's existing warm-start settings. The text becomes a rule of the plan as it
+// is typed.
 class PastePanel : public QWidget {
   Q_OBJECT
 

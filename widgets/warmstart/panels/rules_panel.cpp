@@ -21,17 +21,17 @@ namespace {
 using Action = Rule::Action;
 using Carry = Plan::Carry;
 
-// Pasted settings add a third choice to the two that the box was made with.
+// The box has two items, plus a third while there are pasted settings.
 void showCarry(QComboBox& box, Carry carry, bool hasPasted) {
   const int asPasted = static_cast<int>(Carry::kAsPasted);
   const bool offersPasted = hasPasted || carry == Carry::kAsPasted;
   if (offersPasted && box.count() == asPasted)
-    box.addItem(RulesPanel::tr("As the pasted settings have it"));
+    box.addItem(RulesPanel::tr("As in the pasted settings"));
   if (!offersPasted) box.removeItem(asPasted);
   box.setCurrentIndex(static_cast<int>(carry));
 }
 
-// The top two levels, which is where heads and embeddings are.
+// Returns the scopes in the top two levels, where heads and embeddings usually are.
 std::vector<std::string> scopesOf(const Preview::Tree& target) {
   constexpr size_t kMostScopes = 40;
   const Outline& outline = *target.outline;
@@ -55,7 +55,7 @@ RulesPanel::RulesPanel(PlanDocument& document, QWidget* parent)
       m_pattern(new PatternBox(document)),
       m_rules(new TextTable(tr("Rules"))) {
   m_rules->setSelectionMode(QAbstractItemView::SingleSelection);
-  m_rules->setColumns({tr("Rule, of which a later overrides an earlier"), tr("Reaches")}, 1);
+  m_rules->setColumns({tr("Rules (last match wins)"), tr("Matches")}, 1);
   m_rules->header()->setSectionResizeMode(0, QHeaderView::Stretch);
   m_rules->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
   auto* layout = new QVBoxLayout(this);
@@ -72,11 +72,11 @@ RulesPanel::RulesPanel(PlanDocument& document, QWidget* parent)
 }
 
 QLayout* RulesPanel::makeChoices() {
-  m_optimizer =
-      makeChoice(tr("Optimizer"), {tr("Start it fresh"), tr("Carry it over: slots and counters")},
-                 tr("Slots, moving averages and the optimizer's counters belong together"));
-  m_step = makeChoice(tr("Global step"), {tr("Start it fresh"), tr("Carry it over")},
-                      tr("Learning-rate schedules and max_steps count from it"));
+  m_optimizer = makeChoice(
+      tr("Optimizer"), {tr("Start fresh"), tr("Load slots and counters")},
+      tr("Slots, moving averages and the optimizer's counters are loaded or reset together"));
+  m_step = makeChoice(tr("Global step"), {tr("Start fresh"), tr("Load from the source")},
+                      tr("Learning-rate schedules and max_steps depend on the global step"));
   m_stepsToLive = new QSpinBox;
   m_stepsToLive->setAccessibleName(tr("Steps to live"));
   m_stepsToLive->setRange(0, INT_MAX);
@@ -97,16 +97,16 @@ QLayout* RulesPanel::makeChoices() {
                     [&](Plan& plan) { plan.pair_by = static_cast<PairBy>(index); });
   });
   connect(m_optimizer, &QComboBox::activated, this, [this](int index) {
-    m_document.edit(tr("Choose for the optimizer"),
+    m_document.edit(tr("Set the optimizer option"),
                     [&](Plan& plan) { plan.optimizer = static_cast<Carry>(index); });
   });
   connect(m_step, &QComboBox::activated, this, [this](int index) {
-    m_document.edit(tr("Choose for the step"),
+    m_document.edit(tr("Set the global step option"),
                     [&](Plan& plan) { plan.global_step = static_cast<Carry>(index); });
   });
   connect(m_stepsToLive, &QSpinBox::valueChanged, this, [this](int steps) {
     m_document.edit(
-        tr("Set the eviction"), [&](Plan& plan) { plan.steps_to_live = steps; },
+        tr("Set steps to live"), [&](Plan& plan) { plan.steps_to_live = steps; },
         PlanDocument::Merge::StepsToLive);
   });
   return m_choices;
@@ -114,12 +114,12 @@ QLayout* RulesPanel::makeChoices() {
 
 QLayout* RulesPanel::makeRuleButtons() {
   auto* presets = new QPushButton(tr("Presets"));
-  presets->setToolTip(tr("Common selections, such as all weights or all that fits"));
+  presets->setToolTip(tr("Common selections, such as all weights or all compatible weights"));
   auto* menu = new QMenu(presets);
   presets->setMenu(menu);
   connect(menu, &QMenu::aboutToShow, this, [this, menu] { fillPresets(*menu); });
   auto* rename = new QPushButton(tr("Rename…"));
-  rename->setToolTip(tr("Or drag a name from the source onto the target"));
+  rename->setToolTip(tr("Add a rename. You can also drag a name from the source onto the target."));
   connect(rename, &QPushButton::clicked, this, &RulesPanel::renameRequested);
 
   m_up = m_rules->addAction(themedIcon("up"), tr("Move Rule Up"), this, [this] { moveRule(-1); });
@@ -145,12 +145,12 @@ void RulesPanel::fillPresets(QMenu& menu) {
   };
   offer(menu, tr("All Weights"), {{Action::kAllWeights}});
   offer(menu, tr("Everything"), {{Action::kEverything}}, Carry::kCarried);
-  QMenu* allBut = menu.addMenu(tr("All But"));
+  QMenu* allBut = menu.addMenu(tr("All Except"));
   if (const PreviewPtr& preview = m_document.preview()) {
     for (const std::string& scope : scopesOf(preview->target))
       offer(*allBut, displayName(scope), {{Action::kAllWeights}, {Action::kUntick, scope}});
   }
-  offer(menu, tr("All That Fits"), {{Action::kAllWeights}, {Action::kOnlyFitting}});
+  offer(menu, tr("All Compatible"), {{Action::kAllWeights}, {Action::kOnlyFitting}});
   offer(menu, tr("Nothing"), {});
 }
 

@@ -14,7 +14,7 @@ namespace ckptscope::ui {
 class PatternBox;
 class TextTable;
 
-// The plan as a list of rules, and the choices that hold for all of it.
+// Shows the plan's list of rules, and the options that apply to the whole plan.
 class RulesPanel : public QWidget {
   Q_OBJECT
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/formats/tensorflow/bundle/index.h"
+#include "core/storage/file.h"
+
+namespace ckptscope {
+
+// The data files of a V2 checkpoint. They are opened once and kept, so that they go on matching
+// the index when a training job replaces them.
+class BundleShards {
+ public:
+  // Opens those that `index` uses, and notes in its listing which tensors they fail.
+  BundleShards(const std::string& prefix, BundleIndex& index);
+
+  // The file that holds all of `slice`, which belongs to the tensor `key`.
+  absl::StatusOr<const File*> FileOf(const StoredSlice& slice, std::string_view key) const;
+
+  size_t count() const { return files_.size(); }
+
+ private:
+  void NoteProblems(BundleIndex& index) const;
+
+  std::map<int32_t, absl::StatusOr<std::shared_ptr<const File>>> files_;
+};
+
+}  // namespace ckptscope

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/model/save.h"
+#include "core/storage/storage.h"
+#include "core/tensor/checkpoint.h"
+
+namespace ckptscope {
+
+constexpr std::string_view kIndexSuffix = ".index";
+constexpr std::string_view kStateFileName = "checkpoint";
+
+// Files count by their content. A broken file counts by its name and its neighbours, so that
+// opening it can say what is wrong.
+absl::StatusOr<std::vector<Save>> TensorFlowSavesAmong(std::span<const Entry> entries,
+                                                       const Work& work);
+// `indexes` is one .index file, or the shards of a V1 checkpoint.
+Save TensorFlowSave(const Address& prefix, std::vector<Address> indexes);
+Save SaveOfGraphAlone(const Address& graph);
+// A V2 checkpoint, rather than V1 or a graph alone.
+bool IsBundle(const Save& save);
+// What TensorFlow must be given in place of `prefix`. It opens the shards of V1 by a pattern.
+std::string WithShardPattern(const Save& save, const std::string& prefix);
+
+// The index, data and .meta files that have this prefix. The index comes first.
+absl::StatusOr<std::vector<Address>> FilesWithPrefix(const Address& prefix);
+
+absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenTensorFlowSave(const Save& save,
+                                                                     const Work& work);
+
+// The parts of "model.data-00001-of-00004". TensorFlow's pattern "-?????-of-00004" parses too.
+struct ShardName {
+  std::string stem;
+  int count = 0;
+};
+std::optional<ShardName> ParseShardName(std::string_view name);
+std::string ShardPath(std::string_view stem, int shard, int count);
+
+}  // namespace ckptscope

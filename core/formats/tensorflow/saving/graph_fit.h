@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/model/model.h"
+
+namespace ckptscope {
+
+// Why the original's graph could not restore the edited tensors. Empty if it could.
+std::string FirstMisfit(const Model& original, const Checkpoint& edited);
+
+absl::Status CheckFitsSavedModel(const Model& original,
+                                 const std::shared_ptr<const Checkpoint>& edited, const Work& work);
+
+}  // namespace ckptscope

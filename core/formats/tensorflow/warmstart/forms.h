@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/warmstart/plan/rules.h"
+
+namespace ckptscope {
+
+// The forms that write TensorFlow code. Each says why it cannot express a mapping, or nothing if it
+// can.
+
+// These work on a TF1 graph.
+enum class Form : std::uint8_t { kWarmStart, kAssignmentMap, kSaver, kEstimator, kPatterns };
+
+std::string ObstacleForGraphForm(const Mapping& mapping, Form form);
+Draft DraftGraphForm(const Mapping& mapping, Form form, const std::string& stem);
+
+std::string ObstacleForKeras(const Mapping& mapping);
+Draft DraftKeras(const Mapping& mapping, const std::string& stem);
+
+// The path by which TensorFlow opens a source.
+std::string TensorFlowPathOf(const Side& source);
+
+// The names of the old and the new vocabulary's copies, which this adds to `draft` once.
+std::pair<std::string, std::string> AddCompanions(const VocabularyPtr& vocabulary,
+                                                  const std::string& stem, Draft& draft);
+
+// A module's docstring: what it loads, and then `usage`.
+std::string ModuleHeading(const Mapping& mapping, std::string_view usage);
+
+}  // namespace ckptscope

@@ -1,0 +1,137 @@
+#include "core/model/locate.h"
+
+#include <algorithm>
+#include <deque>
+
+#include <fmt/format.h>
+
+#include "core/base/status.h"
+
+namespace ckptscope {
+namespace {
+
+absl::Status Refusal(const Address& address, std::string_view why) {
+  return absl::NotFoundError(fmt::format("{} {}", address.text(), why));
+}
+
+// Fails if we can tell why the file does not open.
+absl::Status DiagnoseFile(const Address& file) {
+  const auto opened = OpenFile(file);
+  if (opened.ok()) CKPT_RETURN_IF_ERROR(CheckNotLfsPointer(**opened));
+  const Format* format = RecognizeFile(file);
+  if (format == nullptr || format->open != nullptr) return absl::OkStatus();
+  return absl::UnimplementedError(
+      fmt::format("{} is in the {} format, which ckptscope does not open; it opens {} checkpoints",
+                  file.text(), format->title, ReadableFormatTitles("and")));
+}
+
+absl::Status ExplainFolder(const Address& folder, const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(std::vector<Entry> entries, ListFolder(folder, work));
+  // The largest file is the likeliest to hold the weights.
+  std::ranges::stable_sort(entries, std::greater<>(), &Entry::size);
+  for (const Entry& entry : entries) CKPT_RETURN_IF_ERROR(DiagnoseFile(entry.address));
+  return Refusal(folder, fmt::format("holds no {} checkpoint", ReadableFormatTitles("or")));
+}
+
+absl::Status ExplainNothingFound(const Address& address, const Work& work) {
+  const absl::StatusOr<Entry> entry = Stat(address, work);
+  if (absl::IsPermissionDenied(entry.status())) return entry.status();
+  if (!entry.ok())
+    return Refusal(address, "does not exist, and no checkpoint has it as its prefix");
+  if (entry->kind == Entry::Kind::kFolder)
+    return ExplainFolder(address.name().empty() ? address.parent() : address, work);
+  CKPT_RETURN_IF_ERROR(OpenFile(address, work).status());
+  CKPT_RETURN_IF_ERROR(DiagnoseFile(address));
+  return Refusal(address, fmt::format("is not a {} checkpoint, or is one that was cut short",
+                                      ReadableFormatTitles("or")));
+}
+
+}  // namespace
+
+absl::StatusOr<Location> Locate(const Address& address, const Work& work) {
+  if (address.empty()) return absl::InvalidArgumentError("the path is empty");
+  absl::Status first_error;
+  for (const Format* format : KnownFormats()) {
+    if (format->find == nullptr) continue;
+    absl::StatusOr<std::optional<Location>> found = format->find(address, work);
+    if (found.ok() && *found) return **std::move(found);
+    first_error.Update(found.status());
+  }
+  return first_error.ok() ? ExplainNothingFound(address, work) : first_error;
+}
+
+absl::StatusOr<Location> LocateAgain(const Location& old, const Work& work) {
+  const Save& save = old.saves.at(old.chosen.value());
+  absl::StatusOr<Location> run = Locate(old.folder / "", work);
+  if (run.ok()) {
+    if (const auto same = std::ranges::find(run->saves, save); same != run->saves.end()) {
+      run->chosen = same - run->saves.begin();
+      run->note.clear();
+      return run;
+    }
+    run->note = save.address.text() + " is gone";
+  }
+  for (const Address& address : {save.address, save.indexes.front()}) {
+    absl::StatusOr<Location> direct = Locate(address, work);
+    if (direct.ok() && direct->chosen && direct->saves[*direct->chosen] == save) return direct;
+  }
+  return run;
+}
+
+absl::StatusOr<Location> WithCurrentSaves(Location location, const Work& work) {
+  const Save open = location.saves.at(location.chosen.value());
+  const auto is_of_other_run = [&](const Save& save) { return save.series != open.series; };
+  const bool is_one_run = std::ranges::none_of(location.saves, is_of_other_run);
+  CKPT_ASSIGN_OR_RETURN(location.saves, SavesIn(*open.format, open.address.parent(), work));
+  if (is_one_run) std::erase_if(location.saves, is_of_other_run);
+  if (std::ranges::count(location.saves, open) == 0) {
+    location.saves.push_back(open);
+    SortSaves(location.saves);
+  }
+  location.chosen = std::ranges::find(location.saves, open) - location.saves.begin();
+  return location;
+}
+
+absl::StatusOr<std::vector<Save>> SavesIn(const Format& format, const Address& folder,
+                                          const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(const std::vector<Entry> entries, ListFolder(folder, work));
+  return format.saves_among(entries, work);
+}
+
+absl::StatusOr<std::vector<Save>> SavesOfRun(const Save& member, const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(std::vector<Save> saves,
+                        SavesIn(*member.format, member.address.parent(), work));
+  std::erase_if(saves, [&](const Save& save) { return save.series != member.series; });
+  // A listing goes by names, so it misses a save that was recognised by its content.
+  if (saves.empty() && member.has_values && IsThere(member.indexes.front()))
+    saves.push_back(member);
+  return saves;
+}
+
+absl::StatusOr<SavesFound> SavesBelow(const Format& format, const Address& root, const Work& work) {
+  constexpr int kDeepest = 3;
+  constexpr size_t kMostSearched = 50'000;
+  SavesFound found;
+  std::deque<std::pair<Address, int>> waiting = {{root, 0}};
+  const auto search = [&](const Address& folder, int depth, size_t& seen) {
+    CKPT_ASSIGN_OR_RETURN(const std::vector<Entry> entries, ListFolder(folder, work));
+    seen += entries.size();
+    for (const Entry& entry : entries) {
+      const bool is_hidden = entry.address.name().starts_with('.');
+      if (depth < kDeepest && !is_hidden && entry.kind == Entry::Kind::kFolder)
+        waiting.emplace_back(entry.address, depth + 1);
+    }
+    if (depth == 0) return absl::OkStatus();
+    CKPT_ASSIGN_OR_RETURN(std::vector<Save> saves, format.saves_among(entries, work));
+    std::ranges::move(saves, std::back_inserter(found.saves));
+    return absl::OkStatus();
+  };
+  for (size_t seen = 0; !waiting.empty() && seen < kMostSearched; waiting.pop_front()) {
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    found.skipped.Update(search(waiting.front().first, waiting.front().second, seen));
+  }
+  if (found.saves.empty()) CKPT_RETURN_IF_ERROR(found.skipped);
+  return found;
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,37 @@
+#include "core/model/location.h"
+
+#include <algorithm>
+
+namespace ckptscope {
+
+Location Location::OfOne(Address folder, Save save) {
+  return {.folder = std::move(folder), .saves = {std::move(save)}, .chosen = 0};
+}
+
+Location Location::OfLatest(Address folder, std::vector<Save> saves) {
+  Location location{.folder = std::move(folder), .saves = std::move(saves)};
+  const std::vector<Save>& all = location.saves;
+  const auto highest = std::ranges::max_element(all, {}, &Save::number);
+  if (std::ranges::count(all, highest->number, &Save::number) == 1)
+    location.chosen = highest - all.begin();
+  location.is_ambiguous =
+      !location.chosen || std::ranges::count(all, highest->series, &Save::series) < std::ssize(all);
+  return location;
+}
+
+void Location::KeepChosenRun() {
+  const Save kept = saves.at(chosen.value());
+  std::erase_if(saves, [&](const Save& save) { return save.series != kept.series; });
+  chosen = std::ranges::find(saves, kept) - saves.begin();
+  // A save that is called after its own folder, such as "variables/variables", says nothing by its
+  // name.
+  if (kept.address.name() != kept.address.parent().name()) folder = kept.address.parent();
+  is_ambiguous = false;
+}
+
+std::string Location::NameOf(const Save& save) const {
+  const std::string name = save.address.path().lexically_relative(folder.path());
+  return name.empty() || name == "." ? save.indexes.front().name() : name;
+}
+
+}  // namespace ckptscope

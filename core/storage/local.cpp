@@ -1,0 +1,122 @@
+#include "core/storage/local.h"
+
+#include <cerrno>
+#include <system_error>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/status.h"
+
+namespace ckptscope {
+namespace {
+
+absl::Status SystemError(int code, std::string_view verb, const std::string& path) {
+  return {absl::ErrnoToStatusCode(code),
+          fmt::format("cannot {} {}: {}", verb, path, std::generic_category().message(code))};
+}
+
+class LocalFile final : public File {
+ public:
+  LocalFile(std::string path, int64_t size, int descriptor)
+      : File(std::move(path), size), descriptor_(descriptor) {}
+  LocalFile(const LocalFile&) = delete;
+  LocalFile& operator=(const LocalFile&) = delete;
+  ~LocalFile() override { close(descriptor_); }
+
+  absl::Status ReadAt(int64_t offset, std::span<std::byte> out) const override {
+    const ByteRange wanted{offset, std::ssize(out)};
+    if (!wanted.FitsIn(size())) return EndsEarly(wanted);
+    while (!out.empty()) {
+      const ssize_t got = pread(descriptor_, out.data(), out.size(), offset);
+      if (got < 0 && errno == EINTR) continue;
+      if (got < 0) return SystemError(errno, "read", path());
+      if (got == 0) {
+        return FaultError(
+            Fault::kTruncated,
+            fmt::format("{} was cut short after it was opened; open it again", path()));
+      }
+      offset += got;
+      out = out.subspan(got);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  int descriptor_;
+};
+
+// Every shard stays open, and some checkpoints have more than the usual soft limit of 1,024.
+bool RaiseOpenFileLimit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return false;
+  limit.rlim_cur = limit.rlim_max;
+  return setrlimit(RLIMIT_NOFILE, &limit) == 0;
+}
+
+const char* SystemPathOf(const Address& address) {
+  return address.empty() ? "." : address.text().c_str();
+}
+
+class Local final : public Storage {
+ public:
+  absl::StatusOr<Entry> Stat(const Address& address, const Work& /*work*/) const override {
+    struct stat facts{};
+    if (stat(SystemPathOf(address), &facts) != 0) return SystemError(errno, "open", address.text());
+    Entry entry{.address = address,
+                .size = facts.st_size,
+                .identity = fmt::format("{}:{}", facts.st_dev, facts.st_ino)};
+    if (S_ISREG(facts.st_mode)) entry.kind = Entry::Kind::kFile;
+    if (S_ISDIR(facts.st_mode)) entry.kind = Entry::Kind::kFolder;
+    // The clock's range is 292 years either way, and a file's time may be anything.
+    constexpr int64_t kMostSeconds = 9'000'000'000;
+    entry.modified += std::chrono::seconds(
+                          std::clamp<int64_t>(facts.st_mtim.tv_sec, -kMostSeconds, kMostSeconds)) +
+                      std::chrono::nanoseconds(facts.st_mtim.tv_nsec);
+    return entry;
+  }
+
+  absl::StatusOr<std::vector<Entry>> List(const Address& folder, const Work& work) const override {
+    std::vector<Entry> entries;
+    std::error_code error;
+    // Without the right to search it, a folder gives names but nothing about them.
+    if (access((folder / ".").text().c_str(), X_OK) != 0)
+      return SystemError(errno, "read the folder", SystemPathOf(folder));
+    for (std::filesystem::directory_iterator each(SystemPathOf(folder), error);
+         !error && each != std::filesystem::directory_iterator(); each.increment(error)) {
+      CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+      const Address address = folder / each->path().filename().native();
+      entries.push_back(Stat(address, work).value_or(Entry{.address = address}));
+    }
+    if (error) return SystemError(error.value(), "read the folder", SystemPathOf(folder));
+    return entries;
+  }
+
+  absl::StatusOr<std::shared_ptr<const File>> Open(const Address& address,
+                                                   const Work& /*work*/) const override {
+    constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;  // A named pipe must not block us.
+    const std::string& path = address.text();
+    int descriptor = open(path.c_str(), kFlags);
+    if (descriptor < 0 && errno == EMFILE && RaiseOpenFileLimit())
+      descriptor = open(path.c_str(), kFlags);
+    if (descriptor < 0) return SystemError(errno, "open", path);
+    struct stat facts{};
+    if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode)) {
+      close(descriptor);
+      return absl::FailedPreconditionError(path + " is not a regular file");
+    }
+    return std::make_shared<const LocalFile>(path, facts.st_size, descriptor);
+  }
+};
+
+}  // namespace
+
+const Storage& LocalStorage() {
+  static const Local kLocal;
+  return kLocal;
+}
+
+}  // namespace ckptscope

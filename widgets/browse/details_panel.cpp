@@ -1,0 +1,56 @@
+#include "widgets/browse/details_panel.h"
+
+#include <ranges>
+
+#include <QBoxLayout>
+#include <QLabel>
+
+#include "widgets/common/controls.h"
+#include "widgets/common/text.h"
+#include "widgets/common/text_table.h"
+
+namespace ckptscope::ui {
+
+DetailsPanel::DetailsPanel(QWidget* parent) : QWidget(parent) { makeFlush<QHBoxLayout>(this); }
+
+void DetailsPanel::setModel(const Model& model) {
+  qDeleteAll(std::exchange(m_sections, {}));
+  for (const DetailTable& details : model.description().details) addTable(details);
+  DetailTable metadata{tr("Metadata").toStdString(),
+                       {tr("Key").toStdString(), tr("Value").toStdString()}};
+  for (const auto& [key, value] : model.stored().metadata()) metadata.rows.push_back({key, value});
+  if (!metadata.rows.empty()) addTable(metadata);
+}
+
+void DetailsPanel::addTable(const DetailTable& details) {
+  constexpr size_t kMostRows = 1000;
+  constexpr size_t kLongestCell = 2000;
+  const QString title = displayText(details.title);
+  auto* table = new TextTable(title);
+  QStringList columns;
+  for (const std::string& column : details.columns) columns << displayText(column);
+  table->setColumns(columns, static_cast<int>(columns.size()));
+  for (const std::vector<std::string>& row : details.rows | std::views::take(kMostRows)) {
+    QStringList cells;
+    for (const std::string_view cell : row)
+      cells << displayText(cell.substr(0, kLongestCell)) +
+                   (cell.size() > kLongestCell ? u"…"_qs : QString());
+    table->addRow(cells);
+  }
+  table->fitColumns();
+  table->setMinimumHeight(4 * fontMetrics().height());
+
+  QWidget* section = m_sections.emplace_back(new QWidget);
+  auto* column = makeFlush<QVBoxLayout>(section);
+  column->setSpacing(2);
+  column->addWidget(
+      makeHeading(details.rows.size() > kMostRows
+                      ? tr("%1 (first %2 of %3)")
+                            .arg(title, countText(kMostRows), countText(std::ssize(details.rows)))
+                      : title,
+                  1));
+  column->addWidget(table, 1);
+  layout()->addWidget(section);
+}
+
+}  // namespace ckptscope::ui
