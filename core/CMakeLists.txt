@@ -3,8 +3,8 @@
 
 ckptscope_folder(base base
   PUBLIC absl::status absl::statusor absl::strings absl::flat_hash_map absl::flat_hash_set
-         absl::inlined_vector absl::function_ref fmt::fmt Threads::Threads
-  PRIVATE PkgConfig::Isal PkgConfig::Pcre2)
+         absl::inlined_vector absl::function_ref fmt::fmt PkgConfig::RapidJSON Threads::Threads
+  PRIVATE ICU::uc PkgConfig::Isal PkgConfig::Pcre2)
 target_precompile_headers(ckptscope_base PRIVATE
   <algorithm> <filesystem> <functional> <map> <memory> <mutex> <optional> <span> <stop_token>
   <string> <vector> <absl/container/flat_hash_map.h> <absl/container/inlined_vector.h>
@@ -17,7 +17,7 @@ endmacro()
 core_folder(storage PUBLIC ckptscope_base PRIVATE ckptscope_proto)
 core_folder(tensor PUBLIC ckptscope_base)
 core_folder(model PUBLIC ckptscope_storage ckptscope_tensor)
-core_folder(labels PUBLIC ckptscope_model PRIVATE ckptscope_proto PkgConfig::Highway)
+core_folder(labels PUBLIC ckptscope_model PRIVATE ckptscope_proto PkgConfig::Highway ${CSV_LIBRARY})
 core_folder(analysis PUBLIC ckptscope_labels PRIVATE Eigen3::Eigen PkgConfig::Highway)
 core_folder(findings PUBLIC ckptscope_analysis)
 core_folder(output PUBLIC ckptscope_analysis)

@@ -3,48 +3,91 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <stdexcept>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "core/base/rapidjson.h"
 #include "core/base/text.h"
 
 namespace ckptscope {
+namespace {
 
-JsonWriter& JsonWriter::Key(std::string_view name) {
-  StartValue();
-  (((pending_ += '"') += name) += '"') += ':';
-  needs_comma_ = false;
+// JSON allows DEL and U+0080 to U+009F as they are, but a terminal would obey them.
+std::string WithControlsEscaped(std::string_view json) {
+  std::string escaped;
+  for (size_t at = 0; at < json.size(); ++at) {
+    const bool is_high_control = json[at] == '\xC2' && static_cast<uint8_t>(json[at + 1]) < 0xA0;
+    if (is_high_control) ++at;
+    if (is_high_control || json[at] == '\x7F') {
+      escaped += fmt::format("\\u{:04x}", static_cast<uint8_t>(json[at]));
+    } else {
+      escaped += json[at];
+    }
+  }
+  return escaped;
+}
+
+}  // namespace
+
+struct JsonWriter::State {
+  rapidjson::StringBuffer pending;
+  rapidjson::Writer<rapidjson::StringBuffer> writer{pending};
+  bool may_have_controls = false;
+};
+
+JsonWriter::JsonWriter(TextSink sink) : sink_(std::move(sink)), state_(std::make_unique<State>()) {}
+
+JsonWriter::~JsonWriter() = default;
+
+JsonWriter& JsonWriter::BeginObject() {
+  state_->writer.StartObject();
   return *this;
 }
 
-JsonWriter& JsonWriter::EscapedKey(std::string_view bytes) {
-  const std::string quoted = JsonQuoted(bytes);
-  return Key(std::string_view(quoted).substr(1, quoted.size() - 2));
+JsonWriter& JsonWriter::EndObject() {
+  state_->writer.EndObject();
+  return Written();
+}
+
+JsonWriter& JsonWriter::BeginArray() {
+  state_->writer.StartArray();
+  return *this;
+}
+
+JsonWriter& JsonWriter::EndArray() {
+  state_->writer.EndArray();
+  return Written();
 }
 
 JsonWriter& JsonWriter::String(std::string_view bytes) {
-  static constexpr auto kIsSpecial = [] {
-    std::array<uint8_t, 256> table{};
-    for (size_t code = 0; code < table.size(); ++code)
-      table[code] = code < 0x20 || code >= 0x7F || code == '"' || code == '\\' ? 1 : 0;
-    return table;
-  }();
-  unsigned special = 0;
-  for (const char byte : bytes) special |= kIsSpecial[static_cast<uint8_t>(byte)];
-  if (special != 0) return Literal(JsonQuoted(bytes));
-  StartValue();
-  ((pending_ += '"') += bytes) += '"';
-  return *this;
+  uint8_t highest = 0;
+  for (const char byte : bytes) highest = std::max(highest, static_cast<uint8_t>(byte));
+  std::string valid;
+  if (highest >= 0x7F) {
+    bytes = valid = ValidUtf8(bytes);
+    state_->may_have_controls = true;
+  }
+  // RapidJSON counts in 32 bits, and reserves six bytes for each.
+  if (bytes.size() > UINT32_MAX / 8)
+    throw std::length_error("a string is too long for JSON output");
+  state_->writer.String(bytes.empty() ? "" : bytes.data(),
+                        static_cast<rapidjson::SizeType>(bytes.size()));
+  return Written();
 }
 
+// RapidJSON's own digits are not always the shortest, and it writes 1 as 1.0.
 JsonWriter& JsonWriter::Number(double value) {
   if (!std::isfinite(value)) return Null();
   std::array<char, 32> digits{};
   return Literal({digits.begin(), std::to_chars(digits.begin(), digits.end(), value).ptr});
 }
 
-JsonWriter& JsonWriter::Integer(int64_t value) { return Literal(fmt::format_int(value).c_str()); }
+JsonWriter& JsonWriter::Integer(int64_t value) {
+  state_->writer.Int64(value);
+  return Written();
+}
 
 JsonWriter& JsonWriter::Integers(std::span<const int64_t> values) {
   BeginArray();
@@ -53,33 +96,30 @@ JsonWriter& JsonWriter::Integers(std::span<const int64_t> values) {
 }
 
 JsonWriter& JsonWriter::Literal(std::string_view json) {
-  StartValue();
-  pending_ += json;
-  return *this;
+  // RawValue writes the separator. It would copy the text a byte at a time.
+  state_->writer.RawValue("", 0, rapidjson::kNullType);
+  json.copy(state_->pending.Push(json.size()), json.size());
+  return Written();
 }
 
-JsonWriter& JsonWriter::Open(char bracket) {
-  StartValue();
-  pending_ += bracket;
-  needs_comma_ = false;
-  ++depth_;
-  return *this;
-}
-
-JsonWriter& JsonWriter::Close(char bracket) {
-  pending_ += bracket;
-  needs_comma_ = true;
-  if (--depth_ == 0) sink_(std::exchange(pending_, {}) + '\n');
-  return *this;
-}
-
-void JsonWriter::StartValue() {
+JsonWriter& JsonWriter::Written() {
   constexpr size_t kLargestPending = 64 << 10;
-  if (pending_.size() > kLargestPending) {
-    sink_(pending_);
-    pending_.clear();
-  }
-  if (std::exchange(needs_comma_, true)) pending_ += ',';
+  rapidjson::StringBuffer& pending = state_->pending;
+  const bool is_complete = state_->writer.IsComplete();
+  if (!is_complete && pending.GetSize() < kLargestPending) return *this;
+  if (is_complete) pending.Put('\n');
+  const size_t size = pending.GetSize();
+  const std::string_view text(pending.GetString(), size);
+  std::exchange(state_->may_have_controls, false) ? sink_(WithControlsEscaped(text)) : sink_(text);
+  pending.Clear();
+  return *this;
+}
+
+std::string JsonQuoted(std::string_view bytes) {
+  std::string json;
+  JsonWriter([&](std::string_view text) { json += text; }).String(bytes);
+  json.pop_back();
+  return json;
 }
 
 }  // namespace ckptscope

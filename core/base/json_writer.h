@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,21 +11,22 @@ namespace ckptscope {
 
 using TextSink = std::function<void(std::string_view)>;
 
-// Streams one JSON value. A library's document tree would hold all of it, and a tensor's values or
-// a million tensors' figures do not fit.
+// Streams one JSON value through RapidJSON, by the program's rules for text and numbers. The sink
+// gets the last piece, with a line end, when the outermost value is closed.
 class JsonWriter {
  public:
-  explicit JsonWriter(TextSink sink) : sink_(std::move(sink)) {}
+  explicit JsonWriter(TextSink sink);
+  JsonWriter(const JsonWriter&) = delete;
+  JsonWriter& operator=(const JsonWriter&) = delete;
+  ~JsonWriter();
 
-  JsonWriter& BeginObject() { return Open('{'); }
-  JsonWriter& EndObject() { return Close('}'); }
-  JsonWriter& BeginArray() { return Open('['); }
-  JsonWriter& EndArray() { return Close(']'); }
-  // `name` needs no escaping.
-  JsonWriter& Key(std::string_view name);
-  JsonWriter& EscapedKey(std::string_view bytes);
+  JsonWriter& BeginObject();
+  JsonWriter& EndObject();
+  JsonWriter& BeginArray();
+  JsonWriter& EndArray();
 
-  // Bytes that are not UTF-8 become the four characters \xNN.
+  // In keys and strings, a byte that is not UTF-8 becomes the four characters \xNN.
+  JsonWriter& Key(std::string_view bytes) { return String(bytes); }
   JsonWriter& String(std::string_view bytes);
   // Null if it is not finite.
   JsonWriter& Number(double value);
@@ -36,14 +38,15 @@ class JsonWriter {
   JsonWriter& Literal(std::string_view json);
 
  private:
-  JsonWriter& Open(char bracket);
-  JsonWriter& Close(char bracket);
-  void StartValue();
+  struct State;
+
+  JsonWriter& Written();
 
   TextSink sink_;
-  std::string pending_;
-  int depth_ = 0;
-  bool needs_comma_ = false;
+  std::unique_ptr<State> state_;
 };
+
+// One string as JSON, with its quotes.
+std::string JsonQuoted(std::string_view bytes);
 
 }  // namespace ckptscope

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <compare>
 #include <cstring>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
+#include <unicode/uchar.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
+#include <unicode/utf8.h>
 
 #include "core/base/numbers.h"
 
@@ -21,29 +24,32 @@ struct Character {
   bool valid = false;
 };
 
+// An invalid byte stands alone, for itself.
 Character FirstCharacter(std::string_view bytes) {
-  const auto lead = static_cast<uint8_t>(bytes[0]);
-  if (lead < 0x80) return {.code = lead, .valid = true};
-  const Character invalid{.code = lead};
-  const auto size = static_cast<size_t>(std::countl_one(lead));
-  if (size < 2 || size > 4 || size > bytes.size()) return invalid;
-  char32_t code = lead & (0x7FU >> size);
-  for (const char next : bytes.substr(1, size - 1)) {
-    if ((next & 0xC0) != 0x80) return invalid;
-    code = (code << 6) | (next & 0x3F);
-  }
-  constexpr std::array<char32_t, 5> kSmallest = {0, 0, 0x80, 0x800, 0x10000};
-  if (code < kSmallest[size] || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000))
-    return invalid;
-  return {.code = code, .size = size, .valid = true};
+  const auto* units = reinterpret_cast<const uint8_t*>(bytes.data());
+  int32_t size = 0;
+  UChar32 code = 0;
+  U8_NEXT(units, size, static_cast<int32_t>(std::min<size_t>(bytes.size(), U8_MAX_LENGTH)), code);
+  if (code < 0) return {.code = units[0]};
+  return {.code = static_cast<char32_t>(code), .size = static_cast<size_t>(size), .valid = true};
 }
 
-bool IsControl(char32_t c) { return c < 0x20 || (c >= 0x7F && c < 0xA0); }
+// Besides controls, these break lines, reorder their neighbours or hide between them.
+bool IsUnsafeToShow(char32_t code) {
+  constexpr char32_t kZeroWidthSpace = 0x200B;
+  constexpr char32_t kByteOrderMark = 0xFEFF;
+  const auto character = static_cast<UChar32>(code);
+  return (U_GET_GC_MASK(character) & (U_GC_CC_MASK | U_GC_ZL_MASK | U_GC_ZP_MASK)) != 0 ||
+         u_hasBinaryProperty(character, UCHAR_BIDI_CONTROL) != 0 || code == kZeroWidthSpace ||
+         code == kByteOrderMark;
+}
 
-// Characters that take no room of their own, but break lines or reorder their neighbours.
-bool IsInvisible(char32_t c) {
-  return c == 0x061C || c == 0x200B || c == 0x200E || c == 0x200F || (c >= 0x2028 && c <= 0x202E) ||
-         (c >= 0x2066 && c <= 0x2069) || c == 0xFEFF;
+int ColumnsOf(char32_t code) {
+  if (code < 0x300) return 1;
+  const auto character = static_cast<UChar32>(code);
+  if ((U_GET_GC_MASK(character) & (U_GC_MN_MASK | U_GC_ME_MASK | U_GC_CF_MASK)) != 0) return 0;
+  const int32_t width = u_getIntPropertyValue(character, UCHAR_EAST_ASIAN_WIDTH);
+  return width == U_EA_WIDE || width == U_EA_FULLWIDTH ? 2 : 1;
 }
 
 std::string EscapeOf(const Character& character) {
@@ -66,24 +72,6 @@ std::string EscapeWhere(std::string_view bytes, auto needs_escape) {
       out += bytes.substr(0, character.size);
     }
     bytes.remove_prefix(character.size);
-  }
-  return out;
-}
-
-std::string FromUtf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](size_t at) -> char32_t {
-    const auto first = static_cast<uint8_t>(bytes[at]);
-    const auto second = static_cast<uint8_t>(bytes[at + 1]);
-    return big_endian ? (first << 8) | second : (second << 8) | first;
-  };
-  std::string out;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if ((code & 0xFC00) == 0xD800 && at + 3 < bytes.size() && (unit(at + 2) & 0xFC00) == 0xDC00) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
-    }
-    AppendUtf8(code, out);
   }
   return out;
 }
@@ -115,9 +103,7 @@ std::strong_ordering CompareNaturally(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string Printable(std::string_view bytes) {
-  return EscapeWhere(bytes, [](char32_t c) { return IsControl(c) || IsInvisible(c); });
-}
+std::string Printable(std::string_view bytes) { return EscapeWhere(bytes, IsUnsafeToShow); }
 
 std::string Quoted(std::string_view bytes) {
   constexpr size_t kLongest = 300;
@@ -140,33 +126,10 @@ std::u32string CodePointsOf(std::string_view bytes) {
 }
 
 void AppendUtf8(char32_t code, std::string& out) {
-  if (code < 0x80) {
-    out += static_cast<char>(code);
-    return;
-  }
-  int tail = 1;
-  if (code >= 0x800) ++tail;
-  if (code >= 0x10000) ++tail;
-  out += static_cast<char>((0xFF80 >> tail) | (code >> (6 * tail)));
-  while (tail-- > 0) out += static_cast<char>(0x80 | ((code >> (6 * tail)) & 0x3F));
-}
-
-std::string JsonQuoted(std::string_view bytes) {
-  std::string json = "\"";
-  const std::string text = ValidUtf8(bytes);
-  for (size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<unsigned char>(text[at]);
-    // JSON allows DEL and U+0080 to U+009F as they are, but a terminal would obey them.
-    const bool is_high_control = byte == 0xC2 && static_cast<unsigned char>(text[at + 1]) < 0xA0;
-    if (is_high_control) byte = static_cast<unsigned char>(text[++at]);
-    if (is_high_control || byte < 0x20 || byte == 0x7F) {
-      json += fmt::format("\\u{:04x}", byte);
-      continue;
-    }
-    if (byte == '"' || byte == '\\') json += '\\';
-    json += text[at];
-  }
-  return json + '"';
+  std::array<uint8_t, U8_MAX_LENGTH> units{};
+  size_t size = 0;
+  U8_APPEND_UNSAFE(units, size, code);
+  out.append(units.begin(), units.begin() + size);
 }
 
 std::string CsvText(std::string_view bytes) {
@@ -191,22 +154,23 @@ int DisplayWidth(std::string_view text) {
   int width = 0;
   while (!text.empty()) {
     const Character character = FirstCharacter(text);
-    const bool combines = character.code >= 0x300 && character.code < 0x370;
-    // fmt knows the wide scripts, and pads by them.
-    const size_t padding =
-        character.size == 1
-            ? 1
-            : fmt::formatted_size("{:2}", text.substr(0, character.size)) - character.size;
-    if (!combines) width += 2 - static_cast<int>(padding);
+    width += ColumnsOf(character.code);
     text.remove_prefix(character.size);
   }
   return width;
 }
 
 std::string DecodeTextFile(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
-    return FromUtf16(bytes.substr(2), bytes[0] == '\xFE');
-  return std::string(bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  UErrorCode error = U_ZERO_ERROR;
+  int32_t mark = 0;
+  const auto size = static_cast<int32_t>(std::min<size_t>(bytes.size(), INT32_MAX));
+  const char* encoding = ucnv_detectUnicodeSignature(bytes.data(), size, &mark, &error);
+  // The marks of UTF-7 and other rare encodings could begin an ordinary token.
+  const std::string_view name = encoding != nullptr ? encoding : "";
+  if (!name.starts_with("UTF-16") && !name.starts_with("UTF-32"))
+    return std::string(bytes.substr(name == "UTF-8" ? mark : 0));
+  std::string text;
+  return icu::UnicodeString(bytes.data() + mark, size - mark, encoding).toUTF8String(text);
 }
 
 std::string NormalizeTextFile(std::string_view bytes) {

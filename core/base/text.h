@@ -26,9 +26,6 @@ std::u32string CodePointsOf(std::string_view bytes);
 
 void AppendUtf8(char32_t code, std::string& out);
 
-// Like ValidUtf8, but as a quoted JSON string.
-std::string JsonQuoted(std::string_view bytes);
-
 // Like ValidUtf8, but as a quoted CSV cell. A leading apostrophe is added to text that a
 // spreadsheet would run as a formula.
 std::string CsvText(std::string_view bytes);

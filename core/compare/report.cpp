@@ -77,7 +77,7 @@ void WriteTable(const Comparison& comparison, size_t pair, std::span<const PairO
   WriteFigures(outcomes[pair], json);
   json.Key("slots").BeginObject();
   for (const size_t slot : comparison.SlotsOf(pair)) {
-    json.EscapedKey(LastPart(comparison.ItemOf(slot).path))
+    json.Key(LastPart(comparison.ItemOf(slot).path))
         .BeginObject()
         .Key("status")
         .String(PairStatusName(outcomes[slot].status));

@@ -9,6 +9,7 @@
 #include <graph.pb.h>
 
 #include "core/base/text.h"
+#include "core/labels/records.h"
 #include "core/storage/message_file.h"
 #include "core/storage/storage.h"
 
@@ -19,24 +20,6 @@ namespace fs = std::filesystem;
 
 constexpr int64_t kLargestLabelFile = 256 << 20;
 constexpr size_t kLinesSampled = 200;
-
-// In a CSV file, quotes protect separators. In a plain list they are part of a label.
-std::vector<std::string> SplitLine(std::string_view line, char separator, bool has_quotes) {
-  std::vector<std::string> cells(1);
-  bool is_quoted = false;
-  for (size_t at = 0; at < line.size(); ++at) {
-    if (has_quotes && line[at] == '"' && (is_quoted || cells.back().empty())) {
-      const bool is_doubled = is_quoted && at + 1 < line.size() && line[at + 1] == '"';
-      if (is_doubled) cells.back() += line[at++];
-      is_quoted = is_doubled || !is_quoted;
-    } else if (line[at] == separator && !is_quoted) {
-      cells.emplace_back();
-    } else {
-      cells.back() += line[at];
-    }
-  }
-  return cells;
-}
 
 bool IsNumber(std::string_view text) {
   double ignored = 0;
@@ -100,6 +83,24 @@ absl::StatusOr<TextList> ReadLabelLines(const fs::path& path) {
       fmt::format("{} is not text; save the labels as UTF-8, one on each line", path.string()));
 }
 
+// Quotes protect separators in a CSV file. In a plain list they are part of a label.
+absl::StatusOr<TextList> ReadRecords(const fs::path& path, int64_t rows) {
+  CKPT_ASSIGN_OR_RETURN(TextList lines, ReadLabelLines(path));
+  DropBlankLines(lines, rows);
+  if (lines.empty()) return lines;
+  const bool is_csv = absl::AsciiStrToLower(path.extension().string()) == ".csv";
+  std::vector<std::string_view> sample(std::min(lines.size(), kLinesSampled));
+  for (size_t i = 0; i < sample.size(); ++i) sample[i] = lines[i];
+  const char separator = FindSeparator(sample, is_csv);
+  const bool has_quotes = is_csv || separator == ',' || separator == ';' ||
+                          std::ranges::all_of(sample, [](std::string_view line) {
+                            return line.size() > 1 && line.front() == '"';
+                          });
+  TextList records = ParseRecords(lines, separator, has_quotes);
+  if (records.size() < lines.size()) DropBlankLines(records, rows);
+  return records;
+}
+
 using Cells = std::vector<std::string>;
 
 // A title or comments may stand above the header. They count as such if just the labels follow it.
@@ -155,23 +156,11 @@ std::optional<int64_t> Labels::Find(const std::string& label) const {
 }
 
 absl::StatusOr<Labels> ReadLabels(const fs::path& path, int64_t rows) {
-  CKPT_ASSIGN_OR_RETURN(TextList lines, ReadLabelLines(path));
-  DropBlankLines(lines, rows);
+  CKPT_ASSIGN_OR_RETURN(const TextList lines, ReadRecords(path, rows));
   if (lines.empty())
     return absl::InvalidArgumentError(fmt::format("{} holds no labels", path.string()));
-
-  const bool is_csv = absl::AsciiStrToLower(path.extension().string()) == ".csv";
-  std::vector<std::string_view> sampled(std::min(lines.size(), kLinesSampled));
-  for (size_t i = 0; i < sampled.size(); ++i) sampled[i] = lines[i];
-  const char separator = FindSeparator(sampled, is_csv);
-  const bool has_quotes = is_csv || separator == ',' || separator == ';' ||
-                          std::ranges::all_of(sampled, [](std::string_view line) {
-                            return line.size() > 1 && line.front() == '"';
-                          });
-  const auto split = [&](std::string_view line) { return SplitLine(line, separator, has_quotes); };
-  std::vector<std::vector<std::string>> sample;
-  std::ranges::transform(sampled, std::back_inserter(sample), split);
-
+  std::vector<Cells> sample(std::min(lines.size(), kLinesSampled));
+  for (size_t i = 0; i < sample.size(); ++i) sample[i] = CellsOf(lines[i]);
   const auto above =
       static_cast<ptrdiff_t>(CountLinesAboveHeader(sample, std::ssize(lines) - rows));
   const int64_t count = std::ssize(lines) - above;
@@ -186,7 +175,7 @@ absl::StatusOr<Labels> ReadLabels(const fs::path& path, int64_t rows) {
   const size_t column = FindLabelColumn(sample, has_header);
   const int64_t listed = count - (has_header ? 1 : 0);
   for (int64_t row = 0; row < std::min(listed, rows); ++row) {
-    const Cells cells = split(lines[std::ssize(lines) - listed + row]);
+    const Cells cells = CellsOf(lines[std::ssize(lines) - listed + row]);
     labels.items.Add(column < cells.size() ? cells[column] : "");
   }
 

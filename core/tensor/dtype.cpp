@@ -51,14 +51,24 @@ constexpr auto kTraits = std::to_array<Traits>({
     {"uint4", kUnsigned, 1},
 });
 
+constexpr auto kLaterTraits = std::to_array<Traits>({
+    {"float8_e8m0fnu", kFloat, 1},
+    {"float4_e2m1fn", kFloat, 1},
+    {"float6_e2m3fn", kOpaque, 0},
+    {"float6_e3m2fn", kOpaque, 0},
+});
+
 const Traits& TraitsOf(DType dtype) {
   const auto number = static_cast<size_t>(dtype);
-  return kTraits[number < kTraits.size() ? number : 0];
+  if (number < kTraits.size()) return kTraits[number];
+  const size_t later = number - static_cast<size_t>(DType::kFloat8E8M0Fnu);
+  return later < kLaterTraits.size() ? kLaterTraits[later] : kTraits[0];
 }
 
 }  // namespace
 
 std::string DTypeName(DType dtype) {
+  if (dtype == DType::kInvalid) return "unknown";
   const std::string_view name = TraitsOf(dtype).name;
   return name.empty() ? fmt::format("unknown({})", static_cast<int32_t>(dtype)) : std::string(name);
 }

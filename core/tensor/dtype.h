@@ -7,7 +7,8 @@
 
 namespace ckptscope {
 
-// TensorFlow's numbers. A file may hold others, which are listed and kept opaque.
+// The numbers below 1000 are TensorFlow's. A file may hold unknown ones, which are listed but not
+// decoded.
 enum class DType : int32_t {  // NOLINT(performance-enum-size)
   kInvalid = 0,
   kFloat32 = 1,
@@ -40,6 +41,11 @@ enum class DType : int32_t {  // NOLINT(performance-enum-size)
   kFloat8E5M2Fnuz = 28,
   kInt4 = 29,
   kUInt4 = 30,
+  // TensorFlow lacks the rest.
+  kFloat8E8M0Fnu = 1000,
+  kFloat4E2M1Fn,  // Read as one value in each byte, like the 4-bit integers.
+  kFloat6E2M3Fn,  // These two are listed but not decoded.
+  kFloat6E3M2Fn,
 };
 
 enum class DTypeKind : std::uint8_t {

@@ -32,7 +32,13 @@ T Load(const std::byte* bytes) {
 
 // A floating-point format small enough to list every value of.
 struct SmallFloat {
-  enum class Specials : std::uint8_t { kIeee, kAllOnesIsNaN, kNegativeZeroIsNaN };
+  enum class Specials : std::uint8_t {
+    kIeee,
+    kAllOnesIsNaN,
+    kNegativeZeroIsNaN,
+    kNone,
+    kOnlyPowersOfTwo
+  };
 
   int exponent_bits;
   int mantissa_bits;
@@ -45,6 +51,8 @@ struct SmallFloat {
     const auto exponent = static_cast<int>(magnitude >> mantissa_bits);
     const uint32_t mantissa = magnitude & ((1U << mantissa_bits) - 1);
     const double sign = code >= sign_bit ? -1.0 : 1.0;
+    if (specials == Specials::kOnlyPowersOfTwo)
+      return magnitude == sign_bit - 1 ? kNaN : std::ldexp(1, exponent - bias);
     if (specials == Specials::kNegativeZeroIsNaN && code == sign_bit) return kNaN;
     if (specials == Specials::kAllOnesIsNaN && magnitude == sign_bit - 1) return kNaN;
     if (specials == Specials::kIeee && exponent == (1 << exponent_bits) - 1) {
@@ -77,7 +85,10 @@ struct SmallFloat {
     const auto at_most = [&](uint32_t code) {
       return static_cast<uint32_t>(std::min<uint64_t>(magnitude, code));
     };
-    if (specials == Specials::kAllOnesIsNaN) return sign | at_most(sign_bit - 1);
+    if (specials == Specials::kOnlyPowersOfTwo)
+      return value > 0 ? at_most(sign_bit - 1) : sign_bit - 1;
+    if (specials == Specials::kAllOnesIsNaN || specials == Specials::kNone)
+      return sign | at_most(sign_bit - 1);
     if (specials == Specials::kNegativeZeroIsNaN)
       return magnitude == 0 ? 0 : sign | at_most(sign_bit);
     return sign | at_most(infinity) | (std::isnan(value) ? 1U << (mantissa_bits - 1) : 0);
@@ -91,7 +102,7 @@ struct SmallFloatType {
   // Returns the value of each code.
   static const float* Values() {
     static const std::vector<float> kValues = [] {
-      std::vector<float> values(size_t{2} << (Format.exponent_bits + Format.mantissa_bits));
+      std::vector<float> values(std::max(256, 2 << (Format.exponent_bits + Format.mantissa_bits)));
       for (uint32_t code = 0; code < values.size(); ++code) {
         values[code] = static_cast<float>(Format.Decode(code));
       }
@@ -115,6 +126,10 @@ auto WithSmallFloat(DType dtype, auto use) {
       return use(SmallFloatType<SmallFloat{4, 3, 7, kAllOnesIsNaN}>());
     case DType::kFloat8E4M3Fnuz:
       return use(SmallFloatType<SmallFloat{4, 3, 8, kNegativeZeroIsNaN}>());
+    case DType::kFloat8E8M0Fnu:
+      return use(SmallFloatType<SmallFloat{8, 0, 127, kOnlyPowersOfTwo}>());
+    case DType::kFloat4E2M1Fn:
+      return use(SmallFloatType<SmallFloat{2, 1, 1, kNone}>());
     case DType::kFloat8E4M3B11Fnuz:
       return use(SmallFloatType<SmallFloat{4, 3, 11, kNegativeZeroIsNaN}>());
     default:

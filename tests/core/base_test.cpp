@@ -103,6 +103,7 @@ TEST(Text, EscapesWhatATerminalWouldObey) {
   EXPECT_EQ(Printable("a\n\x1B[0m\xFF\0é"s), R"(a\n\x1b[0m\xff\x00é)");
   EXPECT_EQ(Printable("\xE2\x80\xAE"), R"(\u202e)");  // NOLINT(misc-misleading-bidirectional)
   EXPECT_EQ(DisplayWidth("层a"), 3);
+  EXPECT_EQ(DisplayWidth("\u304B\u3099🙂"), 4);
 }
 
 TEST(Text, SortsNaturally) {
@@ -199,6 +200,8 @@ TEST(Text, ReadsFilesAsEditorsSaveThem) {
   EXPECT_EQ(NormalizeTextFile("\xEF\xBB\xBFx\r\ny\r"), "x\ny\n");
   EXPECT_EQ(NormalizeTextFile("\xFF\xFE\xE9\0\r\0\n\0"s), "é\n");
   EXPECT_EQ(NormalizeTextFile("\xFE\xFF\xD8\x3D\xDE\x42"), "🙂");
+  EXPECT_EQ(NormalizeTextFile("\xFF\xFE\0\0\xE9\0\0\0"s), "é");
+  EXPECT_EQ(NormalizeTextFile("+/v8 caf\xE9"), "+/v8 caf\xE9");
 }
 
 TEST(Numbers, FormatForPeople) {
@@ -218,6 +221,15 @@ TEST(ScatterWriter, StoresEverythingInOrderByItsEnd) {
     for (int64_t value = 0; value < 100; ++value) writer.Store(places[value % 7], value);
   }
   EXPECT_THAT(places, testing::ElementsAre(98, 99, 93, 94, 95, 96, 97));
+}
+
+TEST(Checksum, JoinsTheCrc32OfZipFilesToo) {
+  Checksum first;
+  Checksum second;
+  first.Add(ChecksumKind::kCrc32, std::as_bytes(std::span(std::string_view("1234"))));
+  second.Add(ChecksumKind::kCrc32, std::as_bytes(std::span(std::string_view("56789"))));
+  first.Append(second);
+  EXPECT_EQ(first.value(), 0xCBF43926);
 }
 
 }  // namespace

@@ -190,5 +190,16 @@ TEST(Labels, KeepPunctuationAndSayWhenTheCountDiffers) {
   EXPECT_THAT(read("word\na\nb\n").note, HasSubstr("not a header"));
 }
 
+TEST(LabelFiles, KeepAQuotedLineBreakAndALoneQuote) {
+  const TempFolder folder;
+  WriteBytes(folder / "titles.csv",
+             "id,title\n0,\"two\nlines, \"\"quoted\"\"\"\n1,plain\n2, spaced \n");
+  EXPECT_THAT(StringsOf(Must(ReadLabels(folder / "titles.csv", 3)).items),
+              testing::ElementsAre("two\nlines, \"quoted\"", "plain", " spaced "));
+  WriteBytes(folder / "tokens.csv", "0,a\n1,\"\n2,b\n3,5\" disk\n");
+  EXPECT_THAT(StringsOf(Must(ReadLabels(folder / "tokens.csv", 4)).items),
+              testing::ElementsAre("a", "", "b", "5\" disk"));
+}
+
 }  // namespace
 }  // namespace ckptscope::test

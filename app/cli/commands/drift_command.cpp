@@ -120,7 +120,7 @@ void PrintCounts(const RowCounts& rows, JsonWriter& json) {
 
 void PrintMember(const Member& member, const DriftResult& result, JsonWriter& json) {
   const Drift& drift = member.drift;
-  PrintCounts(member.rows, json.EscapedKey(member.name).BeginObject());
+  PrintCounts(member.rows, json.Key(member.name).BeginObject());
   json.Key("mean_l2").Number(drift.MeanL2()).Key("mean_cosine").Number(drift.MeanCosine());
   json.Key("unmoved").Integer(drift.unmoved).Key("non_finite").Integer(drift.non_finite);
   json.Key("non_finite_ids").BeginArray();

@@ -99,8 +99,7 @@ void PrintLsJson(const Input& input, std::span<const TensorId> tensors, Console&
   json.EndArray();
   if (!input.checkpoint->metadata().empty()) {
     json.Key("metadata").BeginObject();
-    for (const auto& [key, value] : input.checkpoint->metadata())
-      json.EscapedKey(key).String(value);
+    for (const auto& [key, value] : input.checkpoint->metadata()) json.Key(key).String(value);
     json.EndObject();
   }
   json.EndObject();

@@ -84,7 +84,7 @@ void WriteJson(const RowDetail& row, const Labels* labels, JsonWriter& json) {
   }
   json.Key("slots").BeginObject();
   for (const SlotRow& slot : row.slots) {
-    json.EscapedKey(slot.slot);
+    json.Key(slot.slot);
     slot.values ? write_values(*slot.values) : void(json.Null());
   }
   json.EndObject().Key("neighbours").BeginArray();

@@ -45,7 +45,7 @@ void PrintKeysOfTable(const Mapping& mapping, size_t item, JsonWriter& json) {
       StemsOf(mapping.SourceOf(item).model().stored(), *origin.table);
   for (size_t i = 0; i < here.size(); ++i) {
     for (const auto& [suffix, tensor] : here[i])
-      json.EscapedKey(tensor.info().key)
+      json.Key(tensor.info().key)
           .String((stems.size() == here.size() ? stems[i] : origin.key) + suffix);
   }
 }
@@ -57,12 +57,12 @@ void PrintExplainJson(const Mapping& mapping, const Explanation& explanation, Co
     if (mapping.target()[item].table != nullptr) {
       PrintKeysOfTable(mapping, item, json);
     } else {
-      json.EscapedKey(mapping.target()[item].key).String(source_key);
+      json.Key(mapping.target()[item].key).String(source_key);
     }
   }
   json.EndObject().Key("paired_by").BeginObject();
   for (const auto& [item, source_key] : explanation.loaded)
-    json.EscapedKey(mapping.target()[item].key).String(PairedByName(mapping.loads[item].evidence));
+    json.Key(mapping.target()[item].key).String(PairedByName(mapping.loads[item].evidence));
   json.EndObject().Key("fresh").BeginArray();
   for (size_t i = 0; i < mapping.loads.size(); ++i) {
     if (!mapping.loads[i].is_selected) json.String(mapping.target()[i].key);

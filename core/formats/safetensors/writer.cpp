@@ -1,9 +1,11 @@
 #include "core/formats/safetensors/writer.h"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
+#include "core/base/json_writer.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/output/array_writer.h"
@@ -35,15 +37,21 @@ absl::Status WriteSafetensors(std::span<const Array> unordered, NewFile& file, c
   std::ranges::stable_sort(arrays, std::greater<>(),
                            [](const Array& array) { return WidthOf(array.written_as); });
   std::string header;
+  JsonWriter json([&](std::string_view text) { header += text; });
+  json.BeginObject();
   int64_t offset = 0;
   for (const Array& array : arrays) {
     const int64_t end = offset + (ElementCount(array.info().shape) * WidthOf(array.written_as));
-    header += fmt::format(R"({}{}:{{"dtype":"{}","shape":{},"data_offsets":[{},{}]}})",
-                          header.empty() ? '{' : ',', JsonQuoted(array.name),
-                          CodeOf(array.written_as), FormatShape(array.info().shape), offset, end);
+    json.Key(array.name).BeginObject().Key("dtype").String(CodeOf(array.written_as));
+    json.Key("shape")
+        .Integers(array.info().shape)
+        .Key("data_offsets")
+        .Integers(std::array{offset, end})
+        .EndObject();
     offset = end;
   }
-  header += '}';
+  json.EndObject();
+  header.pop_back();  // The line end.
   header.append((8 - (header.size() % 8)) % 8, ' ');
   const uint64_t size = header.size();
 

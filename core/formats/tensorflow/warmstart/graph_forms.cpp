@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/json_writer.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/formats/tensorflow/warmstart/forms.h"

@@ -1,0 +1,78 @@
+#include "core/labels/records.h"
+
+#include <optional>
+
+#include <absl/strings/str_split.h>
+#include <csv.h>
+
+namespace ckptscope {
+namespace {
+
+// Feeds lines to libcsv, and collects the records that it finds.
+class RecordParser {
+ public:
+  RecordParser(char separator, bool has_quotes, unsigned char options) {
+    csv_init(&parser_, options | CSV_REPALL_NL);
+    csv_set_delim(&parser_, separator);
+    csv_set_quote(&parser_, has_quotes ? '"' : '\0');
+    // Spaces are part of a label.
+    csv_set_space_func(&parser_, [](unsigned char) { return 0; });
+  }
+  RecordParser(const RecordParser&) = delete;
+  RecordParser& operator=(const RecordParser&) = delete;
+  ~RecordParser() { csv_free(&parser_); }
+
+  // These return false if the quotes break the rules.
+  bool Feed(std::string_view text) {
+    return csv_parse(&parser_, text.data(), text.size(), AddCell, AddRecord, this) == text.size();
+  }
+  bool Finish() { return csv_fini(&parser_, AddCell, AddRecord, this) == 0; }
+
+  TextList Take() && { return std::move(records_); }
+
+ private:
+  static void AddCell(void* bytes, size_t size, void* self) {
+    std::string& record = static_cast<RecordParser*>(self)->record_;
+    record.append(size > 0 ? std::string_view(static_cast<const char*>(bytes), size) : "")
+        .push_back('\0');
+  }
+
+  static void AddRecord(int /*terminator*/, void* self) {
+    RecordParser& parser = *static_cast<RecordParser*>(self);
+    if (!parser.record_.empty()) parser.record_.pop_back();
+    parser.records_.Add(parser.record_);
+    parser.record_.clear();
+  }
+
+  csv_parser parser_{};
+  std::string record_;
+  TextList records_;
+};
+
+std::optional<TextList> ParseAcrossLines(const TextList& lines, char separator) {
+  RecordParser parser(separator, /*has_quotes=*/true, CSV_STRICT | CSV_STRICT_FINI);
+  for (const std::string_view line : lines.All()) {
+    if (!parser.Feed(line) || !parser.Feed("\n")) return std::nullopt;
+  }
+  return parser.Finish() ? std::optional(std::move(parser).Take()) : std::nullopt;
+}
+
+}  // namespace
+
+TextList ParseRecords(const TextList& lines, char separator, bool has_quotes) {
+  if (std::optional<TextList> records =
+          has_quotes ? ParseAcrossLines(lines, separator) : std::nullopt)
+    return *std::move(records);
+  RecordParser parser(separator, has_quotes, 0);
+  for (const std::string_view line : lines.All()) {
+    parser.Feed(line.empty() ? "\n" : line);
+    parser.Finish();
+  }
+  return std::move(parser).Take();
+}
+
+std::vector<std::string> CellsOf(std::string_view record) {
+  return absl::StrSplit(absl::string_view(record.data(), record.size()), '\0');
+}
+
+}  // namespace ckptscope

@@ -1,0 +1,142 @@
+#include "core/storage/json_reader.h"
+
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "core/base/rapidjson.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+
+namespace ckptscope {
+namespace {
+
+// A range of a file as RapidJSON reads it. It gives zeros at the end, and after a failure.
+class JsonSource {
+ public:
+  using Ch = char;
+
+  JsonSource(const File& file, ByteRange range, const Work& work)
+      : file_(file), work_(work), start_(range.offset), end_(range.end()) {
+    Refill();
+  }
+
+  Ch Peek() const { return *next_; }
+  Ch Take() {
+    const Ch taken = *next_;
+    if (++next_ >= last_) Refill();
+    return taken;
+  }
+  size_t Tell() const { return start_ + (next_ - buffer_.data()); }
+  const absl::Status& status() const { return status_; }
+
+  // The reader names these, but calls them only when it parses in place.
+  static Ch* PutBegin() { return nullptr; }
+  static void Put(Ch /*letter*/) {}
+  static size_t PutEnd(Ch* /*begin*/) { return 0; }
+
+ private:
+  void Refill() {
+    constexpr int64_t kBufferSize = 64 << 10;
+    start_ += std::ssize(buffer_);
+    buffer_.resize(std::min(kBufferSize, end_ - start_));
+    status_.Update(work_.CheckNotCancelled());
+    if (status_.ok()) status_ = file_.ReadAt(start_, std::as_writable_bytes(std::span(buffer_)));
+    if (!status_.ok()) buffer_.clear();
+    next_ = buffer_.data();
+    last_ = next_ + buffer_.size();
+  }
+
+  const File& file_;
+  const Work& work_;
+  int64_t start_;  // Of the buffer.
+  int64_t end_;
+  std::string buffer_;
+  const Ch* next_ = nullptr;
+  const Ch* last_ = nullptr;
+  absl::Status status_;
+};
+
+// Turns RapidJSON's events into visits.
+class JsonWalker {
+ public:
+  JsonWalker(const File& file, JsonVisitor visit) : file_(file), visit_(visit) {}
+
+  const absl::Status& status() const { return status_; }
+
+  bool Null() { return Visit(nullptr); }
+  bool Bool(bool value) { return Visit(value); }
+  bool Int(int value) { return Int64(value); }
+  bool Uint(unsigned value) { return Int64(value); }
+  bool Int64(int64_t value) { return Visit(value); }
+  bool Uint64(uint64_t value) {
+    return value > INT64_MAX ? Double(static_cast<double>(value))
+                             : Int64(static_cast<int64_t>(value));
+  }
+  bool Double(double value) { return Visit(value); }
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return Visit(std::string_view(text, size));
+  }
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool copy) {
+    return String(text, size, copy);
+  }
+  bool StartObject() { return Visit(JsonObjectStart()) && Enter(); }
+  bool StartArray() { return Visit(JsonArrayStart()) && Enter(); }
+  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    path_[depth_ - 1].assign(text, size);
+    return true;
+  }
+  bool EndObject(rapidjson::SizeType /*count*/) { return depth_-- > 0; }
+  bool EndArray(rapidjson::SizeType /*count*/) { return depth_-- > 0; }
+
+ private:
+  static constexpr size_t kDeepest = 64;
+
+  bool Visit(const JsonValue& value) {
+    status_ = visit_(std::span(path_).first(depth_), value);
+    return status_.ok();
+  }
+
+  bool Enter() {
+    if (depth_ < kDeepest) {
+      path_[depth_++].clear();
+      return true;
+    }
+    status_ = absl::ResourceExhaustedError(fmt::format(
+        "{} nests its JSON more than {} deep, which is the limit", file_.path(), kDeepest));
+    return false;
+  }
+
+  const File& file_;
+  JsonVisitor visit_;
+  std::vector<std::string> path_ = std::vector<std::string>(kDeepest);
+  size_t depth_ = 0;
+  absl::Status status_;
+};
+
+}  // namespace
+
+absl::StatusOr<int64_t> ReadJson(const File& file, ByteRange range, JsonVisitor visit,
+                                 const Work& work) {
+  JsonSource source(file, range, work);
+  JsonWalker walker(file, visit);
+  const rapidjson::ParseResult result =
+      rapidjson::Reader().Parse<rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseNanAndInfFlag>(
+          source, walker);
+  CKPT_RETURN_IF_ERROR(source.status());
+  CKPT_RETURN_IF_ERROR(walker.status());
+  if (!result.IsError()) return static_cast<int64_t>(source.Tell());
+  std::string_view why = rapidjson::GetParseError_En(result.Code());
+  why.remove_suffix(why.ends_with('.') ? 1 : 0);
+  return FaultError(Fault::kDamagedIndex, fmt::format("{} has invalid JSON at byte {}: {}",
+                                                      file.path(), result.Offset(), why));
+}
+
+absl::Status ReadJsonFile(const Address& address, int64_t max_bytes, JsonVisitor visit,
+                          const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(address, max_bytes));
+  const std::shared_ptr<const File> text = MemoryFile(address.text(), DecodeTextFile(bytes));
+  return ReadJson(*text, {0, text->size()}, visit, work).status();
+}
+
+}  // namespace ckptscope
