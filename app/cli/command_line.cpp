@@ -20,7 +20,7 @@ constexpr const char* kFooter =
 Exit status:
   0  done
   1  done, but something differs, is damaged or in conflict, or could not be read
-  2  could not do it; the cause is on stderr)";
+  2  failed; the cause is on stderr)";
 
 void Declare(CLI::App& parser, const Option& option) {
   std::visit(
@@ -86,15 +86,14 @@ Exit ParseAndRun(std::vector<std::string> arguments, Console& console) {
   int threads = 0;
 
   CLI::App parser(
-      fmt::format(
-          "Look into and edit checkpoints without their framework. It opens {} checkpoints.",
-          ReadableFormatTitles("and")),
+      fmt::format("Inspect and edit checkpoints without their framework. It opens {} checkpoints.",
+                  ReadableFormatTitles("and")),
       "ckpt");
   parser.set_version_flag("--version", "ckpt " CKPTSCOPE_VERSION);
   parser.require_subcommand(0, 1)->footer(kFooter);
   parser.get_formatter()->label("SUBCOMMAND", "COMMAND");
   for (const Command& command : commands) {
-    // Only this overload admits a space in the name.
+    // Only this overload allows a space in the name.
     CLI::App* subparser =
         parser.add_subcommand(std::make_shared<CLI::App>(command.summary, command.name));
     subparser->group("Commands")->footer(command.details);
@@ -111,7 +110,7 @@ Exit ParseAndRun(std::vector<std::string> arguments, Console& console) {
     return Exit::kFailed;
   }
   try {
-    std::ranges::reverse(arguments);  // As the parser wants them.
+    std::ranges::reverse(arguments);  // CLI11 expects reverse order.
     parser.parse(arguments);
   } catch (const CLI::Success& request) {
     std::ostringstream text;

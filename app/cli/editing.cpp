@@ -24,9 +24,10 @@ struct Edited {
   std::vector<std::string> notes;
 };
 
-// A real save finds a value that does not fit as it goes; a dry run must look for one.
-absl::StatusOr<Revision> ApplyAndTell(const Revision& base, const Step& step, bool is_dry_run,
-                                      const Work& work) {
+// A real save detects a cast overflow while writing, so only a dry run must check for overflows
+// here.
+absl::StatusOr<Revision> ApplyAndCheckCast(const Revision& base, const Step& step, bool is_dry_run,
+                                           const Work& work) {
   CKPT_ASSIGN_OR_RETURN(Revision next, Apply(base, step, work));
   if (!is_dry_run || step.action != Step::Action::kCast) return next;
   CKPT_ASSIGN_OR_RETURN(const std::vector<CastLoss> losses, ReportCast(base, step, work));
@@ -35,7 +36,8 @@ absl::StatusOr<Revision> ApplyAndTell(const Revision& base, const Step& step, bo
   return next;
 }
 
-// In NAME=VALUE, the name may hold a "=" too. False if the value has no other.
+// In NAME=VALUE, the name may itself contain "=". Moves the split to the next "=", and returns
+// false if there is none.
 bool LengthenName(Step& step) {
   if (step.subject.by != Subject::By::kName) return false;
   if (step.action != Step::Action::kLoad || step.files.size() != 1)
@@ -46,15 +48,15 @@ bool LengthenName(Step& step) {
   return has_moved;
 }
 
-// Puts right the steps whose names were cut too early.
+// Also corrects, in `recipe`, any step whose NAME=VALUE was split at the wrong "=".
 absl::StatusOr<Edited> ApplyAll(const Input& input, Recipe& recipe, bool is_dry_run,
                                 Console& console) {
   CKPT_ASSIGN_OR_RETURN(const Revision original, Revision::Of(input.model));
   Edited edited{original, original};
   for (size_t i = 0; i < recipe.size(); ++i) {
     const auto apply = [&](const Step& step) {
-      return ApplyAndTell(edited.after, step, is_dry_run,
-                          ProgressLine(console, "Preparing").work());
+      return ApplyAndCheckCast(edited.after, step, is_dry_run,
+                               ProgressLine(console, "Preparing").work());
     };
     absl::StatusOr<Revision> next = apply(recipe[i]);
     for (Step longer = recipe[i]; !next.ok() && LengthenName(longer);) {
@@ -72,20 +74,21 @@ absl::StatusOr<Edited> ApplyAll(const Input& input, Recipe& recipe, bool is_dry_
   return edited;
 }
 
-// Names the option that overcomes a refusal with this code.
-absl::Status WithWayOut(const absl::Status& status, absl::StatusCode code, std::string_view way) {
-  return status.code() == code ? absl::Status(code, fmt::format("{}; {}", MessageOf(status), way))
+// If `status` has this code, appends `hint`, which names the option that avoids the error.
+absl::Status WithOptionHint(const absl::Status& status, absl::StatusCode code,
+                            std::string_view hint) {
+  return status.code() == code ? absl::Status(code, fmt::format("{}; {}", MessageOf(status), hint))
                                : status;
 }
 
-// The recipe is begun before `save` runs, so that one which cannot be written refuses the whole
-// edit.
+// Starts the recipe file before `save` runs, so that an unwritable recipe fails the whole edit.
 absl::Status WriteRecipeAround(const Recipe& recipe, const std::filesystem::path& path,
                                InputFiles inputs, absl::FunctionRef<absl::Status()> save) {
   const auto write = [&](OutputFiles& files) {
-    // With this suffix it cannot be a file of the edited checkpoint.
+    // The suffix ensures that the recipe is not a file of the edited checkpoint.
     if (path.extension() != ".json")
-      return absl::InvalidArgumentError("a recipe's name ends in .json, unlike " + path.string());
+      return absl::InvalidArgumentError(path.string() +
+                                        " is a recipe, so its name must end in .json");
     if (Exists(path) && !ReadRecipe(path).ok())
       return absl::InvalidArgumentError(path.string() + " exists, and is not a recipe");
     CKPT_ASSIGN_OR_RETURN(const std::string text, RecipeText(recipe, FolderOfFile(path)));
@@ -141,26 +144,27 @@ void PrintText(const Edited& edited, const std::optional<std::string>& output, C
 }  // namespace
 
 std::vector<Option> EditOptions::Declare() {
-  return {{"-o,--output", "OUT", "A new prefix, or a new folder for a SavedModel", &output},
-          {"--force", "", "Replace another checkpoint there, but never an input", &force},
-          {"--plain", "", "Of a SavedModel, write only a checkpoint", &plain},
-          {"--dry-run", "", "Write no checkpoint; list the changes, and what casts would cost",
-           &dry_run},
-          {"--save-recipe", "FILE", "Also write the steps as a recipe", &recipe_to_save},
-          JsonOption(json)};
+  return {
+      {"-o,--output", "OUT", "A new prefix, or a new folder for a SavedModel", &output},
+      {"--force", "", "Replace an existing checkpoint at OUT, but never an input", &force},
+      {"--plain", "", "For a SavedModel, write only a checkpoint", &plain},
+      {"--dry-run", "",
+       "Write no checkpoint; list the changes, and the precision that casts would lose", &dry_run},
+      {"--save-recipe", "FILE", "Also write the steps as a recipe", &recipe_to_save},
+      JsonOption(json)};
 }
 
 Outcome RunRecipe(const std::string& path, Recipe recipe,
                   const std::vector<std::filesystem::path>& recipe_files,
                   const EditOptions& options, Console& console) {
   if (!options.output && !options.dry_run)
-    return absl::InvalidArgumentError("--output is required, unless it is a --dry-run");
+    return absl::InvalidArgumentError("--output is required, except with --dry-run");
   CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(path, console));
   CKPT_ASSIGN_OR_RETURN(Edited edited, ApplyAll(input, recipe, options.dry_run, console));
   if (!options.plain) {
-    CKPT_RETURN_IF_ERROR(WithWayOut(CheckFitsPackage(edited.after),
-                                    absl::StatusCode::kFailedPrecondition,
-                                    "--plain writes a checkpoint instead"));
+    CKPT_RETURN_IF_ERROR(WithOptionHint(CheckFitsPackage(edited.after),
+                                        absl::StatusCode::kFailedPrecondition,
+                                        "--plain writes a checkpoint instead"));
   }
   const auto save = [&] {
     std::optional<std::string> output;
@@ -169,7 +173,7 @@ Outcome RunRecipe(const std::string& path, Recipe recipe,
           SaveRevision(edited.after, {*options.output, options.force, options.plain, recipe_files},
                        Interruption().Stopping(ProgressLine(console, "Writing").work()));
       CKPT_RETURN_IF_ERROR(
-          WithWayOut(saved.status(), absl::StatusCode::kAlreadyExists, "--force replaces it"));
+          WithOptionHint(saved.status(), absl::StatusCode::kAlreadyExists, "--force replaces it"));
       output = saved->path;
       edited.notes.insert(edited.notes.end(), saved->notes.begin(), saved->notes.end());
     }

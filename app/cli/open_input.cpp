@@ -72,7 +72,8 @@ std::string Input::HintOnOtherPaths(const std::string& regex) const {
       hints.push_back(
           fmt::format("{} is stored as {}", Quoted(*path), Quoted(checkpoint->tensors()[i].key)));
   }
-  return hints.empty() ? "" : "other paths in the object graph fit: " + ListSome(std::move(hints));
+  return hints.empty() ? ""
+                       : "other paths in the object graph match: " + ListSome(std::move(hints));
 }
 
 absl::StatusOr<TensorId> Input::Find(const std::string& key) const {
@@ -86,7 +87,7 @@ absl::StatusOr<TensorId> Input::Find(const std::string& key) const {
     if (model->meaning(first).name == key) named.push_back(first);
   }
   if (named.size() == 1) return named.front();
-  // As the window shows it.
+  // Try the path that the window shows.
   const Inventory inventory(model);
   if (const std::optional<size_t> item = inventory.FindPath(key)) return inventory[*item].tensor;
 
@@ -104,7 +105,8 @@ absl::StatusOr<TensorId> Input::Find(const std::string& key) const {
   }
   return absl::NotFoundError(fmt::format(
       "{} has {} tensor {}; {}", prefix(), named.empty() ? "no" : "more than one", Quoted(key),
-      close.empty() ? "\"ckpt ls\" lists the keys" : "close are " + ListSome(std::move(close))));
+      close.empty() ? "\"ckpt ls\" lists the keys"
+                    : "similar names: " + ListSome(std::move(close))));
 }
 
 absl::Status Input::KeepTrainable(std::vector<TensorId>& tensors) const {
@@ -122,7 +124,7 @@ absl::Status Input::KeepTrainable(std::vector<TensorId>& tensors) const {
   if (!tensors.empty()) return absl::OkStatus();
   return absl::NotFoundError(fmt::format(
       fmt::runtime(is_recorded
-                       ? "none of those tensors of {} is trainable"
+                       ? "none of the selected tensors of {} is trainable"
                        : "the files of {} do not record what is trainable; choose with --match"),
       prefix()));
 }

@@ -10,7 +10,8 @@
 
 namespace ckptscope::cli {
 
-// A checksum covers a whole tensor, which is too much to read for a glance at a large one.
+// Tensors up to this size are always verified. A checksum covers a whole tensor, which is too much
+// to read just to show part of a larger tensor.
 constexpr int64_t kAlwaysVerified = 256 << 20;
 
 struct Input {
@@ -19,24 +20,26 @@ struct Input {
 
   std::string prefix() const { return model->save().address.text(); }
 
-  // Those whose key or name holds a match of `regex`, or all, in natural order. Matching none is an
-  // error.
+  // Returns the tensors whose key or name matches `regex`, or all tensors, in natural order. Fails
+  // if `regex` matches nothing.
   absl::StatusOr<std::vector<TensorId>> Select(const std::optional<std::string>& regex) const;
 
-  // Names the keys that `regex` misses, although it fits another path to them. May be empty.
+  // Lists the keys that `regex` does not match, although it matches another path to the same
+  // tensor. May be empty.
   std::string HintOnOtherPaths(const std::string& regex) const;
-  // Of a weight that is stored twice, one copy is kept. Keeping none is an error.
+  // Keeps only trainable tensors, and only one copy of a weight that is stored twice. Fails if no
+  // tensor is left.
   absl::Status KeepTrainable(std::vector<TensorId>& tensors) const;
 
-  // By its key, also as `ls` prints it, or by a name that only one variable has.
-  // The error suggests keys that are close.
+  // Finds a tensor by its key, by the key as `ls` prints it, or by a name that only one variable
+  // has. The error suggests similar keys.
   absl::StatusOr<TensorId> Find(const std::string& key) const;
 
   // Says on stderr what is wrong with the files.
   void ReportProblems(Console& console) const;
 };
 
-// Says on stderr if it had to guess which save is meant.
+// Says on stderr if it had to guess which save to open.
 absl::StatusOr<Input> OpenInput(const std::string& path, Console& console);
 
 }  // namespace ckptscope::cli

@@ -17,7 +17,7 @@
 namespace ckptscope {
 namespace {
 
-// Changes when any file that the save reads does.
+// Returns a stamp that changes whenever any of the save's files changes.
 std::string StampOf(const Save& save) {
   std::string stamp = save.address.text();
   for (const Address& file : save.files) stamp += ';' + VersionOf(file);
@@ -48,7 +48,8 @@ absl::StatusOr<std::unique_ptr<Inventory>> OpenWhole(const Save& save) {
 
 class SnapshotTaker {
  public:
-  // Both may be null: what was known of this very save, and of the one before.
+  // `earlier` is an older snapshot of this save, and `before` is the snapshot of the previous save.
+  // Either may be null.
   SnapshotTaker(const Snapshot* earlier, const Snapshot* before, const Work& work)
       : earlier_(earlier), before_(before), work_(work) {}
 
@@ -75,7 +76,7 @@ class SnapshotTaker {
   }
 
  private:
-  static const Trace* SameIn(const Snapshot* snapshot, const Trace& trace) {
+  static const Trace* FindIdenticalTrace(const Snapshot* snapshot, const Trace& trace) {
     const Trace* found = snapshot != nullptr ? snapshot->Find(trace.path) : nullptr;
     return found != nullptr && trace.identity != 0 && found->identity == trace.identity ? found
                                                                                         : nullptr;
@@ -85,12 +86,13 @@ class SnapshotTaker {
     const Item& item = (*now_)[number];
     const TensorHandle values = now_->JoinedValuesOf(number);
     Trace trace{.path = item.path, .identity = IdentityOf(*now_, item)};
-    const Trace* unchanged = SameIn(before_, trace);
-    if (const Trace* known = unchanged != nullptr ? unchanged : SameIn(earlier_, trace)) {
+    const Trace* unchanged = FindIdenticalTrace(before_, trace);
+    if (const Trace* known =
+            unchanged != nullptr ? unchanged : FindIdenticalTrace(earlier_, trace)) {
       trace = *known;
       work_.Advance(values.info().bytes);
     } else {
-      // Its ids decide which rows are compared.
+      // Verify a table's ids too, since they decide which rows are compared.
       if (item.table != nullptr)
         CKPT_RETURN_IF_ERROR(VerifyVariable(now_->model(), item.variable, {work_.stop}));
       CKPT_ASSIGN_OR_RETURN(const Statistics statistics,
@@ -111,7 +113,7 @@ class SnapshotTaker {
     return absl::OkStatus();
   }
 
-  // The save before may be gone or rewritten by now. Then this one simply has no update.
+  // If the previous save has been deleted or rewritten, the trace gets no update.
   void AddUpdate(size_t number, Trace& trace) const {
     const std::optional<size_t> partner =
         previous_ ? previous_->FindPath(trace.path) : std::nullopt;
@@ -187,7 +189,7 @@ absl::StatusOr<History> Advance(const History& known, std::span<const Save> save
   for (const SnapshotPtr& each : known.snapshots) by_prefix[each->save.address.text()] = each;
 
   const Snapshot* before = nullptr;
-  bool is_over = false;
+  bool is_out_of_time = false;
   for (const Save& save : saves) {
     Snapshot snapshot{.save = save,
                       .stamp = StampOf(save),
@@ -197,7 +199,7 @@ absl::StatusOr<History> Advance(const History& known, std::span<const Save> save
     // The first save keeps its updates when a rolling run deletes the one before it.
     const bool is_current =
         has_same_files && (before == nullptr || kept->stamp_before == snapshot.stamp_before);
-    if (!is_current && is_over) {
+    if (!is_current && is_out_of_time) {
       ++next.waiting;
       if (!has_same_files) continue;
     } else if (!is_current) {
@@ -206,7 +208,7 @@ absl::StatusOr<History> Advance(const History& known, std::span<const Save> save
       if (!snapshot.problem.ok())
         std::erase_if(snapshot.traces, [](const Trace& trace) { return trace.non_finite == 0; });
       kept = std::make_shared<const Snapshot>(std::move(snapshot));
-      is_over = std::chrono::steady_clock::now() >= deadline;
+      is_out_of_time = std::chrono::steady_clock::now() >= deadline;
     }
     next.snapshots.push_back(kept);
     if (kept->problem.ok()) before = kept.get();

@@ -57,7 +57,7 @@ void WriteTensor(const Comparison& comparison, size_t pair, const PairOutcome& o
   json.EndObject();
 }
 
-// A table is only as much the same as its slots are.
+// A table's status also reflects changes to its slots.
 PairStatus StatusWithSlots(const Comparison& comparison, size_t pair,
                            std::span<const PairOutcome> outcomes) {
   PairStatus status = outcomes[pair].status;

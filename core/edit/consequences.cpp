@@ -18,7 +18,7 @@ std::string ListVariables(const Model& model, std::span<const VariableId> variab
                    [&](size_t i) { return Printable(model.NameOf(variables[i])); });
 }
 
-// Null if it is gone.
+// Returns a null handle if `revision` no longer has the variable.
 TensorHandle FirstTensorIn(const Revision& revision, const Model& model, VariableId variable) {
   const Variable& found = model.variable(variable);
   const auto tensor = revision.tensors.find(
@@ -43,7 +43,7 @@ std::optional<std::pair<std::string_view, std::string_view>> LayerPositionOf(con
   return std::nullopt;
 }
 
-// Keras restores a layer by its position, and a model without the dropped layer counts anew.
+// Keras restores a layer by its position, and a model without the dropped layer renumbers the rest.
 std::optional<std::string> NoteOnGap(const Revision& before, const Revision& after) {
   const Model& model = *before.model;
   if (!model.has_positional_keys() || after.tensors.size() >= before.tensors.size())
@@ -124,8 +124,8 @@ std::vector<std::string> ConsequencesOf(const Revision& before, const Revision& 
   if (!summary.counters_without_slots.empty() &&
       Summary::Of(*before.model).counters_without_slots.empty()) {
     notes.push_back(fmt::format(
-        "The optimizer's slots are gone, but not its counters: {}. A partial restore takes them "
-        "and leaves the moments at zero. Stripping the optimizer drops them too.",
+        "The optimizer's slots are gone, but not its counters: {}. A partial restore loads the "
+        "counters and leaves the moments at zero. Stripping the optimizer drops the counters too.",
         ListVariables(*after.model, summary.counters_without_slots)));
   }
   for (const auto note_on : {NoteOnGap, NoteOnGapInSlots}) {

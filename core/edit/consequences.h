@@ -7,8 +7,8 @@
 
 namespace ckptscope {
 
-// Notes on what a step did that would harm a restore or the training after it, whichever step it
-// was.
+// Returns warnings about changes that would harm a restore or later training. They depend only on
+// the two revisions, not on the kind of step.
 std::vector<std::string> ConsequencesOf(const Revision& before, const Revision& after);
 
 }  // namespace ckptscope

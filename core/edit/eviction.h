@@ -5,7 +5,7 @@
 
 namespace ckptscope {
 
-// DeepRec's rules for evicting rows, and one by frequency.
+// DeepRec's rules for evicting rows, plus a rule that evicts by frequency.
 
 // Whether `variable` is the global step, and some keyed table has versions that refer to it.
 bool VersionsDependOn(const Model& model, VariableId variable);

@@ -24,7 +24,7 @@ std::optional<Step> FixFor(const Model& model, const Finding& finding) {
   if (kind == "duplicate_key" || kind == "slot_row_without_weights" ||
       kind == "weights_without_slot_row" || kind == "unsavable_negative_key")
     return Step{.action = kRepairTables, .subject = variable.slot_of ? subject : whole};
-  // Without it, the rest can be saved.
+  // Dropping the damaged variable lets the rest be saved.
   if (kind == FaultName(Fault::kChecksum) && !model.meaning(*finding.tensor).is_bookkeeping)
     return Step{.action = kDrop, .subject = subject};
   return std::nullopt;

@@ -7,7 +7,7 @@
 
 namespace ckptscope {
 
-// The step that does away with a finding of this model, if there is one.
+// Returns the step that fixes a finding of this model, if there is such a step.
 std::optional<Step> FixFor(const Model& model, const Finding& finding);
 
 }  // namespace ckptscope

@@ -7,12 +7,12 @@
 
 namespace ckptscope {
 
-// Paths in a recipe's file start from its folder, so that they can move together.
+// Paths in a recipe file are relative to its folder, so that the files can be moved together.
 absl::StatusOr<Recipe> ReadRecipe(const std::filesystem::path& path);
 absl::Status WriteRecipe(const Recipe& recipe, const std::filesystem::path& path,
                          InputFiles inputs = {});
 
-// The same JSON, for a file that lies in `folder`.
+// These work on the JSON text of a recipe file that is in `folder`.
 absl::StatusOr<Recipe> ParseRecipe(std::string_view text, const std::filesystem::path& folder);
 absl::StatusOr<std::string> RecipeText(const Recipe& recipe, const std::filesystem::path& folder);
 

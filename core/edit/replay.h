@@ -8,7 +8,7 @@ namespace ckptscope {
 struct Replay {
   struct Outcome {
     std::vector<std::string> notes;
-    int64_t bytes = 0;  // Of the checkpoint after the step.
+    int64_t bytes = 0;  // The size of the checkpoint after the step.
   };
 
   Recipe steps;
@@ -17,7 +17,7 @@ struct Replay {
   absl::Status error;  // Why the next step could not be applied.
 
   bool Begins(std::span<const Step> recipe) const;
-  // Applies the rest of `recipe`, which it Begins.
+  // Applies the remaining steps of `recipe`. Requires Begins(recipe).
   Replay Continued(std::span<const Step> recipe, const Work& work) const;
 };
 

@@ -75,7 +75,7 @@ int64_t Revision::Bytes() const {
 }
 
 absl::StatusOr<Revision> Apply(const Revision& base, const Step& step, const Work& work) {
-  // Each may wrap a tensor once more, and reading it goes down through them all on the stack.
+  // Each step may wrap a tensor once more, and a read recurses through all the wrappers.
   constexpr int kMostSteps = 2000;
   if (base.step_count >= kMostSteps)
     return absl::ResourceExhaustedError(fmt::format(

@@ -13,28 +13,29 @@ namespace ckptscope {
 absl::Status CheckEditable(const Save& save);
 
 // A save with some steps applied. Its values are computed as they are read, so what is previewed is
-// what is saved. It never changes, and may be shared between threads.
+// what is saved. Immutable, and may be shared between threads.
 struct Revision {
   std::shared_ptr<const Model> original;
   std::shared_ptr<const Model> model;
-  TensorsByKey tensors;            // Those of `model`, each in its own home.
-  InputFiles inputs;               // Every file that it is read from.
-  std::vector<std::string> notes;  // What the user should know of the last step.
+  TensorsByKey tensors;            // The tensors of `model`, as handles to their sources.
+  InputFiles inputs;               // Every file that the revision reads.
+  std::vector<std::string> notes;  // Notes for the user about the last step.
   int64_t original_bytes = 0;
   int step_count = 0;
 
-  // Fails if a copy would lack something without saying so.
+  // Fails if the save is not editable, or if its index is incomplete, since a copy would then
+  // silently lack tensors.
   static absl::StatusOr<Revision> Of(std::shared_ptr<const Model> model);
 
-  // Whether the original has it with these values under this key.
+  // Whether the tensor is unchanged from the original, under the same key.
   bool IsUntouched(const std::string& key) const;
   int64_t Bytes() const;
 };
 
 using RevisionPtr = std::shared_ptr<const Revision>;
 
-// Fails if the step matches nothing, or cannot be carried out in full. It reads no more than it
-// must to know the new shapes.
+// Fails if the step matches nothing, or cannot be carried out in full. Reads only what is needed to
+// know the new shapes.
 absl::StatusOr<Revision> Apply(const Revision& base, const Step& step, const Work& work = {});
 
 // What a step did to one stored tensor.
@@ -42,7 +43,7 @@ struct TensorChange {
   enum class Kind : std::uint8_t { kRenamed, kChanged, kAdded, kDropped };
 
   Kind kind = Kind::kChanged;
-  TensorInfo before;  // Without a key if it was added, as is `after` if it was dropped.
+  TensorInfo before;  // Has no key if the tensor was added. `after` has none if it was dropped.
   TensorInfo after;
 
   // "float32 [3, 8] → float16 [3, 8]", "→ body/kernel", "dropped".

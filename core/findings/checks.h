@@ -6,10 +6,10 @@
 
 namespace ckptscope {
 
-// What each group of checks is given, and adds to.
+// The inputs that every group of checks shares, and the findings so far.
 struct Inspection {
   const Model& model;
-  const CheckOptions& options;  // With the statistics of every tensor.
+  const CheckOptions& options;  // Includes the statistics of every tensor.
   const Work& work;
   std::vector<Finding> findings;
 
@@ -21,7 +21,7 @@ struct Inspection {
   bool IsReadable(VariableId variable) const;
 };
 
-// A read that fails midway costs only its own finding, so these return nothing.
+// These functions return no status, because a failed read loses only its own finding.
 void CheckFiles(Inspection& inspection);
 void CheckValues(Inspection& inspection);
 void CheckTables(Inspection& inspection);

@@ -28,7 +28,7 @@ Finding FindingOf(const absl::Status& error, std::string subject) {
                           : "A restore fails in the same way. Check the file and its permissions."};
 }
 
-// An edited checkpoint has no files of its own, so only its tensors tell what is wrong with them.
+// An edited checkpoint has no files of its own, so its problems are collected from its tensors.
 std::vector<absl::Status> ProblemsOf(const Checkpoint& checkpoint) {
   std::vector<absl::Status> problems(checkpoint.problems().begin(), checkpoint.problems().end());
   if (!problems.empty()) return problems;

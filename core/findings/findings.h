@@ -21,11 +21,11 @@ struct Finding {
   Severity severity = Severity::kError;
   std::string subject;  // A key, a table or a file.
   std::string message;
-  std::string advice;  // What it means for training, and what to do.
-  // Where to look, as far as that applies.
+  std::string advice;  // What the finding means for training, and what to do.
+  // The location of the problem, where there is one.
   std::optional<TensorId> tensor;
   std::optional<Index> first_cell;
-  std::vector<std::string> ids;  // Of the first rows concerned.
+  std::vector<std::string> ids;  // The ids of the first affected rows.
 };
 
 struct CheckOptions {
@@ -38,7 +38,7 @@ struct CheckOptions {
 absl::StatusOr<std::vector<Finding>> CheckModel(const Model& model, CheckOptions options = {},
                                                 const Work& work = {});
 
-// What a check cannot find in a checkpoint without checksums.
+// Warns that a check cannot detect damaged values in a format without checksums.
 std::string NoteOnNoChecksums(const Format& format);
 
 }  // namespace ckptscope

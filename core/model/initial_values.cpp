@@ -32,7 +32,7 @@ InitialValue InitialValueOf(const Inventory& inventory, size_t item) {
   if (name == "beta2_power") return {0.999, kDefault};
   if (name == "accumulator" || (name == "accum" && meaning.optimizer == "Ftrl"))
     return {0.1, kDefault};
-  // Keras starts its RMSprop from zero.
+  // TF1 initialises the RMSProp slot to one, but Keras initialises it to zero.
   const bool is_tf1_rms = name == "rms" && LastPart(inventory[item].name).starts_with("RMSProp");
   if (is_tf1_rms || name == "_u_product" || name == "momentum_cache") return {1};
   const bool is_known = meaning.role == Role::kCounter || name == kGradientSumSlot ||
@@ -61,10 +61,10 @@ std::vector<std::string> UnsureInitialValues::Notes() const {
     notes.push_back(fmt::format("TensorFlow's defaults are assumed for the initial values of {}.",
                                 list(defaults_)));
   if (!unknown_.empty()) {
-    notes.push_back(
-        fmt::format("The initial values of {} are not known, so zero is assumed. That harms "
-                    "training if the optimizer starts them otherwise, such as from the weights.",
-                    list(unknown_)));
+    notes.push_back(fmt::format(
+        "The initial values of {} are not known, so zero is assumed. That harms training if the "
+        "optimizer initialises them differently, for example from the weights.",
+        list(unknown_)));
   }
   return notes;
 }

@@ -10,21 +10,21 @@ namespace ckptscope {
 struct InitialValue {
   enum class Basis : std::uint8_t {
     kKnown,
-    kDefault,  // An optimizer's default that a program may have changed, and no graph confirms.
+    kDefault,  // The optimizer's default. The program may differ, and no graph confirms it.
     kUnknown
   };
 
-  double value = 0;  // Of every element.
+  double value = 0;  // The value of every element.
   Basis basis = Basis::kKnown;
 };
 
-// For one that StartsAsItsWeight, no single value is known.
+// No single value is known for an item for which StartsAsItsWeight is true.
 InitialValue InitialValueOf(const Inventory& inventory, size_t item);
 
-// A moving average, Lookahead's slow weights, or the z of a schedule-free optimizer.
+// True for a moving average, Lookahead's slow weights, and the z of a schedule-free optimizer.
 bool StartsAsItsWeight(const Meaning& meaning);
 
-// Gathers the initial values that could not be sure, to tell the user of them.
+// Collects the initial values that had to be assumed, so that the user can be told.
 class UnsureInitialValues {
  public:
   double Take(const Inventory& inventory, size_t item);

@@ -16,43 +16,43 @@
 
 namespace ckptscope {
 
-// What is restored, or compared, as a whole: one key, or one keyed table.
+// The unit that is restored or compared: one key, or one keyed table.
 struct Item {
   std::string key;   // For a table, its name.
-  std::string name;  // The variable's own, or else its key.
-  std::string path;  // As the window shows it: unique, UTF-8, and below its weight's.
+  std::string name;  // The variable's own name, or else its key.
+  std::string path;  // The path in the tree: unique and UTF-8. A slot is below its weight.
   VariableId variable{};
-  TensorId tensor{};  // For a table, its first values.
+  TensorId tensor{};  // For a table, the values of its first partition.
   const KeyedTable* table = nullptr;
   Role role = Role::kOther;
   DType dtype = DType::kInvalid;
   Shape shape;
-  std::optional<size_t> weight;  // If it is a slot or a moving average.
+  std::optional<size_t> weight;  // Set for a slot or a moving average.
   std::vector<size_t> slots;
-  // A beta power or a count of iterations, which means something only beside the slots.
+  // True for a beta power or an iteration count, which is meaningful only with the slots.
   bool counts_for_optimizer = false;
   uint8_t key_suffix_size = 0;
 
-  // Without the suffix that the format gives every variable.
+  // The key without the suffix that the format gives every variable.
   std::string_view ShortKey() const {
     return std::string_view(key).substr(0, key.size() - key_suffix_size);
   }
 
-  // A weight or a moving statistic: what a model computes with.
+  // True for weights and moving statistics, which the model computes with.
   bool IsModelState() const { return role == Role::kWeight || role == Role::kMovingStatistic; }
   bool IsOptimizerCounter() const { return role == Role::kCounter && counts_for_optimizer; }
   bool IsOptimizerState() const;
   bool IsGlobalStep() const;
-  // Anywhere in its key, name or path.
+  // Searches the item's key, name and path.
   absl::StatusOr<bool> Matches(const Pattern& pattern) const;
-  // Whether `other` has its shape; tables may differ in their rows.
+  // Whether `other` has the same shape. Tables may differ in their number of rows.
   bool HasShapeOf(const Item& other) const;
 };
 
-// A model's items, in the natural order of their paths. It never changes.
+// A model's items, in the natural order of their paths. Immutable.
 class Inventory {
  public:
-  // Every key takes in the object graph, and the second copies of a Keras 3 export.
+  // kEveryKey also includes the object graph, and the second copies in a Keras 3 export.
   enum class Coverage : std::uint8_t { kVariables, kEveryKey };
 
   explicit Inventory(std::shared_ptr<const Model> model, Coverage coverage = Coverage::kVariables);
@@ -67,7 +67,7 @@ class Inventory {
   const Item& operator[](size_t item) const { return items_[item]; }
   const Meaning& MeaningOf(size_t item) const { return model_->meaning(items_[item].tensor); }
   TensorHandle ValuesOf(size_t item) const { return Stored(items_[item].tensor); }
-  // The same, but with all the rows of a table.
+  // Like ValuesOf, but joins all the partitions of a table.
   TensorHandle JoinedValuesOf(size_t item) const;
   TensorHandle Stored(TensorId tensor) const { return {model_->shared_stored(), tensor}; }
 
@@ -78,9 +78,10 @@ class Inventory {
 
   std::optional<size_t> FindKey(std::string_view key) const;
   std::optional<size_t> FindPath(std::string_view path) const;
-  // Of the items' paths and keys. It is made on first use.
+  // An index of the items' paths and keys, built on first use.
   const NameIndex& names() const;
-  // Where a restore finds it in the model: its key, unless that leads through an optimizer.
+  // The item's path in the model, as a restore sees it. This is the item's key, unless the key
+  // leads through an optimizer.
   std::string_view PlaceOf(size_t item) const;
 
  private:
@@ -92,7 +93,7 @@ class Inventory {
   Memo<NameIndex> names_;
 };
 
-// Whether `name` is `scope` or lies below it, by whole parts. The empty scope holds everything.
+// Whether `name` is `scope` or is below it, by whole components. The empty scope holds everything.
 bool IsInScope(std::string_view name, std::string_view scope);
 
 }  // namespace ckptscope

@@ -22,28 +22,29 @@ enum class Role : std::uint8_t {
 };
 constexpr size_t kRoleCount = 6;
 
-// For scripts, "moving_statistic"; for people, "moving statistic".
+// RoleName is for scripts ("moving_statistic"), and RoleTitle is for display ("moving statistic").
 std::string_view RoleName(Role role);
 std::string RoleTitle(Role role);
 
 bool IsAnyOf(std::string_view word, std::initializer_list<std::string_view> words);
 std::string_view LastPart(std::string_view name);
 
-// Both by the last part of a name. Iteration counts are among an optimizer's counters.
+// Both functions take the last component of a name. An iteration count is also an optimizer
+// counter.
 bool IsIterationCount(std::string_view part);
 bool IsOptimizerCounterName(std::string_view part);
 
 // What one stored tensor is.
 struct Meaning {
-  std::string name;  // The variable's own; empty if the files do not give it.
+  std::string name;  // The variable's own name; empty if the files do not record it.
   std::optional<bool> trainable;
-  // Its key with "/" between the parts, if the format separates them otherwise.
+  // The key with "/" between its components, if the format uses another separator.
   RareText path;
   RareText fetch;
-  // Its path through the model's objects, if its key leads through an optimizer's instead.
+  // The path through the model's objects, if the key leads through an optimizer instead.
   RareText path_in_model;
   Role role = Role::kOther;
-  const char* evidence = nullptr;  // Why it has that role; null until one is given.
+  const char* evidence = nullptr;  // The reason for the role; null until a role is decided.
   std::optional<TensorId> slot_of;
   std::string slot;  // Adam's are "m" and "v".
   std::string optimizer;
@@ -51,7 +52,7 @@ struct Meaning {
   bool is_optimizer_guessed = false;
   bool is_optimizer_counter = false;  // Such as a beta power or a count of iterations.
 
-  // The first evidence given stands, so the surest must come first.
+  // Only the first call has an effect, so apply the most reliable evidence first.
   void Decide(Role new_role, const char* why);
   void DecideSlot(std::optional<TensorId> weight, SlotKind kind, const char* why);
 };

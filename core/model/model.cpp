@@ -25,7 +25,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::OpenPath(const Address& addr
   CKPT_ASSIGN_OR_RETURN(const Location location, Locate(address, work));
   if (!location.chosen || location.is_ambiguous)
     return absl::InvalidArgumentError(address.text() +
-                                      " holds several checkpoints; choose a file of one");
+                                      " holds several checkpoints; choose a file from one of them");
   return Open(location.saves[*location.chosen], work);
 }
 
@@ -68,9 +68,9 @@ std::string Model::FetchCodeOf(VariableId id) const {
 
 std::string_view Model::NameOf(VariableId id) const {
   const std::string& own = meaning(id).name;
-  const bool says_nothing = own.empty() || WithoutNumber(own).stem == "Variable";
-  return says_nothing && variable(id).table == nullptr ? PathOfKey(variable(id).tensors.front())
-                                                       : own;
+  const bool is_generic = own.empty() || WithoutNumber(own).stem == "Variable";
+  return is_generic && variable(id).table == nullptr ? PathOfKey(variable(id).tensors.front())
+                                                     : own;
 }
 
 const std::string& Model::SubjectOf(VariableId id) const {
@@ -122,7 +122,7 @@ std::optional<double> Model::ReadScalar(TensorId tensor) const {
              : std::nullopt;
 }
 
-// Tables come first, so a table's place in the list is also its VariableId.
+// Tables come first, so a table's index in the list is also its VariableId.
 void Model::AddTables() {
   for (const KeyedTable& table : description_.tables) {
     for (const TensorId member : table.members)
@@ -162,7 +162,7 @@ void Model::LinkSlots() {
     if (const auto weight = meaning(slot.tensors.front()).slot_of)
       slot.slot_of = VariableOf(*weight);
   }
-  // A slot of a slot, or of itself, stands alone: links are one step deep.
+  // Unlink a slot of a slot, or of itself, so that links are only one level deep.
   std::vector<bool> is_slot;
   is_slot.reserve(variables_.size());
   for (const Variable& each : variables_) is_slot.push_back(each.slot_of.has_value());

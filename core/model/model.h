@@ -17,26 +17,26 @@ enum class VariableId : uint32_t {};
 
 constexpr size_t IndexOf(VariableId id) { return static_cast<size_t>(id); }
 
-// What a person thinks of as one thing, in however many tensors it is stored.
+// One variable as the user sees it. It may be stored in several tensors.
 struct Variable {
-  absl::InlinedVector<TensorId, 1> tensors;  // The first gives the name and the role.
-  bool has_copies = false;                   // The others repeat the first.
+  absl::InlinedVector<TensorId, 1> tensors;  // The first tensor gives the name and the role.
+  bool has_copies = false;                   // The other tensors are copies of the first.
   const KeyedTable* table = nullptr;
   std::optional<VariableId> slot_of;
-  std::vector<VariableId> slots;  // With its moving averages.
+  std::vector<VariableId> slots;  // Includes moving averages.
 };
 
-// A save, and what its tensors mean. It never changes, and may be shared between threads.
+// A save, and what its tensors mean. Immutable, and may be shared between threads.
 class Model {
  public:
-  // Reads the index, and the files that describe it. If those are damaged, only what they tell is
-  // lost.
+  // Reads the index, and the files that describe the save, such as graphs. If one of those files is
+  // damaged, only its information is lost.
   static absl::StatusOr<std::shared_ptr<const Model>> Open(const Save& save, const Work& work = {});
-  // Locates the save first. Fails if the address holds several and none is preferred.
+  // Locates the save first. Fails if the address holds several saves and none is preferred.
   static absl::StatusOr<std::shared_ptr<const Model>> OpenPath(const Address& address,
                                                                const Work& work = {});
 
-  // `edited` is what the format's EditRules give, if `checkpoint` is an edited form of `save`.
+  // If `checkpoint` is an edited form of `save`, `edited` is the result of EditRules::Finish.
   Model(Save save, std::shared_ptr<const Checkpoint> checkpoint,
         const std::shared_ptr<const FormatData>& edited = nullptr);
   Model(const Model&) = delete;
@@ -52,13 +52,14 @@ class Model {
 
   // A key without the suffix that the format gives every variable.
   std::string_view ShortKey(std::string_view key) const;
-  // The same, with "/" between its parts.
+  // Like ShortKey, but with "/" between the components.
   std::string_view PathOfKey(TensorId tensor) const;
   // Whether the key holds the format's own record rather than a variable.
   bool IsBookkeeping(std::string_view key) const;
-  // For each tensor, the other paths that lead to it. It may read the files.
+  // For each tensor, the other paths that lead to it. May read the files.
   std::vector<std::vector<std::string>> OtherPaths() const;
-  // Java that fetches the variable from a served model. Empty if there is no such way.
+  // Java code that fetches the variable from a served model. Empty if the variable cannot be
+  // fetched.
   std::string FetchCodeOf(VariableId id) const;
 
   std::span<const Variable> variables() const { return variables_; }
@@ -67,21 +68,21 @@ class Model {
   const Meaning& meaning(TensorId tensor) const { return description_.meanings[IndexOf(tensor)]; }
   const Meaning& meaning(VariableId id) const { return meaning(variable(id).tensors.front()); }
 
-  // Its own name where that says something, or else its key. Names may repeat.
+  // The variable's own name, or its key if the name is missing or generic. Names may repeat.
   std::string_view NameOf(VariableId id) const;
-  // Its first key; for a table, its name.
+  // The variable's first key, or a table's name.
   const std::string& SubjectOf(VariableId id) const;
   int64_t BytesOf(VariableId id) const;
-  // The node that a Session computes with; empty if the graph does not say.
+  // The graph node to fetch in a Session; empty if the graph does not say.
   std::string FetchOf(VariableId id) const;
-  // How its values are put together from stored tensors.
+  // Describes how the variable's values are joined from stored tensors.
   Join ValuesOf(VariableId id, std::string key) const;
   std::optional<VariableId> FindSlot(VariableId weight, std::string_view slot) const;
 
   // Whether `pattern` matches the tensor's key or its variable's name.
   absl::StatusOr<bool> Matches(TensorId tensor, const Pattern& pattern) const;
 
-  // The value of a tensor that has one number. It reads the files.
+  // Reads the value of a tensor that holds one number.
   std::optional<double> ReadScalar(TensorId tensor) const;
   std::optional<TensorId> global_step() const { return description_.global_step; }
 

@@ -13,7 +13,7 @@ constexpr std::string_view kGradientSumSlot = "accumulated_gradient";
 struct SlotKind {
   std::string_view optimizer;
   std::string_view name;
-  bool is_guessed = false;  // Only the slot's name speaks for the optimizer.
+  bool is_guessed = false;  // The optimizer is inferred from the slot's name alone.
 };
 
 // "Adam_3" is {"Adam", 3}, and "Adam" is {"Adam", 0}.
@@ -23,10 +23,10 @@ struct NumberedName {
 };
 NumberedName WithoutNumber(std::string_view name);
 
-// The usual spelling of an optimizer's name, if it is one: "adam_1" gives "Adam".
+// Returns the usual spelling if `name` is a known optimizer: "adam_1" gives "Adam".
 std::optional<std::string_view> KnownOptimizer(std::string_view name);
 
-// Those that are sums of squares, and so never negative.
+// Whether the slot is a sum of squares, and so is never negative.
 bool IsSecondMoment(std::string_view slot);
 
 }  // namespace ckptscope

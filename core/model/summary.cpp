@@ -22,7 +22,7 @@ bool NeedsSlots(const Model& model, VariableId counter) {
          (name.starts_with("beta") || (!meaning.optimizer.empty() && meaning.optimizer != "SGD"));
 }
 
-// Half of Adam's pair is no use.
+// Adam needs both m and v.
 bool HasUsableSlots(const Model& model, VariableId weight) {
   const auto is_slot = [&](VariableId slot) { return model.meaning(slot).role == Role::kSlot; };
   const auto is_adams = [&](VariableId slot) { return model.meaning(slot).optimizer == "Adam"; };
@@ -32,7 +32,7 @@ bool HasUsableSlots(const Model& model, VariableId weight) {
           (model.FindSlot(weight, "m") && model.FindSlot(weight, "v")));
 }
 
-// The path around one of its parts, with the shape.
+// The parts of a path before and after one component, and the variable's shape.
 using Surroundings = std::tuple<std::string_view, std::string_view, Shape>;
 
 void ForEachPart(const Model& model, VariableId variable,
@@ -46,10 +46,10 @@ void ForEachPart(const Model& model, VariableId variable,
     visit(path.substr(start, end - start), {path.substr(0, start), path.substr(end), shape});
 }
 
-// In reinforcement learning, a target network is a copy of a trained one, and is never trained.
-void ExcuseTargetNetworks(const Model& model, std::vector<VariableId>& bare) {
+// In reinforcement learning, a target network is a copy of a trained network, and has no slots.
+void RemoveTargetNetworks(const Model& model, std::vector<VariableId>& without_slots) {
   std::multimap<Surroundings, VariableId> targets;
-  for (const VariableId weight : bare) {
+  for (const VariableId weight : without_slots) {
     ForEachPart(model, weight, [&](std::string_view part, Surroundings rest) {
       const std::string lower = absl::AsciiStrToLower(std::string(part));
       if (absl::StrContains(lower, "target") && !absl::StrContains(lower, "emb"))
@@ -63,7 +63,7 @@ void ExcuseTargetNetworks(const Model& model, std::vector<VariableId>& bare) {
       while (const auto copy = targets.extract(rest)) copies.insert(copy.mapped());
     });
   }
-  std::erase_if(bare, [&](VariableId weight) { return copies.contains(weight); });
+  std::erase_if(without_slots, [&](VariableId weight) { return copies.contains(weight); });
 }
 
 }  // namespace
@@ -82,7 +82,7 @@ Summary Summary::Of(const Model& model) {
     if (meaning.role == Role::kSlot)
       summary.optimizers.insert(meaning.optimizer.empty() ? "an unknown optimizer"
                                                           : meaning.optimizer);
-    // Recommenders-Addons has empty stand-ins for a table and its slots.
+    // Recommenders-Addons has empty placeholders for a table and its slots.
     if (variable.table == nullptr &&
         ElementCount(model.stored().tensor(variable.tensors.front()).shape) == 0)
       continue;
@@ -99,7 +99,7 @@ Summary Summary::Of(const Model& model) {
   }
   if (!summary.optimizers.empty()) {
     summary.counters_without_slots.clear();
-    ExcuseTargetNetworks(model, summary.weights_without_slots);
+    RemoveTargetNetworks(model, summary.weights_without_slots);
   }
   return summary;
 }

@@ -10,15 +10,15 @@
 
 namespace ckptscope {
 
-// A keyed table's tensors apart from their names: for each partition, by suffix ("-keys").
+// A keyed table's tensors, by partition and then by key suffix, such as "-keys".
 using TableTensors = std::vector<std::map<std::string, TensorHandle>>;
 
-// What goes in front of the suffixes of each partition.
+// For each partition, the part of its keys before the suffix.
 std::vector<std::string> StemsOf(const Checkpoint& checkpoint, const KeyedTable& table);
 
 TableTensors TensorsOf(const std::shared_ptr<const Checkpoint>& checkpoint,
                        const KeyedTable& table);
-// The same, from the tensors that `checkpoint` was assembled from.
+// Like the above, but takes the handles from `homes`, which `checkpoint` was assembled from.
 TableTensors TensorsOf(const TensorsByKey& homes, const Checkpoint& checkpoint,
                        const KeyedTable& table);
 

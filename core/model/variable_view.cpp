@@ -11,8 +11,8 @@
 namespace ckptscope {
 namespace {
 
-// Keras 3 calls every layer's kernel "model/kernel". Where the key tells the layer, it goes
-// between.
+// Keras 3 calls every layer's kernel "model/kernel". If the key identifies the layer, insert the
+// layer before the last component.
 std::string WithLayerOfKey(std::string_view name, std::string_view key) {
   const std::string_view own = LastPart(name);
   if (name == key || !LastPart(key).ends_with(own)) return std::string(name);
@@ -21,20 +21,20 @@ std::string WithLayerOfKey(std::string_view name, std::string_view key) {
 }
 
 std::vector<std::string> UniquePaths(const Model& model, std::vector<VariableId> order) {
-  // Weights before slots, and repeats numbered in the order in which the program made them.
+  // Sort weights before slots, and number repeated names in the order the program created them.
   SortByMergingRuns(order, [&](VariableId a, VariableId b) {
     const bool a_is_slot = model.variable(a).slot_of.has_value();
     const bool b_is_slot = model.variable(b).slot_of.has_value();
     return a_is_slot != b_is_slot ? b_is_slot : NaturalLess(model.SubjectOf(a), model.SubjectOf(b));
   });
   std::vector<std::string> paths(order.size());
-  absl::flat_hash_map<std::string_view, int> bearers;
-  bearers.reserve(order.size());
-  for (const VariableId id : order) ++bearers[model.NameOf(id)];
+  absl::flat_hash_map<std::string_view, int> name_counts;
+  name_counts.reserve(order.size());
+  for (const VariableId id : order) ++name_counts[model.NameOf(id)];
   const auto name_of = [&](VariableId id) {
     const std::string_view name = model.NameOf(id);
-    return bearers[name] > 1 ? WithLayerOfKey(name, model.ShortKey(model.SubjectOf(id)))
-                             : std::string(name);
+    return name_counts[name] > 1 ? WithLayerOfKey(name, model.ShortKey(model.SubjectOf(id)))
+                                 : std::string(name);
   };
   absl::flat_hash_map<std::string, int> uses;
   uses.reserve(order.size());

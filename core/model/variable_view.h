@@ -8,8 +8,8 @@
 
 namespace ckptscope {
 
-// A model as a checkpoint with one tensor for each variable, so that everything that works on
-// tensors works on variables. Its keys are their names, made unique, with slots below their
+// Presents a model as a checkpoint with one tensor per variable, so that code written for tensors
+// also works on variables. The keys are the variables' names, made unique, with slots below their
 // weights.
 class VariableView {
  public:
@@ -22,7 +22,7 @@ class VariableView {
     return checkpoint_->tensor(TensorOf(variable)).key;
   }
 
-  // Its bytes are all that the variables take, ids and copies included.
+  // The sizes in the tree include the variables' ids and copies.
   NameTree MakeTree(const Model& model) const;
 
  private:

@@ -18,34 +18,34 @@ struct Array {
   std::shared_ptr<const Checkpoint> checkpoint;
   TensorId tensor{};
   DType written_as = DType::kInvalid;
-  // For a table's values, and for its other columns.
+  // `ids` is the table's id column. `is_side_column` marks any table tensor other than the values.
   std::optional<TensorId> ids;
   bool is_side_column = false;
 
   const TensorInfo& info() const { return checkpoint->tensor(tensor); }
 };
 
-// All that the export needs to know of a file format.
+// Everything that an export needs to know about a file format.
 struct ArrayWriter {
   const char* title;
   const char* suffix;
-  // The dtype that holds every value of `dtype` exactly; none if the format has no such.
+  // The dtype that holds every value of `dtype` exactly; nullopt if the format has none.
   std::optional<DType> (*dtype_for)(DType dtype);
-  // A name that is safe in the format.
+  // Returns a name that is safe to use in the format.
   std::string (*name_for)(const std::string& name);
   absl::Status (*write)(std::span<const Array> arrays, NewFile& file, const Work& work);
-  // A table is then one array, with an id in front of each row.
+  // If true, a table is written as one array, with an id in front of each row.
   bool takes_ids_inline = false;
 };
 
-// From every format, in the order of the table.
+// The writers of every format, in the order of KnownFormats.
 std::vector<const ArrayWriter*> ArrayWriters();
 // ".safetensors, .npz, .npy or .csv".
 std::string ArraySuffixes();
-// By the path's suffix. Null if there is none.
+// Chooses a writer by the path's suffix. Returns null if none matches.
 const ArrayWriter* ArrayWriterFor(const std::filesystem::path& path);
 
-// What NumPy and safetensors both make of quantized, 4-bit and unusual 8-bit types.
+// The dtype that NumPy and safetensors both use for quantized, 4-bit and unusual 8-bit types.
 DType PlainDType(DType dtype);
 
 // An array's elements as little-endian bytes of its written dtype, a batch at a time.
@@ -58,7 +58,7 @@ class ArrayStream {
         work_(&work),
         string_width_(string_width) {}
 
-  // Empty at the end. It fails if what it has given does not match the checksums.
+  // Returns an empty string at the end. Fails if the data read does not match the checksums.
   absl::StatusOr<std::string> Next();
 
  private:

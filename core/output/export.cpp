@@ -17,8 +17,8 @@
 namespace ckptscope {
 namespace {
 
-// The values come first. What else the table stores goes under its key, but for the offsets of its
-// buckets, which mean nothing once partitions are joined.
+// The values come first. The table's remaining tensors keep their keys. Bucket offsets are left
+// out, because they mean nothing once the partitions are joined.
 std::vector<Array> ArraysOfTable(const Model& model, VariableId variable, const std::string& name) {
   const Rows rows(model, variable);
   using enum Rows::Column;
@@ -51,7 +51,7 @@ std::vector<Array> ArraysOfTable(const Model& model, VariableId variable, const 
   return arrays;
 }
 
-// In groups that are written or left out together.
+// Returns the arrays in groups that are written or left out together.
 std::vector<std::vector<Array>> Gather(const Model& model, const ExportRequest& request) {
   const std::set<TensorId> chosen(request.tensors.begin(), request.tensors.end());
   const VariableView view(model);
@@ -64,14 +64,14 @@ std::vector<std::vector<Array>> Gather(const Model& model, const ExportRequest& 
     if (done.contains(id)) continue;
     const bool is_whole =
         std::ranges::all_of(variable.tensors, [&](TensorId part) { return chosen.contains(part); });
-    // By key, a copy is an array like any other.
+    // When exporting by key, each copy is a separate array.
     if (!is_whole || (variable.has_copies && !request.uses_own_names)) {
       const bool is_named = request.uses_own_names && variable.has_copies;
       groups.push_back({{.name = is_named ? view.PathOf(id) : key,
                          .checkpoint = model.shared_stored(),
                          .tensor = tensor}});
     } else if (done.insert(id).second) {
-      // A path that only respells the key is no name of its own.
+      // A path that only respells the key does not count as the variable's own name.
       const bool has_own_name =
           !model.meaning(id).name.empty() || model.format().path_of == nullptr;
       const std::string& name =
@@ -86,7 +86,7 @@ std::vector<std::vector<Array>> Gather(const Model& model, const ExportRequest& 
   return groups;
 }
 
-// Empty if it can be written.
+// Returns "" if the group can be written.
 std::string WhyLeftOut(const std::vector<Array>& group, const ArrayWriter& format) {
   for (const Array& array : group) {
     const TensorInfo& info = array.info();
@@ -109,7 +109,7 @@ std::vector<Array> Prepare(const Model& model, const ExportRequest& request,
   std::vector<std::vector<Array>> groups = Gather(model, request);
   for (std::vector<Array>& group : groups) {
     if (model.IsBookkeeping(group.front().name) && groups.size() > 1)
-      continue;  // Nobody means it by "all".
+      continue;  // Export a bookkeeping record only when it is selected alone.
     if (std::string why = WhyLeftOut(group, format); !why.empty()) {
       report.left_out.push_back(std::move(why));
       continue;
@@ -151,7 +151,7 @@ absl::StatusOr<ExportReport> Export(const Model& model, const ExportRequest& req
         fmt::format("{} must end in {}", request.path.string(), ArraySuffixes()));
   const ArrayWriter& format = *writer;
   for (const TensorId tensor : request.tensors) {
-    // The index does not even say what such a tensor is.
+    // The index entry is too damaged to give this tensor's dtype.
     if (const TensorInfo& info = model.stored().tensor(tensor); info.dtype == DType::kInvalid)
       CKPT_RETURN_IF_ERROR(info.problem);
   }
@@ -164,7 +164,7 @@ absl::StatusOr<ExportReport> Export(const Model& model, const ExportRequest& req
   }
   for (const Array& array : arrays) work.Expect(array.info().bytes);
   const auto write = [&](OutputFiles& files) {
-    // Numbers are verified as they are written, and the other arrays now.
+    // Numbers are verified as they are written, so verify only the other arrays here.
     for (const Array& array : arrays) {
       if (!IsNumeric(array.info().dtype))
         CKPT_RETURN_IF_ERROR(VerifyTensor(*array.checkpoint, array.tensor, work));

@@ -6,7 +6,7 @@
 
 namespace ckptscope {
 
-// Where an input is. Outputs are always local, and keep std::filesystem::path.
+// The location of an input. Outputs are always local, so they use std::filesystem::path.
 class Address {
  public:
   Address() = default;
@@ -16,12 +16,12 @@ class Address {
   Address(const char* text) : path_(text) {}
   // NOLINTEND(google-explicit-constructor)
 
-  // As the user would type it.
+  // The address as the user would type it.
   const std::string& text() const { return path_.native(); }
   const std::filesystem::path& path() const { return path_; }
   bool empty() const { return path_.empty(); }
 
-  // The last part. It is empty if the address ends in a slash.
+  // The last component, which is empty if the address ends in a slash.
   std::string name() const { return path_.filename(); }
   // The empty address stands for the current folder.
   Address parent() const { return path_.parent_path(); }

@@ -15,14 +15,14 @@ struct ByteRange {
   int64_t size = 0;
 
   int64_t end() const { return offset + size; }
-  // Safe on any numbers that a damaged file may hold.
+  // Cannot overflow, even on numbers from a damaged file.
   bool FitsIn(int64_t total) const {
     return offset >= 0 && size >= 0 && offset <= total && size <= total - offset;
   }
 };
 
-// Bytes that can be read at any offset, from several threads at once. Files are read, never
-// mapped: a training job that truncates one must cause an error, not a crash.
+// Bytes that can be read at any offset, from several threads at once. Files are read, never mapped:
+// a training job that truncates a file must cause an error, not a crash.
 class File {
  public:
   File(const File&) = delete;
@@ -30,10 +30,10 @@ class File {
   virtual ~File() = default;
 
   const std::string& path() const { return path_; }
-  // As it was when the file was opened.
+  // The size when the file was opened.
   int64_t size() const { return size_; }
 
-  // Fills all of `out`, or fails; with Fault::kTruncated if the file ends first.
+  // Fills all of `out`, or fails. The error is Fault::kTruncated if the file is too short.
   virtual absl::Status ReadAt(int64_t offset, std::span<std::byte> out) const = 0;
 
   // Checks `range` against the file's size before allocating.
@@ -49,10 +49,10 @@ class File {
   int64_t size_;
 };
 
-// `path` only names it in errors.
+// `path` is used only in error messages.
 std::shared_ptr<const File> MemoryFile(std::string path, std::string bytes);
 
-// Fails with Fault::kLfsPointer if the file only stands in for one kept in Git LFS.
+// Fails with Fault::kLfsPointer if the file is a Git LFS pointer.
 absl::Status CheckNotLfsPointer(const File& file);
 
 }  // namespace ckptscope

@@ -9,10 +9,10 @@
 
 namespace ckptscope {
 
-// Reads a range of a file from front to back through a small buffer, and never past its end.
+// Reads a range of a file sequentially through a small buffer, and never reads past the range.
 //
-// The first failure sticks: later reads give zeros and empty strings, so a parser may read a whole
-// record and then look at ok() once. The file must outlive the cursor.
+// After the first failure, reads return zeros and empty strings, so a parser may read a whole
+// record and then check ok() once. The file must outlive the cursor.
 class FileCursor {
  public:
   FileCursor(const File& file, ByteRange range);
@@ -21,7 +21,7 @@ class FileCursor {
   uint32_t ReadFixed32() { return static_cast<uint32_t>(ReadFixed(4)); }
   // A little-endian number of up to eight bytes.
   uint64_t ReadFixed(int width);
-  // These check `size` against what remains before they act on it.
+  // These functions first check `size` against the remaining bytes.
   void AppendTo(std::string& out, uint64_t size);
   void AddToCrc32c(Checksum& crc, uint64_t size);
   void Skip(uint64_t size);
@@ -29,10 +29,10 @@ class FileCursor {
   int64_t position() const { return position_; }
   int64_t remaining() const { return end_ - position_; }
   bool ok() const { return status_.ok(); }
-  // Fault::kChecksum for bytes that make no sense, or the error of the file.
+  // Fault::kChecksum for malformed bytes, or the file's read error.
   const absl::Status& status() const { return status_; }
 
-  // For a parser that finds nonsense at the current position.
+  // A parser calls this when it finds invalid data at the current position.
   void FailAsMalformed();
 
  private:

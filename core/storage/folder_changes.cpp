@@ -66,13 +66,13 @@ absl::Status FolderChanges::MoveAside(const fs::path& path) {
   const fs::path aside = path.native() + old_suffix_;
   if (const std::error_code error = Move(path, aside)) return Failed("replace", path, error);
   moved_.emplace_back(path, aside);
-  // Or a power cut could leave an old index beside new data.
+  // Without a sync, a power cut could leave an old index beside new data.
   SyncFolderOf(path);
   return absl::OkStatus();
 }
 
 absl::Status FolderChanges::Commit(NewFile& file) {
-  // Deleting a file that replaced another would not bring that one back.
+  // Roll back only new files, since deleting a replacement would not restore the old file.
   const bool is_new = !Exists(file.path());
   CKPT_RETURN_IF_ERROR(file.Commit());
   if (is_new) made_.push_back(file.path());

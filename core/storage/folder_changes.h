@@ -8,13 +8,13 @@
 
 namespace ckptscope {
 
-// Also as a link that leads nowhere.
+// Also true for a broken link.
 bool Exists(const std::filesystem::path& path);
 
-// By identity, so also through a link. A folder is within itself.
+// Compares file identities, so links are followed. A folder is within itself.
 bool IsWithin(const std::filesystem::path& path, const std::filesystem::path& folder);
 
-// Changes to folders, which are taken back unless they are kept.
+// Changes to folders. The destructor rolls them back unless Keep was called.
 class FolderChanges {
  public:
   FolderChanges() = default;
@@ -23,13 +23,13 @@ class FolderChanges {
   ~FolderChanges();
 
   absl::Status MakeFolders(const std::filesystem::path& folder);
-  // Waits for other writers, and keeps them out until these changes are kept or taken back.
+  // Waits for other writers, and locks them out until this object is destroyed.
   absl::Status Lock(const std::filesystem::path& folder, const Work& work) {
     return lock_.Take(folder, work);
   }
-  // A folder to fill, which gets its name from CommitFolder. Returns where it is meanwhile.
+  // Creates a temporary folder and returns its path. CommitFolder renames it to `folder`.
   absl::StatusOr<std::filesystem::path> StartFolder(const std::filesystem::path& folder);
-  // A file or a folder, which Keep deletes.
+  // Moves a file or a folder to a temporary name. Keep then deletes it.
   absl::Status MoveAside(const std::filesystem::path& path);
   absl::Status Commit(NewFile& file);
   absl::Status CommitFolder(const std::filesystem::path& folder);
@@ -38,7 +38,8 @@ class FolderChanges {
 
  private:
   FolderLock lock_;
-  // One for all that is moved aside, so that a person can tell after a crash what belongs together.
+  // Everything that is moved aside gets the same suffix, so that the user can tell after a crash
+  // which files belong together.
   std::string old_suffix_ = TemporaryNameFor(".old");
   std::filesystem::path started_;
   std::vector<std::filesystem::path> made_;

@@ -12,7 +12,7 @@
 
 namespace ckptscope {
 
-// A file system without locks still gets the checks that the lock is there to make certain.
+// If the file system has no locks, this succeeds: the caller's checks still run, but may race.
 absl::Status FolderLock::Take(const std::filesystem::path& folder, const Work& work) {
   using namespace std::chrono_literals;
   const auto deadline = std::chrono::steady_clock::now() + 60s;

@@ -6,8 +6,8 @@
 
 namespace ckptscope {
 
-// Keeps our other writers out of a folder between a last look at it and the renames that follow.
-// It leaves no file, and ends with the process.
+// Keeps other ckptscope writers out of a folder between the final check and the renames that
+// follow. The lock leaves no file, and is released when the process ends.
 class FolderLock {
  public:
   FolderLock() = default;
@@ -15,7 +15,7 @@ class FolderLock {
   FolderLock& operator=(const FolderLock&) = delete;
   ~FolderLock();
 
-  // Waits for its turn, but not for ever: any program may hold such a lock. Call it once.
+  // Waits for the lock, with a timeout because any program may hold it. Call this only once.
   absl::Status Take(const std::filesystem::path& folder, const Work& work = {});
 
  private:

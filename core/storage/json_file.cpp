@@ -14,7 +14,7 @@ namespace json = google::protobuf::util;
 
 absl::Status ParseVersioned(const std::string& text, const JsonKind& kind,
                             google::protobuf::Message& message) {
-  // A later version may have fields that this one lacks, so the number is read first.
+  // Read the version number first, since a later version may have unknown fields.
   json::JsonParseOptions options;
   options.ignore_unknown_fields = true;
   auto parsed = json::JsonStringToMessage(text, &message, options);
@@ -31,7 +31,7 @@ absl::Status ParseVersioned(const std::string& text, const JsonKind& kind,
   }
   if (parsed.ok()) parsed = json::JsonStringToMessage(text, &message);
   if (parsed.ok()) return absl::OkStatus();
-  // The library's message may go on with the text around the fault, and a line with a caret.
+  // Protobuf's message may continue with the text around the error, and a line with a caret.
   const std::string why(parsed.message());
   const size_t first = why.find('\n');
   const size_t last = why.rfind('\n');
@@ -45,7 +45,7 @@ absl::StatusOr<std::string> PrintJson(const google::protobuf::Message& message) 
   options.add_whitespace = true;
   options.preserve_proto_field_names = true;
   std::string text;
-  // JSON holds only UTF-8, and the library drops other bytes without a word.
+  // JSON holds only UTF-8, and protobuf silently drops other bytes.
   const std::unique_ptr<google::protobuf::Message> back(message.New());
   if (json::MessageToJsonString(message, &text, options).ok() &&
       json::JsonStringToMessage(text, back.get()).ok() &&
@@ -54,7 +54,7 @@ absl::StatusOr<std::string> PrintJson(const google::protobuf::Message& message) 
   return absl::InvalidArgumentError("a path or a name in it is not UTF-8");
 }
 
-// With links followed, since the system follows them before it takes "..".
+// Resolves links, since the operating system follows them before it applies "..".
 fs::path FolderOfFile(const fs::path& file) {
   std::error_code error;
   const fs::path folder = fs::absolute(file, error).parent_path();

@@ -11,7 +11,7 @@ class Message;
 
 namespace ckptscope {
 
-// What our own files, plans and recipes, have in common: they are versioned messages in JSON.
+// Describes one of our own file types, a plan or a recipe. Both are versioned messages in JSON.
 
 struct JsonKind {
   std::string_view title;  // "recipe".
@@ -21,10 +21,11 @@ struct JsonKind {
 
 absl::Status ParseVersioned(const std::string& text, const JsonKind& kind,
                             google::protobuf::Message& message);
-// Fails if a string in it is not UTF-8.
+// Fails if a string in the message is not UTF-8.
 absl::StatusOr<std::string> PrintJson(const google::protobuf::Message& message);
 
-// The paths in such a file start from this folder. The empty path stays empty.
+// Returns the folder that the paths in `file` are relative to. An empty path stays empty when it is
+// stored or loaded.
 std::filesystem::path FolderOfFile(const std::filesystem::path& file);
 std::string PathToStore(const std::filesystem::path& path, const std::filesystem::path& folder);
 std::filesystem::path StoredPath(const std::string& path, const std::filesystem::path& folder);

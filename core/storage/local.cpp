@@ -64,25 +64,25 @@ const char* SystemPathOf(const Address& address) {
 class Local final : public Storage {
  public:
   absl::StatusOr<Entry> Stat(const Address& address, const Work& /*work*/) const override {
-    struct stat facts{};
-    if (stat(SystemPathOf(address), &facts) != 0) return SystemError(errno, "open", address.text());
+    struct stat info{};
+    if (stat(SystemPathOf(address), &info) != 0) return SystemError(errno, "open", address.text());
     Entry entry{.address = address,
-                .size = facts.st_size,
-                .identity = fmt::format("{}:{}", facts.st_dev, facts.st_ino)};
-    if (S_ISREG(facts.st_mode)) entry.kind = Entry::Kind::kFile;
-    if (S_ISDIR(facts.st_mode)) entry.kind = Entry::Kind::kFolder;
+                .size = info.st_size,
+                .identity = fmt::format("{}:{}", info.st_dev, info.st_ino)};
+    if (S_ISREG(info.st_mode)) entry.kind = Entry::Kind::kFile;
+    if (S_ISDIR(info.st_mode)) entry.kind = Entry::Kind::kFolder;
     // The clock's range is 292 years either way, and a file's time may be anything.
     constexpr int64_t kMostSeconds = 9'000'000'000;
     entry.modified += std::chrono::seconds(
-                          std::clamp<int64_t>(facts.st_mtim.tv_sec, -kMostSeconds, kMostSeconds)) +
-                      std::chrono::nanoseconds(facts.st_mtim.tv_nsec);
+                          std::clamp<int64_t>(info.st_mtim.tv_sec, -kMostSeconds, kMostSeconds)) +
+                      std::chrono::nanoseconds(info.st_mtim.tv_nsec);
     return entry;
   }
 
   absl::StatusOr<std::vector<Entry>> List(const Address& folder, const Work& work) const override {
     std::vector<Entry> entries;
     std::error_code error;
-    // Without the right to search it, a folder gives names but nothing about them.
+    // Without execute permission, a folder lists its names but stat fails on each entry.
     if (access((folder / ".").text().c_str(), X_OK) != 0)
       return SystemError(errno, "read the folder", SystemPathOf(folder));
     for (std::filesystem::directory_iterator each(SystemPathOf(folder), error);
@@ -103,12 +103,12 @@ class Local final : public Storage {
     if (descriptor < 0 && errno == EMFILE && RaiseOpenFileLimit())
       descriptor = open(path.c_str(), kFlags);
     if (descriptor < 0) return SystemError(errno, "open", path);
-    struct stat facts{};
-    if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode)) {
+    struct stat info{};
+    if (fstat(descriptor, &info) != 0 || !S_ISREG(info.st_mode)) {
       close(descriptor);
       return absl::FailedPreconditionError(path + " is not a regular file");
     }
-    return std::make_shared<const LocalFile>(path, facts.st_size, descriptor);
+    return std::make_shared<const LocalFile>(path, info.st_size, descriptor);
   }
 };
 

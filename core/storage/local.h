@@ -4,7 +4,7 @@
 
 namespace ckptscope {
 
-// The disks of this machine, and whatever is mounted on it.
+// This machine's file system, including anything mounted on it.
 const Storage& LocalStorage();
 
 }  // namespace ckptscope

@@ -9,7 +9,7 @@ class Message;
 
 namespace ckptscope {
 
-// As text if the name ends in .pbtxt. Fields that `message` lacks are skipped.
+// Parses the file as text if its name ends in .pbtxt. Fields that `message` lacks are skipped.
 absl::Status ReadMessageFile(const Address& file, google::protobuf::Message& message);
 
 }  // namespace ckptscope

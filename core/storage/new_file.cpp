@@ -79,7 +79,7 @@ absl::Status NewFile::Write(std::string_view bytes) {
     bytes.remove_prefix(written);
     size_ += written;
   }
-  // The disk works while we go on, and the last sync has little left to wait for.
+  // Start write-back now, so that the final sync has little to wait for.
   if (constexpr int64_t kWorthFlushing = 8 << 20; size_ - flushing_ >= kWorthFlushing) {
     sync_file_range(descriptor_, flushing_, size_ - flushing_, SYNC_FILE_RANGE_WRITE);
     flushing_ = size_;

@@ -11,8 +11,8 @@
 
 namespace ckptscope {
 
-// A file that appears under its name only when it is whole. Until then it has a temporary name
-// beside it, which is removed if it is never committed.
+// A file that gets its final name only when it is complete. Until then it is a temporary file in
+// the same folder, which is removed if Commit is never called.
 class NewFile {
  public:
   static absl::StatusOr<std::unique_ptr<NewFile>> Create(const std::filesystem::path& path);
@@ -25,12 +25,12 @@ class NewFile {
 
   const std::filesystem::path& path() const { return path_; }
 
-  // Short pieces are gathered, so their errors may come later.
+  // Short writes are buffered, so a later call may report their errors.
   absl::Status Append(std::string_view bytes);
   absl::Status AppendFile(const Address& source, const Work& work);
   // Replaces bytes that have been appended.
   absl::Status Overwrite(int64_t offset, std::string_view bytes);
-  // Puts all of it on the disk. Commit does so too, but then has little left that could fail.
+  // Flushes the file to disk. Commit also flushes, but is unlikely to fail after a Sync.
   absl::Status Sync();
   absl::Status Commit();
 
@@ -42,12 +42,12 @@ class NewFile {
   int descriptor_;
   std::string pending_;
   int64_t size_ = 0;
-  int64_t flushing_ = 0;  // The bytes that the disk has been told to take.
+  int64_t flushing_ = 0;  // The number of bytes whose write-back has been started.
 };
 
-// Beside `path`, and never taken for a checkpoint.
+// Returns a name beside `path` that is never mistaken for a checkpoint.
 std::string TemporaryNameFor(const std::filesystem::path& path);
-// So that names reach the disk in the order they were given. Some file systems cannot.
+// Makes renames reach the disk in order. Some file systems do not support this.
 void SyncFolderOf(const std::filesystem::path& path);
 
 }  // namespace ckptscope

@@ -7,8 +7,8 @@
 
 namespace ckptscope {
 
-// Notices files that are written in place, as cp does. A file that is deleted or renamed over does
-// not count, because an open file goes on giving the old bytes.
+// Detects files that are overwritten in place, as cp does. Deleting a file or renaming another over
+// it does not count, because an open file still returns the old bytes.
 class OverwriteCheck {
  public:
   explicit OverwriteCheck(std::span<const Address> files);

@@ -15,7 +15,7 @@ namespace ckptscope {
 
 // What a storage knows about a file or a folder without opening it. Links are followed.
 struct Entry {
-  // A device, a pipe, or a link that leads nowhere is kOther.
+  // A device, a pipe or a broken link is kOther.
   enum class Kind : std::uint8_t { kFile, kFolder, kOther };
 
   Address address;

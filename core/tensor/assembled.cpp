@@ -11,36 +11,38 @@ class AssembledCheckpoint final : public Checkpoint {
       : Checkpoint(std::move(listing)), parts_(std::move(parts)) {}
 
   absl::Status VerifyChecksum(SliceRef slice, const Checksum& crc) const override {
-    return HomeOf(slice.tensor).VerifyChecksum(AtHome(slice), crc);
+    return OwnerOf(slice.tensor).VerifyChecksum(SliceInOwner(slice), crc);
   }
   absl::Status VerifyEncoded(SliceRef slice) const override {
-    return HomeOf(slice.tensor).VerifyEncoded(AtHome(slice));
+    return OwnerOf(slice.tensor).VerifyEncoded(SliceInOwner(slice));
   }
   std::vector<Origin> OriginsOf(TensorId id) const override {
-    return HomeOf(id).OriginsOf(parts_[IndexOf(id)].id);
+    return OwnerOf(id).OriginsOf(parts_[IndexOf(id)].id);
   }
   std::optional<ChecksumValue> StoredChecksum(SliceRef slice) const override {
-    return HomeOf(slice.tensor).StoredChecksum(AtHome(slice));
+    return OwnerOf(slice.tensor).StoredChecksum(SliceInOwner(slice));
   }
   absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const override {
-    return HomeOf(slice.tensor).ReadOpaque(AtHome(slice), sink);
+    return OwnerOf(slice.tensor).ReadOpaque(SliceInOwner(slice), sink);
   }
   const FormatData* FormatDataOf(TensorId id) const override {
-    return HomeOf(id).FormatDataOf(parts_[IndexOf(id)].id);
+    return OwnerOf(id).FormatDataOf(parts_[IndexOf(id)].id);
   }
 
  private:
   absl::Status DoReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
                               Checksum* crc) const override {
-    return HomeOf(slice.tensor).ReadElements(AtHome(slice), first, out, crc);
+    return OwnerOf(slice.tensor).ReadElements(SliceInOwner(slice), first, out, crc);
   }
   absl::StatusOr<std::vector<StringValue>> DoReadStrings(SliceRef slice, Extent elements,
                                                          int64_t max_bytes) const override {
-    return HomeOf(slice.tensor).ReadStrings(AtHome(slice), elements, max_bytes);
+    return OwnerOf(slice.tensor).ReadStrings(SliceInOwner(slice), elements, max_bytes);
   }
 
-  const Checkpoint& HomeOf(TensorId id) const { return *parts_[IndexOf(id)].checkpoint; }
-  SliceRef AtHome(SliceRef slice) const { return {parts_[IndexOf(slice.tensor)].id, slice.slice}; }
+  const Checkpoint& OwnerOf(TensorId id) const { return *parts_[IndexOf(id)].checkpoint; }
+  SliceRef SliceInOwner(SliceRef slice) const {
+    return {parts_[IndexOf(slice.tensor)].id, slice.slice};
+  }
 
   std::vector<TensorHandle> parts_;
 };

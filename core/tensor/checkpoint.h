@@ -34,7 +34,7 @@ struct TensorInfo {
   // The stored parts. They never overlap, but a healthy tensor may have gaps between them.
   absl::InlinedVector<Box, 1> slices;
   int64_t bytes = 0;
-  // Why some or all of it cannot be read, as far as is known without reading it.
+  // Why some or all of the tensor is unreadable, as far as is known without reading its values.
   absl::Status problem;
 
   int64_t StoredElementCount() const;
@@ -48,14 +48,13 @@ struct SliceRef {
   size_t Hashable() const { return (IndexOf(tensor) << 32) | slice; }
 };
 
-// One element of a string tensor, of which only the beginning may have been asked for.
+// One element of a string tensor. `head` may hold only the start of the string.
 struct StringValue {
   std::string head;
   int64_t size = 0;
 };
 
-// Facts that only one format understands. The rest of the program carries them and never looks
-// inside.
+// Data that only one format understands. The rest of the program treats it as opaque.
 struct FormatData {
   FormatData() = default;
   FormatData(const FormatData&) = default;
@@ -69,8 +68,8 @@ using KeyValues = std::vector<std::pair<std::string, std::string>>;
 
 class Checkpoint;
 
-// A tensor in the checkpoint that stores or computes it, whatever views it is seen through. Two
-// that are equal have the very same values.
+// Identifies a tensor in the checkpoint that stores or computes it, beneath any views. Tensors with
+// equal origins have identical values.
 struct Origin {
   const Checkpoint* checkpoint = nullptr;
   TensorId tensor{};
@@ -78,30 +77,30 @@ struct Origin {
   auto operator<=>(const Origin&) const = default;
 };
 
-// The stored tensors behind a computed one.
+// The stored tensors that a computed tensor is read from.
 struct StoredInputs {
   std::vector<Origin> tensors;
-  mutable std::atomic<bool> were_verified = false;  // When they were last verified.
+  mutable std::atomic<bool> were_verified = false;  // The result of the last verification.
 };
 
 using ByteSink = absl::FunctionRef<absl::Status(std::string_view)>;
 
 // What is known of a checkpoint without reading any values.
 struct Listing {
-  std::string format;               // For people: "V2 bundle".
+  std::string format;               // For display, such as "V2 bundle".
   std::vector<TensorInfo> tensors;  // Sorted by key.
   std::vector<absl::Status> problems;
   KeyValues metadata;  // What the file says about itself.
   bool is_complete = true;
   bool has_checksums = false;
-  bool is_big_endian = false;  // As stored, which is what the checksums are of.
+  bool is_big_endian = false;  // The stored byte order, which the checksums cover.
 };
 
-// A set of named tensors. It never changes, and every method may be called from several threads at
-// once. Reading a tensor never depends on another being sound.
+// An immutable set of named tensors. Every method is thread-safe. Damage to one tensor never
+// prevents reading another.
 //
-// These are the primitives, on one stored slice in its own row-major order. Most callers want
-// region.h, which hides the slicing, or the scan engine, which also verifies checksums.
+// These are low-level reads of one stored slice, in the slice's own row-major order. Most callers
+// want region.h, which hides the slicing, or the scan engine, which also verifies checksums.
 class Checkpoint {
  public:
   Checkpoint(const Checkpoint&) = delete;
@@ -110,29 +109,29 @@ class Checkpoint {
 
   const std::string& format() const { return listing_.format; }
   const KeyValues& metadata() const { return listing_.metadata; }
-  // If not, damage to the values cannot be detected.
+  // Without checksums, damage to the values cannot be detected.
   bool has_checksums() const { return listing_.has_checksums; }
   bool is_big_endian() const { return listing_.is_big_endian; }
 
-  // In the byte order of their keys.
+  // Sorted bytewise by key.
   std::span<const TensorInfo> tensors() const { return listing_.tensors; }
   const TensorInfo& tensor(TensorId id) const { return listing_.tensors[IndexOf(id)]; }
   std::optional<TensorId> Find(std::string_view key) const;
   // The tensor must have an axis and a slice.
   const SliceIndex& SliceIndexOf(TensorId id) const;
 
-  // What is wrong with the files, each cause once.
+  // The problems with the files. Each cause is listed once.
   std::span<const absl::Status> problems() const { return listing_.problems; }
   // False if part of the index is lost, so that tensors() may lack some that were saved.
   bool is_listing_complete() const { return listing_.is_complete; }
 
-  // Fills `out` with little-endian numbers, from element `first` on. If `crc` is given, the bytes
-  // they were read from are added to it, for VerifyChecksum.
+  // Fills `out` with little-endian numbers, from element `first` on. If `crc` is given, the stored
+  // bytes are added to it, for VerifyChecksum.
   absl::Status ReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
                             Checksum* crc = nullptr) const;
 
-  // Checks what reading a whole numeric slice in order has given. It passes if the slice has no
-  // checksum.
+  // Checks the checksum that was computed by reading a whole numeric slice in order. Passes if the
+  // slice has no stored checksum.
   virtual absl::Status VerifyChecksum(SliceRef /*slice*/, const Checksum& /*read*/) const {
     return absl::OkStatus();
   }
@@ -148,13 +147,13 @@ class Checkpoint {
   // Verifies a slice that is not numeric, as far as its encoding is known.
   virtual absl::Status VerifyEncoded(SliceRef /*slice*/) const { return absl::OkStatus(); }
 
-  // One, unless the tensor is joined from several.
+  // Returns one origin, unless the tensor is joined from several tensors.
   virtual std::vector<Origin> OriginsOf(TensorId tensor) const { return {{this, tensor}}; }
-  // A computed tensor has no checksum of its own; these are the stored ones behind it. Null if
-  // this checkpoint computes nothing.
+  // A computed tensor has no checksum, so callers verify these stored inputs instead. Null if this
+  // checkpoint computes nothing.
   virtual const StoredInputs* stored_inputs() const { return nullptr; }
 
-  // The stored bytes of a slice that is neither numbers nor strings, a piece at a time.
+  // Passes `sink` the stored bytes of a slice that is neither numbers nor strings, in chunks.
   virtual absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const;
 
   // What the format's writer needs to copy the tensor faithfully. Usually null.
@@ -163,7 +162,7 @@ class Checkpoint {
  protected:
   explicit Checkpoint(Listing listing) : listing_(std::move(listing)) {}
 
-  // Called with arguments that have been checked.
+  // The arguments have already been checked.
   virtual absl::Status DoReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
                                       Checksum* crc) const = 0;
   virtual absl::StatusOr<std::vector<StringValue>> DoReadStrings(SliceRef slice, Extent elements,

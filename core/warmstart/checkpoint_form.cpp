@@ -80,7 +80,7 @@ class Merger {
     return LoadedValues(mapping_, item, rest, has_values_ ? target_.ValuesOf(item) : rest);
   }
 
-  // Null unless it starts as its weight does, and that has values.
+  // Returns null unless the item starts as a copy of its weight, and that weight has values.
   TensorHandle CopyOfWeight(size_t number) const {
     const Item& item = target_[number];
     const auto weight = item.weight ? tensors_.find(target_[*item.weight].key) : tensors_.end();
@@ -91,7 +91,7 @@ class Merger {
     return Resliced(Cast(weight->second, item.dtype), target_.LayoutOf(number));
   }
 
-  // Null if there is nothing to give it.
+  // Returns null if no fresh values are available for the item.
   TensorHandle Fresh(size_t number) {
     const Item& item = target_[number];
     const bool follows_loaded =
@@ -102,7 +102,7 @@ class Merger {
     const TensorInfo layout = target_.LayoutOf(number);
     const bool has_lost_weight = item.weight && !tensors_.contains(target_[*item.weight].key);
     if (!IsNumeric(item.dtype) || !layout.problem.ok()) return {};
-    // In an object graph, a slot hangs from its weight.
+    // In an object graph, a slot cannot be stored without its weight.
     if ((item.role != Role::kSlot && item.role != Role::kCounter) ||
         (has_lost_weight && target_.has_positional_keys()))
       return {};
@@ -126,9 +126,9 @@ class Merger {
       return absl::OkStatus();
     }
     if (table.size() != stems.size()) {
-      CKPT_ASSIGN_OR_RETURN(const auto dealt,
+      CKPT_ASSIGN_OR_RETURN(const auto repartitioned,
                             RepartitionRows(table, item.table->layout, {stems.size()}, work_));
-      table = dealt.front();
+      table = repartitioned.front();
     }
     if (mapping_.loads[number].IsLoaded()) {
       const int64_t shift =
@@ -146,16 +146,16 @@ class Merger {
   std::vector<std::string> Notes() const {
     std::vector<std::string> notes;
     if (!left_out_.empty()) {
-      notes.push_back(
-          fmt::format("Left out, since there are no fresh values to give: {}. A restore must not "
-                      "ask for them; name a "
-                      "freshly initialised checkpoint as the target to get a whole one.",
-                      ListItems(target_, left_out_)));
+      notes.push_back(fmt::format(
+          "These variables have no fresh values and are left out: {}. A restore must not ask for "
+          "them. To get a complete checkpoint, use a freshly initialised checkpoint as the target.",
+          ListItems(target_, left_out_)));
     }
     std::ranges::move(unsure_.Notes(), std::back_inserter(notes));
     if (has_shifted_)
       notes.push_back(
-          fmt::format("The tables' versions move with the step to {}, so that rows keep their age.",
+          fmt::format("The tables' versions are shifted to match the new step, {}, so that rows "
+                      "keep their age.",
                       FormatCount(new_step_)));
     return notes;
   }

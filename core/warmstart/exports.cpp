@@ -77,9 +77,9 @@ absl::StatusOr<Draft> DraftExport(const Mapping& mapping, const std::string& ste
   CKPT_RETURN_IF_ERROR(CheckExpressible(mapping, *form));
   CKPT_ASSIGN_OR_RETURN(Draft draft, form->draft(mapping, stem, work));
   if (!draft.companions.empty())
-    draft.notes.push_back(
-        fmt::format("The code reads {} from its own folder; saving it writes them there.",
-                    Counted(std::ssize(draft.companions), "vocabulary file")));
+    draft.notes.push_back(fmt::format(
+        "The code reads {} from its own folder; saving the code writes the files there.",
+        Counted(std::ssize(draft.companions), "vocabulary file")));
   return draft;
 }
 

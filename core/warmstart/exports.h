@@ -10,18 +10,19 @@
 
 namespace ckptscope {
 
-// In the plan's form. `stem` starts the names of companions. It refuses a plan that TensorFlow
-// would, and one that the form cannot express, naming a form that can.
+// Drafts the export in the plan's form. `stem` is the prefix for the names of companion files.
+// Fails if TensorFlow would reject the plan, or if the form cannot express it; the error then names
+// the forms that can.
 absl::StatusOr<Draft> DraftExport(const Mapping& mapping, const std::string& stem,
                                   const Work& work = {});
 
 struct ExportTo {
   std::filesystem::path path;  // A file, or a checkpoint's prefix.
   bool may_replace_checkpoint = false;
-  std::vector<std::filesystem::path> other_inputs;  // Beside those of the mapping.
+  std::vector<std::filesystem::path> other_inputs;  // In addition to the mapping's inputs.
 };
 
-// Returns the notes. No input is ever written.
+// Returns the notes. Never overwrites an input.
 absl::StatusOr<std::vector<std::string>> ExportWarmStart(const Mapping& mapping, const ExportTo& to,
                                                          const Work& work = {});
 

@@ -154,7 +154,7 @@ TEST(Cli, CatPrintsRowsAndSlices) {
   EXPECT_EQ(json::parse(Ckpt({"cat", dtypes, "special/float32", "--slice", ":4", "--json"}).out)
                 .at("values"),
             json({"NaN", "Inf", "-Inf", 0}));
-  EXPECT_THAT(Ckpt({"cat", dtypes, "UINT1"}).err, HasSubstr("close are \"int/uint16\""));
+  EXPECT_THAT(Ckpt({"cat", dtypes, "UINT1"}).err, HasSubstr("similar names: \"int/uint16\""));
   EXPECT_EQ(Ckpt({"cat", dtypes, "variant/iterator"}).status, 2);
 }
 

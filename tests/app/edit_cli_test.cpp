@@ -59,7 +59,7 @@ TEST_F(EditCli, RefusesWithTheCauseAndWritesNothing) {
             "\"logits/bias\" holds 1000000000, which does not fit float16"},
            {{"--repair-tables", "--only", ""}, "--only: the value is empty"},
            {{"--replace-non-finite", "nan"}, "not a finite number"},
-           {{"--save-recipe", folder / "out.index"}, "ends in .json"},
+           {{"--save-recipe", folder / "out.index"}, "must end in .json"},
            {{"--save-recipe", folder / "absent/r.json"}, "cannot write"},
            {{"--save-recipe", run / "checkpoint"}, "one of the inputs"}}) {
     const Result result = Edit(steps);

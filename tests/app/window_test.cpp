@@ -88,7 +88,7 @@ TEST_F(Window, OffersTheOtherSavesWhenTheLatestIsBroken) {
   const fs::path run = folder.CopyOf(SamplePath("baseline"));
   fs::resize_file(run / "model.ckpt-400.index", 100);
   open(run);
-  EXPECT_THAT(visibleText(), HasSubstr("model.ckpt-400.index does not end as"));
+  EXPECT_THAT(visibleText(), HasSubstr("model.ckpt-400.index does not end like"));
   clickLink("Checkpoints", 2);
   EXPECT_EQ(row("global_step", ui::Column::Spread).data(), u"300"_qs);
 }

@@ -190,7 +190,7 @@ TEST_F(Roles, AScalarWeightIsAveraged) {
         .string();
   };
   EXPECT_THAT(CkptJson({"average", save("a", 1), save("b", 3), "-o", out}).at("notes").dump(),
-              HasSubstr("also gives rate"));
+              HasSubstr("values of rate also come from the last save"));
   EXPECT_THAT(Written("t"), ElementsAre("2"));
   EXPECT_THAT(Written("rate"), ElementsAre("3"));
 }

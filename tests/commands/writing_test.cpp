@@ -46,7 +46,7 @@ TEST_F(Writing, NotesSayWhatWillNotRestore) {
   for (const char* name : {"small.json", "small_assets", "small-2.json", "smaller.json"})
     WriteBytes(folder / name, "{}");
   EXPECT_THAT(Ckpt({"edit", small, "-o", folder / "run[1]/m"}).err,
-              testing::AllOf(HasSubstr("leaves out small.json and small_assets,"),
+              testing::AllOf(HasSubstr("not copied: small.json and small_assets."),
                              HasSubstr("as a pattern")));
   EXPECT_THAT(Ckpt({"edit", Fixture("tf1_ctr_run"), "-o", out, "--import", small}).err,
               HasSubstr("graph is copied, but it lacks w"));

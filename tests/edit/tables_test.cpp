@@ -68,7 +68,7 @@ TEST_F(Tables, RepartitionByTheirLibrarysRule) {
   EXPECT_EQ(TextOf(dealt, "u/part_0-keys"), "1000 3");
   EXPECT_EQ(TextOf(dealt, "u/part_2/Adagrad-values"), "30");
   EXPECT_THAT(TryEditing(folder / "in", {{kRename, {"t"}, "depart_city"}}).status(),
-              FailsWith("partition's mark"));
+              FailsWith("partition marker"));
 
   builder = BundleBuilder();
   builder.Add("e_mht_1of1-keys", DType::kInt64, {3}, BytesOf<int64_t>({-1, 4, 3}))

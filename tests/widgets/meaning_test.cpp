@@ -88,7 +88,7 @@ TEST_F(Meanings, TheTreeSwitchesToKeysAndFindsEitherName) {
   open(Fixture("tf219_keras3_adam"));
   EXPECT_THAT(textOf("optimizer"), HasSubstr("state of Adam"));
   EXPECT_THAT(row("stem/kernel/m").data(Qt::ToolTipRole).toString().toStdString(),
-              HasSubstr("place in the optimizer"));
+              HasSubstr("same position as this weight in the optimizer"));
   jumpTo("stem/kernel");
   const std::string mean = textOf("Mean");
   press(Qt::Key_K, Qt::ControlModifier);

@@ -28,7 +28,7 @@ absl::StatusOr<RevisionPtr> wholeRevision(const EditStore::Replayer& replayer, c
       MessageOf(replay.error));
 }
 
-// The name ends in no number, so that it is not mistaken for a later save of the run.
+// The name does not end in a number, so that it is not mistaken for a later save of the run.
 fs::path suggestionFor(const Model& model) {
   const std::optional<Package>& package = model.description().package;
   const fs::path beside = (package ? fs::absolute(package->folder.path()).lexically_normal()

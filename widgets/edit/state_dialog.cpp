@@ -30,17 +30,16 @@ QPlainTextEdit* makeFileView(const QString& name) {
 StateDialog::StateDialog(JobRunner& runner, const Format& format, const Address& prefix,
                          QWidget* parent)
     : QDialog(parent),
-      m_latest(makeChoice(tr("Latest save"), {}, tr("The save from which the run goes on"))),
+      m_latest(makeChoice(tr("Latest save"), {}, tr("The save that the run resumes from"))),
       m_old(makeFileView(tr("Now"))),
       m_new(makeFileView(tr("Rewritten"))),
       m_message(new MessageBar),
       m_job(runner) {
   setWindowTitle(tr("Rewrite the State File"));
   setAttribute(Qt::WA_DeleteOnClose);
-  QLabel* explanation =
-      makeCaption(tr("The file “checkpoint” tells a run which save to go on from. Its paths become "
-                     "relative, so that "
-                     "the folder can move. The old file is kept beside it."));
+  QLabel* explanation = makeCaption(
+      tr("The file “checkpoint” tells a run which save to resume from. Its paths become relative, "
+         "so that the folder can be moved. The old file is kept as a backup."));
   explanation->setWordWrap(true);
   m_old->setPlaceholderText(tr("There is no such file."));
   m_message->setDismissible(false);
@@ -90,25 +89,26 @@ void StateDialog::plan() {
         if (!rewrite.ok()) {
           m_message->showMessage(MessageBar::Kind::Error, errorText(rewrite.status()));
         } else if (!m_write->isEnabled()) {
-          m_message->showMessage(MessageBar::Kind::Note, tr("The file says this already."));
+          m_message->showMessage(MessageBar::Kind::Note, tr("The file is already up to date."));
         }
       });
 }
 
 void StateDialog::write() {
   m_write->setEnabled(false);
-  m_job.start([rewrite = m_rewrite](const Work&) { return WriteState(rewrite); },
-              [this](const absl::StatusOr<std::filesystem::path>& backup) {
-                if (!backup.ok()) {
-                  m_message->showMessage(MessageBar::Kind::Error, errorText(backup.status()));
-                  return;
-                }
-                QString text = tr("Wrote %1.").arg(displayText(m_rewrite.file.native()));
-                if (!backup->empty())
-                  text += tr(" The old one is %1.").arg(displayText(backup->filename().native()));
-                Q_EMIT written(text);
-                accept();
-              });
+  m_job.start(
+      [rewrite = m_rewrite](const Work&) { return WriteState(rewrite); },
+      [this](const absl::StatusOr<std::filesystem::path>& backup) {
+        if (!backup.ok()) {
+          m_message->showMessage(MessageBar::Kind::Error, errorText(backup.status()));
+          return;
+        }
+        QString text = tr("Wrote %1.").arg(displayText(m_rewrite.file.native()));
+        if (!backup->empty())
+          text += tr(" The old file is kept as %1.").arg(displayText(backup->filename().native()));
+        Q_EMIT written(text);
+        accept();
+      });
 }
 
 }  // namespace ckptscope::ui

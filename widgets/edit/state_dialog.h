@@ -14,12 +14,13 @@ namespace ckptscope::ui {
 
 class MessageBar;
 
-// Shows a run's state file beside its rewritten form, and writes that if asked. It deletes itself.
+// Shows a run's state file beside a rewritten version, which the user can save. The dialog deletes
+// itself when it is closed.
 class StateDialog : public QDialog {
   Q_OBJECT
 
  public:
-  // It starts with the save of this prefix as the latest.
+  // The save with `prefix` is initially selected as the latest.
   StateDialog(JobRunner& runner, const Format& format, const Address& prefix, QWidget* parent);
 
  Q_SIGNALS:

@@ -6,8 +6,9 @@ namespace ckptscope::ui {
 
 namespace {
 
-// Absolute and without dots. Links keep their names, unless a ".." depends on them.
-std::filesystem::path tidied(const std::filesystem::path& path) {
+// Returns an absolute path without "." or "..". Links are not resolved, so ".." is kept if removing
+// it would change the target.
+std::filesystem::path normalizedPath(const std::filesystem::path& path) {
   namespace fs = std::filesystem;
   std::error_code error;
   const fs::path whole = fs::absolute(path, error);
@@ -22,7 +23,7 @@ std::filesystem::path tidied(const std::filesystem::path& path) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Model>> openModel(const std::filesystem::path& path) {
-  return Model::OpenPath(tidied(path));
+  return Model::OpenPath(normalizedPath(path));
 }
 
 struct Session::Attempt {
@@ -40,7 +41,7 @@ Session::Session()
       m_edits(m_runner) {
   connect(&m_edits, &EditStore::replayed, this, &Session::matchView);
   connect(&m_openJob, &Job::interrupted, this, &Session::openInterrupted);
-  // Polled, since network file systems do not tell of changes.
+  // Poll, since network file systems do not report changes.
   m_poll.start(2000);
   connect(&m_poll, &QTimer::timeout, this, &Session::lookForSaves);
 }
@@ -52,7 +53,7 @@ const Save* Session::save() const {
 void Session::open(const std::filesystem::path& path, std::function<void()> then) {
   m_openJob.start(
       [path, keys = m_showsKeys](const Work& work) -> Attempt {
-        auto location = Locate(tidied(path), work);
+        auto location = Locate(normalizedPath(path), work);
         if (!location.ok()) return {.error = location.status()};
         if (location->is_ambiguous) return {.location = *std::move(location)};
         return tryOpening(*std::move(location), keys);
@@ -98,7 +99,7 @@ void Session::setShowsKeys(bool showsKeys) {
 void Session::matchView() {
   m_viewJob.stop();
   const Replay& replay = m_edits.replay();
-  // After a reload, what is shown stays until the steps have been taken again.
+  // After a reload, keep showing the old document until the steps have been applied again.
   const bool isWaiting = !m_edits.recipe().empty() && !replay.revision && replay.error.ok();
   const RevisionPtr revision = replay.steps.empty() ? nullptr : replay.revision;
   const std::shared_ptr<const Model> model = revision ? revision->model : m_edits.original();
@@ -162,7 +163,8 @@ void Session::lookForSaves() {
   m_listJob.start(
       [location = m_location, listedAt = m_listedAt](const Work& work) {
         const Time changedAt = Stat(location.folder, work).value_or(Entry()).modified;
-        // A folder's time is coarse, and a save may be half written.
+        // Keep listing for a while after a change, since folder times are coarse and a save may be
+        // half written.
         const bool isQuiet = changedAt == listedAt && changedAt < std::chrono::system_clock::now() -
                                                                       std::chrono::seconds(10);
         if (isQuiet) return std::pair(location, changedAt);

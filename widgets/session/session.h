@@ -16,10 +16,12 @@
 
 namespace ckptscope::ui {
 
-// Locates and opens any path that a person may give, unless it leaves a choice. It is for jobs.
+// Locates and opens any path that a user may give. Fails if the path holds several checkpoints and
+// none is preferred. This blocks, so call it from a job.
 absl::StatusOr<std::shared_ptr<const Model>> openModel(const std::filesystem::path& path);
 
-// What is open, and the work going on for it. It must outlive the widgets that are given it.
+// The open checkpoint, and the jobs that work on it. A Session must outlive the widgets that use
+// it.
 class Session : public QObject {
   Q_OBJECT
 
@@ -32,37 +34,37 @@ class Session : public QObject {
   FindingsStore& findings() { return m_findings; }
   EditStore& edits() { return m_edits; }
 
-  // With the edits applied. Null if nothing is open.
+  // The document, with the edits applied. Null if nothing is open.
   const DocumentPtr& document() const { return m_document; }
-  // The run that the document is the chosen save of.
+  // The run that the open save belongs to.
   const Location& location() const { return m_location; }
   // Null if nothing is open.
   const Save* save() const;
 
-  // Of other checkpoints, to offer beside the open one. Newest first.
+  // Recently opened checkpoints, to offer beside the open one. Newest first.
   const QStringList& recentPaths() const { return m_recentPaths; }
   void setRecentPaths(const QStringList& paths) { m_recentPaths = paths; }
 
-  // These return at once. If they fail, what was open stays open.
-  // `then` is called only once it is open.
+  // These functions return immediately. If opening fails, the current document stays open. `then`
+  // is called only after a successful open.
   void open(const std::filesystem::path& path, std::function<void()> then = {});
   void openSave(Location location, size_t save);
   // Also finds saves that have been written since.
   void reload();
   void close();
 
-  // It is asked before another save, or none, takes the place of the open one and its steps.
+  // The guard is asked before the open save and its steps are replaced or closed, and can refuse.
   void setLeaveGuard(std::function<bool()> guard) { m_mayLeave = std::move(guard); }
 
-  // Stored keys rather than variables. It replaces the document.
+  // Shows stored keys instead of variables. This replaces the document.
   void setShowsKeys(bool showsKeys);
 
  Q_SIGNALS:
 
   void documentChanged();
-  // The list of saves, or which of them is open. It comes before the document.
+  // The list of saves, or the choice of open save, has changed. Emitted before documentChanged.
   void locationChanged();
-  // `location` has the other saves of the run, if it was only one of them that failed.
+  // If the run was found but the save failed to open, `location` lists the run's saves.
   void openFailed(const QString& message, const std::optional<ckptscope::Location>& location);
   void openInterrupted();
   void choiceNeeded(const ckptscope::Location& location);
@@ -72,7 +74,7 @@ class Session : public QObject {
 
   static Attempt tryOpening(Location location, bool showsKeys);
   void matchView();
-  // Returns whether it is now open.
+  // Returns whether the attempt's save is now open.
   bool accept(Attempt attempt);
   void setDocument(DocumentPtr document);
   void setLocation(Location location);
@@ -83,7 +85,7 @@ class Session : public QObject {
   Job m_viewJob;
   Job m_listJob;
   QTimer m_poll;
-  std::chrono::system_clock::time_point m_listedAt;  // The folder's own time.
+  std::chrono::system_clock::time_point m_listedAt;  // The folder's modification time.
   StatisticsStore m_statistics;
   FindingsStore m_findings;
   EditStore m_edits;

@@ -13,8 +13,8 @@ class Renamer;
 
 using NewNames = std::map<std::string, std::string>;
 
-// Keeps what a format stores beside its tensors, such as a graph, in step with an edit. Each Editor
-// has its own. The defaults suit a format that has only keys.
+// Keeps the data that a format stores beside its tensors, such as a graph, consistent with an edit.
+// Each Editor has its own instance. The defaults suit a format that has only keys.
 class EditRules {
  public:
   EditRules() = default;
@@ -27,8 +27,8 @@ class EditRules {
   virtual absl::StatusOr<std::string> KeyForNew(Editor& /*editor*/, const std::string& name) {
     return name;
   }
-  // The same for piece `number` of `member`, which is `weight` or one of its slots. None if there
-  // is no place for it.
+  // Like KeyForNew, for piece `number` of `member`, which is `weight` or one of its slots. Returns
+  // nullopt if there is no place for the piece.
   virtual absl::StatusOr<std::optional<std::string>> KeyOfPiece(Editor& editor, VariableId weight,
                                                                 VariableId member, int64_t number);
 
@@ -36,19 +36,19 @@ class EditRules {
   virtual void AfterRekey(const NewNames& /*keys*/) {}
   virtual void AfterDrop(Editor& /*editor*/, const Step& /*step*/,
                          std::span<const VariableId> /*dropped*/) {}
-  // `source` has keys of the same kind, and its tensors have been added.
+  // Called after the tensors of `source`, which has the same kind of keys, have been added.
   virtual absl::Status AfterImport(Editor& /*editor*/, Editor& /*source*/) {
     return absl::OkStatus();
   }
 
-  // Adds what belongs to an optimizer although its role does not say so, such as a learning rate.
+  // Adds the variables that belong to an optimizer but have another role, such as a learning rate.
   virtual absl::Status AddOptimizerParts(Editor& /*editor*/, std::set<VariableId>& /*state*/) {
     return absl::OkStatus();
   }
   virtual absl::Status AfterStrippingOptimizer(Editor& /*editor*/) { return absl::OkStatus(); }
 
-  // Brings the format's own records among the editor's tensors up to date. Returns what
-  // Format::describe is to be given.
+  // Updates the format's own records among the editor's tensors. Returns the data to pass to
+  // Format::describe.
   virtual absl::StatusOr<std::shared_ptr<const FormatData>> Finish(Editor& editor);
   // Adds the format's own records to `tensors`, which hold some of the variables of `original`.
   virtual absl::Status AddBookkeeping(const Model& /*original*/, TensorsByKey& /*tensors*/) {

@@ -13,7 +13,7 @@
 namespace ckptscope {
 namespace {
 
-// The slices of a tensor whose shape changes: as many as before, along the same axis.
+// Returns the slices for a tensor's new shape: as many as before, along the same axis.
 std::vector<Box> SlicesLike(const TensorInfo& was, const Shape& shape) {
   if (shape == was.shape) return {was.slices.begin(), was.slices.end()};
   std::set<size_t> cut_axes;
@@ -85,7 +85,7 @@ absl::StatusOr<std::vector<VariableId>> Editor::SelectWithoutSlots(const Subject
 absl::StatusOr<VariableId> Editor::SelectOne(const Subject& subject) const {
   CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> found, SelectWithoutSlots(subject));
   if (found.size() == 1) return found.front();
-  return absl::InvalidArgumentError("it takes one variable, not " + List(found));
+  return absl::InvalidArgumentError("the step takes one variable, not " + List(found));
 }
 
 std::vector<VariableId> Editor::WithSlots(std::vector<VariableId> variables) const {
@@ -114,10 +114,10 @@ absl::StatusOr<std::vector<VariableId>> Editor::Matching(const std::string& rege
 }
 
 std::vector<VariableId> Editor::Named(const Subject& subject) const {
-  // Recipes hold only UTF-8, and so spell other bytes as escapes.
+  // Recipes hold only UTF-8, so other bytes are written as escapes.
   const std::string name = ValidUtf8(subject.text);
   const std::string_view scope = std::string_view(name).substr(0, name.find_last_not_of('/') + 1);
-  // From the best way of being meant to the worst.
+  // Matches, from best to worst: exact path, exact key, scope of the path, scope of the key.
   std::array<std::vector<VariableId>, 4> found;
   for (const VariableId variable : variables()) {
     const std::string path = ValidUtf8(PathOf(variable));
@@ -201,7 +201,7 @@ absl::Status Editor::Add(const std::string& key, const TensorHandle& values) {
 }
 
 absl::Status Editor::Rekey(const NewNames& keys) {
-  // Remove all the old keys before adding any new one, so that two may trade places.
+  // Remove all the old keys before adding any new one, so that two keys can be swapped.
   std::vector<std::pair<std::string, TensorHandle>> moved;
   for (const auto& [from, to] : keys) moved.emplace_back(to, next_.tensors.extract(from).mapped());
   for (const auto& [key, tensor] : moved) CKPT_RETURN_IF_ERROR(Add(key, tensor));

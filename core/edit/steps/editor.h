@@ -11,8 +11,8 @@
 
 namespace ckptscope {
 
-// What a step works with. It reads the revision before the step, by variables, and gathers the
-// changes; it sees to it that partitions, copies and the graphs follow.
+// The interface that steps use. It reads the revision before the step, variable by variable,
+// collects the changes, and keeps partitions, copies and graphs consistent with them.
 class Editor {
  public:
   Editor(const Revision& base, const Work& work);
@@ -25,41 +25,44 @@ class Editor {
   const Inventory& inventory();
   bool has_positional_keys() const { return model().has_positional_keys(); }
   EditRules& rules() { return *rules_; }
-  // All but the format's own records, in the order of their paths.
+  // All variables except the format's own records, in path order.
   std::vector<VariableId> variables() const;
   const std::string& PathOf(VariableId variable) const { return view_->PathOf(variable); }
   const std::string& KeyOf(TensorId tensor) const { return model().stored().tensor(tensor).key; }
-  // Of a slot or a counter. It is noted if the value had to be assumed.
+  // Returns the initial value of a slot or a counter, and adds a note if the value is assumed.
   double InitialValue(VariableId variable);
-  // The same as a tensor like `layout`. Some slots start as their `weight`, which may be null.
+  // Like InitialValue, but returns a tensor with the given `layout`. Some slots start as a copy of
+  // `weight`, which may be null.
   TensorHandle InitialValues(VariableId variable, const TensorInfo& layout,
                              const TensorHandle& weight);
 
-  // Never empty. A variable's own name gives it alone; a scope or a pattern may give slots too.
+  // Fails if nothing matches. An exact name selects only that variable; a scope or a pattern may
+  // also select slots.
   absl::StatusOr<std::vector<VariableId>> Select(const Subject& subject) const;
-  // The same, less the slots of the weights among them.
+  // Like Select, but leaves out the slots of the selected weights.
   absl::StatusOr<std::vector<VariableId>> SelectWithoutSlots(const Subject& subject) const;
   absl::StatusOr<VariableId> SelectOne(const Subject& subject) const;
   std::vector<VariableId> WithSlots(std::vector<VariableId> variables) const;
 
-  // Whole, however it is stored. They can be asked for only until it is changed.
+  // Returns all of the variable's values, however they are stored. Call this only before the
+  // variable is changed.
   TensorHandle ValuesOf(VariableId variable) const;
-  // Stores them as the variable was: in as many slices, partitions or copies.
+  // Stores `values` in as many slices, partitions or copies as the variable had.
   absl::Status Put(VariableId variable, const TensorHandle& values);
   void Drop(VariableId variable);
-  // These refuse a key that is taken.
+  // Add and Rekey fail if a key is already in use.
   absl::Status Add(const std::string& key, const TensorHandle& values);
   absl::Status Rekey(const NewNames& keys);
   TensorsByKey& tensors() { return next_.tensors; }
   void AddInputs(const InputFiles& files) { next_.inputs.Add(files); }
   void AddInput(const Address& file) { next_.inputs.Add(file); }
 
-  // Each is kept once.
+  // Duplicate notes are ignored.
   void Note(std::string note);
   // "a, b and 3 more".
   std::string List(std::span<const VariableId> variables) const;
 
-  // Makes the changes so far the base of those to come. VariableIds change.
+  // Commits the changes so far, so that later calls see them. Invalidates all VariableIds.
   absl::Status Advance();
   absl::StatusOr<Revision> Finish() &&;
 

@@ -51,7 +51,7 @@ absl::StatusOr<std::vector<double>> WeightsOf(const Step& step) {
       "averaging needs {} weights, one for each save, none negative and not all zero", count));
 }
 
-// A shell's pattern names files in no useful order, and each save by several.
+// Lists the saves, because a shell glob gives files in no useful order, and several files per save.
 void NoteSaves(Editor& editor, std::vector<Save> saves) {
   const Save last = saves.emplace_back(editor.model().save());
   const auto name_at = [&](size_t i) { return Printable(saves[i].address.name()); };
@@ -103,7 +103,7 @@ class Averager {
         RowJoin::Of(Rows(editor_.model(), variable), Rows(other_.model(), partner),
                     RowJoin::Repeats::kLastCounts, editor_.work()));
     const auto moves = std::make_shared<Moves>();
-    moves->reserve(join.common());  // Pages that stay unused cost nothing.
+    moves->reserve(join.common());  // Unused pages of memory cost nothing.
     for (int64_t row = 0; row < shape[0]; ++row) {
       if (const int64_t found = join.PartnerOf(row); found != RowJoin::kNoRow)
         AddMove(*moves, {row, found, 1});
@@ -136,12 +136,13 @@ absl::Status ImportVariables(Editor& editor, const Step& step) {
   if (source.has_positional_keys() != editor.has_positional_keys())
     return AddByName(editor, source);
 
-  // Two tables of one name would merge, although their keys differ.
+  // Two tables with the same name would merge, even if their keys differ.
   for (const VariableId variable : source.variables()) {
     if (const std::string& name = source.model().SubjectOf(variable);
         editor.inventory().FindKey(name))
-      return absl::AlreadyExistsError(Quoted(source.model().ShortKey(name)) +
-                                      " exists already; give another prefix, or bring in less");
+      return absl::AlreadyExistsError(
+          Quoted(source.model().ShortKey(name)) +
+          " exists already; use another prefix, or import fewer variables");
   }
   for (const auto& [key, tensor] : source.tensors()) {
     if (!source.model().IsBookkeeping(key)) CKPT_RETURN_IF_ERROR(editor.Add(key, tensor));
@@ -152,21 +153,21 @@ absl::Status ImportVariables(Editor& editor, const Step& step) {
 absl::Status AverageSaves(Editor& editor, const Step& step) {
   CKPT_ASSIGN_OR_RETURN(const std::vector<double> weights, WeightsOf(step));
   std::map<VariableId, std::vector<MeanTerm>> terms;
-  std::vector<VariableId> passed_over;
+  std::vector<VariableId> not_averaged;
   for (const VariableId variable : editor.variables()) {
     const Role role = editor.model().meaning(variable).role;
     if (KindOf(editor.ValuesOf(variable).info().dtype) != DTypeKind::kFloat ||
         role == Role::kCounter)
       continue;
     if (role == Role::kOther) {
-      passed_over.push_back(variable);
+      not_averaged.push_back(variable);
     } else {
       terms[variable];
     }
   }
   if (terms.empty()) return absl::NotFoundError("there are no floating-point arrays to average");
 
-  // A save of no weight is left out, or its NaN would count.
+  // Skip saves with zero weight, since their NaNs would still reach the mean.
   std::vector<Save> saves;
   for (size_t i = 0; i < step.files.size(); ++i) {
     CKPT_ASSIGN_OR_RETURN(const Revision other, OpenOther(editor, step.files[i]));
@@ -179,9 +180,10 @@ absl::Status AverageSaves(Editor& editor, const Step& step) {
     }
   }
   NoteSaves(editor, std::move(saves));
-  if (!passed_over.empty()) {
-    editor.Note(fmt::format("The last save also gives {}, since nothing marks {} as trained.",
-                            editor.List(passed_over), passed_over.size() == 1 ? "it" : "them"));
+  if (!not_averaged.empty()) {
+    editor.Note(fmt::format(
+        "The values of {} also come from the last save, since nothing marks {} as trained.",
+        editor.List(not_averaged), not_averaged.size() == 1 ? "it" : "them"));
   }
   for (auto& [variable, own] : terms) {
     const TensorHandle last = editor.ValuesOf(variable);
@@ -189,9 +191,9 @@ absl::Status AverageSaves(Editor& editor, const Step& step) {
       own.push_back({last, weights.back()});
     } else if (editor.model().variable(variable).table != nullptr) {
       return absl::InvalidArgumentError(
-          "the last save gives the tables their ids, and so needs a weight");
+          "keyed tables take their ids from the last save, so it needs a weight above zero");
     }
-    // The mean of a wider dtype's values may not fit, which only a cast notices.
+    // The mean of values from a wider dtype may overflow, and only a cast detects that.
     TensorInfo layout = last.info();
     if (std::ranges::any_of(
             own, [&](const MeanTerm& term) { return term.values.info().dtype != layout.dtype; }))

@@ -8,7 +8,8 @@
 namespace ckptscope {
 namespace {
 
-// Its slots and counters. Moving averages are weights to serve, and no part of it.
+// Returns the optimizer's slots and counters. Moving averages are excluded, because they are
+// weights for serving.
 std::set<VariableId> OptimizerStateOf(Editor& editor) {
   std::set<VariableId> state;
   for (const Item& item : editor.inventory().items()) {
@@ -18,7 +19,7 @@ std::set<VariableId> OptimizerStateOf(Editor& editor) {
   return state;
 }
 
-// Nothing but a table's name makes it a slot, and a user may give weights such a name.
+// A table counts as a slot only by its name, and a user may give weights such a name.
 void NoteDoubtfulTables(Editor& editor, const std::set<VariableId>& state) {
   std::vector<VariableId> doubtful;
   for (const VariableId id : state) {
@@ -34,7 +35,7 @@ void NoteDoubtfulTables(Editor& editor, const std::set<VariableId>& state) {
         editor.List(doubtful)));
 }
 
-// TensorFlow's default name comes first.
+// The average with TensorFlow's default name comes first.
 std::vector<VariableId> AveragesOf(const Model& model, VariableId weight) {
   std::vector<VariableId> averages;
   for (const VariableId slot : model.variable(weight).slots) {
@@ -106,7 +107,8 @@ absl::Status UseAverages(Editor& editor, const Step& step) {
     editor.Note(fmt::format("Some weights have several averages. These were used: {}.",
                             editor.List(chosen)));
   if (!without.empty())
-    editor.Note(fmt::format("Left alone, for lack of a moving average: {}.", editor.List(without)));
+    editor.Note(fmt::format("These weights have no moving average and are unchanged: {}.",
+                            editor.List(without)));
   return absl::OkStatus();
 }
 

@@ -1,4 +1,4 @@
-// One table that a program keeps as several variables: weights_0, weights_1 and so on.
+// Steps for one array that a program keeps as several variables: weights_0, weights_1 and so on.
 
 #include <algorithm>
 
@@ -52,7 +52,7 @@ absl::StatusOr<std::vector<VariableId>> FindPieces(Editor& editor, const Subject
   return pieces;
 }
 
-// The result takes the place of the first.
+// The result replaces the first piece.
 absl::Status JoinIntoFirst(Editor& editor, const std::vector<VariableId>& pieces,
                            bool is_interleaved) {
   std::vector<TensorHandle> parts;
@@ -66,15 +66,15 @@ absl::Status JoinIntoFirst(Editor& editor, const std::vector<VariableId>& pieces
     if (next.dtype != first.dtype || !IsValidShape(joined) ||
         !std::ranges::equal(std::span(next.shape).subspan(1), std::span(first.shape).subspan(1))) {
       return absl::InvalidArgumentError(
-          fmt::format("{} is {} {}, which does not go below {} {}", Quoted(editor.PathOf(piece)),
-                      DTypeName(next.dtype), FormatShape(next.shape), DTypeName(first.dtype),
-                      FormatShape(first.shape)));
+          fmt::format("{} is {} {}, which cannot be stacked with {} {}",
+                      Quoted(editor.PathOf(piece)), DTypeName(next.dtype), FormatShape(next.shape),
+                      DTypeName(first.dtype), FormatShape(first.shape)));
     }
   }
   const std::vector<Box> even = EvenSlices(joined, 0, std::ssize(parts));
   for (size_t i = 0; is_interleaved && i < parts.size(); ++i) {
     if (parts[i].info().shape[0] == even[i][0].length) continue;
-    return absl::InvalidArgumentError(fmt::format("to be interleaved, {} would have {}",
+    return absl::InvalidArgumentError(fmt::format("to be interleaved, {} must have {}",
                                                   Quoted(editor.PathOf(pieces[i])),
                                                   Counted(even[i][0].length, "row")));
   }
@@ -108,7 +108,7 @@ absl::Status JoinPieces(Editor& editor, const Step& step) {
     std::ranges::stable_sort(members.begin() + 1, members.end(), {}, slot_name);
     if (!std::ranges::is_permutation(slots, first_slots, {}, slot_name, slot_name)) {
       return absl::InvalidArgumentError(
-          fmt::format("{} has other slots than {}; strip the optimizer first",
+          fmt::format("{} does not have the same slots as {}; strip the optimizer first",
                       Quoted(editor.PathOf(piece)), Quoted(editor.PathOf(pieces.front()))));
     }
     for (size_t i = 0; i < members.size(); ++i) groups[i].push_back(members[i]);
@@ -138,7 +138,7 @@ absl::Status SplitIntoPieces(Editor& editor, const Step& step) {
     if (values.info().shape != whole.info().shape) {
       return absl::InvalidArgumentError(
           Quoted(editor.PathOf(member)) +
-          " has another shape than its weight; strip the optimizer first");
+          " differs in shape from its weight; strip the optimizer first");
     }
     editor.Drop(member);
     for (int64_t i = 0; i < count; ++i) {

@@ -10,11 +10,12 @@
 namespace ckptscope {
 namespace {
 
-// `name` is the table's, with which its stems begin.
+// `name` is the table's name, which its key stems start with.
 MaybeName KeyInTable(const KeyedTable& own, std::string_view key, const std::string& name,
                      const std::string& renamed) {
   if (key.starts_with(name)) return renamed + std::string(key.substr(name.size()));
-  // A slot of Recommenders-Addons has a scope of its own, and begins with its table's last part.
+  // A Recommenders-Addons slot has its own scope, and the last component of its key starts with the
+  // last component of the table's name.
   const std::string_view last = LastPart(key);
   if (own.layout != KeyedTable::Layout::kRecommendersAddons || !last.starts_with(LastPart(name)))
     return std::nullopt;
@@ -31,17 +32,18 @@ MaybeName KeyOfMember(const Variable& owner, std::string_view key, const std::st
   if (followed &&
       (key.starts_with(name + "/") ? followed->starts_with(*renamed) : key.starts_with(name)))
     return followed;
-  // What is left is an optimizer's scope in front of the weight's name, or a slot's own suffix.
+  // The rename may still apply to an optimizer's scope before the weight's name, or to a slot's
+  // suffix.
   if (followed) return rename.is_pattern() ? followed : rename(*followed).value_or(*followed);
   return owner.table != nullptr && !renamed ? std::nullopt : rename(key);
 }
 
-absl::Status CheckSuits(const Variable& variable, const std::string& name) {
+absl::Status CheckNewTableName(const Variable& variable, const std::string& name) {
   if (variable.table == nullptr || variable.table->layout != KeyedTable::Layout::kDeepRec ||
       name.find("part_") == std::string::npos)
     return absl::OkStatus();
   return absl::InvalidArgumentError(
-      fmt::format("DeepRec would take the \"part_\" in {} for a partition's mark", Quoted(name)));
+      fmt::format("DeepRec would read the \"part_\" in {} as a partition marker", Quoted(name)));
 }
 
 }  // namespace
@@ -49,14 +51,14 @@ absl::Status CheckSuits(const Variable& variable, const std::string& name) {
 absl::Status EditRules::Rename(Editor& editor, const Step& step, Renamer& rename) {
   const Model& model = editor.model();
   NewNames keys;
-  // Two tables of one name would merge, although their keys differ.
+  // Two tables with the same name would merge, even if their keys differ.
   std::map<std::string, bool> is_new_name;
   for (const VariableId weight : editor.variables()) {
     if (model.variable(weight).slot_of) continue;
     const std::string& name = model.SubjectOf(weight);
     MaybeName renamed = rename(name);
     if (!renamed && step.subject.by != Subject::By::kKey) renamed = rename(editor.PathOf(weight));
-    if (renamed) CKPT_RETURN_IF_ERROR(CheckSuits(model.variable(weight), *renamed));
+    if (renamed) CKPT_RETURN_IF_ERROR(CheckNewTableName(model.variable(weight), *renamed));
     const auto [taken, is_free] = is_new_name.emplace(renamed.value_or(name), renamed.has_value());
     if (!is_free && (renamed || taken->second))
       return absl::AlreadyExistsError(Quoted(taken->first) + " exists already");

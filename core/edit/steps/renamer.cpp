@@ -26,7 +26,7 @@ MaybeName Renamer::operator()(std::string_view name) {
 absl::Status NothingRenamed(const Step& step) {
   return absl::NotFoundError(
       step.subject.text == step.value
-          ? "the new name is the old one"
+          ? "the new name is the same as the old name"
           : fmt::format("no variable or scope {} {}; {}",
                         step.subject.by == Subject::By::kPattern ? "is changed by" : "is called",
                         Quoted(step.subject.text),

@@ -8,7 +8,7 @@ namespace ckptscope {
 
 using MaybeName = std::optional<std::string>;
 
-// Applies a rename step to names. It keeps the first error.
+// Applies a rename step to names. status() holds the first error.
 class Renamer {
  public:
   explicit Renamer(const Step& step);
@@ -16,7 +16,7 @@ class Renamer {
   const absl::Status& status() const { return status_; }
   bool is_pattern() const { return pattern_.has_value(); }
 
-  // None if the name stays as it is.
+  // Returns nullopt if the name is unchanged.
   MaybeName operator()(std::string_view name);
 
  private:

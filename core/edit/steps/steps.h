@@ -4,7 +4,7 @@
 
 namespace ckptscope {
 
-// A function for each Step::Action, by the file that it is in.
+// One function for each Step::Action, grouped by source file.
 
 // optimizer_steps.cpp
 absl::Status StripOptimizer(Editor& editor, const Step& step);
@@ -43,17 +43,18 @@ absl::Status AverageSaves(Editor& editor, const Step& step);
 absl::Status EvictRows(Editor& editor, const Step& step);
 absl::Status RepartitionTables(Editor& editor, const Step& step);
 absl::Status RepairTables(Editor& editor, const Step& step);
-// The tables of weights that the step names and can act on; never none. The others are noted.
+// Returns the weight tables that the step selects and can act on, and fails if there are none. Adds
+// a note for each table that is skipped.
 absl::StatusOr<std::vector<VariableId>> SelectTables(Editor& editor, const Step& step);
 
-// What several of them need, in arguments.cpp.
+// Helpers that several steps share, in arguments.cpp.
 
 // `step.value` as a whole number from `least` to `most`.
 absl::StatusOr<int64_t> CountOf(const Step& step, int64_t least, int64_t most);
 absl::Status CheckFileCount(const Step& step, size_t count, std::string_view what);
 // Fails unless the variable holds numbers.
 absl::StatusOr<TensorHandle> NumbersOf(const Editor& editor, VariableId variable);
-// A slot's key or name, if it holds its weight's, with another in that place.
+// If a slot's key or name contains `weight`, returns it with `renamed` in that place.
 std::optional<std::string> SlotNameAfterRename(std::string_view slot, std::string_view weight,
                                                std::string_view renamed);
 

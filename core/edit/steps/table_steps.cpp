@@ -111,7 +111,7 @@ class TableRewriter {
       repeated += found.size() > 1 ? 1 : 0;
       for (const int64_t row : found.first(found.size() - 1)) request_.is_dropped[row] = true;
     }));
-    NoteRepair(repeated, "with several rows, of which the last is kept");
+    NoteRepair(repeated, "with several rows; the last row is kept");
     if (table_.layout != Layout::kDeepRec) return absl::OkStatus();
 
     std::vector<std::pair<int64_t, int64_t>> filtered;
@@ -136,7 +136,7 @@ class TableRewriter {
           }
         }));
     NoteRepair(negative, "dropped for being negative, as DeepRec's next save would");
-    NoteRepair(admitted, "taken off the filtered list, having been admitted");
+    NoteRepair(admitted, "already admitted, and so removed from the filtered list");
     return absl::OkStatus();
   }
 
@@ -159,7 +159,7 @@ class TableRewriter {
       if (!in_weights.empty() && !in_slot.empty()) partners[in_weights.back()] = in_slot.back();
     }));
     const std::string name = Printable(model_.meaning(slot).slot);
-    NoteRepair(stray, fmt::format("dropped from the slot {}, for having no weights", name));
+    NoteRepair(stray, fmt::format("without weights dropped from the slot {}", name));
     NoteRepair(lacking, fmt::format("given a fresh row in the slot {}", name));
     const auto moves = std::make_shared<Moves>();
     for (int64_t row = 0; row < rows_.count(); ++row) {

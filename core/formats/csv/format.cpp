@@ -16,7 +16,7 @@ std::string CellOf(const Region& region, int64_t i) {
   return KindOf(region.dtype) == DTypeKind::kComplex ? "(" + number + ")" : number;
 }
 
-// Gives the ids of a table's rows, or else their numbers, to one who asks for them in order.
+// Returns the ids of a table's rows, or else the row numbers. Rows should be requested in order.
 class RowNames {
  public:
   explicit RowNames(const Array& array) : array_(array) {}
@@ -42,8 +42,8 @@ int64_t ColumnsOf(const Shape& shape) {
   return shape.empty() ? 1 : ElementCount(Shape(shape.begin() + 1, shape.end()));
 }
 
-// Wide: a line for each row. Long: a line for each value, since arrays of many shapes share the
-// file.
+// The wide layout has one line per row. The long layout has one line per value, so that arrays of
+// different shapes can share a file.
 absl::Status WriteLines(const Array& array, bool is_long, NewFile& file, const Work& work) {
   const int64_t columns = ColumnsOf(array.info().shape);
   const std::string name = CsvText(array.name);

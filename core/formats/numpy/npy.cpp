@@ -39,8 +39,8 @@ class NpyCheckpoint final : public Checkpoint {
   bool is_big_endian_;
 };
 
-// The header is a Python dict. This gives what lies between the first `opening` after the key and
-// the next `closing`.
+// The header is a Python dict. Returns the text between the first `opening` after the key and the
+// next `closing`.
 std::optional<std::string_view> FieldOf(std::string_view header, std::string_view key,
                                         std::string_view opening, std::string_view closing) {
   const size_t colon = header.find(':', header.find(key));

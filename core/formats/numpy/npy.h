@@ -6,8 +6,8 @@ namespace ckptscope {
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
-// Reads the header only. Two-byte values without a type are bfloat16, which NumPy cannot name.
-// NumPy saves a transposed array as it lies in memory.
+// Reads only the header. Untyped two-byte values are read as bfloat16, which NumPy has no name for.
+// NumPy saves a transposed array in its memory order.
 absl::StatusOr<StoredArray> OpenNpy(const Address& path);
 
 }  // namespace ckptscope

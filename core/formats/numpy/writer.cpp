@@ -23,7 +23,7 @@ std::optional<DType> NumpyDTypeFor(DType dtype) {
   return dtype == DType::kBFloat16 ? DType::kFloat32 : PlainDType(dtype);
 }
 
-// Unpacked by any tool, it stays inside the folder.
+// Returns a member name that stays inside the target folder, whichever tool unpacks the archive.
 std::string ArchiveName(const std::string& name) {
   std::vector<std::string> parts =
       absl::StrSplit(absl::StrReplaceAll(Printable(name), {{"\\", "%5C"}}), '/');
@@ -34,7 +34,7 @@ std::string ArchiveName(const std::string& name) {
   return absl::StrJoin(parts, "/");
 }
 
-// NumPy's strings have one width, and lose zeros at their end.
+// NumPy strings have a fixed width, and lose trailing zero bytes.
 absl::StatusOr<int64_t> StringWidthOf(const Array& array, const Work& work) {
   if (array.written_as != DType::kString) return 0;
   int64_t width = 1;
@@ -77,7 +77,7 @@ absl::Status WriteNpy(std::span<const Array> arrays, NewFile& file, const Work& 
   return AppendAll(ArrayStream(arrays[0], work, string_width), file);
 }
 
-// libzip pulls each member's bytes through this when the archive is closed.
+// libzip pulls each member's bytes through this callback when the archive is closed.
 struct Member {
   ArrayStream stream;
   std::string pending;
@@ -103,9 +103,9 @@ struct Member {
     if (command == ZIP_SOURCE_READ) return member.Read(static_cast<char*>(data), length);
     if (command == ZIP_SOURCE_SUPPORTS) return ZIP_SOURCE_SUPPORTS_READABLE;
     if (command == ZIP_SOURCE_STAT) {
-      auto* facts = static_cast<zip_stat_t*>(data);
-      facts->size = member.size;
-      facts->valid |= ZIP_STAT_SIZE;
+      auto* info = static_cast<zip_stat_t*>(data);
+      info->size = member.size;
+      info->valid |= ZIP_STAT_SIZE;
       return sizeof(zip_stat_t);
     }
     if (command == ZIP_SOURCE_ERROR) {
@@ -116,7 +116,7 @@ struct Member {
   }
 };
 
-// libzip writes the archive through this. It goes back to fill in each member's header.
+// libzip writes the archive through this callback, and seeks back to fill in each member's header.
 struct Archive {
   NewFile* file;
   absl::Status* failure;
@@ -124,9 +124,10 @@ struct Archive {
   zip_uint64_t size = 0;
 
   zip_int64_t Write(std::string_view bytes) {
-    const std::string_view again = bytes.substr(0, size - position);
-    if (!again.empty()) failure->Update(file->Overwrite(static_cast<int64_t>(position), again));
-    failure->Update(file->Append(bytes.substr(again.size())));
+    const std::string_view overwritten = bytes.substr(0, size - position);
+    if (!overwritten.empty())
+      failure->Update(file->Overwrite(static_cast<int64_t>(position), overwritten));
+    failure->Update(file->Append(bytes.substr(overwritten.size())));
     position += bytes.size();
     size = std::max(size, position);
     return failure->ok() ? std::ssize(bytes) : -1;
@@ -154,7 +155,7 @@ struct Archive {
   }
 };
 
-// NumPy looks a name up both as it is and with ".npy" added, and a zip file has short names.
+// NumPy looks up a name both with and without ".npy", and zip limits the length of a name.
 absl::Status CheckArchiveNames(std::span<const Array> arrays) {
   constexpr size_t kLongestName = 65'535 - 4;
   absl::flat_hash_set<std::string_view> names;
@@ -202,7 +203,7 @@ absl::Status WriteNpz(std::span<const Array> arrays, NewFile& file, const Work& 
   }
   if (zip_close(archive.get()) != 0)
     return failure.ok() ? cannot_write(zip_strerror(archive.get())) : failure;
-  std::ignore = archive.release();  // Closing has freed it.
+  std::ignore = archive.release();  // zip_close has freed the archive.
   return absl::OkStatus();
 }
 

@@ -37,7 +37,8 @@ void CheckIndexMatchesData(Inspection& inspection) {
                              "index and the data files of one save together."});
 }
 
-// Why TensorFlow would not come from the state file to a save beside it; empty if it would.
+// Returns why the state file would not lead TensorFlow to a save in the same folder, or "" if it
+// would.
 std::string FaultOfStateFile(const Address& file) {
   const absl::StatusOr<StateFile> state = ReadStateFile(file);
   if (!state.ok()) return MessageOf(state.status());
@@ -48,9 +49,11 @@ std::string FaultOfStateFile(const Address& file) {
   const auto files = FilesWithPrefix(shards ? Address(shards->stem) : latest);
   if (!files.ok() && IsFolder(latest.parent())) return MessageOf(files.status());
   if (!files.ok() || files->empty())
-    return fmt::format("it calls {} the latest save, but that is not there", named);
+    return fmt::format("the state file names {} as the latest save, but that save does not exist",
+                       named);
   if (!IsWithin(latest.parent().path(), folder.path()))
-    return fmt::format("it calls {} the latest save, which lies in another folder", named);
+    return fmt::format(
+        "the state file names {} as the latest save, but that save is in another folder", named);
   return {};
 }
 
@@ -65,8 +68,8 @@ void CheckStateFile(Inspection& inspection) {
          .severity = Severity::kWarning,
          .subject = save.state_file.text(),
          .message = std::move(fault),
-         .advice = "TensorFlow finds no save of this folder through it, so a run here would not go "
-                   "on from one. \"ckpt state --write\" rewrites it."});
+         .advice = "TensorFlow cannot find this folder's saves through the state file, so a run "
+                   "here would not resume from them. \"ckpt state --write\" rewrites the file."});
   }
 }
 
@@ -77,19 +80,20 @@ void CheckRowsElsewhere(Inspection& inspection) {
         {.kind = "rows_outside_bundle",
          .severity = Severity::kWarning,
          .subject = folder.text(),
-         .message = fmt::format("some rows of the keyed tables lie in {}, which is not read here",
-                                folder.name()),
+         .message =
+             fmt::format("some rows of the keyed tables are in {}, which ckptscope does not read",
+                         folder.name()),
          .advice = "Counts and searches cover only the rows within the checkpoint. Copy that "
-                   "folder along with it."});
+                   "folder along with the checkpoint."});
   }
   const Address folder = save.address.parent() / ".incremental_checkpoint";
   if (!IsFolder(folder)) return;
-  Finding finding{
-      .kind = "newer_incremental",
-      .severity = Severity::kWarning,
-      .subject = folder.text(),
-      .advice =
-          "DeepRec applies it on restore, so the rows that train differ from those shown here."};
+  Finding finding{.kind = "newer_incremental",
+                  .severity = Severity::kWarning,
+                  .subject = folder.text(),
+                  .advice =
+                      "DeepRec applies the incremental checkpoint on restore, so the restored rows "
+                      "differ from those shown here."};
   if (const auto increments = SavesIn(*save.format, folder, inspection.work); !increments.ok()) {
     finding.message =
         "there may be a newer incremental checkpoint: " + MessageOf(increments.status());

@@ -81,7 +81,7 @@ std::string Describe(const Rule& rule) {
     case kEverything:
       return "Load everything";
     case kOnlyFitting:
-      return "Leave fresh what does not fit";
+      return "Leave mismatched variables fresh";
     case kTick:
       return fmt::format("Load {}{}", name, whose);
     case kUntick:

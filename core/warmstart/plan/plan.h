@@ -15,7 +15,7 @@ namespace ckptscope {
 // The form that writes a ready checkpoint. Each format adds forms that write code.
 constexpr std::string_view kCheckpointForm = "checkpoint";
 
-// For the part of a variable that the source does not give.
+// How to fill the part of a variable that the source does not provide.
 struct Fill {
   enum class Kind : std::uint8_t { kZeros, kInitializer, kRandom };
 
@@ -29,9 +29,9 @@ struct Fill {
 struct Rule {
   // The numbers are those of plan.proto.
   enum class Action : std::uint8_t {
-    kAllWeights = 1,  // With the moving statistics, and nothing else.
-    kEverything,      // All that does not follow the plan's `optimizer` or `global_step`.
-    kOnlyFitting,     // Leaves fresh what would be in conflict.
+    kAllWeights = 1,  // Weights and moving statistics only.
+    kEverything,      // All but what the plan's `optimizer` and `global_step` control.
+    kOnlyFitting,     // Leaves conflicting variables fresh.
     kTick,
     kUntick,
     kInclude,  // Weights and moving statistics that match a pattern.
@@ -46,21 +46,21 @@ struct Rule {
 
   Action action = Action::kAllWeights;
   std::string subject;        // A name, a pattern or pasted text.
-  size_t source = 0;          // Which of the plan's sources it takes from.
-  bool names_source = false;  // A tick's name is the source's, not the target's.
-  std::string new_name;       // A rename's: the target's name for `subject`.
+  size_t source = 0;          // The index of its source in the plan.
+  bool names_source = false;  // For a tick: `subject` is a name in the source.
+  std::string new_name;       // For a rename: the target's name for `subject`.
   Fill fill;
   std::filesystem::path old_vocabulary;
   std::filesystem::path new_vocabulary;
   size_t axis = 0;
-  // For pasted text: how to read it, and whether to go on where TensorFlow would refuse.
+  // For pasted text: how to read it, and whether to continue where TensorFlow would fail.
   Api api = Api::kWarmStart;
   std::filesystem::path folder;
   bool forgives_errors = false;
 
-  // Whether it says what loads, rather than how.
+  // Whether the rule chooses what to load, rather than how to load it.
   bool Selects() const { return action <= Action::kSettings; }
-  // Whether it would mean something else with another source.
+  // Whether the rule's meaning depends on its source.
   bool NeedsSource() const;
 
   bool operator==(const Rule&) const = default;
@@ -71,19 +71,20 @@ struct Plan {
 
   std::vector<std::filesystem::path> sources;
   std::filesystem::path target;  // May be empty.
-  std::vector<Rule> rules;       // A later one overrides an earlier.
+  std::vector<Rule> rules;       // A later rule overrides an earlier rule.
   Carry optimizer = Carry::kFresh;
   Carry global_step = Carry::kFresh;
-  int64_t steps_to_live = 0;        // If the new run evicts rows by age.
+  int64_t steps_to_live = 0;        // Set if the new run evicts rows by age.
   std::string form = "warm-start";  // As --as and plan files spell it.
   PairBy pair_by = PairBy::kAuto;
 
-  // Makes `settings` the last rule, and lets it decide about the optimizer and the step.
+  // Makes `settings` the last rule, and lets it decide whether the optimizer and the global step
+  // are loaded.
   void Paste(Rule settings);
-  // A tick takes the place of the last rule if that ticked the same name.
+  // A tick or untick replaces the last rule if that rule ticks or unticks the same name.
   void AddRule(Rule rule);
   void RemoveRule(size_t number);
-  // With the rules that take from it.
+  // Also removes the rules that depend on the source.
   void RemoveSource(size_t number);
   // The last rule that holds pasted text.
   std::optional<size_t> FindPasted() const;
@@ -91,7 +92,7 @@ struct Plan {
   bool operator==(const Plan&) const = default;
 };
 
-// In a few words, for a list of rules.
+// Describes the rule in a few words, for a list of rules.
 std::string Describe(const Rule& rule);
 
 }  // namespace ckptscope

@@ -27,7 +27,7 @@ absl::StatusOr<Rule> RuleOf(const stored::Plan::Rule& rule, const Plan& plan,
       !stored::Plan::Rule::Api_IsValid(rule.api()))
     return absl::InvalidArgumentError("has no known action, fill or api");
   if (rule.source() >= plan.sources.size())
-    return absl::InvalidArgumentError("takes from a source that the plan does not list");
+    return absl::InvalidArgumentError("uses a source that the plan does not list");
   if (!std::isfinite(rule.deviation()) || rule.deviation() < 0)
     return absl::InvalidArgumentError("has an impossible deviation");
   return Rule{.action = static_cast<Rule::Action>(rule.action()),
@@ -68,7 +68,7 @@ absl::StatusOr<Plan> PlanOf(const std::string& text, const fs::path& folder) {
       !stored::Plan::Carry_IsValid(read.global_step()) || read.steps_to_live() < 0)
     return absl::InvalidArgumentError("its optimizer, global_step or steps_to_live is impossible");
   if (!stored::Plan::PairBy_IsValid(read.pair_by()))
-    return absl::InvalidArgumentError("its pair_by is none of automatic, name and key");
+    return absl::InvalidArgumentError("its pair_by must be automatic, name or key");
   Plan plan{.target = StoredPath(read.target(), folder),
             .optimizer = static_cast<Plan::Carry>(read.optimizer()),
             .global_step = static_cast<Plan::Carry>(read.global_step()),
@@ -103,7 +103,7 @@ absl::StatusOr<Plan> ReadPlan(const fs::path& path) {
 absl::Status WritePlan(const Plan& plan, const fs::path& path, InputFiles inputs) {
   const fs::path folder = FolderOfFile(path);
   stored::Plan out;
-  // The oldest version that holds it, so that earlier releases can open most plans.
+  // Write the oldest version that can hold the plan, so that earlier releases can open most plans.
   out.set_warm_start_plan_version(plan.pair_by == PairBy::kAuto ? 1 : 2);
   out.set_pair_by(static_cast<stored::Plan::PairBy>(plan.pair_by));
   for (const fs::path& source : plan.sources) out.add_sources(PathToStore(source, folder));

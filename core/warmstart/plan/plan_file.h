@@ -7,12 +7,14 @@
 
 namespace ckptscope {
 
-// Plans are versioned JSON. In the file, paths start from its folder, so that a project can move.
+// Plans are versioned JSON. Paths are relative to the plan file's folder, so that a project can
+// move.
 
 absl::StatusOr<Plan> ReadPlan(const std::filesystem::path& path);
 absl::Status WritePlan(const Plan& plan, const std::filesystem::path& path, InputFiles inputs = {});
 
-// A plan whose one rule is the settings in a file. They are parsed here, so that errors name it.
+// Returns a plan whose only rule is the settings in a file. The settings are parsed here, so that
+// errors name the file.
 absl::StatusOr<Plan> ReadSettingsAsPlan(const std::filesystem::path& path);
 
 }  // namespace ckptscope

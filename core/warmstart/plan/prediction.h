@@ -12,24 +12,24 @@
 
 namespace ckptscope {
 
-// An error that TensorFlow would raise, or something that it would do in silence.
+// An error that TensorFlow would raise, or something that it would do silently.
 struct Problem {
-  // The order in which TensorFlow comes upon them.
+  // In the order in which TensorFlow reaches them.
   enum class Stage : std::uint8_t { kPattern, kGrouping, kVocabulary, kLookup, kUnused, kInit };
 
   std::string kind;  // For scripts, such as "missing".
   std::string message;
   Stage stage = Stage::kPattern;
-  std::optional<size_t> item;      // Of the target.
+  std::optional<size_t> item;      // An item of the target.
   std::optional<size_t> position;  // In the pasted text.
-  // The variable and its source differ, which a plan sees for itself and may put right.
+  // The variable does not match its source. A plan detects this itself, and may be able to fix it.
   bool is_mismatch = false;
 };
 
 struct Loading {
   std::string source_key;
-  std::optional<size_t> origin;  // Its item in the source, if the source has it.
-  std::vector<size_t> parts;     // Among its graph names; empty if all load.
+  std::optional<size_t> origin;  // The item in the source, if there is one.
+  std::vector<size_t> parts;     // Indexes into its graph names; empty if all load.
   VocabularyPtr vocabulary;
   size_t axis = 0;
   bool fails = false;

@@ -10,9 +10,9 @@
 
 namespace ckptscope {
 
-// One entry of a TF1 program's global variables or saveable objects: what patterns see.
+// An entry in a TF1 program's global variables or saveable objects. Patterns match these names.
 struct GraphName {
-  std::string name;  // "emb/part_0:0". A table's has no ":0".
+  std::string name;  // "emb/part_0:0". A table's name has no ":0".
   size_t item = 0;
   std::optional<Box> part;
   bool is_trainable = false;
@@ -29,7 +29,7 @@ struct ProgramNames {
   bool are_from_graph = false;  // If not, they are guessed from the keys.
 };
 
-// The source or the target of a warm start. It never changes.
+// The source or the target of a warm start. Immutable.
 class Side : public Inventory {
  public:
   // Fails if the model's format cannot be warm started.
@@ -39,14 +39,14 @@ class Side : public Inventory {
 
   const WarmStartRules& rules() const { return *model().format().warm_start; }
 
-  // From the graph, or else as the keys and slices suggest.
+  // The names come from the graph, or else are guessed from the keys and slices.
   std::span<const GraphName> graph_names() const { return program_.names; }
   std::span<const GraphName> GraphNamesOf(size_t item) const;
-  // Numbers are places among graph_names(). It is made on first use.
+  // Maps names to indexes into graph_names(). Built on first use.
   const NameIndex& graph_name_index() const;
-  // The key that TensorFlow asks a source for, unless it is told another.
+  // The key that TensorFlow asks a source for, unless the variable is renamed.
   const std::string& DefaultKeyOf(size_t item) const { return program_.default_keys[item]; }
-  // Its dtype, shape and slices, also where only a graph gives them.
+  // The item's dtype, shape and slices, even if only a graph gives them.
   TensorInfo LayoutOf(size_t item) const;
 
   // The graph names of global variables that were not saved, and so have no item.
@@ -54,7 +54,7 @@ class Side : public Inventory {
   bool knows_graph_names() const { return program_.are_from_graph; }
   bool knows_trainable() const { return knows_trainable_; }
   bool has_deeprec_tables() const { return has_deeprec_tables_; }
-  // TensorFlow's Python cannot list a checkpoint that has one.
+  // TensorFlow's Python API cannot list a checkpoint with a key that is not UTF-8.
   bool has_undecodable_key() const { return has_undecodable_key_; }
 
  private:
@@ -67,14 +67,15 @@ class Side : public Inventory {
 
 using SidePtr = std::shared_ptr<const Side>;
 
-// The files that a plan is about.
+// The opened sources and target of a plan.
 struct Inputs {
   std::vector<SidePtr> sources;  // At least one.
   SidePtr named_target;
 
-  // Without one of its own, the target has the first source's names and shapes.
+  // If the plan names no target, the first source provides the names and shapes.
   const Side& target() const { return named_target ? *named_target : *sources.front(); }
-  // Whether it holds values to leave fresh variables at. A source's would not be fresh.
+  // Whether the target has initial values for the variables that stay fresh. False if the target is
+  // also a source, whose values are not fresh.
   bool HasFreshValues() const;
 };
 

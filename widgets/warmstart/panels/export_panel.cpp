@@ -88,7 +88,7 @@ ExportPanel::ExportPanel(PlanDocument& document, QWidget* parent)
   auto* buttons = makeFlush<QHBoxLayout>();
   buttons->addStretch();
   m_copy->setToolTip(tr("Copy the code to the clipboard"));
-  m_save->setToolTip(tr("Write it to a file, with any files that it needs"));
+  m_save->setToolTip(tr("Write the export to a file, with any files that it needs"));
   buttons->addWidget(m_copy);
   buttons->addWidget(m_save);
   auto* layout = new QVBoxLayout(this);
@@ -98,7 +98,7 @@ ExportPanel::ExportPanel(PlanDocument& document, QWidget* parent)
   layout->addLayout(buttons);
 
   connect(m_form, &QComboBox::activated, this, [this](int index) {
-    m_document.edit(tr("Choose the form"), [&](Plan& plan) {
+    m_document.edit(tr("Choose the export form"), [&](Plan& plan) {
       plan.form = m_form->itemData(index).toString().toStdString();
     });
   });
@@ -113,7 +113,7 @@ ExportPanel::ExportPanel(PlanDocument& document, QWidget* parent)
 
 void ExportPanel::showEvent(QShowEvent* /*event*/) { refresh(); }
 
-// What is shown is out of date until the next draft.
+// Disables the buttons, because the preview is out of date until the next draft.
 void ExportPanel::showPlan() {
   m_draftJob.stop();
   m_form->setCurrentIndex(m_form->findData(displayText(m_document.plan().form)));
@@ -148,9 +148,10 @@ void ExportPanel::showDraft(const absl::StatusOr<Shown>& draft) {
   if (!draft.ok()) {
     const bool hasConflict =
         m_document.preview() && !m_document.preview()->mapping.CheckExportable().ok();
-    m_notes->showMessage(MessageBar::Kind::Error,
-                         tr("Cannot export: %1").arg(errorText(draft.status())) +
-                             (hasConflict ? tr(". The remedies are below the trees.") : QString()));
+    m_notes->showMessage(
+        MessageBar::Kind::Error,
+        tr("Cannot export: %1").arg(errorText(draft.status())) +
+            (hasConflict ? tr(". Suggested fixes are below the trees.") : QString()));
   } else {
     draft->notes.isEmpty() ? m_notes->clear()
                            : m_notes->showMessage(MessageBar::Kind::Warning, draft->notes);
@@ -167,7 +168,7 @@ void ExportPanel::save() {
   const QString path = askForNewFile(this, tr("Export the Warm Start"), QString::fromUtf8(kStem),
                                      {fileKindOf(preview->mapping)});
   if (path.isEmpty()) return;
-  // The dialog has asked before replacing that file.
+  // The file dialog has already confirmed replacing an existing file.
   const ExportTo to{toPath(path), QFileInfo::exists(path), {m_document.file()}};
   m_saveJob.start(
       [preview, to](const Work& work) { return ExportWarmStart(preview->mapping, to, work); },

@@ -27,7 +27,7 @@ class Bundle final : public Checkpoint {
     CKPT_ASSIGN_OR_RETURN(const File* file, FileOf(slice));
     return FaultError(
         Fault::kChecksum,
-        fmt::format("{} fails its checksum: bytes {} to {} of {} are not those that were saved",
+        fmt::format("{} fails its checksum: bytes {} to {} of {} differ from what was saved",
                     Quoted(tensor(slice.tensor).key), stored.range.offset, stored.range.end(),
                     file->path()));
   }
@@ -42,7 +42,7 @@ class Bundle final : public Checkpoint {
     CKPT_ASSIGN_OR_RETURN(const File* file, FileOf(slice));
     if (dtype != DType::kVariant) return absl::OkStatus();
     const auto crc = CrcOfVariants(*file, StoredAt(slice).range, CountOf(slice));
-    return crc.ok() ? VerifyChecksum(slice, *crc) : Naming(slice, crc.status());
+    return crc.ok() ? VerifyChecksum(slice, *crc) : WithTensorKey(slice, crc.status());
   }
 
   absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const override {
@@ -85,8 +85,8 @@ class Bundle final : public Checkpoint {
     return strings_.Get(slice.Hashable(), [&]() -> absl::StatusOr<StoredStrings> {
       CKPT_ASSIGN_OR_RETURN(const File* file, FileOf(slice));
       auto strings =
-          StoredStrings::Survey(*file, StoredAt(slice).range, CountOf(slice), is_big_endian());
-      if (!strings.ok()) return Naming(slice, strings.status());
+          StoredStrings::Scan(*file, StoredAt(slice).range, CountOf(slice), is_big_endian());
+      if (!strings.ok()) return WithTensorKey(slice, strings.status());
       CKPT_RETURN_IF_ERROR(VerifyChecksum(slice, strings->crc()));
       return strings;
     });
@@ -101,7 +101,7 @@ class Bundle final : public Checkpoint {
   int64_t CountOf(SliceRef slice) const {
     return ElementCount(tensor(slice.tensor).slices[slice.slice]);
   }
-  absl::Status Naming(SliceRef slice, const absl::Status& error) const {
+  absl::Status WithTensorKey(SliceRef slice, const absl::Status& error) const {
     return WithContext(error, Quoted(tensor(slice.tensor).key));
   }
 
@@ -113,7 +113,7 @@ class Bundle final : public Checkpoint {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenBundle(const Table& index,
+absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenBundle(const SortedFile& index,
                                                              const std::string& prefix) {
   CKPT_ASSIGN_OR_RETURN(BundleIndex contents, ReadBundleIndex(index));
   BundleShards shards(prefix, contents);

@@ -20,8 +20,8 @@ void AddLength(Checksum& crc, uint64_t length, size_t width, bool big_endian) {
 
 }  // namespace
 
-absl::StatusOr<StoredStrings> StoredStrings::Survey(const File& file, ByteRange range,
-                                                    int64_t count, bool big_endian) {
+absl::StatusOr<StoredStrings> StoredStrings::Scan(const File& file, ByteRange range, int64_t count,
+                                                  bool big_endian) {
   StoredStrings strings;
   strings.file_ = &file;
   FileCursor cursor(file, range);

@@ -9,21 +9,21 @@
 
 namespace ckptscope {
 
-// How a V2 checkpoint stores elements that vary in size. Their checksums are not those of the
-// stored bytes, so the caller is given the one to compare with the index.
+// How a V2 checkpoint stores variable-size elements. Their checksum is not a plain CRC of the
+// stored bytes, so this code computes it for the caller to compare with the index.
 
 // The strings of one slice: all their lengths, a checksum, then all their bytes.
 class StoredStrings {
  public:
-  // Reads them all once. `file` must outlive the result.
-  static absl::StatusOr<StoredStrings> Survey(const File& file, ByteRange range, int64_t count,
-                                              bool big_endian);
+  // Reads all the strings once. `file` must outlive the result.
+  static absl::StatusOr<StoredStrings> Scan(const File& file, ByteRange range, int64_t count,
+                                            bool big_endian);
 
   const Checksum& crc() const { return crc_; }
   absl::StatusOr<std::vector<StringValue>> Read(Extent elements, int64_t max_bytes) const;
 
  private:
-  // Where reading can start, for every kMarkInterval-th string.
+  // A position to start reading from, recorded for every kMarkInterval-th string.
   struct Mark {
     int64_t length_position;
     int64_t bytes_before;

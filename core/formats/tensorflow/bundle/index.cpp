@@ -15,27 +15,28 @@ constexpr int kReaderVersion = 1;
 
 class IndexReader {
  public:
-  explicit IndexReader(const Table& table) : table_(table) {}
+  explicit IndexReader(const SortedFile& file) : file_(file) {}
 
   absl::StatusOr<BundleIndex> Read() && {
-    for (size_t block = 0; block < table_.block_count(); ++block) {
+    for (size_t block = 0; block < file_.block_count(); ++block) {
       const absl::Status read = ReadBlock(block);
       CKPT_RETURN_IF_ERROR(CheckLimits());
       if (block == 0) ReserveForAllBlocks();
       if (!read.ok()) {
-        Lose(fmt::format("{}, so the tensors that it lists are missing here", MessageOf(read)));
+        MarkIncomplete(
+            fmt::format("{}, so the tensors that it lists are missing here", MessageOf(read)));
       }
     }
     const Listing& listing = index_.listing;
     if (listing.tensors.empty() && !listing.is_complete) return listing.problems.front();
     if (!index_.shard_count && listing.is_complete) {
       return absl::InvalidArgumentError(
-          fmt::format("{} is a table, but not a TensorFlow checkpoint", table_.path()));
+          fmt::format("{} is a LevelDB file, but not a TensorFlow checkpoint", file_.path()));
     }
     if (needed_version_ > kReaderVersion) {
       return absl::UnimplementedError(
-          fmt::format("{} needs a reader of format version {}; this one knows version {}",
-                      table_.path(), needed_version_, kReaderVersion));
+          fmt::format("{} needs a reader of format version {}; ckptscope reads version {}",
+                      file_.path(), needed_version_, kReaderVersion));
     }
     return std::move(index_);
   }
@@ -50,26 +51,27 @@ class IndexReader {
     return absl::ResourceExhaustedError(
         entry_count_ > kMostEntries
             ? fmt::format("{} lists more than {} tensors and slices, which is the limit",
-                          table_.path(), FormatCount(kMostEntries))
+                          file_.path(), FormatCount(kMostEntries))
             : fmt::format("the names take more than {} MiB in {}, which is the limit",
-                          kMostKeyBytes >> 20, table_.path()));
+                          kMostKeyBytes >> 20, file_.path()));
   }
 
-  // Growing by doubling would take a tenth of the time of a listing.
+  // Without this, growing the vectors would take a tenth of the time to list a checkpoint.
   void ReserveForAllBlocks() {
     const size_t likely =
-        std::min<size_t>(index_.stored.size() * table_.block_count() * 9 / 8, kMostEntries / 4);
+        std::min<size_t>(index_.stored.size() * file_.block_count() * 9 / 8, kMostEntries / 4);
     index_.listing.tensors.reserve(likely);
     index_.stored.reserve(likely);
   }
 
   absl::Status ReadBlock(size_t number) {
-    CKPT_ASSIGN_OR_RETURN(const TableBlock block, table_.OpenBlock(number));
+    CKPT_ASSIGN_OR_RETURN(const SortedBlock block, file_.OpenBlock(number));
     return block.ForEach([&](std::string_view key, FileCursor& cursor, int64_t size) {
       entry_count_ += key.empty() ? 0 : 1;
       key_bytes_ += std::ssize(key);
       if (IsPastLimits()) cursor.FailAsMalformed();
-      // Keys must rise: slices are looked up before their tensors, and tensors by bisection.
+      // Keys must be ascending: slices must be read before their tensors, and tensors are found by
+      // binary search.
       if (previous_key_ && key <= *previous_key_) cursor.FailAsMalformed();
       value_.clear();
       cursor.AppendTo(value_, size);
@@ -88,7 +90,7 @@ class IndexReader {
   void ReadHeader() {
     wire::BundleHeader header;
     if (!header.ParseFromString(value_)) {
-      Lose(fmt::format("{} has a damaged header", table_.path()));
+      MarkIncomplete(fmt::format("{} has a damaged header", file_.path()));
       return;
     }
     index_.shard_count = header.shard_count();
@@ -101,14 +103,14 @@ class IndexReader {
     StoredSlices& stored = index_.stored.emplace_back();
     info.key = key;
     if (const std::string fault = Describe(info, stored); !fault.empty()) {
-      info.problem = BadEntry(table_.path(), key, fault);
+      info.problem = BadEntry(file_.path(), key, fault);
       info.slices.clear();
       stored.clear();
       if (!std::exchange(has_bad_entry_, true)) index_.listing.problems.push_back(info.problem);
     }
   }
 
-  // These return what is wrong with the entry, if anything is.
+  // Describe and AddSlice return what is wrong with the entry, or "" if it is valid.
   std::string Describe(TensorInfo& info, StoredSlices& stored) {
     if (!entry_.ParseFromString(value_)) return "cannot be parsed";
     info.dtype = static_cast<DType>(entry_.dtype());
@@ -138,7 +140,8 @@ class IndexReader {
   static std::string AddSlice(const Box& box, const wire::BundleEntry& entry, TensorInfo& info,
                               StoredSlices& stored) {
     const ByteRange range{entry.offset(), entry.size()};
-    if (!range.FitsIn(INT64_MAX) || entry.shard() < 0) return "has an impossible place";
+    if (!range.FitsIn(INT64_MAX) || entry.shard() < 0)
+      return "has an invalid offset, size or shard";
     const int64_t count = ElementCount(box);
     const int width = WidthOf(info.dtype);
     // A string takes at least a byte, for its length.
@@ -153,12 +156,12 @@ class IndexReader {
     return "";
   }
 
-  void Lose(const std::string& message) {
+  void MarkIncomplete(const std::string& message) {
     index_.listing.problems.push_back(FaultError(Fault::kDamagedIndex, message));
     index_.listing.is_complete = false;
   }
 
-  const Table& table_;
+  const SortedFile& file_;
   BundleIndex index_;
   int64_t entry_count_ = 0;
   int64_t key_bytes_ = 0;
@@ -173,8 +176,8 @@ class IndexReader {
 
 }  // namespace
 
-absl::StatusOr<BundleIndex> ReadBundleIndex(const Table& table) {
-  return IndexReader(table).Read();
+absl::StatusOr<BundleIndex> ReadBundleIndex(const SortedFile& file) {
+  return IndexReader(file).Read();
 }
 
 }  // namespace ckptscope

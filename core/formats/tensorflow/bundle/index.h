@@ -18,23 +18,22 @@ struct StoredSlice {
   ByteRange range;
 };
 
-// A tensor's entries in the index as they are stored, so that the writer keeps fields that we do
-// not know.
+// A tensor's serialized index entries, kept so that the writer preserves unknown fields.
 struct OriginalEntries : FormatData {
   std::string tensor;
   std::vector<std::string> slices;
 };
 
-// All that the `.index` of a V2 checkpoint says.
+// The contents of a V2 checkpoint's `.index` file.
 struct BundleIndex {
   Listing listing;
-  // For each tensor, one for each of its slices.
+  // Indexed by tensor, and then by slice.
   std::vector<absl::InlinedVector<StoredSlice, 1>> stored;
   absl::flat_hash_map<TensorId, OriginalEntries> original_entries;
   std::optional<int32_t> shard_count;  // Unknown if the header is lost.
 };
 
 // Damaged blocks and entries become problems of the listing. Fails if nothing can be listed.
-absl::StatusOr<BundleIndex> ReadBundleIndex(const Table& table);
+absl::StatusOr<BundleIndex> ReadBundleIndex(const SortedFile& file);
 
 }  // namespace ckptscope

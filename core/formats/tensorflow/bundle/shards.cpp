@@ -13,7 +13,7 @@
 namespace ckptscope {
 namespace {
 
-// The shard counts that the names of the data files of `prefix` give.
+// Returns the shard counts that appear in the names of the data files of `prefix`.
 absl::StatusOr<std::set<int>> ShardCountsOnDisk(const std::string& prefix) {
   const Address data = prefix + ".data";
   CKPT_ASSIGN_OR_RETURN(const std::vector<Entry> entries, ListFolder(data.parent()));
@@ -25,8 +25,8 @@ absl::StatusOr<std::set<int>> ShardCountsOnDisk(const std::string& prefix) {
   return counts;
 }
 
-// TensorFlow counts an empty shard in the header but not in the names, so a smaller count on disk
-// will do, provided that it has room for every shard in use.
+// TensorFlow counts an empty shard in the header but not in the file names. So accept a smaller
+// count on disk, as long as it covers every shard in use.
 absl::StatusOr<int> CountInNames(const std::string& prefix, std::optional<int32_t> in_header,
                                  int32_t last_used) {
   if (in_header && IsThere(ShardPath(prefix + ".data", last_used, *in_header))) {
@@ -43,7 +43,7 @@ absl::StatusOr<std::shared_ptr<const File>> OpenShard(const std::string& prefix,
                                                       int count) {
   const std::string path = ShardPath(prefix + ".data", shard, count);
   auto file = OpenFile(path);
-  // People shorten the name of a lone data file.
+  // Users sometimes drop the shard suffix from a single data file.
   if (absl::IsNotFound(file.status()) && count == 1) file = OpenFile(prefix + ".data");
   if (absl::IsNotFound(file.status())) {
     return FaultError(Fault::kMissingShard,
@@ -64,7 +64,7 @@ BundleShards::BundleShards(const std::string& prefix, BundleIndex& index) {
   if (used.empty()) return;
   const absl::StatusOr<int> count = CountInNames(prefix, index.shard_count, *used.rbegin());
   for (const int32_t shard : used) {
-    // The header's count is worth a try even if the folder cannot be listed.
+    // Try the header's count even if the folder cannot be listed.
     auto file = OpenShard(prefix, shard, count.value_or(index.shard_count.value_or(1)));
     files_.emplace(shard, file.ok() || count.ok() ? std::move(file) : count.status());
   }

@@ -9,11 +9,12 @@
 
 namespace ckptscope {
 
-// The data files of a V2 checkpoint. They are opened once and kept, so that they go on matching
-// the index when a training job replaces them.
+// The data files of a V2 checkpoint. They stay open, so that they still match the index after a
+// training job replaces them.
 class BundleShards {
  public:
-  // Opens those that `index` uses, and notes in its listing which tensors they fail.
+  // Opens the data files that `index` uses, and records in its listing which tensors are
+  // unreadable.
   BundleShards(const std::string& prefix, BundleIndex& index);
 
   // The file that holds all of `slice`, which belongs to the tensor `key`.

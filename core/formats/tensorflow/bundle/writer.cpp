@@ -32,10 +32,10 @@ std::string_view AsText(const Number& number) {
   return {reinterpret_cast<const char*>(&number), sizeof number};
 }
 
-// Lets LevelDB write to a NewFile, whose errors say more than its own could.
-class TableSink final : public leveldb::WritableFile {
+// Lets LevelDB write to a NewFile, and keeps the NewFile's error, which is more detailed.
+class LevelDbSink final : public leveldb::WritableFile {
  public:
-  explicit TableSink(NewFile& file) : file_(file) {}
+  explicit LevelDbSink(NewFile& file) : file_(file) {}
 
   const absl::Status& status() const { return status_; }
 
@@ -52,7 +52,7 @@ class TableSink final : public leveldb::WritableFile {
   absl::Status status_;
 };
 
-// Starts from what the tensor's own file said, so that fields we do not know are kept.
+// Starts from the tensor's original entry, so that unknown fields are kept.
 wire::BundleEntry EntryOf(const std::string& original, DType dtype, const Shape& shape) {
   wire::BundleEntry entry;
   if (entry.ParseFromString(original) && entry.has_shape()) return entry;
@@ -103,20 +103,20 @@ class BundleWriter {
     wire::BundleHeader header;
     header.set_shard_count(1);
     header.mutable_version()->set_producer(1);
-    // As TensorFlow sets them.
+    // Use the same options as TensorFlow.
     leveldb::Options options;
     options.block_size = 256 << 10;
     options.compression = leveldb::kNoCompression;
-    TableSink sink(index);
-    leveldb::TableBuilder table(options, &sink);
-    table.Add("", header.SerializeAsString());
-    for (const auto& [key, entry] : entries_) table.Add(key, entry);
-    table.Finish();
+    LevelDbSink sink(index);
+    leveldb::TableBuilder builder(options, &sink);
+    builder.Add("", header.SerializeAsString());
+    for (const auto& [key, entry] : entries_) builder.Add(key, entry);
+    builder.Finish();
     return sink.status();
   }
 
  private:
-  // These return the checksum for the index.
+  // The Copy functions return the checksum for the index.
   absl::StatusOr<uint32_t> CopySlice(SliceRef slice) {
     const TensorInfo& info = checkpoint_.tensor(slice.tensor);
     const int64_t count = ElementCount(info.slices[slice.slice]);
@@ -130,7 +130,7 @@ class BundleWriter {
 
   // Chunks are read or computed on every core, and written in order.
   absl::StatusOr<uint32_t> CopyNumbers(SliceRef slice, int64_t count, int64_t width) {
-    // They differ for a big-endian file, or a computed tensor.
+    // The two checksums differ for a big-endian file or a computed tensor.
     Checksum read;
     Checksum written;
     absl::Status appended;
@@ -160,7 +160,7 @@ class BundleWriter {
     return Masked(written);
   }
 
-  // All the lengths, their checksum, then all the bytes.
+  // Writes all the lengths, their checksum, and then all the bytes.
   absl::StatusOr<uint32_t> CopyStrings(SliceRef slice, int64_t count) {
     Checksum crc;
     CKPT_RETURN_IF_ERROR(ForEachString(slice, count, 0, [&](const StringValue& value) {
@@ -250,9 +250,10 @@ absl::Status CheckWritable(const Checkpoint& checkpoint) {
                                    " is longer than 1 MiB, the limit for a name");
   }
   if (entries <= kMostEntries && key_bytes <= kMostKeyBytes) return absl::OkStatus();
-  return absl::OutOfRangeError(fmt::format(
-      "it could not be opened again: the limits are {} tensors and slices, and {} MiB of names",
-      FormatCount(kMostEntries), kMostKeyBytes >> 20));
+  return absl::OutOfRangeError(
+      fmt::format("ckptscope could not open the result: the limits are {} tensors and slices, and "
+                  "{} MiB of names",
+                  FormatCount(kMostEntries), kMostKeyBytes >> 20));
 }
 
 absl::Status WriteBundle(const Checkpoint& checkpoint, NewFile& data, NewFile& index,

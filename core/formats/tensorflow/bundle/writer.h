@@ -6,12 +6,13 @@
 
 namespace ckptscope {
 
-// As far as its listing tells.
+// Checks only the listing, without reading any values.
 absl::Status CheckWritable(const Checkpoint& checkpoint);
 
 // Streams `checkpoint` into the two files of a V2 checkpoint with one shard. Stored tensors are
-// verified on the way, so that damaged bytes never get a fresh checksum; the inputs of computed
-// ones are the caller's to verify. Progress advances by bytes, which the caller announces.
+// verified as they are copied, so that damaged bytes never get a fresh checksum. The caller must
+// verify the inputs of computed tensors. Progress advances by bytes; the caller must call
+// Work::Expect.
 absl::Status WriteBundle(const Checkpoint& checkpoint, NewFile& data, NewFile& index,
                          const Work& work);
 

@@ -1,4 +1,4 @@
-// The edges of an object graph, which are what a restore follows.
+// Changes to the edges of an object graph. A restore follows these edges.
 
 #include <algorithm>
 
@@ -50,10 +50,10 @@ void Link(wire::ObjectGraph& graph, int parent, const std::string& name, int chi
 }
 
 absl::Status Clash(std::string_view name) {
-  return absl::AlreadyExistsError(fmt::format("an object is saved as {} already", Quoted(name)));
+  return absl::AlreadyExistsError(fmt::format("an object is already saved as {}", Quoted(name)));
 }
 
-// Makes the scopes on the way.
+// Links `object` at `path`, and creates any missing parent scopes.
 absl::Status Place(int object, const std::string& path, wire::ObjectGraph& graph) {
   const std::vector<std::string> names = EdgesOf(path);
   int parent = 0;
@@ -77,8 +77,8 @@ bool MovesAsAWhole(const Paths& paths, const std::string& from, const std::strin
 
 using PathChange = std::pair<std::string_view, std::string_view>;
 
-// The move itself, and then those of ever higher scopes.
-std::vector<PathChange> MovesThatCarry(PathChange move) {
+// Returns `move`, followed by the moves of each enclosing scope that would have the same effect.
+std::vector<PathChange> EquivalentMoves(PathChange move) {
   std::vector<PathChange> moves = {move};
   for (auto [from, to] = move; from.find('/') != std::string_view::npos &&
                                to.find('/') != std::string_view::npos &&
@@ -90,7 +90,7 @@ std::vector<PathChange> MovesThatCarry(PathChange move) {
   return moves;
 }
 
-// The highest objects that can move with all that is below them.
+// Finds the highest objects that can move together with everything below them.
 Paths FewestMoves(const Paths& paths, const wire::ObjectGraph& graph) {
   Paths moves;
   std::map<PathChange, bool> tried;
@@ -103,8 +103,8 @@ Paths FewestMoves(const Paths& paths, const wire::ObjectGraph& graph) {
   };
   for (const auto& [old_path, new_path] : paths) {
     if (old_path == new_path) continue;
-    const std::vector<PathChange> candidates = MovesThatCarry({old_path, new_path});
-    // The last, of the object itself, needs no test.
+    const std::vector<PathChange> candidates = EquivalentMoves({old_path, new_path});
+    // Try the highest scope first. Moving the object itself is the fallback, and needs no test.
     moves.emplace(*std::find_if(candidates.rbegin(), candidates.rend() - 1, is_possible));
   }
   return moves;
@@ -132,24 +132,24 @@ bool HasObject(const wire::ObjectGraph& graph, std::string_view path) {
 }
 
 absl::StatusOr<int> MoveObjects(const Paths& paths, wire::ObjectGraph& graph) {
-  // All leave before any arrives, and a scope arrives before what goes into it.
-  std::multimap<std::string, int> arrivals;
-  std::vector<std::pair<int, std::string>> departures;
+  // Remove all the old edges before adding any, and place a scope before its contents.
+  std::multimap<std::string, int> additions;
+  std::vector<std::pair<int, std::string>> removals;
   for (const auto& [from, to] : FewestMoves(paths, graph)) {
     const std::vector<std::string> names = EdgesOf(from);
     const std::optional<int> object = Follow(graph, names);
     if (!object) continue;
-    departures.emplace_back(Follow(graph, std::span(names).first(names.size() - 1)).value(),
-                            names.back());
-    arrivals.emplace(to, *object);
+    removals.emplace_back(Follow(graph, std::span(names).first(names.size() - 1)).value(),
+                          names.back());
+    additions.emplace(to, *object);
   }
-  for (const auto& [parent, name] : departures) {
+  for (const auto& [parent, name] : removals) {
     auto& edges = *graph.mutable_objects(parent)->mutable_children();
     if (const auto edge = std::ranges::find(edges, name, &Edge::name); edge != edges.end())
       edges.erase(edge);
   }
-  for (const auto& [path, object] : arrivals) CKPT_RETURN_IF_ERROR(Place(object, path, graph));
-  return static_cast<int>(arrivals.size());
+  for (const auto& [path, object] : additions) CKPT_RETURN_IF_ERROR(Place(object, path, graph));
+  return static_cast<int>(additions.size());
 }
 
 absl::StatusOr<int> RenameEdges(const EdgeRename& rename, const std::set<std::string>& paths,
@@ -201,7 +201,7 @@ absl::Status MergeObjects(const wire::ObjectGraph& added, wire::ObjectGraph& gra
       link.set_slot(link.slot() + first);
     }
   }
-  // Each added object is emptied as it is merged, so a cycle comes to an end.
+  // Each added object is emptied as it is merged, so the loop ends even on a cycle.
   for (std::vector<std::pair<int, int>> waiting = {{0, first}}; !waiting.empty();) {
     const auto [own, other] = waiting.back();
     waiting.pop_back();
@@ -211,13 +211,13 @@ absl::Status MergeObjects(const wire::ObjectGraph& added, wire::ObjectGraph& gra
     for (const Edge& edge : taken.children()) {
       if (std::cmp_greater_equal(edge.object(), graph.objects_size())) continue;
       const auto child = static_cast<int>(edge.object());
-      const std::optional<int> namesake = ChildOf(graph, own, edge.name());
-      if (!namesake) {
+      const std::optional<int> same_name = ChildOf(graph, own, edge.name());
+      if (!same_name) {
         Link(graph, own, edge.name(), child);
       } else if (!graph.objects(child).values().empty()) {
         return Clash(edge.name());
       } else if (child >= first) {
-        waiting.emplace_back(*namesake, child);
+        waiting.emplace_back(*same_name, child);
       }
     }
   }

@@ -15,7 +15,7 @@
 namespace ckptscope {
 namespace {
 
-// If two names differ in just one of their parts.
+// Returns the rename if the two names differ in exactly one component.
 std::optional<EdgeRename> DifferingPart(const std::string& from, const std::string& to) {
   const std::vector<std::string> old_parts = absl::StrSplit(from, '/');
   const std::vector<std::string> new_parts = absl::StrSplit(to, '/');
@@ -56,8 +56,8 @@ class ObjectRenamer {
     }
     if (edges == 0) {
       editor_.Note(
-          "No edge of the object graph has this name, so the same program restores these "
-          "variables as before. To rename an edge, name it as the stored keys do.");
+          "No edge of the object graph has this name, so the same program restores these variables "
+          "as before. To rename an edge, use the name that appears in the stored keys.");
     }
     Relabel(objects);
     return editor_.Rekey(keys);
@@ -96,7 +96,8 @@ class ObjectRenamer {
     }
   }
 
-  // Keys spell only the shortest way to a variable, which in Keras 3 is through the optimizer.
+  // A key gives only the shortest path to a variable, which in Keras 3 is through the optimizer. So
+  // also look for the step's subject among the edges.
   bool PlanNamedEdges(const wire::ObjectGraph& objects) {
     if (rename_.is_pattern()) return false;
     std::vector<std::string> named = {step_.subject.text};
@@ -112,7 +113,8 @@ class ObjectRenamer {
     return has_any;
   }
 
-  // An edge leads to a whole layer, so one of its variables cannot take it along alone.
+  // An edge leads to a whole layer, so renaming only one of the layer's variables must not rename
+  // the edge.
   bool MovesWithItsScope(const std::string& shown, const EdgeRename& edge) {
     std::string scope = shown;
     for (int part = 1; part < edge.depth; ++part) scope.resize(scope.rfind('/'));
@@ -130,7 +132,7 @@ class ObjectRenamer {
     }
     const std::optional<VariableId> weight = model_.variable(slot).slot_of;
     if (!weight || !names_.contains(*weight)) return;
-    // In Keras 2 this name is all that links them.
+    // In Keras 2, only the slot's name links the slot to its weight.
     if (MaybeName name = SlotNameAfterRename(model_.meaning(slot).name,
                                              model_.meaning(*weight).name, names_.at(*weight)))
       names_[slot] = *std::move(name);
@@ -182,10 +184,10 @@ class ObjectRenamer {
   const Model& model_;
   const Step& step_;
   Renamer& rename_;
-  NewNames paths_;       // Of every variable that edges lead to.
-  NewNames slot_paths_;  // Of those that hang from a weight.
+  NewNames paths_;       // Every variable that is reached through edges.
+  NewNames slot_paths_;  // The slots that are keyed under their weight.
   std::map<VariableId, std::string> names_;
-  std::map<EdgeRename, std::set<std::string>> edges_;  // Those that no key spells.
+  std::map<EdgeRename, std::set<std::string>> edges_;  // Edges that appear in no key.
 };
 
 }  // namespace

@@ -6,8 +6,9 @@
 
 namespace ckptscope {
 
-// In an object-based checkpoint a restore follows edges, the keys spell those edges, and people go
-// by the variables' names. Whichever of the three the step names, the other two follow.
+// In an object-based checkpoint, a restore follows edges, the keys are made of edge names, and
+// users see variable names. The step may rename any of the three; the other two are updated to
+// match.
 absl::Status RenameObjects(Editor& editor, const Step& step, Renamer& rename,
                            wire::ObjectGraph& objects);
 

@@ -15,7 +15,7 @@ void EraseIf(auto& repeated, auto is_unwanted) {
   repeated.erase(std::remove_if(repeated.begin(), repeated.end(), is_unwanted), repeated.end());
 }
 
-// An attribute may give only the beginning of its keys, as a table's does.
+// An attribute may give only a prefix of its keys, as a keyed table's attribute does.
 bool HasKeyFor(const TensorsByKey& tensors, const std::string& key) {
   const auto next = tensors.lower_bound(key);
   return next != tensors.end() && next->first.starts_with(key);
@@ -56,7 +56,7 @@ bool IsOptimizer(const Object& object) {
          (has("iter") && (has("learning_rate") || has("decay")));
 }
 
-// From `start`, through none of those that are `barred`.
+// Marks the objects that can be reached from `start` without entering a `barred` object.
 std::vector<bool> Reachable(const wire::ObjectGraph& graph, uint32_t start,
                             const std::set<uint32_t>& barred) {
   std::vector<bool> is_reached(graph.objects_size());
@@ -80,7 +80,7 @@ std::set<uint32_t> OptimizersOf(const wire::ObjectGraph& graph) {
   return optimizers;
 }
 
-// The keys of the values that `start` leads to, but not those that `is_left_out`.
+// The keys of the values reachable from `start`, except in objects marked in `is_left_out`.
 std::set<std::string> KeysFrom(const wire::ObjectGraph& graph, uint32_t start,
                                const std::vector<bool>& is_left_out) {
   const std::vector<bool> is_reached = Reachable(graph, start, {});
@@ -141,7 +141,7 @@ void CutOptimizers(const TensorsByKey& kept, wire::ObjectGraph& graph) {
   for (Object& object : *graph.mutable_objects())
     EraseIf(*object.mutable_children(),
             [&](const auto& edge) { return cut.contains(edge.object()); });
-  // Or it would go on claiming the weights that it lists.
+  // Otherwise the optimizer would still appear to own the weights that it lists.
   for (const uint32_t optimizer : cut)
     graph.mutable_objects(static_cast<int>(optimizer))->clear_children();
 }

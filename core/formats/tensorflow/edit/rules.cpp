@@ -14,7 +14,8 @@
 namespace ckptscope {
 namespace {
 
-// For a name-based checkpoint. The graph's facts follow the keys, so that roles survive an edit.
+// For a name-based checkpoint. The graph data is updated with the keys, so that roles survive an
+// edit.
 class GraphRules : public EditRules {
  public:
   explicit GraphRules(const Model& model) : graph_(GraphOf(model)) {}
@@ -73,7 +74,7 @@ class ObjectRules final : public GraphRules {
     const std::string_view path = ObjectPathOf(editor.model().SubjectOf(weight));
     if (!HasObject(objects_, path))
       return absl::InvalidArgumentError(
-          "its key does not tell where in the object graph its pieces would go");
+          "the variable's key does not show where its pieces would go in the object graph");
     return AddVariableObject(fmt::format("{}_{}", path, number),
                              fmt::format("{}_{}", editor.PathOf(weight), number), objects_);
   }

@@ -16,7 +16,7 @@ namespace {
 
 using Found = absl::StatusOr<std::optional<Location>>;
 
-// The prefix that a checkpoint's file, or TensorFlow's pattern for V1 shards, is named after.
+// Returns the checkpoint prefix, given a file name or TensorFlow's pattern for V1 shards.
 std::string PrefixName(std::string name) {
   if (const auto shard = ParseShardName(name)) name = shard->stem;
   for (const std::string_view suffix : {".index", ".meta", ".data"}) {
@@ -55,7 +55,7 @@ Location ChooseLatest(const Address& folder, std::vector<Save> saves, const Addr
   }
   Location location = Location::OfLatest(folder, std::move(saves));
   if (state.ok()) {
-    location.note = fmt::format("{} calls {} the latest save, but that is not there",
+    location.note = fmt::format("{} names {} as the latest save, but that save does not exist",
                                 state_file.text(), Quoted(state->latest_names.front()));
   } else if (absl::IsResourceExhausted(state.status()) ||
              (location.saves.size() > 1 && IsThere(state_file))) {
@@ -88,7 +88,7 @@ Location GraphAlone(const Address& graph) {
   return Location::OfOne(graph.parent(), SaveOfGraphAlone(graph));
 }
 
-// Data files without their index are damage, and must not pass for a model with no values.
+// Data files without an index are a damaged checkpoint, not a model with no values.
 Found LocateGraphIn(const Address& folder, const Work& work) {
   std::optional<Location> graph;
   for (const Address& place : {folder, folder / "variables"}) {
@@ -156,7 +156,7 @@ Found LocateByOtherFile(const Address& file, bool has_saves_beside, const Work& 
 }  // namespace
 
 absl::StatusOr<std::optional<Location>> FindTensorFlow(const Address& address, const Work& work) {
-  // As in TensorFlow, a prefix wins over a folder of the same name.
+  // As in TensorFlow, a prefix takes precedence over a folder of the same name.
   if (IsFolder(address) && (address.name().empty() || !IsThere(address.WithSuffix(kIndexSuffix)))) {
     const Address folder = address.name().empty() ? address.parent() : address;
     return LocateInFolder(folder, folder / kStateFileName, work);

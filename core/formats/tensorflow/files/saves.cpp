@@ -25,31 +25,31 @@ bool IsLeftover(std::string_view name) {
          name.starts_with("._");
 }
 
-bool IsTable(const Address& path) {
+bool IsSortedFile(const Address& path) {
   const auto file = OpenFile(path);
-  return file.ok() && Table::IsTable(**file);
+  return file.ok() && SortedFile::HasMagic(**file);
 }
 
-// An index that is unreadable or only a pointer may well be a checkpoint's.
+// A file that is unreadable, or is a Git LFS pointer, may still be a checkpoint's index.
 bool MayBeIndex(const Address& path) {
   const auto file = OpenFile(path);
   if (!file.ok()) return !absl::IsFailedPrecondition(file.status());
-  return Table::IsTable(**file) || !CheckNotLfsPointer(**file).ok();
+  return SortedFile::HasMagic(**file) || !CheckNotLfsPointer(**file).ok();
 }
 
-absl::StatusOr<Table> OpenTable(const Address& path) {
+absl::StatusOr<SortedFile> OpenSortedFile(const Address& path) {
   if (path.text().ends_with(kIndexSuffix)) {
-    // Read whole, since a training job rewrites it in place.
+    // Read the whole index, since a training job rewrites it in place.
     CKPT_ASSIGN_OR_RETURN(std::string bytes, ReadWholeFile(path, kLargestIndex));
-    return Table::Open(MemoryFile(path.text(), std::move(bytes)));
+    return SortedFile::Open(MemoryFile(path.text(), std::move(bytes)));
   }
   auto file = OpenFile(path);
   if (absl::IsNotFound(file.status())) {
     return FaultError(Fault::kMissingShard,
-                      fmt::format("{} is missing, and with it the tensors it held", path.text()));
+                      fmt::format("{} is missing, so the tensors in it are lost", path.text()));
   }
   CKPT_RETURN_IF_ERROR(file.status());
-  return Table::Open(*std::move(file));
+  return SortedFile::Open(*std::move(file));
 }
 
 // The names of the prefixes that a file may belong to.
@@ -148,11 +148,11 @@ absl::StatusOr<std::vector<Save>> TensorFlowSavesAmong(std::span<const Entry> en
         saves.push_back(TensorFlowSave(file.parent() / stem, {file}));
     } else if (const auto shard = ParseShardName(name)) {
       if (shard->stem.ends_with(".data") || v1_sets.contains({shard->stem, shard->count}) ||
-          !IsTable(file))
+          !IsSortedFile(file))
         continue;
       v1_sets.emplace(shard->stem, shard->count);
       saves.push_back(ShardedV1(file.parent() / shard->stem, shard->count));
-    } else if (IsTable(file)) {
+    } else if (IsSortedFile(file)) {
       saves.push_back(TensorFlowSave(file, {file}));
     }
   }
@@ -175,15 +175,15 @@ absl::StatusOr<std::vector<Address>> FilesWithPrefix(const Address& prefix) {
 absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenTensorFlowSave(const Save& save,
                                                                      const Work& work) {
   if (!save.has_values) return OpenGraphAlone(save.address);
-  std::vector<absl::StatusOr<Table>> tables;
-  tables.reserve(save.indexes.size());
+  std::vector<absl::StatusOr<SortedFile>> files;
+  files.reserve(save.indexes.size());
   for (const Address& index : save.indexes) {
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
-    tables.push_back(OpenTable(index));
+    files.push_back(OpenSortedFile(index));
   }
-  if (tables.size() == 1 && tables[0].ok() && !IsV1(*tables[0]))
-    return OpenBundle(*tables[0], save.address.text());
-  return OpenV1(std::move(tables));
+  if (files.size() == 1 && files[0].ok() && !IsV1(*files[0]))
+    return OpenBundle(*files[0], save.address.text());
+  return OpenV1(std::move(files));
 }
 
 std::optional<ShardName> ParseShardName(std::string_view name) {

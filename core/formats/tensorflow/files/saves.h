@@ -14,8 +14,8 @@ namespace ckptscope {
 constexpr std::string_view kIndexSuffix = ".index";
 constexpr std::string_view kStateFileName = "checkpoint";
 
-// Files count by their content. A broken file counts by its name and its neighbours, so that
-// opening it can say what is wrong.
+// Files are recognised by their content. A broken file is recognised by its name and the files
+// beside it, so that opening it can report what is wrong.
 absl::StatusOr<std::vector<Save>> TensorFlowSavesAmong(std::span<const Entry> entries,
                                                        const Work& work);
 // `indexes` is one .index file, or the shards of a V1 checkpoint.
@@ -23,7 +23,7 @@ Save TensorFlowSave(const Address& prefix, std::vector<Address> indexes);
 Save SaveOfGraphAlone(const Address& graph);
 // A V2 checkpoint, rather than V1 or a graph alone.
 bool IsBundle(const Save& save);
-// What TensorFlow must be given in place of `prefix`. It opens the shards of V1 by a pattern.
+// The path to give TensorFlow in place of `prefix`. TensorFlow opens V1 shards by a pattern.
 std::string WithShardPattern(const Save& save, const std::string& prefix);
 
 // The index, data and .meta files that have this prefix. The index comes first.

@@ -19,7 +19,7 @@ std::string BaseName(absl::string_view path) {
   return std::string(path.substr(path.find_last_of("/\\") + 1));
 }
 
-// People edit these files, so the quotes may be of any kind, or missing.
+// Users edit these files by hand, so the quotes may be of any kind, or missing.
 absl::string_view Unquote(absl::string_view value) {
   using Quotes = std::pair<absl::string_view, absl::string_view>;
   for (const auto& [opening, closing] : {Quotes{"\"", "\""}, {"'", "'"}, {"“", "”"}, {"‘", "’"}}) {

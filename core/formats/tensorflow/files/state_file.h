@@ -12,13 +12,13 @@ namespace ckptscope {
 
 // What a run's `checkpoint` file says.
 struct StateFile {
-  // The base name of the latest save; its folder is often stale. A path typed with bare
-  // backslashes can be read in two ways, so there may be a second guess.
+  // The base name of the latest save; the recorded folder is often out of date. A path with
+  // unescaped backslashes can be read in two ways, so there may be two candidates.
   std::vector<std::string> latest_names;
-  // As TensorFlow takes it: from the file's folder, unless it is absolute.
+  // The path as TensorFlow reads it: absolute, or relative to the state file's folder.
   std::filesystem::path latest_path;
-  // The base names of the saves that the run looks after, oldest first, and their times if it has
-  // one for each.
+  // The base names of the saves that the run manages, oldest first. `times` is empty unless the
+  // file has a time for every save.
   std::vector<std::string> listed_names;
   std::vector<double> times;
   std::optional<double> last_preserved_time;

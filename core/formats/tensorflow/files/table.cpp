@@ -10,7 +10,7 @@
 namespace ckptscope {
 namespace {
 
-constexpr uint64_t kTableMagic = 0xDB4775248B80FB57;
+constexpr uint64_t kSortedFileMagic = 0xDB4775248B80FB57;
 constexpr int64_t kFooterSize = 48;
 constexpr int64_t kTrailerSize = 5;  // A compression byte and a checksum follow each block.
 
@@ -26,7 +26,7 @@ ByteRange ReadHandle(FileCursor& cursor) {
 std::optional<std::string> Decompress(const std::string& packed) {
   size_t size = 0;
   std::string bytes;
-  // Validating first keeps a false length from being allocated.
+  // Validate first, so that a corrupt length is never allocated.
   if (snappy::GetUncompressedLength(packed.data(), packed.size(), &size) &&
       size <= kLargestUnpackedBlock &&
       snappy::IsValidCompressedBuffer(packed.data(), packed.size()) &&
@@ -38,7 +38,7 @@ std::optional<std::string> Decompress(const std::string& packed) {
 
 }  // namespace
 
-absl::Status TableBlock::ForEach(
+absl::Status SortedBlock::ForEach(
     absl::FunctionRef<void(std::string_view, FileCursor&, int64_t)> visit) const {
   FileCursor cursor(*file, entries);
   std::string key;
@@ -59,65 +59,64 @@ absl::Status TableBlock::ForEach(
   return cursor.status();
 }
 
-bool Table::IsTable(const File& file) {
+bool SortedFile::HasMagic(const File& file) {
   return file.size() >= kFooterSize &&
-         FileCursor(file, {file.size() - 8, 8}).ReadFixed(8) == kTableMagic;
+         FileCursor(file, {file.size() - 8, 8}).ReadFixed(8) == kSortedFileMagic;
 }
 
-absl::StatusOr<Table> Table::Open(std::shared_ptr<const File> file) {
+absl::StatusOr<SortedFile> SortedFile::Open(std::shared_ptr<const File> file) {
   CKPT_RETURN_IF_ERROR(CheckNotLfsPointer(*file));
-  if (!IsTable(*file)) {
-    return FaultError(
-        Fault::kDamagedIndex,
-        fmt::format("{} {}; copy it again, or open another save", file->path(),
-                    file->size() == 0 ? "is empty"
-                                      : "does not end as a checkpoint's index does: it was cut "
-                                        "short, or is another kind of file"));
+  if (!HasMagic(*file)) {
+    return FaultError(Fault::kDamagedIndex,
+                      fmt::format("{} {}; copy it again, or open another save", file->path(),
+                                  file->size() == 0 ? "is empty"
+                                                    : "does not end like a checkpoint's index: it "
+                                                      "was cut short, or is another kind of file"));
   }
-  Table table(std::move(file));
-  if (const absl::Status listed = table.ReadBlockList(); !listed.ok()) {
+  SortedFile sorted_file(std::move(file));
+  if (const absl::Status listed = sorted_file.ReadBlockList(); !listed.ok()) {
     return FaultError(Fault::kDamagedIndex,
                       fmt::format("the list of tensors is lost: {}", MessageOf(listed)));
   }
-  return table;
+  return sorted_file;
 }
 
-std::optional<size_t> Table::BlockFor(std::string_view key) const {
+std::optional<size_t> SortedFile::BlockFor(std::string_view key) const {
   const auto found = std::ranges::partition_point(
       blocks_, [&](const BlockPlace& block) { return block.upper_key < key; });
   if (found == blocks_.end()) return std::nullopt;
   return found - blocks_.begin();
 }
 
-absl::StatusOr<TableBlock> Table::OpenBlock(size_t block) const {
+absl::StatusOr<SortedBlock> SortedFile::OpenBlock(size_t block) const {
   CKPT_RETURN_IF_ERROR(Verify(blocks_[block].range));
   return Unpack(blocks_[block].range);
 }
 
-absl::StatusOr<TableBlock> Table::OpenBlockUnverified(size_t block) const {
+absl::StatusOr<SortedBlock> SortedFile::OpenBlockUnverified(size_t block) const {
   return Unpack(blocks_[block].range);
 }
 
-absl::Status Table::ReadBlockList() {
+absl::Status SortedFile::ReadBlockList() {
   FileCursor footer(*file_, {file_->size() - kFooterSize, kFooterSize});
   ReadHandle(footer);  // The metaindex, which is always empty.
   const ByteRange range = ReadHandle(footer);
   CKPT_RETURN_IF_ERROR(footer.status());
   CKPT_RETURN_IF_ERROR(Verify(range));
-  CKPT_ASSIGN_OR_RETURN(const TableBlock list, Unpack(range));
+  CKPT_ASSIGN_OR_RETURN(const SortedBlock list, Unpack(range));
   size_t key_bytes = 0;
   return list.ForEach([&](std::string_view key, FileCursor& value, int64_t /*size*/) {
     key_bytes += key.size();
     if (std::cmp_greater(key_bytes, kMostKeyBytes + kLongestKey)) value.FailAsMalformed();
     const ByteRange place = ReadHandle(value);
-    // Blocks that overlap would let a small file stand for any amount of work.
+    // Overlapping blocks would let a small file cause an unlimited amount of work.
     const int64_t earliest = blocks_.empty() ? 0 : blocks_.back().range.end();
     if (!place.FitsIn(file_->size()) || place.offset < earliest) value.FailAsMalformed();
     if (value.ok()) blocks_.push_back({std::string(key), place});
   });
 }
 
-absl::Status Table::Verify(ByteRange range) const {
+absl::Status SortedFile::Verify(ByteRange range) const {
   CKPT_RETURN_IF_ERROR(CheckWithinFile(range));
   FileCursor cursor(*file_, {range.offset, range.size + kTrailerSize});
   Checksum crc;
@@ -125,15 +124,15 @@ absl::Status Table::Verify(ByteRange range) const {
   const uint32_t stored = cursor.ReadFixed32();
   CKPT_RETURN_IF_ERROR(cursor.status());
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-  // Or hardly a changed byte would reach a parser.
+  // When fuzzing, skip the check, or few mutated bytes would reach a parser.
   if (stored != 0) return absl::OkStatus();
 #endif
   return stored == Masked(crc) ? absl::OkStatus() : Damaged(range, "fails its checksum");
 }
 
-absl::StatusOr<TableBlock> Table::Unpack(ByteRange range) const {
+absl::StatusOr<SortedBlock> SortedFile::Unpack(ByteRange range) const {
   CKPT_RETURN_IF_ERROR(CheckWithinFile(range));
-  TableBlock block{file_, range};
+  SortedBlock block{file_, range};
   const uint64_t compression = FileCursor(*file_, {range.end(), 1}).ReadFixed(1);
   if (compression == kSnappy) {
     CKPT_ASSIGN_OR_RETURN(const std::string packed, file_->ReadString(range));
@@ -145,7 +144,7 @@ absl::StatusOr<TableBlock> Table::Unpack(ByteRange range) const {
     return Damaged(range, "has an unknown compression");
   }
 
-  // The entries are followed by their restart points and the count of those.
+  // The entries are followed by their restart points and the number of restart points.
   if (block.entries.size < 4) return Damaged(range, "is too short");
   const int64_t restarts = FileCursor(*block.file, {block.entries.end() - 4, 4}).ReadFixed32();
   block.entries.size -= 4 * (restarts + 1);
@@ -153,12 +152,12 @@ absl::StatusOr<TableBlock> Table::Unpack(ByteRange range) const {
   return block;
 }
 
-absl::Status Table::CheckWithinFile(ByteRange range) const {
+absl::Status SortedFile::CheckWithinFile(ByteRange range) const {
   return range.FitsIn(file_->size() - kTrailerSize) ? absl::OkStatus()
                                                     : Damaged(range, "lies outside the file");
 }
 
-absl::Status Table::Damaged(ByteRange range, std::string_view how) const {
+absl::Status SortedFile::Damaged(ByteRange range, std::string_view how) const {
   return FaultError(Fault::kChecksum, fmt::format("{}: the block of {} bytes at byte {} {}", path(),
                                                   range.size, range.offset, how));
 }

@@ -21,12 +21,12 @@ struct SlicePlace {
   std::string key;
 };
 
-// The value of the empty key. The block is not verified: it also holds the first tensors, and
-// damage to those should not hide all the others.
-absl::StatusOr<std::string> ReadHeaderBytes(const Table& table) {
+// Reads the value of the empty key. The block is not verified, because it also holds the first
+// tensors, and damage to them should not hide all the other tensors.
+absl::StatusOr<std::string> ReadHeaderBytes(const SortedFile& file) {
   std::string header;
-  if (table.block_count() == 0) return header;
-  CKPT_ASSIGN_OR_RETURN(const TableBlock block, table.OpenBlockUnverified(0));
+  if (file.block_count() == 0) return header;
+  CKPT_ASSIGN_OR_RETURN(const SortedBlock block, file.OpenBlockUnverified(0));
   const absl::Status read =
       block.ForEach([&](std::string_view key, FileCursor& value, int64_t size) {
         if (key.empty() && header.empty() && size <= kLargestHeader) value.AppendTo(header, size);
@@ -35,25 +35,25 @@ absl::StatusOr<std::string> ReadHeaderBytes(const Table& table) {
   return header;
 }
 
-// Merges what the shards list, since each knows only its own slices.
+// Merges the shards' listings, since each shard lists only its own slices.
 class V1Catalogue {
  public:
-  absl::Status Add(const Table& table, size_t shard) {
-    CKPT_ASSIGN_OR_RETURN(const std::string bytes, ReadHeaderBytes(table));
+  absl::Status Add(const SortedFile& file, size_t shard) {
+    CKPT_ASSIGN_OR_RETURN(const std::string bytes, ReadHeaderBytes(file));
     wire::V1Header header;
     if (!header.ParseFromString(bytes) || !header.has_listing()) {
       return FaultError(Fault::kDamagedIndex,
-                        fmt::format("{}: its list of tensors is damaged", table.path()));
+                        fmt::format("{}: its list of tensors is damaged", file.path()));
     }
     for (const auto& tensor : header.listing().tensors()) {
       const auto [place, is_new] = entries_.try_emplace(tensor.name());
       Entry& entry = place->second;
-      if (is_new) entry.path = table.path();
+      if (is_new) entry.path = file.path();
       if (const char* fault = Merge(tensor, shard, is_new, entry); fault != nullptr) {
-        entry.info.problem.Update(BadEntry(table.path(), tensor.name(), fault));
+        entry.info.problem.Update(BadEntry(file.path(), tensor.name(), fault));
       }
     }
-    return WithContext(table.OpenBlock(0).status(), "the list of tensors may be wrong");
+    return WithContext(file.OpenBlock(0).status(), "the list of tensors may be wrong");
   }
 
   // Returns, for each tensor of `listing`, where its slices are.
@@ -66,7 +66,7 @@ class V1Catalogue {
         info.problem.Update(BadEntry(entry.path, key, "has slices that overlap"));
       }
       if (!info.problem.ok()) info.slices.clear();
-      // The gaps are then likely to be what the lost shard held.
+      // The missing slices were probably in the lost shard.
       if (!listing.is_complete && info.StoredElementCount() < ElementCount(info.shape)) {
         info.problem.Update(listing.problems.front());
       }
@@ -107,7 +107,7 @@ class V1Catalogue {
 // Only blocks have checksums, and each block is verified before anything is read from it.
 class V1Checkpoint final : public Checkpoint {
  public:
-  V1Checkpoint(Listing listing, std::vector<Table> shards,
+  V1Checkpoint(Listing listing, std::vector<SortedFile> shards,
                std::vector<std::vector<SlicePlace>> places)
       : Checkpoint(std::move(listing)), shards_(std::move(shards)), places_(std::move(places)) {}
 
@@ -140,8 +140,8 @@ class V1Checkpoint final : public Checkpoint {
     return values_.Get(slice.Hashable(), [&]() -> absl::StatusOr<V1Values> {
       const TensorInfo& info = tensor(slice.tensor);
       CKPT_ASSIGN_OR_RETURN(const Record record, RecordOf(slice));
-      auto values = V1Values::Survey(record.file, record.range, info.dtype,
-                                     ElementCount(info.slices[slice.slice]));
+      auto values = V1Values::Scan(record.file, record.range, info.dtype,
+                                   ElementCount(info.slices[slice.slice]));
       if (!values.ok()) return WithContext(values.status(), Quoted(info.key));
       return values;
     });
@@ -150,21 +150,22 @@ class V1Checkpoint final : public Checkpoint {
   absl::StatusOr<Record> RecordOf(SliceRef slice) const {
     const std::string& key = tensor(slice.tensor).key;
     const SlicePlace& place = places_[IndexOf(slice.tensor)][slice.slice];
-    const Table& table = shards_[place.shard];
-    if (const std::optional<size_t> block = table.BlockFor(place.key)) {
+    const SortedFile& file = shards_[place.shard];
+    if (const std::optional<size_t> block = file.BlockFor(place.key)) {
       const auto& records = blocks_.Get((*block * shards_.size()) + place.shard,
-                                        [&] { return ReadBlock(table, *block); });
+                                        [&] { return ReadBlock(file, *block); });
       if (!records.ok()) return WithContext(records.status(), Quoted(key));
       if (const auto found = records->find(place.key); found != records->end())
         return found->second;
     }
-    return BadEntry(table.path(), key, "names a slice that the file lacks");
+    return BadEntry(file.path(), key, "names a slice that the file lacks");
   }
 
-  static absl::StatusOr<Records> ReadBlock(const Table& table, size_t number) {
-    CKPT_ASSIGN_OR_RETURN(const TableBlock block, table.OpenBlock(number));
+  static absl::StatusOr<Records> ReadBlock(const SortedFile& file, size_t number) {
+    CKPT_ASSIGN_OR_RETURN(const SortedBlock block, file.OpenBlock(number));
     Records records;
-    // Writers spell out every sixteenth key, so that keys cannot outgrow their block by more.
+    // Writers store every sixteenth key in full, so the keys expand to at most 16 times the block's
+    // size.
     int64_t room_for_keys = 16 * block.entries.size;
     CKPT_RETURN_IF_ERROR(block.ForEach([&](std::string_view key, FileCursor& value, int64_t size) {
       room_for_keys -= std::ssize(key);
@@ -174,7 +175,7 @@ class V1Checkpoint final : public Checkpoint {
     return records;
   }
 
-  std::vector<Table> shards_;
+  std::vector<SortedFile> shards_;
   std::vector<std::vector<SlicePlace>> places_;
   Memo<absl::StatusOr<Records>> blocks_;
   Memo<absl::StatusOr<V1Values>> values_;
@@ -182,30 +183,30 @@ class V1Checkpoint final : public Checkpoint {
 
 }  // namespace
 
-bool IsV1(const Table& table) {
+bool IsV1(const SortedFile& file) {
   constexpr char kFirstFieldIsMessage = 0x0A;
-  const auto header = ReadHeaderBytes(table);
+  const auto header = ReadHeaderBytes(file);
   return header.ok() && header->starts_with(kFirstFieldIsMessage);
 }
 
 absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenV1(
-    std::vector<absl::StatusOr<Table>> shards) {
+    std::vector<absl::StatusOr<SortedFile>> shards) {
   Listing listing{.format = "V1 checkpoint in " + Counted(std::ssize(shards), "file"),
                   .has_checksums = true};
   V1Catalogue catalogue;
-  std::vector<Table> tables;
-  for (absl::StatusOr<Table>& shard : shards) {
+  std::vector<SortedFile> files;
+  for (absl::StatusOr<SortedFile>& shard : shards) {
     absl::Status status = shard.status();
     if (status.ok()) {
-      status = catalogue.Add(*shard, tables.size());
-      tables.push_back(*std::move(shard));
+      status = catalogue.Add(*shard, files.size());
+      files.push_back(*std::move(shard));
     }
     if (!status.ok()) listing.problems.push_back(status);
   }
   listing.is_complete = listing.problems.empty();
   auto places = std::move(catalogue).MoveInto(listing);
   if (listing.tensors.empty() && !listing.is_complete) return listing.problems.front();
-  return std::make_shared<const V1Checkpoint>(std::move(listing), std::move(tables),
+  return std::make_shared<const V1Checkpoint>(std::move(listing), std::move(files),
                                               std::move(places));
 }
 

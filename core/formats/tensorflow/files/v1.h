@@ -8,10 +8,12 @@
 
 namespace ckptscope {
 
-// Whether the table's first entry is a V1 header rather than a bundle's.
-bool IsV1(const Table& table);
+// Whether the file's first entry is a V1 header rather than a bundle's.
+bool IsV1(const SortedFile& file);
 
-// Opens a V1 checkpoint from its shards. Those that could not be opened become its problems.
-absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenV1(std::vector<absl::StatusOr<Table>> shards);
+// Opens a V1 checkpoint from its shards. Shards that could not be opened are reported in
+// problems().
+absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenV1(
+    std::vector<absl::StatusOr<SortedFile>> shards);
 
 }  // namespace ckptscope

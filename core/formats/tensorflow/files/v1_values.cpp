@@ -54,7 +54,7 @@ Field ReadTag(FileCursor& cursor) {
   return {tag >> 3, static_cast<WireType>(tag & 7)};
 }
 
-// A number's bits, or the length of the bytes that follow.
+// Reads a number's bits, or the length of the bytes that follow.
 uint64_t ReadWord(FileCursor& cursor, WireType type) {
   switch (type) {
     case WireType::kVarint:
@@ -74,7 +74,7 @@ void SkipValue(FileCursor& cursor, WireType type) {
   if (type == WireType::kBytes) cursor.Skip(word);
 }
 
-// The bytes of the first field `number` of a message; none if it has no such field.
+// The bytes of the first field `number` of a message; empty if there is no such field.
 absl::StatusOr<ByteRange> FindBytes(const File& file, ByteRange message, uint64_t number) {
   FileCursor cursor(file, message);
   ByteRange found;
@@ -105,7 +105,7 @@ class V1Values::Reader {
   Mark mark() const { return {cursor_.position(), packed_end_}; }
   const absl::Status& status() const { return cursor_.status(); }
 
-  // Each of these takes one value.
+  // Skip, Number and String each consume one value.
   bool Skip() {
     if (!FindNext()) return false;
     SkipValue(cursor_, field_.type);
@@ -145,8 +145,8 @@ class V1Values::Reader {
   int64_t packed_end_;
 };
 
-absl::StatusOr<V1Values> V1Values::Survey(std::shared_ptr<const File> file, ByteRange record,
-                                          DType dtype, int64_t count) {
+absl::StatusOr<V1Values> V1Values::Scan(std::shared_ptr<const File> file, ByteRange record,
+                                        DType dtype, int64_t count) {
   constexpr uint64_t kSliceField = 2;
   constexpr uint64_t kTensorField = 3;
   V1Values values;

@@ -15,9 +15,9 @@ namespace ckptscope {
 // which is streamed here because parsing it would hold the whole tensor in memory.
 class V1Values {
  public:
-  // `record` is the table value that holds the slice. Fails unless it has `count` elements.
-  static absl::StatusOr<V1Values> Survey(std::shared_ptr<const File> file, ByteRange record,
-                                         DType dtype, int64_t count);
+  // `record` is the value in the file that holds the slice. Fails unless it has `count` elements.
+  static absl::StatusOr<V1Values> Scan(std::shared_ptr<const File> file, ByteRange record,
+                                       DType dtype, int64_t count);
 
   absl::Status ReadElements(int64_t first, std::span<std::byte> out) const;
   absl::StatusOr<std::vector<StringValue>> ReadStrings(Extent elements, int64_t max_bytes) const;
@@ -25,7 +25,7 @@ class V1Values {
  private:
   class Reader;
 
-  // Where reading can start, for every kMarkInterval-th value.
+  // A position to start reading from, recorded for every kMarkInterval-th value.
   struct Mark {
     int64_t position;
     int64_t packed_end;
@@ -37,7 +37,7 @@ class V1Values {
   std::shared_ptr<const File> file_;
   DType dtype_ = DType::kInvalid;
   ByteRange message_;
-  std::optional<int64_t> array_offset_;  // Set if the values lie as they would in memory.
+  std::optional<int64_t> array_offset_;  // Set if the values are stored as a plain array.
   std::vector<Mark> marks_;
 };
 

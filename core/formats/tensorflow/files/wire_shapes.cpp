@@ -24,7 +24,7 @@ void AppendBigEndian(std::string& out, absl::uint128 bits, int bytes) {
   while (bytes-- > 0) out.push_back(static_cast<char>(absl::Uint128Low64(bits >> (8 * bytes))));
 }
 
-// These encodings sort as their numbers do.
+// These encodings sort bytewise in numeric order.
 void AppendUnsigned(std::string& out, uint64_t number) {
   const int bytes = (64 - std::countl_zero(number) + 7) / 8;
   out.push_back(static_cast<char>(bytes));
@@ -88,7 +88,7 @@ std::string SliceKey(std::string_view name, const wire::Slice& slice) {
 bool AnyOverlap(std::span<const Box> slices) {
   if (slices.size() < 2) return false;
   if (slices.front().empty()) return true;
-  // Sweeping along one axis compares only the slices that meet on it.
+  // Sweep along one axis, to compare only the slices that overlap on that axis.
   const size_t axis = MostDividedAxis(slices);
   std::vector<const Box*> sorted;
   for (const Box& slice : slices) sorted.push_back(&slice);

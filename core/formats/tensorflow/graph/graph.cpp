@@ -50,7 +50,7 @@ class ValuelessCheckpoint final : public Checkpoint {
   explicit ValuelessCheckpoint(Listing listing) : Checkpoint(std::move(listing)) {}
 
  private:
-  // No tensor has a slice that this could be called on.
+  // Never called, because no tensor has a slice.
 
   absl::Status DoReadElements(SliceRef /*slice*/, int64_t /*first*/, std::span<std::byte> /*out*/,
                               Checksum* /*crc*/) const override {

@@ -10,12 +10,12 @@
 
 namespace ckptscope {
 
-// A variable as a TF1 program holds it: the whole, or one partition.
+// A variable node in a TF1 graph: a whole variable, or one partition.
 struct VariableNode {
   std::string name;
   std::optional<Box> part;
   bool is_resource = false;
-  bool is_in_store = false;  // It seems to have come from get_variable.
+  bool is_in_store = false;  // Whether the node appears to come from get_variable.
 };
 
 // What a graph says about the variable that is saved under a key.
@@ -24,14 +24,14 @@ struct GraphVariable {
   DType dtype = DType::kInvalid;
   Shape shape;
   std::optional<bool> trainable;
-  std::string fetch;  // The node whose output is its value; none if it has several nodes.
+  std::string fetch;  // The node that outputs the value; empty if the variable has several nodes.
   std::vector<VariableNode> nodes;
-  std::optional<double> initial_value;  // If every element starts as this.
+  std::optional<double> initial_value;  // Set if every element has the same initial value.
   bool is_global_step = false;
-  std::string placed_with;    // The key of the variable whose device it follows, as slots do.
-  std::string moves_towards;  // The key of the variable whose moving average it is.
-  // If a training op such as ApplyAdam takes it as a slot: that op's optimizer, the slot's place
-  // among the op's, and the key of the weight.
+  std::string placed_with;    // The key of the variable it is colocated with, as slots are.
+  std::string moves_towards;  // For a moving average, the key of the averaged variable.
+  // Set if a training op such as ApplyAdam uses the variable as a slot: the op's optimizer, the
+  // slot's position among the op's slots, and the weight's key.
   std::string applied_by;
   int applied_position = 0;
   std::string applied_to;
@@ -66,16 +66,16 @@ struct Graph {
   std::vector<Signature> signatures;
 };
 
-// Where a graph of the save with this prefix may lie, best first.
+// The possible graph files of the save with this prefix, best first.
 std::vector<Address> PossibleGraphFiles(const Address& prefix);
-// Those of them that exist.
+// The possible graph files that exist.
 std::vector<Address> GraphFilesOf(const Save& save);
-// None unless the save is a SavedModel's variables, or its graph.
+// Returns nullopt unless the save is a SavedModel's variables or graph.
 std::optional<Address> SavedModelFolderOf(const Save& save);
 
 absl::StatusOr<Graph> ReadGraph(const Address& path);
 
-// Its variables as tensors of which nothing is stored.
+// Lists the graph's variables as tensors with no stored values.
 absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenGraphAlone(const Address& path);
 
 }  // namespace ckptscope

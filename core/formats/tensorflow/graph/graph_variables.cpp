@@ -15,7 +15,7 @@ struct Partition {
   Box box;
 };
 
-// From a restore's spelling, such as "5 8 0,5:-".
+// Parses a restore op's slice specification, such as "5 8 0,5:-".
 std::optional<Partition> PartitionOf(const std::string& slice) {
   if (slice.empty()) return std::nullopt;
   const std::vector<absl::string_view> words = absl::StrSplit(slice, ' ');
@@ -42,7 +42,7 @@ Partition PartitionOf(const wire::CollectedVariable::Partition& part) {
   return partition;
 }
 
-// TensorFlow writes a constant whose elements are all alike as one number.
+// TensorFlow writes a constant whose elements are all equal as one number.
 std::optional<double> OnlyNumberOf(const wire::Attribute::Constant& constant) {
   if (constant.float_val_size() == 1) return constant.float_val(0);
   if (constant.double_val_size() == 1) return constant.double_val(0);
@@ -139,7 +139,7 @@ class VariableCollector {
     }
   }
 
-  // With no Saver in the graph, these are the keys that a new one would use.
+  // If the graph has no Saver, use the keys that a new Saver would use.
   void AddUnderOwnNames() {
     for (const wire::CollectedVariable& item : Collected("variables")) {
       if (!item.has_save_slice_info_def()) continue;
@@ -183,7 +183,7 @@ class VariableCollector {
     }
   }
 
-  // Such an op takes the weight, then its slots, then other things.
+  // A training op's inputs are the weight, then its slots, then other arguments.
   void NoteTrainingOp(const wire::Node& node) {
     constexpr std::string_view kMark = "Apply";
     const size_t mark = node.op().find(kMark);
@@ -198,18 +198,21 @@ class VariableCollector {
     }
   }
 
-  // Past the nodes that only hand a value on.
+  // Returns the node that feeds an input, skipping nodes that only pass a value through.
   const wire::Node* SourceOf(const wire::Node* node, int input) const {
-    constexpr std::array kHandOn = {"Identity", "ReadVariableOp", "Switch", "RefSwitch", "Cast"};
+    constexpr std::array kPassThrough = {"Identity", "ReadVariableOp", "Switch", "RefSwitch",
+                                         "Cast"};
     constexpr int kLongestChain = 16;
     node = InputOf(node, input);
     for (int i = 0;
-         i < kLongestChain && node != nullptr && std::ranges::count(kHandOn, node->op()) > 0; ++i)
+         i < kLongestChain && node != nullptr && std::ranges::count(kPassThrough, node->op()) > 0;
+         ++i)
       node = InputOf(node, 0);
     return node;
   }
 
-  // Whatever it is called, a moving average is updated by: average -= (average - weight) * rate.
+  // Recognises a moving average by its update, whatever its name: average -= (average - weight) *
+  // rate.
   void NoteAverage(const wire::Node& node) {
     if (!node.op().starts_with("AssignSub")) return;
     const wire::Node* average = SourceOf(&node, 0);
@@ -237,7 +240,7 @@ void CollectVariables(const wire::MetaGraph& meta, Graph& graph) {
   VariableCollector(meta).CollectInto(graph);
 }
 
-// References add 100.
+// A reference dtype is its base dtype plus 100.
 DType DTypeOf(wire::GraphType type) { return static_cast<DType>(type % 100); }
 
 std::optional<Shape> ShapeOf(const wire::GraphShape& shape) {

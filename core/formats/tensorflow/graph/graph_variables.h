@@ -6,7 +6,7 @@
 
 namespace ckptscope {
 
-// Turns what `meta` says about nodes into what `graph` says about keys.
+// Fills in the variables of `graph`, by checkpoint key, from the nodes of `meta`.
 void CollectVariables(const wire::MetaGraph& meta, Graph& graph);
 
 DType DTypeOf(wire::GraphType type);

@@ -8,15 +8,15 @@
 
 namespace ckptscope {
 
-// A variable's node, and what a restore assigns to it. Names alone do not tell: a Saver may use any
-// keys, and TF2 renames its nodes.
+// A variable's node, and the key that a restore assigns to it. Names are not enough to find this: a
+// Saver may use any keys, and TF2 renames its nodes.
 struct Wire {
   std::string node;
   std::string key;
   std::string slice;  // Empty, or the full shape and then the part: "5 8 0,5:0,8".
 };
 
-// `restore_op` may be empty; in TF2 it calls the function that holds the wiring.
+// `restore_op` may be empty. In TF2 that op calls a function, which holds the assignments.
 std::vector<Wire> TraceRestore(const wire::Graph& graph, std::string_view restore_op);
 
 // "dense/kernel" for the input "dense/kernel:0".

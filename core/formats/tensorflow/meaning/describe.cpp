@@ -30,7 +30,7 @@ std::shared_ptr<const FormatData> ReadBestGraph(const Save& save,
 
 void DescribeTables(const Checkpoint& checkpoint, std::span<const KeyedTable> tables,
                     std::vector<Meaning>& meanings) {
-  // A slot table's name may not give its optimizer, but the dense slots beside it do.
+  // A slot table's name may not identify its optimizer, so fall back on the dense slots' optimizer.
   std::set<std::pair<std::string, bool>> optimizers;
   for (size_t i = 0; i < meanings.size() && !tables.empty(); ++i) {
     if (meanings[i].role == Role::kSlot)
@@ -43,17 +43,17 @@ void DescribeTables(const Checkpoint& checkpoint, std::span<const KeyedTable> ta
       kind = {optimizers.begin()->first, table.slot, optimizers.begin()->second};
     if (!table.slot.empty()) {
       shared.DecideSlot(std::nullopt, kind,
-                        table.slot_of ? "it is a table named after another"
+                        table.slot_of ? "it is a table that is named after another table"
                                       : "it is named as a slot, but its table is not known");
     }
     const bool is_embedding = KindOf(checkpoint.tensor(table.values[0]).dtype) == DTypeKind::kFloat;
     shared.Decide(is_embedding ? Role::kWeight : Role::kOther,
-                  "its tensors are named as those of a keyed table");
+                  "its tensors have the names of a keyed table");
     for (const TensorId member : table.members) meanings[IndexOf(member)] = shared;
   }
 }
 
-// A step inside a scope may belong to an imported model, so the outermost one counts.
+// A global step inside a scope may belong to an imported model, so use the outermost one.
 std::optional<TensorId> FindGlobalStep(const Checkpoint& checkpoint,
                                        std::span<const Meaning> meanings) {
   std::optional<TensorId> found;
@@ -80,7 +80,7 @@ bool HasLegacyKerasOptimizer(const Checkpoint& checkpoint, std::span<const Meani
   return false;
 }
 
-DetailTable TableOf(std::span<const Signature> signatures) {
+DetailTable SignatureDetails(std::span<const Signature> signatures) {
   DetailTable table{"Signatures", {"Signature", "Port", "Type", "Tensor"}};
   for (const Signature& signature : signatures) {
     for (const auto& [direction, ports] :
@@ -103,7 +103,7 @@ void AddFactsOfGraph(const Checkpoint& checkpoint, const Graph& graph, Descripti
     if (tensor && variable.initial_value)
       description.initial_values[*tensor] = *variable.initial_value;
   }
-  if (DetailTable table = TableOf(graph.signatures); !table.rows.empty())
+  if (DetailTable table = SignatureDetails(graph.signatures); !table.rows.empty())
     description.details.push_back(std::move(table));
 }
 

@@ -5,7 +5,7 @@
 
 namespace ckptscope {
 
-// The graph that describes a model. An edit keeps it in step with the keys.
+// The graph that describes a model. An edit updates the graph to match the keys.
 struct GraphData : FormatData {
   std::optional<Graph> graph;
 };
@@ -13,7 +13,7 @@ struct GraphData : FormatData {
 Description DescribeTensorFlow(const Save& save, const Checkpoint& checkpoint,
                                const std::shared_ptr<const FormatData>& edited);
 
-// The model must be in this format.
+// `model` must be in the TensorFlow format.
 const std::optional<Graph>& GraphOf(const Model& model);
 
 }  // namespace ckptscope

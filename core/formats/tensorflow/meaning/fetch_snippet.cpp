@@ -28,7 +28,8 @@ const char* JavaTensorType(DType dtype) {
 std::string JavaQuoted(std::string_view text) {
   std::string quoted = "\"";
   for (const char32_t code : CodePointsOf(text)) {
-    // Java reads \u escapes before it reads quotes, so those of ASCII would end the literal.
+    // Java expands \u escapes before it parses quotes, so escaping ASCII that way could end the
+    // literal.
     if (code == '"' || code == '\\') {
       quoted += {'\\', static_cast<char>(code)};
     } else if (code >= ' ' && code < 0x7F) {

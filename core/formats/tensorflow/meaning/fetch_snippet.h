@@ -6,11 +6,11 @@
 
 namespace ckptscope {
 
-// Java that reads a variable's values from a SavedModel, or nothing if the model is none or does
-// not give the node. Names appear only inside string literals.
+// Java code that reads a variable's values from a SavedModel. Empty if the model is not a
+// SavedModel, or the node is unknown. Names appear only inside string literals.
 std::string JavaSnippet(const Model& model, VariableId variable);
 
-// Plain ASCII, with its quotes.
+// Returns a Java string literal in plain ASCII, including the quotes.
 std::string JavaQuoted(std::string_view text);
 
 }  // namespace ckptscope

@@ -10,10 +10,10 @@
 namespace ckptscope {
 namespace {
 
-// A Keras 3 export stores each weight a second time under this.
+// A Keras 3 export stores each weight a second time under this scope.
 bool IsSessionCopy(const TensorInfo& tensor) { return tensor.key.starts_with("_all_variables/"); }
 
-// Tells values apart: by their checksum, or else by what computes them.
+// Identifies a tensor's values by their checksum or, if there is none, by their origins.
 using Content = std::variant<ChecksumValue, std::vector<Origin>>;
 
 Content ContentOf(const Checkpoint& checkpoint, TensorId tensor) {

@@ -7,7 +7,7 @@
 
 namespace ckptscope {
 
-// Finds the tensors outside keyed tables that make one variable together.
+// Finds the groups of tensors, outside keyed tables, that together make one variable.
 std::vector<TensorGroup> FindGroups(const Checkpoint& checkpoint,
                                     std::span<const Meaning> meanings);
 

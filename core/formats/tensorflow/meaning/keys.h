@@ -7,7 +7,7 @@ namespace ckptscope {
 constexpr std::string_view kObjectGraphKey = "_CHECKPOINTABLE_OBJECT_GRAPH";
 // Every variable of an object-based checkpoint has a key that ends in this.
 constexpr std::string_view kValueSuffix = "/.ATTRIBUTES/VARIABLE_VALUE";
-// In the key of a slot that hangs from its weight.
+// Occurs in the key of a slot that is stored under its weight.
 constexpr std::string_view kSlotMark = "/.OPTIMIZER_SLOT/";
 
 inline std::string_view ShortKey(std::string_view key) {

@@ -42,8 +42,8 @@ constexpr auto kSlotLists = std::to_array<SlotList>({
     {"_model_variables_moving_average", {"", kAverageSlot}},
 });
 
-// Children that only one optimizer has, for when the user has renamed it.
-constexpr auto kTellingChildren = std::to_array<std::pair<std::string_view, std::string_view>>({
+// Children that only one optimizer has. They identify an optimizer that the user has renamed.
+constexpr auto kIdentifyingChildren = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"beta1_power", "Adam"},
     {"_average_gradients", "RMSProp"},
     {"_u_product", "Nadam"},
@@ -53,7 +53,7 @@ constexpr auto kTellingChildren = std::to_array<std::pair<std::string_view, std:
     {"lh_base_optimizer", "Lookahead"},
 });
 
-// Sonnet's optimizers keep a list for each slot, but none of the weights.
+// Sonnet's optimizers keep a list for each slot, but no list of the weights.
 constexpr auto kSonnetLists = std::to_array<SlotList>({
     {"m", {"Sonnet's Adam", "m"}},
     {"v", {"Sonnet's Adam", "v"}},
@@ -63,8 +63,8 @@ constexpr auto kSonnetLists = std::to_array<SlotList>({
     {"mg", {"RMSProp", "mg"}},
 });
 
-// A list's name may be another optimizer's, for a slot of another meaning.
-SlotKind AsOptimizerMeansIt(SlotKind kind) {
+// Some optimizers reuse another optimizer's list name for a different kind of slot.
+SlotKind WithOptimizersSlotName(SlotKind kind) {
   if (kind.optimizer == "RMSProp" && kind.name == "v") kind.name = "rms";
   if ((kind.optimizer == "RMSProp" || kind.optimizer == "Lion") && kind.name == "m")
     kind.name = "momentum";
@@ -72,14 +72,14 @@ SlotKind AsOptimizerMeansIt(SlotKind kind) {
   return kind;
 }
 
-// The end of a Keras 3 slot's own name, as other optimizers would call it.
+// Converts the suffix of a Keras 3 slot's name to the usual name for that slot.
 std::string_view UsualSlotName(std::string_view ending) {
   if (ending == "velocity") return "v";
   if (ending == "average") return kAverageSlot;
   return ending == "gradient_accumulator" ? kGradientSumSlot : ending;
 }
 
-// Nothing here walks further than two edges, so cycles do no harm.
+// This class follows at most two edges, so cycles are harmless.
 class ObjectReader {
  public:
   ObjectReader(const Checkpoint& checkpoint, const ObjectTree& objects,
@@ -136,7 +136,7 @@ class ObjectReader {
     return objects_.TensorOf(ObjectTree::Child(object, name).value_or(SIZE_MAX));
   }
 
-  // It shows in the names of the optimizer's own variables, as in "Adam/iter".
+  // The optimizer's name appears in the names of its own variables, as in "Adam/iter".
   Optimizer Identify(const Object& optimizer) const {
     Items own = objects_.ItemsOf(optimizer, "_variables");
     for (const auto& edge : optimizer.children()) own.push_back(objects_.TensorOf(edge.object()));
@@ -146,10 +146,11 @@ class ObjectReader {
       if (name.starts_with("training/")) name.remove_prefix(name.find('/') + 1);
       if (const auto known = KnownOptimizer(name.substr(0, name.find('/')))) return {*known, false};
     }
-    for (const auto& [child, name] : kTellingChildren) {
+    for (const auto& [child, name] : kIdentifyingChildren) {
       if (ObjectTree::Child(optimizer, child)) return {name, false};
     }
-    // In Keras 2 each list is one optimizer's. Keras 3, which scopes its counter, reuses them.
+    // In Keras 2, each list name belongs to one optimizer. Keras 3, whose counter name has a scope,
+    // reuses the list names.
     const std::optional<TensorId> counter = VariableIn(optimizer, "_iterations");
     const bool is_keras2 = counter && MeaningOf(*counter).name == "iteration";
     for (const SlotList& list : kSlotLists) {
@@ -168,7 +169,7 @@ class ObjectReader {
   }
 
   void Link(TensorId slot, std::optional<TensorId> weight, SlotKind kind, const char* why) {
-    MeaningOf(slot).DecideSlot(weight, AsOptimizerMeansIt(kind), why);
+    MeaningOf(slot).DecideSlot(weight, WithOptimizersSlotName(kind), why);
   }
 
   void ReadSlotLinks(const Object& object, Optimizer optimizer) {
@@ -203,7 +204,8 @@ class ObjectReader {
   void ReadSonnetLists(const Object& object) {
     for (const SlotList& list : kSonnetLists) {
       Items slots = objects_.ItemsOf(object, list.edge);
-      // A model may have such a list too, but not under a scope of the same name.
+      // A model may have such a list too, but its variables would not be in a scope of the same
+      // name.
       const std::string scope = "/" + std::string(list.edge) + "/";
       if (slots.empty() || !std::ranges::all_of(slots, [&](std::optional<TensorId> slot) {
             return slot && ("/" + MeaningOf(*slot).name).find(scope) != std::string::npos;
@@ -222,7 +224,8 @@ class ObjectReader {
     for (size_t i = 0; i < slots.size(); ++i) {
       if (!slots[i]) continue;
       if (i < weights.size()) {
-        Link(*slots[i], weights[i], kind, "it has this weight's place in the optimizer's lists");
+        Link(*slots[i], weights[i], kind,
+             "it has the same position as this weight in the optimizer's lists");
       } else {
         LinkByName(*slots[i], kind, taken);
       }
@@ -240,16 +243,15 @@ class ObjectReader {
         const bool fits = kind.optimizer == "Adafactor" || ShapeOf(weight) == ShapeOf(slot);
         if (!fits || MeaningOf(weight).slot_of || !taken.insert(weight).second) continue;
         Link(slot, weight, kind,
-             found->second.size() == 1
-                 ? "the optimizer lists it, under this weight's name"
-                 : "a guess by order: several weights have the name that it gives");
+             found->second.size() == 1 ? "the optimizer lists it, under this weight's name"
+                                       : "a guess by order: its name matches several weights");
         return;
       }
     }
-    Link(slot, std::nullopt, kind, "the optimizer lists it, but its weight is not to be found");
+    Link(slot, std::nullopt, kind, "the optimizer lists it, but its weight was not found");
   }
 
-  // Newer Adafactors fill no lists: their variables end with three for each weight.
+  // Newer versions of Adafactor fill no lists. Their last variables are three slots per weight.
   void LinkFactors(const Items& all, const Items& weights) {
     if (all.size() < 3 * weights.size()) return;
     const auto factors = std::span(all).last(3 * weights.size());
@@ -260,7 +262,7 @@ class ObjectReader {
     for (size_t i = 0; i < factors.size(); ++i) {
       if (factors[i])
         Link(*factors[i], weights[i / 3], {"Adafactor", std::array{"vr", "vc", "v"}.at(i % 3)},
-             "by its place among the optimizer's variables");
+             "by its position among the optimizer's variables");
     }
   }
 
@@ -310,7 +312,7 @@ bool KeepsSlotsInLists(const Object& object) {
   const auto has = [&](std::string_view name) {
     return std::ranges::count(object.children(), name, &wire::ObjectGraph::Edge::name) > 0;
   };
-  // A model might well call something of its own "_u" or "_v".
+  // Ignore short names, since a model may have its own "_u" or "_v".
   const auto has_list = [&](const SlotList& list) {
     return list.edge.size() > 2 && has(list.edge);
   };

@@ -11,14 +11,14 @@ namespace wire {
 class ObjectGraph_Object;  // NOLINT(readability-identifier-naming): as protobuf names it.
 }
 
-// Whether it is an optimizer of Keras 2.11 or later, even one whose counter has been dropped.
+// Whether the object is an optimizer of Keras 2.11 or later, even if its counter was dropped.
 bool KeepsSlotsInLists(const wire::ObjectGraph_Object& object);
 
-// Adds the names, slots and flags that a TF2 checkpoint's object graph gives, if it has one.
+// Adds the names, slots and flags from a TF2 checkpoint's object graph, if there is one.
 absl::Status ApplyObjectGraph(const Checkpoint& checkpoint, const Graph* graph,
                               std::vector<Meaning>& meanings);
 
-// For each tensor, the first few other paths by which its object graph leads to it.
+// For each tensor, the first few other paths that lead to it in the object graph.
 std::vector<std::vector<std::string>> OtherPathsOf(const Checkpoint& checkpoint);
 
 }  // namespace ckptscope

@@ -46,7 +46,7 @@ std::optional<size_t> ObjectTree::Child(const Object& object, std::string_view n
   return edge != object.children().end() ? std::optional<size_t>(edge->object()) : std::nullopt;
 }
 
-// An edge's name is its place in the list; items that are not variables have no edge.
+// An edge's name is its index in the list; items that are not variables have no edge.
 ObjectTree::Items ObjectTree::ItemsOf(const Object& object, std::string_view list) const {
   Items items;
   for (const auto& edge : (*this)[Child(object, list).value_or(SIZE_MAX)].children()) {
@@ -60,7 +60,7 @@ ObjectTree::Items ObjectTree::ItemsOf(const Object& object, std::string_view lis
 
 void ObjectTree::ForEachPath(int most, absl::FunctionRef<bool(const Object&)> is_barred,
                              absl::FunctionRef<void(TensorId, std::string)> visit) const {
-  // Paths share their beginnings, so a small graph could otherwise spell any amount of text.
+  // Paths share prefixes, so without a limit a small graph could produce any amount of text.
   constexpr size_t kLongestPath = 1024;
   std::vector<int> visits(size());
   std::deque<std::pair<size_t, std::string>> waiting = {{0, ""}};

@@ -39,20 +39,20 @@ void ApplyGraph(const Checkpoint& checkpoint, const Graph& graph, std::vector<Me
     if (!meaning.trainable) meaning.trainable = variable.trainable;
     meaning.fetch = variable.fetch;
     if (variable.is_global_step)
-      meaning.Decide(Role::kCounter, "the graph calls it the global step");
+      meaning.Decide(Role::kCounter, "the graph marks it as the global step");
     const auto slot = SlotOfOp(variable.applied_by, variable.applied_position);
     const std::optional<TensorId> weight = checkpoint.Find(variable.applied_to);
     if (slot && weight && meaning.trainable != true) {
       meaning.DecideSlot(weight, *slot, "the graph's training op updates it with this weight");
     }
-    // A target network moves in the same way, and so does the biased part of an average. Only an
-    // average is named after its weight.
+    // A target network and the biased part of an average are updated in the same way, but only a
+    // true average is named after its weight.
     if (const std::optional<TensorId> averaged = checkpoint.Find(variable.moves_towards);
         averaged && meaning.trainable != true &&
         key.substr(0, key.rfind('/')).ends_with(variable.moves_towards) &&
         key.find('/') != std::string::npos)
       meaning.DecideSlot(averaged, {.name = kAverageSlot},
-                         "the graph moves it towards this weight");
+                         "the graph updates it as a moving average of this weight");
   }
 }
 
@@ -68,19 +68,19 @@ void ApplyPlacement(const Checkpoint& checkpoint, const Graph& graph,
       continue;
     meanings[IndexOf(*id)].DecideSlot(
         weight, {WithoutNumber(LastPart(key)).stem, LastPart(key), /*is_guessed=*/true},
-        "the graph places it with this weight, whose shape it has");
+        "the graph colocates it with this weight, and their shapes match");
   }
 }
 
-// TF-Agents keeps experience in these.
+// TF-Agents keeps experience in replay buffers.
 bool IsInReplayBuffer(std::string_view key, std::string_view name) {
   const auto has = [&](std::string_view part) { return key.find(part) != std::string_view::npos; };
   return has("_data_table/_storage/") || has("_id_table/_storage/") ||
          name.find("ReplayBuffer/") != std::string_view::npos;
 }
 
-// An average that corrects its own bias is several variables, which mean something only together:
-// Sonnet's three, or those that TensorFlow's zero_debias puts below the average.
+// A bias-corrected average is several variables that are meaningful only together: three in Sonnet,
+// or the two that TensorFlow's zero_debias creates below the average.
 bool IsInDebiasedAverage(const Checkpoint& checkpoint, std::string_view key) {
   const std::string_view part = LastPart(ShortKey(key));
   const auto is_one_of_all = [&](std::initializer_list<std::string_view> parts) {
@@ -105,7 +105,7 @@ void DecideByNameAndType(const Checkpoint& checkpoint, const TensorInfo& tensor,
     meaning.Decide(Role::kOther, "it is TensorFlow's record of the saved objects");
   if (meaning.trainable == true) meaning.Decide(Role::kWeight, "the files record it as trainable");
   if (IsInReplayBuffer(tensor.key, meaning.name))
-    meaning.Decide(Role::kOther, "it lies in a replay buffer");
+    meaning.Decide(Role::kOther, "it is in a replay buffer");
   if (IsInDebiasedAverage(checkpoint, tensor.key))
     meaning.Decide(Role::kMovingStatistic, "it is part of a moving average that corrects its bias");
   if (is_single && (IsCounterName(part) || IsCounterName(key_part)))
@@ -118,10 +118,10 @@ void DecideByNameAndType(const Checkpoint& checkpoint, const TensorInfo& tensor,
                "renorm_mean", "renorm_stddev"})) {
     meaning.Decide(Role::kMovingStatistic, "by its name");
   }
-  if (IsAmongMetrics(tensor.key)) meaning.Decide(Role::kOther, "it lies among the metrics");
+  if (IsAmongMetrics(tensor.key)) meaning.Decide(Role::kOther, "it belongs to a metric");
   if (is_real && !tensor.shape.empty())
     meaning.Decide(Role::kWeight, "it is a floating-point array, and nothing says otherwise");
-  meaning.Decide(Role::kOther, "it is not a floating-point array, and nothing says more");
+  meaning.Decide(Role::kOther, "it is not a floating-point array, and nothing identifies it");
 }
 
 }  // namespace

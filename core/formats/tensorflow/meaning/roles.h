@@ -7,7 +7,8 @@
 
 namespace ckptscope {
 
-// One for each tensor. `graph` may be null. An object graph that cannot be read adds to `problems`.
+// Returns a Meaning for each tensor. `graph` may be null. An unreadable object graph is reported in
+// `problems`.
 std::vector<Meaning> InferMeanings(const Checkpoint& checkpoint, const Graph* graph,
                                    std::vector<absl::Status>& problems);
 

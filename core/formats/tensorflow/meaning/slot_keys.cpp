@@ -52,13 +52,13 @@ const Family* FamilyOf(std::string_view suffix) {
   return found != kFamilies.end() ? found : nullptr;
 }
 
-// "part_3", or what a variable scope leaves of it, such as "t_3".
+// Matches "part_3", or a form that a variable scope has truncated, such as "t_3".
 bool IsPartitionMark(std::string_view part) {
   const std::string_view stem = WithoutNumber(part).stem;
   return stem != part && std::string_view("part").ends_with(stem);
 }
 
-// The scopes in front of the weight's name go to `front`. A table is found by its values.
+// Stores the scopes before the weight's name in `front`. For a table, finds its values tensor.
 std::optional<TensorId> FindWeight(const Checkpoint& checkpoint, std::string_view path,
                                    bool may_be_table, std::string_view& front) {
   std::optional<TensorId> found;
@@ -73,7 +73,7 @@ std::optional<TensorId> FindWeight(const Checkpoint& checkpoint, std::string_vie
   return found;
 }
 
-// For when the object graph cannot be read.
+// A fallback for when the object graph cannot be read.
 std::optional<NamedSlot> FindObjectSlot(const Checkpoint& checkpoint, const TensorInfo& tensor) {
   const std::string_view path = ShortKey(tensor.key);
   const std::string suffix = tensor.key.substr(path.size());
@@ -88,7 +88,7 @@ std::optional<NamedSlot> FindObjectSlot(const Checkpoint& checkpoint, const Tens
   return NamedSlot{std::nullopt, {.is_guessed = true}};
 }
 
-// Mesh TensorFlow's, which have no slash.
+// Mesh TensorFlow appends a slot's suffix without a slash.
 std::optional<NamedSlot> FindMeshSlot(const Checkpoint& checkpoint, std::string_view key) {
   for (const std::string_view suffix : {"_slot_vr", "_slot_vc", "_slot_v", "_slot_m"}) {
     if (!key.ends_with(suffix)) continue;

@@ -8,7 +8,7 @@
 
 namespace ckptscope {
 
-// Which keyed table is the slot of which. Only their names tell.
+// Links each slot table to its weight table. Only their names record the link.
 namespace {
 
 class SlotTableLinker {
@@ -44,8 +44,9 @@ class SlotTableLinker {
     return a.rows > 0 && a.rows == b.rows && a.dim == b.dim;
   }
 
-  // A slot's name is its table's and one more part, as for dense weights. Users rename optimizers,
-  // so any part will do. If a foreign scope stands in front too, their sizes must be the same.
+  // A slot's name is its table's name plus one component, as for dense weights. Users rename
+  // optimizers, so any component is accepted. If an unrelated scope also comes first, the two
+  // tables must have the same size.
   void LinkDeepRec(KeyedTable& table) const {
     const std::string_view suffix = LastPart(table.name);
     const std::string scope(ScopeOf(table.name));
@@ -67,8 +68,9 @@ class SlotTableLinker {
     table.optimizer = kind->optimizer;
   }
 
-  // "<slot>/<table>_<middle>_<slot>". The middle is the name of a TF1 optimizer, any name that
-  // Keras gives, or nothing. A table of weights has its own name, or the end of that, as its scope.
+  // A slot is named "<slot>/<table>_<middle>_<slot>". The middle is a TF1 optimizer's name, any
+  // name that Keras gives, or nothing. A weight table's scope is its own name, or the end of that
+  // name.
   void LinkShards(KeyedTable& table) const {
     const std::string_view name = LastPart(table.name);
     std::string scope(ScopeOf(table.name));
@@ -87,7 +89,8 @@ class SlotTableLinker {
       if (!name.ends_with("_" + slot)) slot = LastWordOf(name);
     }
     std::ranges::replace(scope, '/', '_');
-    // "wide/linear" and "fm/v" are weights, so a slot's name counts only beside its table.
+    // "wide/linear" and "fm/v" are weights, so a slot-like name counts only if a matching table
+    // exists.
     const std::vector<size_t> owners = PossibleOwners(table, "_");
     const bool is_named_as_slot =
         (optimizer || (IsKnownSlot(slot) && !owners.empty())) && !scope.ends_with(name);
@@ -117,14 +120,14 @@ class SlotTableLinker {
     return name.substr(name.rfind('_') + 1);
   }
 
-  // Of two tables with one name, only their numbers of rows can tell.
+  // If several tables have the same name, only their row counts can tell them apart.
   std::optional<size_t> ChooseOwner(const KeyedTable& slot, std::vector<size_t> owners) const {
     if (owners.size() > 1)
       std::erase_if(owners, [&](size_t owner) { return tables_[owner].rows != slot.rows; });
     return owners.size() == 1 ? std::optional(owners.front()) : std::nullopt;
   }
 
-  // The tables whose last part is the longest beginning of the slot's.
+  // Returns the tables whose last component is the longest prefix of the slot's last component.
   std::vector<size_t> PossibleOwners(const KeyedTable& slot, std::string_view separator) const {
     const std::string_view name = LastPart(slot.name);
     for (size_t cut = name.rfind(separator); cut != std::string_view::npos && cut > 0;

@@ -51,7 +51,7 @@ bool IsPair(const TensorInfo& keys, const TensorInfo& values) {
          !values.shape.empty() && values.shape[0] == keys.shape[0];
 }
 
-// Whether `next` can go below `rows` rows like `first`.
+// Whether `next` can be stacked below `rows` rows that have the dtype and row shape of `first`.
 bool Stacks(const TensorInfo& first, const TensorInfo& next, int64_t rows) {
   Shape stacked = next.shape;
   stacked[0] += rows;

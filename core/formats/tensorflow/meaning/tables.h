@@ -6,7 +6,7 @@ namespace ckptscope {
 
 std::vector<KeyedTable> FindKeyedTables(const Checkpoint& checkpoint);
 
-// Gives each slot among `tables` its name and, if it can, its table.
+// Sets the slot name of each slot among `tables`, and links it to its weight table if possible.
 void LinkSlotTables(const Checkpoint& checkpoint, std::vector<KeyedTable>& tables);
 
 }  // namespace ckptscope

@@ -18,8 +18,8 @@ bool IsUntouched(const Model& original, const Checkpoint& edited, const std::str
          original.stored().OriginsOf(original.stored().Find(key).value());
 }
 
-// The two copies of a weight in a Keras 3 export are paired by their name and values. Where two
-// weights agree in both, nothing says which copy is whose, so they must go on agreeing.
+// The two copies of a weight in a Keras 3 export are paired by name and values. If two weights have
+// the same name and values, their copies cannot be told apart, so the weights must stay equal.
 absl::StatusOr<std::string> FindDivergedCopies(const Model& original,
                                                const std::shared_ptr<const Checkpoint>& edited,
                                                const Work& work) {
@@ -29,21 +29,21 @@ absl::StatusOr<std::string> FindDivergedCopies(const Model& original,
     const TensorId tensor = variable.tensors.front();
     const TensorInfo& info = original.stored().tensor(tensor);
     const std::string& name = original.meaning(tensor).name;
-    const std::string& twin =
+    const std::string& first_key =
         firsts
             .try_emplace({name, info.shape, original.stored().StoredChecksum({tensor, 0})},
                          info.key)
             .first->second;
-    if (twin == info.key ||
-        (IsUntouched(original, *edited, twin) && IsUntouched(original, *edited, info.key)))
+    if (first_key == info.key ||
+        (IsUntouched(original, *edited, first_key) && IsUntouched(original, *edited, info.key)))
       continue;
     CKPT_ASSIGN_OR_RETURN(const Difference difference,
-                          CompareTensors({edited, edited->Find(twin).value()},
+                          CompareTensors({edited, edited->Find(first_key).value()},
                                          {edited, edited->Find(info.key).value()}, {work.stop}));
     if (!difference.is_identical)
       return fmt::format(
-          "two weights called {} had the same values, so it is not known which of the copies for "
-          "Sessions is whose",
+          "two weights called {} had the same values, so their copies for Sessions cannot be told "
+          "apart",
           Quoted(name));
   }
   return std::string();
@@ -52,7 +52,8 @@ absl::StatusOr<std::string> FindDivergedCopies(const Model& original,
 absl::StatusOr<std::string> ObstacleToSavedModel(const Model& original,
                                                  const std::shared_ptr<const Checkpoint>& edited,
                                                  const Work& work) {
-  if (std::string misfit = FirstMisfit(original, *edited); !misfit.empty()) return misfit;
+  if (std::string mismatch = FirstGraphMismatch(original, *edited); !mismatch.empty())
+    return mismatch;
   for (const TensorInfo& tensor : edited->tensors()) {
     if (!original.stored().Find(tensor.key)) return Quoted(ShortKey(tensor.key)) + " is new";
     if (tensor.key == kObjectGraphKey && !IsUntouched(original, *edited, tensor.key))
@@ -63,8 +64,8 @@ absl::StatusOr<std::string> ObstacleToSavedModel(const Model& original,
 
 }  // namespace
 
-// A graph's Saver asks for every key that it saved, in the dtype and shape that it had.
-std::string FirstMisfit(const Model& original, const Checkpoint& edited) {
+// A graph's Saver asks for every key that it saved, with the original dtype and shape.
+std::string FirstGraphMismatch(const Model& original, const Checkpoint& edited) {
   for (size_t i = 0; i < original.stored().tensors().size(); ++i) {
     const TensorInfo& was = original.stored().tensors()[i];
     const VariableId variable = original.VariableOf(TensorAt(i));
@@ -79,7 +80,7 @@ std::string FirstMisfit(const Model& original, const Checkpoint& edited) {
                             was.shape | std::views::drop(free_axes)))
       return fmt::format("{} is now {}", name(), FormatShape(is.shape));
     if (is.slices.size() != was.slices.size() && !CanReassemble(is.dtype))
-      return name() + " is in other slices";
+      return name() + " is now sliced differently";
   }
   return {};
 }

@@ -5,7 +5,7 @@
 namespace ckptscope {
 
 // Why the original's graph could not restore the edited tensors. Empty if it could.
-std::string FirstMisfit(const Model& original, const Checkpoint& edited);
+std::string FirstGraphMismatch(const Model& original, const Checkpoint& edited);
 
 absl::Status CheckFitsSavedModel(const Model& original,
                                  const std::shared_ptr<const Checkpoint>& edited, const Work& work);

@@ -4,8 +4,8 @@
 
 namespace ckptscope {
 
-// Saves that the old file does not list stay unlisted, since a run deletes the old ones that it
-// lists.
+// Saves that the old state file does not list stay unlisted, because a run deletes old saves that
+// are listed.
 absl::StatusOr<StateRewrite> PlanTensorFlowState(const Save& latest);
 
 }  // namespace ckptscope

@@ -33,12 +33,14 @@ absl::Status CheckPrefix(const fs::path& prefix, const Output::Paths& existing, 
   if (const ArrayWriter* other = ArrayWriterFor(prefix);
       other != nullptr && prefix.extension() == other->suffix)
     return absl::InvalidArgumentError(
-        prefix.string() + " would be a TensorFlow checkpoint; for that format, export it");
+        prefix.string() +
+        " would be a TensorFlow checkpoint; to write that format, export it instead");
   if (prefix.filename() == kStateFileName)
     return absl::InvalidArgumentError("\"checkpoint\" is the name of a folder's state file");
   if (existing.empty()) return absl::OkStatus();
 
-  // A file with the very name is a checkpoint only if it is V1; "x.data" would take x's shards.
+  // A file named exactly like the prefix is a checkpoint only if it is V1. Otherwise, saving as
+  // "x.data" would replace the shards of x.
   CKPT_ASSIGN_OR_RETURN(const std::vector<Save> saves,
                         SavesIn(TensorFlowFormat(), prefix.parent_path()));
   const auto is_v1 = [&](const Save& save) {
@@ -49,7 +51,7 @@ absl::Status CheckPrefix(const fs::path& prefix, const Output::Paths& existing, 
     if ((shard ? shard->stem : file.filename().native()) == prefix.filename() &&
         std::ranges::none_of(saves, is_v1))
       return absl::InvalidArgumentError(file.string() +
-                                        " is in the way, and is no checkpoint of that name");
+                                        " is in the way, and is not a checkpoint of that name");
   }
   return may_replace ? absl::OkStatus()
                      : absl::AlreadyExistsError(existing.front().string() + " exists already");
@@ -81,7 +83,7 @@ absl::StatusOr<Saved> SaveBundle(const Checkpoint& checkpoint, const SaveRequest
   Saved saved{.path = prefix, .is_beside_other_state = !wrote_state_file};
   if (!wrote_state_file)
     saved.notes.emplace_back(
-        "The folder's own \"checkpoint\" file is unchanged, so a run there goes on from the save "
+        "The folder's own \"checkpoint\" file is unchanged, so a run there resumes from the save "
         "that it names.");
   return saved;
 }

@@ -4,16 +4,17 @@
 
 namespace ckptscope {
 
-// Writes a V2 checkpoint with the prefix `request.path`, and its folder if need be. `meta` is a
-// graph to copy beside it, and may be empty.
+// Writes a V2 checkpoint with the prefix `request.path`, and creates its folder if needed. `meta`
+// is a graph file to copy beside the checkpoint, and may be empty.
 absl::StatusOr<Saved> SaveBundle(const Checkpoint& checkpoint, const SaveRequest& request,
                                  const Address& meta, const Work& work);
 
-// Adds the data file and then the index: a reader takes the index as the sign that all is there.
+// Adds the data file and then the index, because readers assume a save is complete once it has an
+// index.
 absl::Status AddBundleFiles(const Checkpoint& checkpoint, const std::string& prefix,
                             OutputFiles& files, const Work& work);
 
-// None unless TensorFlow would fail to restore from this path.
+// Returns a warning if TensorFlow would fail to restore from this path.
 std::optional<std::string> NoteOnPatternInPath(const std::filesystem::path& prefix);
 
 }  // namespace ckptscope

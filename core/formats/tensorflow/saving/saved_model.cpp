@@ -28,7 +28,7 @@ bool BelongsToSavedModel(const Entry& entry) {
          entry.address.name() == "fingerprint.pb";
 }
 
-// Replacing the folder deletes it, so it may hold nothing but a SavedModel.
+// Replacing the folder deletes it, so it must hold nothing but a SavedModel.
 absl::Status CheckFolder(const fs::path& folder, bool may_replace) {
   if (!Exists(folder)) return absl::OkStatus();
   absl::Status other = absl::InvalidArgumentError(
@@ -69,11 +69,11 @@ absl::Status CopyTheRest(const Address& source, const fs::path& folder, OutputFi
     if (!BelongsToSavedModel(entry)) left_out.push_back(entry.address.name());
   }
   if (!unchanged.empty())
-    notes.push_back(
-        fmt::format("The steps do not reach {}, so the copy is unchanged.", ListPaths(unchanged)));
+    notes.push_back(fmt::format("The steps do not apply to {}, so the copy is unchanged.",
+                                ListPaths(unchanged)));
   if (!left_out.empty())
-    notes.push_back(
-        fmt::format("Not copied, being no part of a SavedModel: {}.", ListPaths(left_out)));
+    notes.push_back(fmt::format("These files are not part of a SavedModel and were not copied: {}.",
+                                ListPaths(left_out)));
   return absl::OkStatus();
 }
 

@@ -4,8 +4,8 @@
 
 namespace ckptscope {
 
-// Copies the SavedModel `source` to the folder `request.path`, with other variables. The folder
-// appears whole or not at all.
+// Copies the SavedModel `source` to the folder `request.path`, and replaces its variables. The
+// folder appears only when it is complete.
 absl::StatusOr<Saved> SaveSavedModel(const Address& source, const Checkpoint& variables,
                                      const SaveRequest& request, const Work& work);
 

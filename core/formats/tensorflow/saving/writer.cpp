@@ -16,7 +16,7 @@
 namespace ckptscope {
 namespace {
 
-// Such as "model-20.json" or "model-20_assets", but not "model-200.json" or another save's files.
+// Matches "model-20.json" or "model-20_assets", but not "model-200.json" or another save's files.
 bool IsExtraFileOf(const Save& save, const std::string& name) {
   const std::string start = save.address.name();
   const bool is_named_after_it = name.starts_with(start) && name.size() > start.size() + 1 &&
@@ -38,7 +38,7 @@ void NoteFilesLeftOut(const Save& save, std::vector<std::string>& notes) {
                 [&](const Entry& entry) { return !IsExtraFileOf(save, entry.address.name()); });
   if (extras->empty()) return;
   notes.push_back(fmt::format(
-      "The edit leaves out {}, beside the original.",
+      "These files beside the original were not copied: {}.",
       ListNames(extras->size(), [&](size_t i) { return Printable((*extras)[i].address.name()); })));
 }
 
@@ -47,11 +47,11 @@ Address MetaGraphToCopy(const Model& original, const Checkpoint& edited,
                         std::vector<std::string>& notes) {
   Address meta = original.save().address.WithSuffix(".meta");
   if (!Exists(meta.path())) return {};
-  if (const std::string misfit = FirstMisfit(original, edited); !misfit.empty()) {
+  if (const std::string mismatch = FirstGraphMismatch(original, edited); !mismatch.empty()) {
     notes.push_back(
         fmt::format("The .meta graph is left out, since it no longer fits: {}. Restore the "
                     "checkpoint into a model that your code builds.",
-                    misfit));
+                    mismatch));
     return {};
   }
   std::vector<std::string_view> added;
@@ -61,7 +61,7 @@ Address MetaGraphToCopy(const Model& original, const Checkpoint& edited,
   if (!added.empty())
     notes.push_back(
         fmt::format("The .meta graph is copied, but it lacks {}. Only a model that your code "
-                    "builds restores what is new.",
+                    "builds can restore the new variables.",
                     ListNames(added.size(), [&](size_t i) { return Printable(added[i]); })));
   return meta;
 }

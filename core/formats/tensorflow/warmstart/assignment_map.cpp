@@ -1,4 +1,4 @@
-// What init_from_checkpoint does with a map of strings.
+// Predicts what init_from_checkpoint does with a map of strings.
 
 #include <algorithm>
 #include <ranges>
@@ -80,9 +80,10 @@ class Assigner {
     }
     if (names.empty()) {
       forecast_.result.warnings.push_back(
-          {"matches_nothing", fmt::format("No variable from get_variable lies in {}, so that entry "
-                                          "silently loads nothing.",
-                                          Quoted(value))});
+          {"matches_nothing",
+           fmt::format(
+               "No variable from get_variable is in {}, so that entry silently loads nothing.",
+               Quoted(value))});
     }
     for (const std::string& name : names) {
       std::string wanted =
@@ -101,7 +102,7 @@ class Assigner {
 
   void Assign(const GraphName& variable, const std::string& key, bool checks_shape) {
     std::vector<Problem>& errors = forecast_.result.errors;
-    // TensorFlow still fails on the earlier entry, which no change to this variable can mend.
+    // TensorFlow still fails on the earlier entry, and no change to this variable can fix that.
     for (const size_t earlier : std::exchange(errors_of_[variable.item], {})) {
       errors[earlier].item.reset();
       errors[earlier].is_mismatch = false;

@@ -4,10 +4,10 @@
 
 namespace ckptscope {
 
-// The forms that write TensorFlow code. Each says why it cannot express a mapping, or nothing if it
-// can.
+// The forms that write TensorFlow code. Each Obstacle function returns why its form cannot express
+// a mapping, or "" if it can.
 
-// These work on a TF1 graph.
+// These forms work on a TF1 graph.
 enum class Form : std::uint8_t { kWarmStart, kAssignmentMap, kSaver, kEstimator, kPatterns };
 
 std::string ObstacleForGraphForm(const Mapping& mapping, Form form);
@@ -19,11 +19,12 @@ Draft DraftKeras(const Mapping& mapping, const std::string& stem);
 // The path by which TensorFlow opens a source.
 std::string TensorFlowPathOf(const Side& source);
 
-// The names of the old and the new vocabulary's copies, which this adds to `draft` once.
+// Adds copies of the old and the new vocabulary to `draft`, unless it has them, and returns their
+// file names.
 std::pair<std::string, std::string> AddCompanions(const VocabularyPtr& vocabulary,
                                                   const std::string& stem, Draft& draft);
 
-// A module's docstring: what it loads, and then `usage`.
+// The module's docstring: what the module loads, and then `usage`.
 std::string ModuleHeading(const Mapping& mapping, std::string_view usage);
 
 }  // namespace ckptscope

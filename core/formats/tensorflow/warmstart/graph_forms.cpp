@@ -82,7 +82,7 @@ def _restore_tables(session, source, patterns):
     tf.train.Saver(list(tables.values())).restore(session, source)
 )py";
 
-// What one call can load: from one source, and no key twice.
+// What one call can load: keys from a single source, each at most once.
 struct Round {
   size_t source = 0;
   std::vector<size_t> variables;
@@ -131,13 +131,14 @@ Entries RenamedScopes(const Mapping& mapping, const Round& round) {
   return scopes;
 }
 
-// With `by_scope`, for _source_key: a variable has an entry only if the scopes get it wrong.
+// If `by_scope` is set, the entries are for _source_key, and a variable has its own entry only if
+// the scope entries give the wrong key.
 Entries RenamesOf(const Mapping& mapping, const Round& round, bool by_scope) {
   const Entries scopes = by_scope ? RenamedScopes(mapping, round) : Entries();
   Entries renames = scopes;
   const absl::flat_hash_map<std::string_view, std::string_view> source_scopes(scopes.begin(),
                                                                               scopes.end());
-  // By the longest scope that holds it.
+  // Renames a name by the longest scope that contains it.
   const auto implied_key = [&](std::string_view name) {
     for (size_t end = name.size() + 1; end-- > 0;) {
       if (end > 0 && name[end - 1] != '/') continue;
@@ -324,13 +325,14 @@ const char* VocabularyObstacle(const Mapping& mapping, size_t item, Form form) {
   const std::optional<Box> part = mapping.target().GraphNamesOf(item).front().part;
   if (variable.dtype != DType::kFloat32 || variable.shape.size() != 2 ||
       (part && (*part)[1].length != variable.shape[1]))
-    return "remaps only float32 matrices with whole rows, and so not";
+    return "remaps only float32 matrices with whole rows, so it cannot remap";
   return load.fill.kind == Fill::Kind::kInitializer
-             ? "can fill with zeros or random values, but not its own initial ones, the new rows of"
+             ? "can fill with zeros or random values, but cannot keep initial values for the new "
+               "rows of"
              : nullptr;
 }
 
-// In words that the variable's name follows.
+// The caller appends the variable's name to the returned text.
 const char* ObstacleForItem(const Mapping& mapping, size_t item, Form form) {
   const Load& load = mapping.loads[item];
   const Item& origin = mapping.OriginOf(item);
@@ -338,7 +340,8 @@ const char* ObstacleForItem(const Mapping& mapping, size_t item, Form form) {
     if (form != Form::kSaver) return "cannot load the table";
     const bool keeps_names =
         origin.key == mapping.target()[item].key && !mapping.SourceOf(item).has_positional_keys();
-    // DeepRec deals rows out itself, but misses the slots when partitions give way to none.
+    // DeepRec repartitions rows itself, but misses the slots when a partitioned table is restored
+    // into an unpartitioned one.
     const size_t here = mapping.target()[item].table->keys.size();
     const bool finds_rows =
         here == origin.table->keys.size() ||
@@ -346,7 +349,7 @@ const char* ObstacleForItem(const Mapping& mapping, size_t item, Form form) {
     return keeps_names && finds_rows ? nullptr : "cannot rename or repartition the table";
   }
   if (mapping.target().GraphNamesOf(item).empty()) return "finds no global variable for";
-  if (load.derived) return "cannot work out the count of steps for";
+  if (load.derived) return "cannot compute the step count for";
   if (load.casts) return "cannot cast";
   if (load.overlaps) return "cannot copy the overlap of";
   if (ValidUtf8(origin.key) != origin.key ||
@@ -362,16 +365,17 @@ const char* ObstacleForItem(const Mapping& mapping, size_t item, Form form) {
 
 std::string ObstacleForGraphForm(const Mapping& mapping, Form form) {
   const Side& target = mapping.target();
-  absl::flat_hash_map<std::string_view, int> bearers;
-  for (size_t i = 0; i < target.size(); ++i) ++bearers[target.DefaultKeyOf(i)];
+  absl::flat_hash_map<std::string_view, int> name_counts;
+  for (size_t i = 0; i < target.size(); ++i) ++name_counts[target.DefaultKeyOf(i)];
   for (const size_t item : mapping.LoadedItems()) {
-    if (bearers[target.DefaultKeyOf(item)] > 1)
-      return "goes by names, and several variables are called " + Quoted(target.DefaultKeyOf(item));
+    if (name_counts[target.DefaultKeyOf(item)] > 1)
+      return "matches by name, and several variables are called " +
+             Quoted(target.DefaultKeyOf(item));
     const char* obstacle = ObstacleForItem(mapping, item, form);
     if (obstacle != nullptr) return fmt::format("{} {}", obstacle, Quoted(target[item].path));
   }
   if ((form == Form::kPatterns || form == Form::kEstimator) && RoundsOf(mapping).size() > 1)
-    return "cannot take from two sources, or one value twice";
+    return "cannot load from two sources, or load one value twice";
   return {};
 }
 

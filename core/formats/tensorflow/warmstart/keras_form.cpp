@@ -94,7 +94,8 @@ def _random_like(new, stddev):
     return tf.random.truncated_normal(new.shape, stddev=stddev).numpy().astype(new.dtype)
 )py";
 
-// From the source's array `old` and the weight's own, `new`.
+// Returns a Python expression in terms of `old`, the source's array, and `new`, the weight's
+// current value.
 std::string AdapterOf(const Load& load, const std::string& stem, Draft& draft) {
   std::string rest = load.fill.kind == Fill::Kind::kZeros ? "np.zeros_like(new)" : "new";
   if (load.fill.kind == Fill::Kind::kRandom)
@@ -111,19 +112,19 @@ std::string AdapterOf(const Load& load, const std::string& stem, Draft& draft) {
 
 std::string ObstacleForKeras(const Mapping& mapping) {
   const Side& target = mapping.target();
-  absl::flat_hash_map<std::string_view, int> bearers;
-  for (const Item& item : target.items()) ++bearers[item.name];
+  absl::flat_hash_map<std::string_view, int> name_counts;
+  for (const Item& item : target.items()) ++name_counts[item.name];
   for (const size_t number : mapping.LoadedItems()) {
     const Item& item = target[number];
     const Load& load = mapping.loads[number];
     const std::string name = Quoted(item.path);
     if (item.table != nullptr || IsOptimizerOrStep(item) || !IsNumeric(item.dtype))
-      return "fills only a model's own weights, and so not " + name;
+      return "loads only a model's own weights, so it cannot load " + name;
     if (!load.parts.empty()) return "cannot load only some partitions of " + name;
     if (load.vocabulary && load.axis == 1 && item.shape[0] != mapping.OriginOf(number).shape[0])
       return "cannot both cut and remap " + name;
-    if (bearers[item.name] > 1)
-      return "goes by names, and several variables are called " + Quoted(item.name);
+    if (name_counts[item.name] > 1)
+      return "matches by name, and several variables are called " + Quoted(item.name);
   }
   return {};
 }

@@ -1,4 +1,4 @@
-// What TensorFlow does with a VocabInfo, its files taken byte for byte.
+// Predicts what TensorFlow does with a VocabInfo. Like TensorFlow, it reads the files as raw bytes.
 
 #include <algorithm>
 
@@ -58,18 +58,18 @@ class VocabularyChecker {
                    "a Saver takes no vocabulary") &&
            require(info_.axis == 0 || info_.axis == 1, "vocab", "its axis must be 0 or 1") &&
            require(info_.new_vocab_size > 0 && info_.num_oov_buckets >= 0, "vocab",
-                   "new_vocab_size must be above 0, and num_oov_buckets not below") &&
+                   "new_vocab_size must be above 0, and num_oov_buckets must not be negative") &&
            require(variable_.shape.size() == 2, "shape", "TensorFlow remaps only matrices") &&
            require(variable_.dtype == DType::kFloat32, "dtype", "TensorFlow remaps only float32") &&
            require(!names.front().part || names.front().part->at(1).length == variable_.shape[1],
                    "shape", "TensorFlow cannot remap a variable that is partitioned by columns") &&
            require(info_.axis == 0 ? variable_.shape[0] <= entries : variable_.shape[1] == entries,
                    "shape",
-                   fmt::format("it is {}, but new_vocab_size and num_oov_buckets come to {}",
+                   fmt::format("it is {}, but new_vocab_size and num_oov_buckets add up to {}",
                                FormatShape(variable_.shape), entries));
   }
 
-  // The first `size` lines, or all if that is -1.
+  // Reads the first `size` lines, or all lines if `size` is -1.
   std::optional<Tokens> Read(const std::filesystem::path& path, int64_t size, bool checks_all) {
     const auto fail = [&](const std::string& why) {
       Fail("vocab", Stage::kInit, why);
@@ -87,10 +87,10 @@ class VocabularyChecker {
                               Counted(std::ssize(lines), "line"), size));
     if (DecodeTextFile(*bytes) != *bytes) {
       Warn("vocabulary_bytes",
-           fmt::format("{} starts with a byte-order mark, which TensorFlow takes for part of the "
-                       "first token. That token's row is silently lost unless the other file has "
-                       "one too.",
-                       path.string()));
+           fmt::format(
+               "{} starts with a byte-order mark, which TensorFlow reads as part of the first "
+               "token. That token's row is silently lost unless the other file has one too.",
+               path.string()));
     }
     lines.KeepFirst(size);
     return lines;
@@ -129,7 +129,8 @@ class VocabularyChecker {
       Fail("shape", Stage::kInit, is);
     } else if (std::ranges::any_of(map.origins,
                                    [&](int64_t row) { return row >= origin.shape[info_.axis]; })) {
-      // For columns TensorFlow raises nothing and loads arbitrary values, which is no better.
+      // For columns, TensorFlow raises no error but loads arbitrary values, so report an error
+      // anyway.
       Fail("vocab", Stage::kInit,
            fmt::format("{}, too small for {}", is, info_.old_vocab.string()));
     }

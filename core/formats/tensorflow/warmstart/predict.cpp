@@ -16,7 +16,7 @@ namespace {
 using Stage = Problem::Stage;
 using Spelling = Settings::Spelling;
 
-// For each item, the places among its graph names that patterns matched, repeats kept.
+// For each item, the indexes of its graph names that the patterns matched, including repeats.
 using Matches = std::map<size_t, std::vector<size_t>>;
 
 class PatternMatcher {
@@ -29,12 +29,11 @@ class PatternMatcher {
     for (const Settings::PatternText& pattern : settings_.patterns)
       CKPT_RETURN_IF_ERROR(Add(pattern));
     if (!skipped_tables_.empty()) {
-      Warn(
-          "tables_not_selected",
-          fmt::format("warm_start never loads a table, so {} that the patterns fit stay{} empty. A "
-                      "Saver over the saveable objects does load them.",
-                      Counted(std::ssize(skipped_tables_), "table"),
-                      skipped_tables_.size() == 1 ? "s" : ""));
+      Warn("tables_not_selected",
+           fmt::format("warm_start never loads a table, so {} that the patterns match stay{} "
+                       "empty. A Saver over the saveable objects does load them.",
+                       Counted(std::ssize(skipped_tables_), "table"),
+                       skipped_tables_.size() == 1 ? "s" : ""));
     }
     return std::move(matches_);
   }
@@ -88,13 +87,13 @@ class PatternMatcher {
 
   std::string Hint(const std::string& text, int64_t untrainable) const {
     if (untrainable > 0) return "A string searches only trainable variables; a list searches all.";
-    constexpr size_t kMostHints = 3;  // Each takes a pass over the names.
+    constexpr size_t kMostHints = 3;  // Each hint scans all the names.
     std::vector<std::string_view> names;
     if (forecast_.result.warnings.size() < kMostHints) {
       for (const GraphName& name : target_.graph_names()) names.push_back(name.name);
     }
     const std::string_view nearest = NearestScope(text, names);
-    return fmt::format("It must match from the start of a name{}{}.",
+    return fmt::format("A pattern must match from the start of a name{}{}.",
                        text.ends_with('$') && text.find(":0") == std::string::npos
                            ? ", and names end in \":0\""
                            : "",
@@ -161,7 +160,7 @@ void CheckPlainLoading(Forecast& forecast, size_t item, const std::vector<size_t
     forecast.result.warnings.push_back(
         {"partition_takes_all",
          fmt::format("Only the partition {} is selected, and it has the shape of {}, so TensorFlow "
-                     "silently loads all of that into it.",
+                     "silently loads that whole tensor into the partition.",
                      Quoted(first.name), Quoted(origin->key))});
   } else if (is_one_part) {
     forecast.result.AddError(
@@ -210,8 +209,8 @@ void WarnOfVersions(Forecast& forecast, bool uses_object_names) {
   for (const auto& [item, loading] : result.selected) {
     if (loading.vocabulary || keys.insert(loading.source_key).second) continue;
     result.warnings.push_back(
-        {"tensorflow_version", fmt::format("Two variables take {}. TensorFlow 2 loads both, but "
-                                           "1.14 silently loads only the later one.",
+        {"tensorflow_version", fmt::format("Two variables load from {}. TensorFlow 2 loads both, "
+                                           "but 1.14 silently loads only the later one.",
                                            Quoted(loading.source_key))});
     return;
   }
@@ -258,12 +257,12 @@ void WarnOfGuesses(Forecast& forecast) {
   std::string unknown;
   if (settings.api == Api::kWarmStart && settings.spelling != Spelling::kList &&
       !target.knows_trainable()) {
-    unknown = "which variables are trainable, so every weight is taken to be";
+    unknown = "which variables are trainable, so every weight is assumed to be trainable";
   } else if (settings.api == Api::kInitFromCheckpoint) {
-    unknown =
-        target.knows_graph_names()
-            ? "which variables came from get_variable; Keras layers' did not, and would not load"
-            : "which variables came from get_variable, so all but the beta powers are taken to";
+    unknown = target.knows_graph_names() ? "which variables came from get_variable; the variables "
+                                           "of Keras layers did not, and would not load"
+                                         : "which variables came from get_variable, so all except "
+                                           "the beta powers are assumed to come from it";
   } else if (!target.knows_graph_names()) {
     unknown = "the names in the graph, so they are made from the keys and slices";
   }
@@ -327,7 +326,7 @@ absl::StatusOr<Prediction> Predict(const Settings& settings, const Side& source,
     PredictAssignmentMap(forecast);
   } else {
     CKPT_RETURN_IF_ERROR(PredictPatterns(forecast, work));
-    // It looks its keys up in sorted order.
+    // TensorFlow looks keys up in sorted order.
     std::ranges::stable_sort(result.errors, {}, [&](const Problem& error) {
       return std::pair(error.stage,
                        error.item ? std::string_view(result.selected[*error.item].source_key) : "");

@@ -8,10 +8,10 @@
 
 namespace ckptscope {
 
-// Any bytes as a literal of printable ASCII: a string, or bytes if they are not UTF-8.
+// Returns a Python literal in printable ASCII: a str, or bytes if `bytes` is not UTF-8.
 std::string PythonString(std::string_view bytes);
 
-// These take items that are Python already, and give each a line.
+// PythonList and PythonDict take items that are already Python code, and put each on its own line.
 std::string PythonList(std::span<const std::string> items);
 std::string PythonDict(std::span<const std::pair<std::string, std::string>> entries);
 

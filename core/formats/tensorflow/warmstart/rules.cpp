@@ -52,7 +52,7 @@ void AddGuesses(const Inventory& side, size_t number, ProgramNames& program) {
   std::ranges::sort(parts, [](const Box& a, const Box& b) {
     return std::ranges::lexicographical_compare(a, b, {}, &Extent::start, &Extent::start);
   });
-  // A slot's mark stands after its weight's name.
+  // In a slot's name, the partition mark comes right after the weight's name.
   const std::string& weight = side[item.weight.value_or(number)].key;
   const size_t mark = IsInScope(key, weight) ? weight.size() : key.size();
   for (size_t i = 0; i < parts.size(); ++i) {

@@ -16,10 +16,11 @@ namespace {
 constexpr std::string_view kAnyPart = R"((/part_\d+)?)";
 constexpr size_t kMostExceptions = 4;
 constexpr size_t kMostParts = 12;
-// A pattern with no scope would also take whatever the program has that the files do not show.
+// A pattern with no scope would also select variables that the program has but the files do not
+// show, so use one only for at least this many top-level members.
 constexpr size_t kTooManyForScopes = 8;
 
-// A variable of the program: a graph name, or all those that differ only in their partition.
+// A variable of the program: one graph name, or all the names that differ only in their partition.
 struct NameEntry {
   std::string name;  // Without its partition mark and ":0".
   std::string exact;
@@ -30,7 +31,7 @@ struct NameEntry {
 
 using EntrySpan = std::span<const NameEntry>;
 
-// Where "/part_N" stands as a whole part of `name`.
+// Finds "/part_N" as a whole component of `name`.
 std::optional<Extent> FindPartMark(std::string_view name) {
   constexpr std::string_view kMark = "/part_";
   for (size_t at = name.rfind(kMark); at != std::string_view::npos;
@@ -60,14 +61,14 @@ NameEntry EntryOf(const Side& target, size_t number) {
                         (first.part && target.GraphNamesOf(number).size() > 1) ||
                         (first.part && *first.part == WholeBox(item.shape));
   std::optional<Extent> mark = is_whole ? FindPartMark(first.name) : std::nullopt;
-  // A variable with one partition, as Estimators make, is stored just as one with none.
+  // A variable with one partition, as Estimators make, is stored like an unpartitioned variable.
   const std::string& weight = target.DefaultKeyOf(item.weight.value_or(number));
   if (!mark && !target.knows_graph_names() && !item.shape.empty() && first.name.starts_with(weight))
     mark = Extent{std::ssize(weight), 0};
   return EntryOf(first.name, mark);
 }
 
-// In the order of their names, with a scope's members together.
+// Returns the entries sorted by name, with each scope's members together.
 std::vector<NameEntry> EntriesOf(const Mapping& mapping, std::span<const size_t> wanted) {
   const Side& target = mapping.target();
   std::vector<NameEntry> entries;
@@ -137,7 +138,7 @@ bool SelectsExactly(const std::string& expression, EntrySpan entries,
          });
 }
 
-// The last parts, such as "Adam_1", that only unwanted slots have.
+// Returns the last components, such as "Adam_1", that only unwanted slots have.
 std::set<std::string_view> UnwantedEndings(EntrySpan entries) {
   std::set<std::string_view> endings;
   for (const NameEntry& entry : entries) {
@@ -149,7 +150,8 @@ std::set<std::string_view> UnwantedEndings(EntrySpan entries) {
   return endings;
 }
 
-// The widest scopes within `top` that hold nothing wanted. None if there are too many.
+// Returns the widest scopes within `top` that hold nothing wanted, or nullopt if there are too
+// many.
 std::optional<std::vector<std::string>> ExceptionsIn(const Scope& top,
                                                      const std::set<std::string_view>& endings) {
   std::vector<std::string> exceptions;
@@ -177,8 +179,8 @@ std::string Alternatives(const std::set<std::string_view>& parts) {
   return fmt::format(fmt::runtime(parts.size() > 1 ? "({})" : "{}"), fmt::join(escaped, "|"));
 }
 
-// A few parts of names, such as "norm" in every block, that mark all that is unwanted and nothing
-// else. None if there are no such few.
+// Returns a few name components, such as "norm" in every block, that occur in all the unwanted
+// names and in no wanted name. Returns nullopt if there is no such small set.
 std::optional<std::set<std::string_view>> UnwantedParts(const Scope& scope,
                                                         const std::set<std::string_view>& endings) {
   const auto parts_of = [&](const NameEntry& entry) {
@@ -210,7 +212,8 @@ std::optional<std::set<std::string_view>> UnwantedParts(const Scope& scope,
 
 std::optional<std::string> PatternOf(const Scope& scope) {
   const std::set<std::string_view> endings = UnwantedEndings(scope.entries);
-  // What lies below one partition is not all among the entries here, and so cannot be verified.
+  // The entries do not list everything below a single partition, so such a scope cannot be
+  // verified.
   if (endings.size() > kMostParts || FindPartMark(scope.name)) return std::nullopt;
   std::string pattern = scope.Prefix();
   if (const auto exceptions = ExceptionsIn(scope, endings)) {
@@ -254,7 +257,7 @@ void AddPatterns(const Scope& scope, int depth, std::vector<std::string>& patter
   for (const Scope& child : children) AddPatterns(child, depth + 1, patterns);
 }
 
-// TensorFlow tries each pattern on every variable, so very many are joined into fewer.
+// TensorFlow tries each pattern on every variable, so join a long list into fewer patterns.
 std::vector<std::string> Joined(std::vector<std::string> patterns) {
   constexpr size_t kMostPatterns = 200;
   constexpr size_t kMostInOne = 100;

@@ -8,12 +8,13 @@
 
 namespace ckptscope {
 
-// Patterns for `re.match` that select the graph names of `items`, each once, and no others of the
-// target. They name a scope, with exceptions, where that is shorter and proves true. They still
-// hold if the program partitions a variable otherwise, or not at all, as MirroredStrategy does.
+// Returns patterns for `re.match` that select each graph name of `items` exactly once, and no other
+// name in the target. A pattern names a scope, with exceptions, if that is shorter and is verified
+// to select the same names. The patterns still work if the program partitions a variable
+// differently, or not at all, as MirroredStrategy does.
 std::vector<std::string> ShortPatterns(const Mapping& mapping, std::span<const size_t> items);
 
-// For a keyed table and its partitions, with or without ":0".
+// Returns a pattern that matches a keyed table and its partitions, with or without ":0".
 std::string TablePattern(const Side& target, size_t table);
 
 }  // namespace ckptscope
