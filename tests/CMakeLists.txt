@@ -31,13 +31,14 @@ ckptscope_test(core_tests
   SOURCES app/cli_test.cpp app/edit_cli_test.cpp app/limits_test.cpp app/surroundings_test.cpp
           commands/odd_input_test.cpp commands/pairing_test.cpp commands/roles_test.cpp
           commands/writing_test.cpp
-          core/base_test.cpp core/compare_test.cpp core/damage_test.cpp
+          core/any_checkpoint_test.cpp core/base_test.cpp core/compare_test.cpp core/damage_test.cpp
           core/effective_step_test.cpp core/export_test.cpp
           core/findings_test.cpp core/formats_test.cpp core/history_test.cpp core/kernels_test.cpp
           core/locate_test.cpp core/name_tree_test.cpp core/plots_test.cpp core/rows_test.cpp
           core/statistics_test.cpp core/tensor_test.cpp core/variables_test.cpp
           edit/objects_test.cpp edit/recipe_test.cpp edit/save_faults_test.cpp edit/saving_test.cpp
           edit/steps_test.cpp edit/tables_test.cpp
+          formats/safetensors_test.cpp
           warmstart/export_test.cpp warmstart/plan_test.cpp warmstart/settings_test.cpp
           support/ckpt.cpp
   LIBRARIES ckptscope_cli GTest::gtest_main PkgConfig::Highway PkgConfig::Zip
@@ -58,8 +59,8 @@ if(CKPTSCOPE_GUI)
             app/window_test.cpp
             support/window_driver.cpp support/window_main.cpp
             widgets/compare_test.cpp widgets/detail_test.cpp widgets/edit_test.cpp
-            widgets/meaning_test.cpp widgets/session_test.cpp widgets/tree_test.cpp
-            widgets/warm_start_test.cpp
+            widgets/meaning_test.cpp widgets/safetensors_test.cpp widgets/session_test.cpp
+            widgets/tree_test.cpp widgets/warm_start_test.cpp
     LIBRARIES ckptscope_window Qt6::Test absl::failure_signal_handler absl::symbolize
     HEADERS <QApplication> <QLabel> <QMainWindow> <QTest> <QTreeView>)
   add_dependencies(window_tests ckptscope)

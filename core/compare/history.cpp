@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -170,6 +171,21 @@ std::optional<int64_t> Snapshot::Position() const {
 const Trace* Snapshot::Find(std::string_view path) const {
   const auto found = std::ranges::lower_bound(traces, path, NaturalLess, &Trace::path);
   return found != traces.end() && found->path == path ? &*found : nullptr;
+}
+
+SnapshotPtr History::LatestReadable() const {
+  for (const SnapshotPtr& snapshot : std::views::reverse(snapshots)) {
+    if (snapshot->problem.ok()) return snapshot;
+  }
+  return nullptr;
+}
+
+void History::RetryFailedSaves() {
+  for (SnapshotPtr& snapshot : snapshots) {
+    if (!snapshot->problem.ok())
+      snapshot = std::make_shared<const Snapshot>(
+          Snapshot{.save = snapshot->save, .problem = snapshot->problem});
+  }
 }
 
 bool IsUpToDate(const History& known, std::span<const Save> saves) {

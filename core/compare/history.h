@@ -50,6 +50,12 @@ using SnapshotPtr = std::shared_ptr<const Snapshot>;
 struct History {
   std::vector<SnapshotPtr> snapshots;  // In the order of the saves.
   size_t waiting = 0;                  // Saves that have yet to be read.
+
+  // Null if no save can be read.
+  SnapshotPtr LatestReadable() const;
+  // Makes Advance read the failed saves again. An error can go away without a change to the files,
+  // as when a permission is granted.
+  void RetryFailedSaves();
 };
 
 // Whether Advance would change nothing. It reads only the files' sizes and times.

@@ -130,4 +130,29 @@ std::string VerdictOf(const History& history) {
                      NameOf(*history.snapshots[blow_up->snapshot]), where, aside);
 }
 
+NameTree TreeOfTraces(const Snapshot& snapshot) {
+  std::vector<NameTree::Entry> entries;
+  entries.reserve(snapshot.traces.size());
+  for (const Trace& trace : snapshot.traces)
+    entries.push_back({trace.path, TensorAt(entries.size()), {}});
+  return NameTree(entries);
+}
+
+std::vector<NodeHistory> SummarizeNodes(const History& history, const Snapshot& latest,
+                                        const NameTree& tree) {
+  std::vector<NodeHistory> nodes(tree.size());
+  for (NodeId node = 0; node < tree.size(); ++node)
+    nodes[node].relative_update = FiguresOf(latest, tree.PathOf(node)).relative_update;
+  for (size_t i = 0; i < history.snapshots.size(); ++i) {
+    for (const Trace& trace : history.snapshots[i]->traces) {
+      const Trace* now = trace.non_finite > 0 ? latest.Find(trace.path) : nullptr;
+      if (now == nullptr) continue;
+      for (NodeId node = tree.Find(TensorAt(now - latest.traces.data())).value();
+           !nodes[node].first_bad; node = tree.node(node).parent)
+        nodes[node].first_bad = i;
+    }
+  }
+  return nodes;
+}
+
 }  // namespace ckptscope

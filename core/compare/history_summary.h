@@ -3,8 +3,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/compare/history.h"
+#include "core/model/names/name_tree.h"
 
 namespace ckptscope {
 
@@ -31,5 +33,17 @@ std::optional<BlowUp> FindBlowUp(const History& history);
 
 // Summarizes the history in one sentence.
 std::string VerdictOf(const History& history);
+
+// What the History tree shows for one variable or scope.
+struct NodeHistory {
+  std::optional<double> relative_update;  // In the latest save.
+  std::optional<size_t> first_bad;        // The first snapshot in which it has a non-finite value.
+};
+
+// Tensor i of the tree is trace i.
+NameTree TreeOfTraces(const Snapshot& snapshot);
+// One for each node of `tree`, which is the tree of `latest`.
+std::vector<NodeHistory> SummarizeNodes(const History& history, const Snapshot& latest,
+                                        const NameTree& tree);
 
 }  // namespace ckptscope

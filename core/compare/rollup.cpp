@@ -154,7 +154,7 @@ std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups) {
                        variables);
   }
   if (all.differing() == 0)
-    return fmt::format("The checksums are inconclusive for {} of {}",
+    return fmt::format("The values must be read to compare {} of {}",
                        FormatCount(all.Count(PairStatus::kUnknown)), variables);
   const bool are_all_changes = all.differing() == all.Count(PairStatus::kChanged) - all.tolerated;
   const char* differ = all.differing() == 1 ? "differs" : "differ";

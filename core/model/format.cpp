@@ -41,6 +41,14 @@ const Format* RecognizeFile(const Address& file) {
   return nullptr;
 }
 
+absl::Status CheckNotOfUnreadFormat(const Address& file) {
+  const Format* format = RecognizeFile(file);
+  if (format == nullptr || format->open != nullptr) return absl::OkStatus();
+  return absl::UnimplementedError(
+      fmt::format("{} is in the {} format, which ckptscope does not open; it opens {} checkpoints",
+                  file.text(), format->title, ReadableFormatTitles("and")));
+}
+
 bool IsCheckpointFileName(const std::string& name) {
   return std::ranges::any_of(KnownFormats(), [&](const Format* format) {
     return std::ranges::any_of(format->file_patterns, [&](std::string_view pattern) {

@@ -62,6 +62,8 @@ struct Format {
 
   absl::StatusOr<StoredArray> (*open_array)(const Address&) = nullptr;
   std::vector<const ArrayWriter*> array_writers;
+  // Exports from this format turn 8-bit floats into float32, even where the output could hold them.
+  bool exports_plain_dtypes = false;
 
   // Editing takes both.
   const Writer* writer = nullptr;
@@ -84,6 +86,8 @@ Formats KnownFormats();
 std::string ReadableFormatTitles(std::string_view conjunction);
 // The format that a file belongs to by its name and first bytes. Null if none recognizes it.
 const Format* RecognizeFile(const Address& file);
+// Fails, with the format's name, if the file is of a format that we recognize but do not open.
+absl::Status CheckNotOfUnreadFormat(const Address& file);
 bool IsCheckpointFileName(const std::string& name);
 absl::StatusOr<StoredArray> OpenArray(const Address& file);
 // For what the format of `save` does not offer. `what` follows "cannot", as in "edit".

@@ -18,11 +18,7 @@ absl::Status Refusal(const Address& address, std::string_view why) {
 absl::Status DiagnoseFile(const Address& file) {
   const auto opened = OpenFile(file);
   if (opened.ok()) CKPT_RETURN_IF_ERROR(CheckNotLfsPointer(**opened));
-  const Format* format = RecognizeFile(file);
-  if (format == nullptr || format->open != nullptr) return absl::OkStatus();
-  return absl::UnimplementedError(
-      fmt::format("{} is in the {} format, which ckptscope does not open; it opens {} checkpoints",
-                  file.text(), format->title, ReadableFormatTitles("and")));
+  return CheckNotOfUnreadFormat(file);
 }
 
 absl::Status ExplainFolder(const Address& folder, const Work& work) {

@@ -105,7 +105,7 @@ std::vector<Array> Prepare(const Model& model, const ExportRequest& request,
                            const ArrayWriter& format, ExportReport& report) {
   std::vector<Array> arrays;
   std::set<std::string> names;
-  std::map<DType, int64_t> widened;
+  std::map<std::pair<DType, DType>, int64_t> widened;
   std::vector<std::vector<Array>> groups = Gather(model, request);
   for (std::vector<Array>& group : groups) {
     if (model.IsBookkeeping(group.front().name) && groups.size() > 1)
@@ -122,8 +122,10 @@ std::vector<Array> Prepare(const Model& model, const ExportRequest& request,
       std::erase_if(group, [](const Array& array) { return array.is_side_column; });
     }
     for (Array& array : group) {
-      array.written_as = format.dtype_for(array.info().dtype).value();
-      if (array.written_as != array.info().dtype) ++widened[array.info().dtype];
+      const DType dtype = array.info().dtype;
+      array.written_as =
+          format.dtype_for(model.format().exports_plain_dtypes ? PlainDType(dtype) : dtype).value();
+      if (array.written_as != dtype) ++widened[{dtype, array.written_as}];
       std::string name = format.name_for(array.name);
       while (!names.insert(name).second) name += '_';
       if (name != array.name)
@@ -133,10 +135,10 @@ std::vector<Array> Prepare(const Model& model, const ExportRequest& request,
       arrays.push_back(std::move(array));
     }
   }
-  for (const auto& [dtype, count] : widened) {
+  for (const auto& [change, count] : widened) {
     report.notes.push_back(fmt::format("{} of {} written as {}, with the same values",
-                                       Counted(count, "array"), DTypeName(dtype),
-                                       DTypeName(format.dtype_for(dtype).value())));
+                                       Counted(count, "array"), DTypeName(change.first),
+                                       DTypeName(change.second)));
   }
   return arrays;
 }

@@ -139,4 +139,18 @@ absl::Status ReadJsonFile(const Address& address, int64_t max_bytes, JsonVisitor
   return ReadJson(*text, {0, text->size()}, visit, work).status();
 }
 
+std::string TextOf(const JsonValue& value) {
+  struct Speller {
+    std::string operator()(std::nullptr_t) const { return "null"; }
+    std::string operator()(bool truth) const { return truth ? "true" : "false"; }
+    std::string operator()(int64_t number) const { return std::to_string(number); }
+    // RapidJSON may be off in the last digit.
+    std::string operator()(double number) const { return fmt::format("{:.15g}", number); }
+    std::string operator()(std::string_view text) const { return std::string(text); }
+    std::string operator()(JsonObjectStart /*start*/) const { return "{…}"; }
+    std::string operator()(JsonArrayStart /*start*/) const { return "[…]"; }
+  };
+  return std::visit(Speller(), value);
+}
+
 }  // namespace ckptscope

@@ -30,4 +30,7 @@ absl::StatusOr<int64_t> ReadJson(const File& file, ByteRange range, JsonVisitor 
 absl::Status ReadJsonFile(const Address& address, int64_t max_bytes, JsonVisitor visit,
                           const Work& work = {});
 
+// A string as it is, and another value as JSON spells it. An object is "{…}" and an array "[…]".
+std::string TextOf(const JsonValue& value);
+
 }  // namespace ckptscope

@@ -77,6 +77,21 @@ TEST_F(Surroundings, AnUnreadableFileIsNamed) {
   EXPECT_EXIT(RunAsUser({"ls", model}), ExitedWithCode(2), "model.index.*Permission denied");
 }
 
+TEST_F(Surroundings, AFolderThatCannotBeListedIsNeverCalledEmpty) {
+  BundleBuilder().AddFloats("w", {1}, {1}).Write(out / "m-1");
+  fs::permissions(out, static_cast<fs::perms>(0311));
+  for (const char* command : {"ls", "history", "state"})
+    EXPECT_EXIT(RunAsUser({command, out}), ExitedWithCode(2), "out.*Permission denied");
+  fs::permissions(out, fs::perms::all);
+}
+
+TEST_F(Surroundings, ASaveThatCannotBeEnteredStaysInItsRun) {
+  const fs::path run = folder.CopyOf(Fixture("safetensors/run"));
+  fs::permissions(run / "checkpoint-10", fs::perms::none);
+  EXPECT_EXIT(RunAsUser({"ls", run}), ExitedWithCode(2), "checkpoint-10.*Permission denied");
+  fs::permissions(run / "checkpoint-10", fs::perms::all);
+}
+
 TEST_F(Surroundings, AReadOnlyFolderIsNamed) {
   fs::permissions(out, static_cast<fs::perms>(0555));
   EXPECT_EXIT(RunAsUser({"edit", model, "-o", out / "m"}), ExitedWithCode(2),

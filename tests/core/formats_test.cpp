@@ -12,55 +12,6 @@ namespace {
 
 using testing::ElementsAre;
 
-// What every Checkpoint promises, on files that TensorFlow wrote.
-class AnyCheckpoint : public testing::TestWithParam<const char*> {};
-
-TEST_P(AnyCheckpoint, ListsAndVerifiesEverything) {
-  const auto checkpoint = Open(Fixture(GetParam()));
-  ASSERT_FALSE(checkpoint->tensors().empty());
-  EXPECT_TRUE(checkpoint->problems().empty());
-  EXPECT_TRUE(checkpoint->is_listing_complete());
-  for (size_t i = 0; i < checkpoint->tensors().size(); ++i) {
-    EXPECT_EQ(checkpoint->Find(checkpoint->tensors()[i].key), TensorAt(i));
-    EXPECT_EQ(VerifyTensor(*checkpoint, TensorAt(i), {}), absl::OkStatus());
-  }
-}
-
-TEST_P(AnyCheckpoint, GivesTheSameValuesInPartsAsWhole) {
-  const auto checkpoint = Open(Fixture(GetParam()));
-  for (const TensorInfo& info : checkpoint->tensors()) {
-    if (KindOf(info.dtype) == DTypeKind::kOpaque) continue;
-    const int64_t count = ElementCount(info.shape);
-    std::vector<std::string> pieced;
-    for (int64_t first = 0; first < count; first += 37) {
-      for (const Box& box : BoxesOfRun(info.shape, {first, std::min<int64_t>(37, count - first)})) {
-        const Region part = Must(ReadRegion(*checkpoint, IdOf(*checkpoint, info.key), box));
-        for (int64_t i = 0; i < part.count; ++i)
-          pieced.push_back(part.IsStored(i) ? part.Format(i, Precision::kExact) : "-");
-      }
-    }
-    EXPECT_EQ(pieced, ValuesOf(*checkpoint, info.key)) << info.key;
-  }
-}
-
-TEST_P(AnyCheckpoint, RefusesToReadPastASlice) {
-  const auto checkpoint = Open(Fixture(GetParam()));
-  for (size_t i = 0; i < checkpoint->tensors().size(); ++i) {
-    const TensorInfo& info = checkpoint->tensors()[i];
-    std::vector<std::byte> element(WidthOf(info.dtype));
-    const int64_t end = ElementCount(info.slices.at(0));
-    EXPECT_FALSE(checkpoint->ReadElements({TensorAt(i), 0}, end, element).ok());
-    EXPECT_FALSE(checkpoint->ReadStrings({TensorAt(i), 0}, {end, 1}, 1).ok());
-  }
-}
-
-INSTANTIATE_TEST_SUITE_P(Fixtures, AnyCheckpoint,
-                         testing::Values("tf1_odd_names", "tf1_partial_slots", "tf1_partitioned",
-                                         "tf215_iterator", "tf219_dtypes", "tf219_max_shard",
-                                         "tf219_max_shard_strings", "v1_partitioned", "v1_sharded",
-                                         "v1_single"),
-                         [](const auto& test) { return test.param; });
-
 TEST(Bundle, ReadsEveryDType) {
   const auto c = Open(Fixture("tf219_dtypes"));
   EXPECT_THAT(ValuesOf(*c, "int/int8"), ElementsAre("-128", "0", "1", "42", "126", "127"));

@@ -80,9 +80,10 @@ TEST(Locate, GoesByContent) {
 TEST(Locate, SaysWhyNothingOpens) {
   const TempFolder folder;
   WriteBytes(folder / "notes.txt", "hello");
-  EXPECT_THAT(Locate(folder.path()).status(), FailsWith("holds no TensorFlow checkpoint"));
+  EXPECT_THAT(Locate(folder.path()).status(),
+              FailsWith("holds no TensorFlow or safetensors checkpoint"));
   EXPECT_THAT(Locate(folder / "notes.txt").status(),
-              FailsWith("notes.txt is not a TensorFlow checkpoint"));
+              FailsWith("notes.txt is not a TensorFlow or safetensors checkpoint"));
   EXPECT_THAT(Locate(folder / "absent").status(), FailsWith("absent does not exist"));
   WriteBytes(folder / "m.data-00000-of-00001", "1234");
   EXPECT_THAT(Locate(folder.path()).status(), FailsWith("m.index, is missing"));

@@ -16,6 +16,7 @@
 #include "core/edit/replay.h"
 #include "core/findings/findings.h"
 #include "core/formats/formats.h"
+#include "core/formats/safetensors/saves.h"
 #include "core/formats/tensorflow/files/saves.h"
 #include "core/formats/tensorflow/files/state_file.h"
 #include "core/formats/tensorflow/meaning/keys.h"
@@ -89,6 +90,18 @@ void FuzzBundle(std::string_view bytes) {
 
 void FuzzV1(std::string_view bytes) {
   UseAndCheck(TensorFlowSave(scratch / "v1", {FileWith("v1", bytes)}));
+}
+
+void FuzzSafetensors(std::string_view bytes) {
+  UseAndCheck(SafetensorsFileSave(FileWith("a.safetensors", bytes), {}));
+}
+
+// The same text serves as the index of real shards and as their config.
+void FuzzShardIndex(std::string_view bytes) {
+  fs::copy(fs::path(CKPTSCOPE_SOURCE_DIR) / "tests/fixtures/safetensors/sharded", scratch,
+           fs::copy_options::skip_existing | fs::copy_options::recursive);
+  FileWith("config.json", bytes);
+  UseAndCheck(SafetensorsFileSave(FileWith("model.safetensors.index.json", bytes), {}));
 }
 
 void FuzzGraphs(std::string_view bytes) {
@@ -179,10 +192,18 @@ void (*target)(std::string_view) = nullptr;
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   using namespace ckptscope;
   const std::map<std::string_view, void (*)(std::string_view)> targets = {
-      {"bundle", FuzzBundle},       {"v1", FuzzV1},           {"graphs", FuzzGraphs},
-      {"objects", FuzzObjectGraph}, {"state", FuzzStateFile}, {"npy", FuzzNpy},
-      {"labels", FuzzLabels},       {"recipe", FuzzRecipe},   {"plan", FuzzPlan},
-      {"settings", FuzzSettings}};
+      {"bundle", FuzzBundle},
+      {"v1", FuzzV1},
+      {"graphs", FuzzGraphs},
+      {"objects", FuzzObjectGraph},
+      {"state", FuzzStateFile},
+      {"npy", FuzzNpy},
+      {"labels", FuzzLabels},
+      {"recipe", FuzzRecipe},
+      {"plan", FuzzPlan},
+      {"settings", FuzzSettings},
+      {"safetensors", FuzzSafetensors},
+      {"shards", FuzzShardIndex}};
   constexpr std::string_view kOption = "--target=";
   for (const std::string_view argument : std::span(*argv, *argc)) {
     const auto found = argument.starts_with(kOption) ? targets.find(argument.substr(kOption.size()))

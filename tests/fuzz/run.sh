@@ -5,7 +5,8 @@ set -euo pipefail
 
 fuzzer=$(realpath "$1") ckpt=$(realpath "$2") limit=$3
 targets=("${@:4}")
-((${#targets[@]})) || targets=(bundle v1 graphs objects state npy labels recipe plan settings)
+((${#targets[@]})) ||
+  targets=(bundle v1 graphs objects state safetensors shards npy labels recipe plan settings)
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 fixtures=$root/tests/fixtures
 work=$(mktemp -d)
@@ -32,6 +33,8 @@ seed() {
       done
       ;;
     state) cp --backup=numbered "$fixtures"/*/checkpoint . ;;
+    safetensors) cp "$fixtures"/safetensors/*/*.safetensors . ;;
+    shards) cp "$fixtures"/safetensors/sharded/*.json . ;;
     npy)
       for key in float/float16 int/beyond_2_53 complex/complex64 bool/matrix; do
         "$ckpt" export "$fixtures/tf219_dtypes" --match "^$key" -o "${key#*/}.npy" >/dev/null

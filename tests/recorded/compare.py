@@ -93,7 +93,7 @@ def record(ckpt, root, fixture):
     tensors = json.loads(listed)["tensors"] if listed else []
     matrices = [each for each in tensors if len(each["shape"]) == 2 and each["key"].isprintable()]
     key = next((each["key"] for each in matrices + tensors), "none")
-    first = min(fixture.glob("*.index"), default=fixture)
+    first = min([*fixture.glob("*.index"), *fixture.parent.glob("checkpoint-*")], default=fixture)
     other = str(first.relative_to(root))
     return [line for words in commands(path, other, key) for line in transcript(ckpt, root, words)]
 

@@ -167,7 +167,7 @@ TEST(PlanFile, SaysWhyItCannotBeRead) {
        {R"({"api": "saver"})", "not a warm-start plan"},
        {R"({"warm_start_plan_version": 1, "sources": ["a"], "rulez": []})", "rulez"},
        {R"({"warm_start_plan_version": 1, "sources": ["a"], "rules": [{"action": "tick", "source": 1}]})",
-        "rule 1 takes"},
+        "rule 1 uses a source"},
        {R"({"warm_start_plan_version": 1, "sour)", "cannot be read"}}) {
     WriteBytes(folder / "p.json", text);
     EXPECT_THAT(ReadPlan(folder / "p.json").status(), AllOf(FailsWith("p.json"), FailsWith(cause)));

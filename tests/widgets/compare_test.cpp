@@ -74,7 +74,7 @@ TEST_F(Comparing, SaysByChecksumAndThenByBytesThatLayersStayedFrozen) {
                    });
   compare(tuned("a", 3), tuned("b", 3.5));
   EXPECT_THAT(verdicts,
-              ElementsAre(HasSubstr("body has the same checksums | Compared by checksum"),
+              ElementsAre(HasSubstr("body has the same checksums | Only the indexes"),
                           HasSubstr("2 of 4 variables changed; body is identical | Every byte")));
   EXPECT_EQ(cellOf("body"), "identical");
   EXPECT_EQ(shown<ui::BarsPlot>().bars().size(), 4);

@@ -115,8 +115,12 @@ void FindingsDock::showSummary() {
     say(themedIcon("note"), tr("Checking…"),
         tr("Findings appear when the whole checkpoint has been read."));
   } else if (findings->empty()) {
-    say(themedIcon("sound", Tint::Accent), tr("No findings"),
-        tr("No problems found in the files, values, keyed tables or optimizer state."));
+    const Model& model = *m_session.document()->original();
+    QString checked =
+        tr("No problems found in the files, values, keyed tables or optimizer state.");
+    if (!model.stored().has_checksums() && model.save().has_values)
+      checked += u' ' + displayText(NoteOnNoChecksums(model.format()));
+    say(themedIcon("sound", Tint::Accent), tr("No findings"), checked);
   } else {
     const QString rest =
         findings->size() > kMostListed

@@ -240,9 +240,10 @@ void ComparePage::showSelected() {
 QString ComparePage::captionText() const {
   const ComparedPtr& compared = m_document->compared();
   if (!compared) return tr("Choose two saves, from the same run or from different runs.");
-  QString text = m_document->isReading()
-                     ? tr("Compared by checksum so far. The byte comparison is running.")
-                     : tr("Compared by checksum only. Reload (F5) to compare the bytes.");
+  QString text =
+      m_document->isReading()
+          ? tr("Only the indexes have been compared so far. The byte comparison is running.")
+          : tr("Only the indexes were compared. Reload (F5) to compare the bytes.");
   if (compared->hasReadBytes)
     text = tr("Every byte was compared: %1.")
                .arg(displayText(compared->rollups[NameTree::kRoot].Describe()));

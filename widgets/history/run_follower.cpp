@@ -34,24 +34,7 @@ std::shared_ptr<const Branches> branchesOf(const Snapshot& latest, const RunHist
   if (before && before->latest &&
       std::ranges::equal(latest.traces, before->latest->traces, {}, &Trace::path, &Trace::path))
     return before->branches;
-  std::vector<NameTree::Entry> entries;
-  entries.reserve(latest.traces.size());
-  for (const Trace& trace : latest.traces)
-    entries.push_back({trace.path, TensorAt(entries.size()), {}});
-  return std::make_shared<const Branches>(NameTree(entries));
-}
-
-void markBad(RunHistory& runHistory) {
-  const NameTree& tree = runHistory.branches->tree;
-  for (size_t i = 0; i < runHistory.history.snapshots.size(); ++i) {
-    for (const Trace& trace : runHistory.history.snapshots[i]->traces) {
-      const Trace* now = trace.non_finite > 0 ? runHistory.latest->Find(trace.path) : nullptr;
-      if (now == nullptr) continue;
-      for (NodeId node = runHistory.branches->nodeOf(now - runHistory.latest->traces.data());
-           !runHistory.nodes[node].firstBad; node = tree.node(node).parent)
-        runHistory.nodes[node].firstBad = i;
-    }
-  }
+  return std::make_shared<const Branches>(TreeOfTraces(latest));
 }
 
 absl::StatusOr<RunHistoryPtr> readMoreSaves(const RunHistoryPtr& known, std::span<const Save> saves,
@@ -64,28 +47,16 @@ absl::StatusOr<RunHistoryPtr> readMoreSaves(const RunHistoryPtr& known, std::spa
   CKPT_ASSIGN_OR_RETURN(runHistory->history,
                         Advance(known ? known->history : History{}, saves, work, timeBudget));
   runHistory->verdict = displayText(VerdictOf(runHistory->history));
-  for (const SnapshotPtr& snapshot : runHistory->history.snapshots) {
-    if (snapshot->problem.ok()) runHistory->latest = snapshot;
-  }
+  runHistory->latest = runHistory->history.LatestReadable();
   if (!runHistory->latest) return runHistory;
   runHistory->branches = branchesOf(*runHistory->latest, known);
-  const NameTree& tree = runHistory->branches->tree;
-  runHistory->nodes.resize(tree.size());
-  for (NodeId node = 0; node < tree.size(); ++node)
-    runHistory->nodes[node].relativeUpdate =
-        FiguresOf(*runHistory->latest, tree.PathOf(node)).relative_update;
-  markBad(*runHistory);
+  runHistory->nodes =
+      SummarizeNodes(runHistory->history, *runHistory->latest, runHistory->branches->tree);
   return runHistory;
 }
 
-// Marks failed saves to be read again. An error can go away without a change to the files, as when
-// a permission is granted.
 RunHistoryPtr withFailedSavesReset(RunHistory runHistory) {
-  for (SnapshotPtr& snapshot : runHistory.history.snapshots) {
-    if (!snapshot->problem.ok())
-      snapshot = std::make_shared<const Snapshot>(
-          Snapshot{.save = snapshot->save, .problem = snapshot->problem});
-  }
+  runHistory.history.RetryFailedSaves();
   return std::make_shared<const RunHistory>(std::move(runHistory));
 }
 

@@ -5,6 +5,7 @@
 #include <QTimer>
 
 #include "core/compare/history.h"
+#include "core/compare/history_summary.h"
 #include "widgets/jobs/job.h"
 #include "widgets/tree/branch_model.h"
 
@@ -12,16 +13,11 @@ namespace ckptscope::ui {
 
 // A run's history, with a tree of its latest variables. It is immutable, so jobs can share it.
 struct RunHistory {
-  struct Node {
-    std::optional<double> relativeUpdate;  // In the latest save.
-    std::optional<size_t> firstBad;        // An index into the snapshots.
-  };
-
   History history;
   QString verdict;
   SnapshotPtr latest;                        // The last readable save, or null.
   std::shared_ptr<const Branches> branches;  // Each item is a trace of `latest`.
-  std::vector<Node> nodes;
+  std::vector<NodeHistory> nodes;
 };
 
 using RunHistoryPtr = std::shared_ptr<const RunHistory>;

@@ -8,41 +8,57 @@
 #include "core/base/json_writer.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
+#include "core/formats/safetensors/dtypes.h"
+#include "core/formats/safetensors/header.h"
 #include "core/output/array_writer.h"
 #include "core/storage/new_file.h"
 
 namespace ckptscope {
 namespace {
 
-std::string CodeOf(DType dtype) {
-  if (dtype == DType::kBool) return "BOOL";
-  if (dtype == DType::kBFloat16) return "BF16";
-  if (dtype == DType::kComplex64) return "C64";
-  const char integer = KindOf(dtype) == DTypeKind::kSigned ? 'I' : 'U';
-  return fmt::format("{}{}", IsInteger(dtype) ? integer : 'F', 8 * WidthOf(dtype));
+std::optional<DType> SafetensorsDTypeFor(DType dtype) {
+  for (const DType candidate : {dtype, PlainDType(dtype)}) {
+    if (IsNumeric(candidate) && FindSafetensorsDType(candidate) != nullptr) return candidate;
+  }
+  return std::nullopt;
 }
 
-std::optional<DType> SafetensorsDTypeFor(DType dtype) {
-  return IsNumeric(dtype) && dtype != DType::kComplex128 ? std::optional(PlainDType(dtype))
-                                                         : std::nullopt;
+int BitsOf(const Array& array) { return FindSafetensorsDType(array.written_as)->bits; }
+
+// Puts two values in each byte, the first in its low half.
+absl::Status AppendPacked(ArrayStream stream, NewFile& file) {
+  for (std::string halves;;) {
+    CKPT_ASSIGN_OR_RETURN(const std::string more, stream.Next());
+    if (more.empty()) return absl::OkStatus();
+    halves += more;
+    std::string packed(halves.size() / 2, '\0');
+    for (size_t i = 0; i < packed.size(); ++i)
+      packed[i] = static_cast<char>(halves[2 * i] | (halves[(2 * i) + 1] << 4));
+    halves.erase(0, 2 * packed.size());
+    CKPT_RETURN_IF_ERROR(file.Append(packed));
+  }
 }
 
 std::string NameFor(const std::string& name) {
-  return name == "__metadata__" ? name + "_" : ValidUtf8(name);
+  return name == kSafetensorsMetadataKey ? name + "_" : ValidUtf8(name);
 }
 
 absl::Status WriteSafetensors(std::span<const Array> unordered, NewFile& file, const Work& work) {
   // Widest first, so that each array is aligned: the format allows no padding between them.
   std::vector<Array> arrays(unordered.begin(), unordered.end());
-  std::ranges::stable_sort(arrays, std::greater<>(),
-                           [](const Array& array) { return WidthOf(array.written_as); });
+  std::ranges::stable_sort(arrays, std::greater<>(), BitsOf);
   std::string header;
   JsonWriter json([&](std::string_view text) { header += text; });
   json.BeginObject();
   int64_t offset = 0;
   for (const Array& array : arrays) {
-    const int64_t end = offset + (ElementCount(array.info().shape) * WidthOf(array.written_as));
-    json.Key(array.name).BeginObject().Key("dtype").String(CodeOf(array.written_as));
+    const int64_t count = ElementCount(array.info().shape);
+    const int64_t end =
+        offset + (BitsOf(array) < 8 ? count / 2 : count * WidthOf(array.written_as));
+    json.Key(array.name)
+        .BeginObject()
+        .Key("dtype")
+        .String(FindSafetensorsDType(array.written_as)->code);
     json.Key("shape")
         .Integers(array.info().shape)
         .Key("data_offsets")
@@ -55,7 +71,7 @@ absl::Status WriteSafetensors(std::span<const Array> unordered, NewFile& file, c
   header.append((8 - (header.size() % 8)) % 8, ' ');
   const uint64_t size = header.size();
 
-  if (constexpr uint64_t kLargestHeader = 100'000'000; size > kLargestHeader) {
+  if (size > kLargestSafetensorsHeader) {
     return absl::OutOfRangeError(
         fmt::format("cannot write {}: its list of arrays would take {}, and safetensors reads at "
                     "most 100 MB; export fewer at a time",
@@ -63,7 +79,10 @@ absl::Status WriteSafetensors(std::span<const Array> unordered, NewFile& file, c
   }
   CKPT_RETURN_IF_ERROR(
       file.Append(std::string(reinterpret_cast<const char*>(&size), sizeof size) + header));
-  for (const Array& array : arrays) CKPT_RETURN_IF_ERROR(AppendAll(ArrayStream(array, work), file));
+  for (const Array& array : arrays) {
+    const auto append = BitsOf(array) < 8 ? AppendPacked : AppendAll;
+    CKPT_RETURN_IF_ERROR(append(ArrayStream(array, work), file));
+  }
   return absl::OkStatus();
 }
 

@@ -29,6 +29,7 @@ const Format& TensorFlowFormat() {
                               .other_paths = OtherPathsOf,
                               .fetch_code = JavaSnippet,
                               .check = CheckTensorFlowFiles,
+                              .exports_plain_dtypes = true,
                               .writer = &kTensorFlowWriter,
                               .edit_rules = TensorFlowEditRules,
                               .warm_start = &kTensorFlowWarmStart};
