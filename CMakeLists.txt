@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(ckptscope VERSION 0.1.0 LANGUAGES C CXX
-        DESCRIPTION "Browser for TensorFlow checkpoints")
+        DESCRIPTION "Browser and editor for machine-learning checkpoints")
 
 option(CKPTSCOPE_GUI "Build the desktop program; without it Qt is not needed" ON)
 option(CKPTSCOPE_TESTS "Build the tests" ON)

@@ -38,6 +38,7 @@ Character FirstCharacter(std::string_view bytes) {
 bool IsUnsafeToShow(char32_t code) {
   constexpr char32_t kZeroWidthSpace = 0x200B;
   constexpr char32_t kByteOrderMark = 0xFEFF;
+  if (code >= ' ' && code <= '~') return false;  // Spares nearly all names the lookups.
   const auto character = static_cast<UChar32>(code);
   return (U_GET_GC_MASK(character) & (U_GC_CC_MASK | U_GC_ZL_MASK | U_GC_ZP_MASK)) != 0 ||
          u_hasBinaryProperty(character, UCHAR_BIDI_CONTROL) != 0 || code == kZeroWidthSpace ||

@@ -26,6 +26,8 @@ class TextList {
   // Returns the index of the first equal string, or size() if there is none.
   size_t Find(std::string_view text) const;
 
+  bool HasByte(char byte) const { return bytes_.find(byte) != std::string::npos; }
+
   void Reserve(size_t count, size_t bytes);
   void Add(std::string_view text);
   void KeepFirst(size_t count);

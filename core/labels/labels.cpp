@@ -96,8 +96,9 @@ absl::StatusOr<TextList> ReadRecords(const fs::path& path, int64_t rows) {
                           std::ranges::all_of(sample, [](std::string_view line) {
                             return line.size() > 1 && line.front() == '"';
                           });
-  TextList records = ParseRecords(lines, separator, has_quotes);
-  if (records.size() < lines.size()) DropBlankLines(records, rows);
+  const size_t line_count = lines.size();
+  TextList records = ParseRecords(std::move(lines), separator, has_quotes);
+  if (records.size() < line_count) DropBlankLines(records, rows);
   return records;
 }
 

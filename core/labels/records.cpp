@@ -59,7 +59,9 @@ std::optional<TextList> ParseAcrossLines(const TextList& lines, char separator) 
 
 }  // namespace
 
-TextList ParseRecords(const TextList& lines, char separator, bool has_quotes) {
+TextList ParseRecords(TextList lines, char separator, bool has_quotes) {
+  // A plain list of tokens has nothing to split, and may be very long.
+  if (!has_quotes && !lines.HasByte(separator)) return lines;
   if (std::optional<TextList> records =
           has_quotes ? ParseAcrossLines(lines, separator) : std::nullopt)
     return *std::move(records);

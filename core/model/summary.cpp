@@ -15,6 +15,15 @@ namespace ckptscope {
 
 namespace {
 
+int64_t ElementCountOf(const Model& model, const Variable& variable) {
+  if (variable.table == nullptr)
+    return ElementCount(model.stored().tensor(variable.tensors.front()).shape);
+  int64_t count = 0;
+  for (const TensorId part : variable.table->values)
+    count = SaturatingAdd(count, ElementCount(model.stored().tensor(part).shape));
+  return count;
+}
+
 bool NeedsSlots(const Model& model, VariableId counter) {
   const Meaning& meaning = model.meaning(counter);
   const std::string_view name = LastPart(model.ShortKey(model.SubjectOf(counter)));
@@ -83,13 +92,13 @@ Summary Summary::Of(const Model& model) {
       summary.optimizers.insert(meaning.optimizer.empty() ? "an unknown optimizer"
                                                           : meaning.optimizer);
     // Recommenders-Addons has empty placeholders for a table and its slots.
-    if (variable.table == nullptr &&
-        ElementCount(model.stored().tensor(variable.tensors.front()).shape) == 0)
-      continue;
+    if (variable.table == nullptr && ElementCountOf(model, variable) == 0) continue;
     if (meaning.role == Role::kSlot && !variable.slot_of)
       summary.slots_without_weights.push_back(id);
     if (NeedsSlots(model, id)) summary.counters_without_slots.push_back(id);
     if (meaning.role != Role::kWeight) continue;
+    ++summary.weights;
+    summary.parameters = SaturatingAdd(summary.parameters, ElementCountOf(model, variable));
 
     if (HasUsableSlots(model, id)) {
       ++summary.weights_with_slots;
@@ -120,12 +129,12 @@ std::string Summary::Sentence() const {
     text = fmt::format("The optimizer's state is in {}, which ckptscope does not read.",
                        unread_optimizer_file);
   if (state() != OptimizerState::kAbsent) {
-    const std::string weights =
+    const std::string trained =
         Counted(weights_with_slots + std::ssize(weights_without_slots), "weight");
     text = state() == OptimizerState::kFull
-               ? fmt::format("Full state of {}, for {}.", fmt::join(optimizers, ", "), weights)
+               ? fmt::format("Full state of {}, for {}.", fmt::join(optimizers, ", "), trained)
                : fmt::format("Partial state of {}, for {} of {}.", fmt::join(optimizers, ", "),
-                             FormatCount(weights_with_slots), weights);
+                             FormatCount(weights_with_slots), trained);
   }
   if (!slots_without_weights.empty())
     text += fmt::format(" The weight is not known for {}.",
@@ -138,6 +147,12 @@ std::string Summary::Sentence() const {
   if (model > 0 && all > 1.2 * model)
     text += fmt::format(" The checkpoint is {:.1f} times the size of the model.", all / model);
   return text;
+}
+
+std::string Summary::DescribeSize() const {
+  return fmt::format("{} parameter{} in {}{}", FormatCompactCount(parameters),
+                     parameters == 1 ? "" : "s", Counted(weights, "weight"),
+                     optimizers.empty() ? "" : ", plus optimizer state");
 }
 
 }  // namespace ckptscope

@@ -17,6 +17,8 @@ struct Summary {
   std::array<int64_t, kRoleCount> bytes_by_role{};
   int64_t bytes_in_copies = 0;
   std::set<std::string> optimizers;
+  int64_t weights = 0;
+  int64_t parameters = 0;  // The elements of the weights. Copies count once.
   int64_t weights_with_slots = 0;
   std::vector<VariableId> weights_without_slots;  // Excludes frozen weights and target networks.
   std::vector<VariableId> slots_without_weights;
@@ -30,6 +32,8 @@ struct Summary {
   OptimizerState state() const;
   // "Full state of Adam, for 11 weights. The checkpoint is 3.0 times the size of the model."
   std::string Sentence() const;
+  // "2.63 M parameters in 206 weights, plus optimizer state".
+  std::string DescribeSize() const;
 };
 
 }  // namespace ckptscope

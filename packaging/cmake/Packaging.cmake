@@ -34,7 +34,7 @@ endif()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The ckptscope developers")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "browse and edit TensorFlow checkpoints without TensorFlow")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "browse and edit ML checkpoints without their framework")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -24,7 +24,8 @@ using Window = WindowDriver;
 
 TEST_F(Window, OpensASampleAndThenOffersItAsRecent) {
   clickLink("Samples", 0);
-  EXPECT_THAT(textOf("totals"), HasSubstr("36 variables · 28,674 values · 115 kB"));
+  EXPECT_THAT(textOf("totals"),
+              HasSubstr("9.56 k parameters in 11 weights, plus optimizer state · 115 kB"));
   EXPECT_THAT(textOf("verdict"), HasSubstr("All checksums match"));
   press(Qt::Key_Left, Qt::AltModifier);
   restart();

@@ -139,6 +139,21 @@ class Bench:
             rate = full / self.seconds("stats", home / dtype)
             self.report(f"stats {dtype}: elements a second over float32's", rate, "x", least=1)
 
+    def safetensors(self):
+        """The two take turns, so that a busy moment does not fall on one of them."""
+        for name, save in [("dense", "a"), ("giant", "model"), ("wide", "model")]:
+            bundle = self.workload(name) / save
+            copy = self.data / f"{name}.safetensors"
+            if not copy.exists():
+                self.run("export", bundle, "-o", copy)
+            commands = [("stats", path, "--json") for path in (copy, bundle)]
+            rounds = [[self.seconds(*words, runs=1) for words in commands] for _ in range(12)]
+            ours, theirs = map(min, zip(*rounds, strict=True))
+            title = f"stats {name} as safetensors"
+            self.report(f"{title}: time over the bundle's", ours / theirs, "x", most=1.15)
+            ours, theirs = (self.run(*words) for words in commands)
+            self.report(f"{title}: memory over the bundle's", ours / theirs, "x", most=1.05)
+
     def saving(self):
         def timed(work):
             shutil.rmtree(self.out.parent, ignore_errors=True)
@@ -328,6 +343,7 @@ class Bench:
 GROUPS = {
     "peer": Bench.against_the_peer,
     "widths": Bench.widths,
+    "safetensors": Bench.safetensors,
     "saving": Bench.saving,
     "tables": Bench.tables,
     "scaling": Bench.scaling,

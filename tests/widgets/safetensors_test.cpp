@@ -3,6 +3,7 @@
 
 #include "tests/support/safetensors_builder.h"
 #include "tests/support/window_driver.h"
+#include "widgets/tree/branch_view.h"
 
 namespace ckptscope::test {
 namespace {
@@ -21,6 +22,7 @@ TEST_F(SafetensorsWindow, BrowsesAShardedModelWithItsConfig) {
   press(Qt::Key_O, Qt::ControlModifier | Qt::ShiftModifier);
   EXPECT_THAT(rowsOf("config.json"), IsSupersetOf({"hidden_size", "model_type"}));
   EXPECT_THAT(rowsOf("config.json", 1), Contains("llama"));
+  EXPECT_THAT(textOf("totals"), HasSubstr("1.51 k parameters in 21 weights ·"));
   EXPECT_THAT(rowsOf("Metadata", 1), ElementsAre("pt"));
   EXPECT_THAT(visibleText(), AllOf(HasSubstr("no checksums"), Not(HasSubstr("checksums match"))));
   press(Qt::Key_I, Qt::ControlModifier);
@@ -48,6 +50,11 @@ TEST_F(SafetensorsWindow, ComparesTwoFiles) {
   chooseCheckpoint("B", WriteSafetensorsFile(folder / "b.safetensors",
                                              {{"body.weight", {1}}, {"head.weight", {3}}}));
   EXPECT_THAT(textOf("verdict"), HasSubstr("1 of 2 variables changed"));
+  press(Qt::Key_F, Qt::ControlModifier);
+  type("head.weight");
+  press(Qt::Key_Return);
+  EXPECT_TRUE(shown<ui::BranchView>().indexOf("head/weight").isValid());
+  EXPECT_FALSE(shown<ui::BranchView>().indexOf("body/weight").isValid());
 }
 
 TEST_F(SafetensorsWindow, FollowsATrainerRun) {

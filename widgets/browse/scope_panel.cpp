@@ -122,13 +122,16 @@ void ScopePanel::setScope(DocumentPtr document, NodeId scope) {
   const bool isRoot = scope == NameTree::kRoot;
   const QString share =
       displayText(FormatShare(totals.bytes, tree.node(NameTree::kRoot).totals.bytes));
+  const QString stored = countedText(totals.tensors, m_document->view ? "variable" : "tensor") +
+                         u" · "_qs + countedText(totals.parameters, "value");
+  const Summary& summary = m_document->summary;
   m_totals->setText(
-      QStringList{countedText(totals.tensors, m_document->view ? "variable" : "tensor"),
-                  countedText(totals.parameters, "value"), bytesText(totals.bytes),
+      QStringList{isRoot && summary.weights > 0 ? displayText(summary.DescribeSize()) : stored,
+                  bytesText(totals.bytes),
                   isRoot ? displayText(m_document->checkpoint->format())
                          : tr("%1 of the checkpoint").arg(share)}
           .join(u" · "_qs));
-  m_totals->setToolTip(tr("Counts all stored values, including optimizer state"));
+  m_totals->setToolTip(tr("All that is stored, optimizer state included: %1").arg(stored));
   const QString name = displayText(isRoot ? m_session.save()->address.name() : tree.PathOf(scope));
   m_treemap->setTitle(tr("%1 – Sizes").arg(name));
   m_spread->setTitle(tr("%1 – Distributions").arg(name));

@@ -1,5 +1,7 @@
 #include "widgets/tree/branch_filter.h"
 
+#include <algorithm>
+
 #include <QAction>
 #include <QVBoxLayout>
 
@@ -13,13 +15,18 @@
 namespace ckptscope::ui {
 namespace {
 
+// The tree splits some names on dots, and people type them as they are stored.
 absl::StatusOr<std::vector<bool>> variablesMatching(const NameTree& tree, const Pattern& pattern,
-                                                    const Work& work) {
+                                                    bool alsoDotted, const Work& work) {
   std::vector<bool> matches(tree.size());
   for (NodeId node = 0; node < tree.size(); ++node) {
     if (!tree.node(node).tensor) continue;
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
-    CKPT_ASSIGN_OR_RETURN(matches[node], pattern.Search(tree.PathOf(node)));
+    std::string path = tree.PathOf(node);
+    CKPT_ASSIGN_OR_RETURN(matches[node], pattern.Search(path));
+    if (matches[node] || !alsoDotted) continue;
+    std::ranges::replace(path, '/', '.');
+    CKPT_ASSIGN_OR_RETURN(matches[node], pattern.Search(path));
   }
   return matches;
 }
@@ -57,13 +64,14 @@ void BranchFilter::match() {
   } else if (!*pattern || !branches) {
     m_view.setMatches({});
   } else {
-    m_job.start([branches, wanted = **pattern](
-                    const Work& work) { return variablesMatching(branches->tree, wanted, work); },
-                [this](absl::StatusOr<std::vector<bool>> matches) {
-                  matches.ok()
-                      ? m_view.setMatches(*std::move(matches))
-                      : m_error->showMessage(MessageBar::Kind::Error, errorText(matches.status()));
-                });
+    m_job.start(
+        [branches, wanted = **pattern, hasDot = m_edit->text().contains(u'.')](const Work& work) {
+          return variablesMatching(branches->tree, wanted, hasDot, work);
+        },
+        [this](absl::StatusOr<std::vector<bool>> matches) {
+          matches.ok() ? m_view.setMatches(*std::move(matches))
+                       : m_error->showMessage(MessageBar::Kind::Error, errorText(matches.status()));
+        });
   }
 }
 

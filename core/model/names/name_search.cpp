@@ -29,15 +29,22 @@ std::optional<int> CostOf(const std::vector<std::string>& words, std::string_vie
   return total;
 }
 
+// The tree splits some names on dots, and people type them as they are stored.
+std::string Folded(std::string name) {
+  std::ranges::replace(name, '.', '/');
+  absl::AsciiStrToLower(&name);
+  return name;
+}
+
 }  // namespace
 
 std::vector<NodeId> SearchNames(const NameTree& tree, std::string_view query, size_t most,
                                 const Work& work) {
   const std::vector<std::string> words =
-      absl::StrSplit(absl::AsciiStrToLower(std::string(query)), ' ', absl::SkipEmpty());
+      absl::StrSplit(Folded(std::string(query)), ' ', absl::SkipEmpty());
   std::vector<std::tuple<int, size_t, NodeId>> found;
   for (NodeId node = 1; node < tree.size() && !work.stop.stop_requested(); ++node) {
-    const std::string path = absl::AsciiStrToLower(tree.PathOf(node));
+    const std::string path = Folded(tree.PathOf(node));
     if (const auto cost = CostOf(words, path))
       found.emplace_back(*cost, words.empty() ? 0 : path.size(), node);
   }
