@@ -96,7 +96,8 @@ Summary Summary::Of(const Model& model) {
     if (meaning.role == Role::kSlot && !variable.slot_of)
       summary.slots_without_weights.push_back(id);
     if (NeedsSlots(model, id)) summary.counters_without_slots.push_back(id);
-    if (meaning.role != Role::kWeight) continue;
+    if (meaning.role != Role::kWeight || model.stored().tensor(variable.tensors.front()).is_lost())
+      continue;
     ++summary.weights;
     summary.parameters = SaturatingAdd(summary.parameters, ElementCountOf(model, variable));
 

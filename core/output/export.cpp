@@ -153,9 +153,7 @@ absl::StatusOr<ExportReport> Export(const Model& model, const ExportRequest& req
         fmt::format("{} must end in {}", request.path.string(), ArraySuffixes()));
   const ArrayWriter& format = *writer;
   for (const TensorId tensor : request.tensors) {
-    // The index entry is too damaged to give this tensor's dtype.
-    if (const TensorInfo& info = model.stored().tensor(tensor); info.dtype == DType::kInvalid)
-      CKPT_RETURN_IF_ERROR(info.problem);
+    if (const TensorInfo& info = model.stored().tensor(tensor); info.is_lost()) return info.problem;
   }
   ExportReport report;
   const std::vector<Array> arrays = Prepare(model, request, format, report);

@@ -38,6 +38,8 @@ struct TensorInfo {
   absl::Status problem;
 
   int64_t StoredElementCount() const;
+  // Only the key is known. The dtype, the shape and the size were in a part that cannot be read.
+  bool is_lost() const { return dtype == DType::kInvalid && !problem.ok(); }
 };
 
 struct SliceRef {

@@ -165,6 +165,9 @@ TEST_F(Safetensors, ABadShardCostsOnlyItsOwnTensors) {
     EXPECT_EQ(Unreadable(*opened), KeysInSecondShard()) << kind;
     EXPECT_THAT(KindsOfFindings(model), ElementsAre(kind));
     EXPECT_EQ(Ckpt({"export", model, "-o", folder / "out.npz"}).status, 2) << kind;
+    const nlohmann::json diff = CkptJson({"diff", Fixture("safetensors/sharded"), model});
+    EXPECT_EQ(EntryWith(diff["tensors"], "key", KeysInSecondShard()[0])["status"], "unreadable")
+        << kind;
   };
   fs::resize_file(second_shard, 60);
   expect_only_its_own("truncated");
@@ -231,6 +234,11 @@ TEST_F(Safetensors, ARunIsOrderedByNumberAndMeansItsLatest) {
   const Location earlier = Must(Locate(run / "checkpoint-5"));
   EXPECT_EQ(earlier.saves.size(), 2);
   EXPECT_EQ(earlier.chosen, 0);
+  EXPECT_EQ(earlier.NameOf(earlier.saves[0]), "checkpoint-5");
+
+  const fs::path renamed = folder.CopyOf(run);
+  fs::rename(renamed / "checkpoint-10", renamed / "checkpoint-2");
+  EXPECT_EQ(PrefixOf(renamed), renamed / "checkpoint-2") << "trainer_state.json gives the step";
 
   WriteSafetensorsFile(folder / "files/step9.safetensors", {{"a.weight", {1}}},
                        R"({"step": "90"})");

@@ -50,7 +50,9 @@ void DetailsPanel::addTable(const DetailTable& details) {
                       : title,
                   1));
   column->addWidget(table, 1);
-  layout()->addWidget(section);
+  // A long table, such as a model's config, gets more of the width.
+  section->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  qobject_cast<QBoxLayout*>(layout())->addWidget(section, details.rows.size() > 8 ? 2 : 1);
 }
 
 }  // namespace ckptscope::ui

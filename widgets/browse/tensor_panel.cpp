@@ -24,6 +24,7 @@ namespace ckptscope::ui {
 namespace {
 
 QString factsOf(const TensorInfo& info) {
+  if (info.is_lost()) return TensorPanel::tr("The dtype and the shape are not known");
   QStringList facts = {displayText(DTypeName(info.dtype) + " " +
                                    (info.shape.empty() ? "scalar" : FormatShape(info.shape)))};
   if (info.bytes > 0) facts << bytesText(info.bytes);

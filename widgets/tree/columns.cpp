@@ -32,6 +32,7 @@ QString nameText(const RowFacts& row, Precision /*precision*/) {
 }
 
 QString shapeOrCount(const RowFacts& row, Precision /*precision*/) {
+  if (row.tensor != nullptr && row.tensor->is_lost()) return {};
   return row.tensor != nullptr ? shapeText(row.tensor->shape)
                                : countedText(row.node.totals.tensors, "item");
 }
@@ -48,6 +49,7 @@ double typeKey(const RowFacts& row) {
 }
 
 QString sizeText(const RowFacts& row, Precision precision) {
+  if (row.tensor != nullptr && row.tensor->is_lost()) return {};
   const int64_t bytes = shownTotals(row).bytes;
   if (precision == Precision::kRounded) return bytesText(bytes);
   if (bytes == row.node.totals.bytes) return countedText(bytes, "byte");

@@ -131,8 +131,9 @@ void PrintTable(const Input& input, std::span<const TensorId> tensors, Console& 
     const Meaning& meaning = model.meaning(id);
     const bool has_other_name = !meaning.name.empty() && !tensor.key.starts_with(meaning.name) &&
                                 model.variable(model.VariableOf(id)).table == nullptr;
-    table.AddRow({tensor.key, DTypeName(tensor.dtype), FormatShape(tensor.shape),
-                  FormatBytes(tensor.bytes), RoleOf(meaning),
+    table.AddRow({tensor.key, DTypeName(tensor.dtype),
+                  tensor.is_lost() ? "" : FormatShape(tensor.shape),
+                  tensor.is_lost() ? "" : FormatBytes(tensor.bytes), RoleOf(meaning),
                   (has_other_name ? meaning.name + "  " : "") + NoteOn(tensor)});
     totals.Add(Totals::Of(tensor));
   }

@@ -4,13 +4,14 @@
 
 #include "core/findings/checks.h"
 #include "core/formats/safetensors/saves.h"
+#include "core/formats/safetensors/trainer_state.h"
 #include "core/model/names/dotted_names.h"
 #include "core/storage/json_reader.h"
 
 namespace ckptscope {
 namespace {
 
-constexpr int64_t kLargestSideFile = 64 << 20;
+constexpr int64_t kLargestConfig = 64 << 20;
 
 // One row for each value, under a name such as "rope_scaling.factor". A list of values is one row.
 absl::StatusOr<DetailTable> ReadConfig(const Address& file) {
@@ -28,17 +29,8 @@ absl::StatusOr<DetailTable> ReadConfig(const Address& file) {
     }
     return absl::OkStatus();
   };
-  CKPT_RETURN_IF_ERROR(ReadJsonFile(file, kLargestSideFile, visit));
+  CKPT_RETURN_IF_ERROR(ReadJsonFile(file, kLargestConfig, visit));
   return table;
-}
-
-absl::Status ReadTrainerStep(const Address& file, std::optional<int64_t>& step) {
-  const auto visit = [&](std::span<const std::string> path, const JsonValue& value) {
-    if (path.size() == 1 && path[0] == "global_step" && std::holds_alternative<int64_t>(value))
-      step = std::get<int64_t>(value);
-    return absl::OkStatus();
-  };
-  return ReadJsonFile(file, kLargestSideFile, visit);
 }
 
 std::optional<int64_t> StepInMetadata(const KeyValues& metadata) {
@@ -63,8 +55,9 @@ void DescribeFromSideFiles(const Address& folder, Description& description) {
     }
   }
   if (const Address state = folder / kTrainerStateName; IsThere(state)) {
-    if (absl::Status read = ReadTrainerStep(state, description.recorded_step); !read.ok())
-      description.problems.push_back(std::move(read));
+    const absl::StatusOr<std::optional<int64_t>> step = ReadTrainerStep(state);
+    if (!step.ok()) description.problems.push_back(step.status());
+    if (step.ok() && *step) description.recorded_step = *step;
   }
   for (const char* name : {"optimizer.pt", "optimizer.bin"}) {
     if (IsThere(folder / name)) description.unread_optimizer_file = name;

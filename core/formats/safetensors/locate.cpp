@@ -17,7 +17,8 @@ namespace {
 // Adds the other saves of its run. A save that is named in full opens even if they cannot be
 // listed.
 Location WithRestOfRun(Save save, const Work& work) {
-  Location location = Location::OfOne(save.address.parent(), std::move(save));
+  const Address folder = save.address.parent();
+  Location location = Location::OfOne(folder, std::move(save));
   if (!location.saves.front().number) return location;
   absl::StatusOr<Location> run = WithCurrentSaves(location, work);
   location.note = MessageOf(run.status());

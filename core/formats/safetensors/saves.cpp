@@ -9,6 +9,7 @@
 
 #include "core/formats/safetensors/format.h"
 #include "core/formats/safetensors/shard_index.h"
+#include "core/formats/safetensors/trainer_state.h"
 
 namespace ckptscope {
 namespace {
@@ -188,8 +189,13 @@ Save SafetensorsFileSave(const Address& file, const Work& work) {
 absl::StatusOr<std::optional<Save>> ModelFolderSave(const Address& folder, const Work& work) {
   for (const std::string_view name : kWeightsNames) {
     const absl::Status found = Stat(folder / name, work).status();
-    if (found.ok()) return SaveOfWeights(folder, folder / name, folder.text(), work);
-    if (!absl::IsNotFound(found)) return found;
+    if (absl::IsNotFound(found)) continue;
+    CKPT_RETURN_IF_ERROR(found);
+    Save save = SaveOfWeights(folder, folder / name, folder.text(), work);
+    // The number in the name may be something else, such as a loss.
+    if (const auto step = save.number ? PeekTrainerStep(folder / kTrainerStateName) : std::nullopt)
+      save.number = *step;
+    return save;
   }
   return std::nullopt;
 }

@@ -18,7 +18,6 @@ constexpr std::string_view kSafetensorsSuffix = ".safetensors";
 // The files beside a model's weights that are read to describe it.
 constexpr std::array<std::string_view, 2> kModelConfigNames = {"config.json",
                                                                "adapter_config.json"};
-constexpr std::string_view kTrainerStateName = "trainer_state.json";
 
 absl::StatusOr<std::vector<Save>> SafetensorsSavesAmong(std::span<const Entry> entries,
                                                         const Work& work);
