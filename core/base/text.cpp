@@ -161,21 +161,23 @@ int DisplayWidth(std::string_view text) {
   return width;
 }
 
-std::string DecodeTextFile(std::string_view bytes) {
+std::string DecodeTextFile(std::string bytes) {
   UErrorCode error = U_ZERO_ERROR;
   int32_t mark = 0;
   const auto size = static_cast<int32_t>(std::min<size_t>(bytes.size(), INT32_MAX));
   const char* encoding = ucnv_detectUnicodeSignature(bytes.data(), size, &mark, &error);
   // The marks of UTF-7 and other rare encodings could begin an ordinary token.
   const std::string_view name = encoding != nullptr ? encoding : "";
-  if (!name.starts_with("UTF-16") && !name.starts_with("UTF-32"))
-    return std::string(bytes.substr(name == "UTF-8" ? mark : 0));
+  if (!name.starts_with("UTF-16") && !name.starts_with("UTF-32")) {
+    bytes.erase(0, name == "UTF-8" ? mark : 0);
+    return bytes;
+  }
   std::string text;
   return icu::UnicodeString(bytes.data() + mark, size - mark, encoding).toUTF8String(text);
 }
 
 std::string NormalizeTextFile(std::string_view bytes) {
-  return absl::StrReplaceAll(DecodeTextFile(bytes), {{"\r\n", "\n"}, {"\r", "\n"}});
+  return absl::StrReplaceAll(DecodeTextFile(std::string(bytes)), {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 bool NaturalLess(std::string_view a, std::string_view b) {

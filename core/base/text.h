@@ -37,7 +37,7 @@ bool IsText(std::string_view bytes);
 int DisplayWidth(std::string_view text);
 
 // Converts a text file to UTF-8, handling a byte-order mark and UTF-16.
-std::string DecodeTextFile(std::string_view bytes);
+std::string DecodeTextFile(std::string bytes);
 // Like DecodeTextFile, but also converts every line end to \n.
 std::string NormalizeTextFile(std::string_view bytes);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/large_arrays.h"
+
 namespace ckptscope {
 
 size_t TextList::Find(std::string_view text) const {
@@ -11,8 +13,8 @@ size_t TextList::Find(std::string_view text) const {
 }
 
 void TextList::Reserve(size_t count, size_t bytes) {
-  ends_.reserve(count);
-  bytes_.reserve(bytes);
+  ReserveLarge(ends_, count);
+  ReserveLarge(bytes_, bytes);
 }
 
 void TextList::Add(std::string_view text) {

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <hwy/contrib/sort/vqsort.h>
 
+#include "core/base/large_arrays.h"
 #include "core/base/scatter.h"
 #include "core/base/text.h"
 #include "core/storage/storage.h"
@@ -26,7 +27,7 @@ class HashOrder {
  public:
   // Lists that are to be merged need the same `most_lines`.
   HashOrder(const Tokens& tokens, size_t most_lines)
-      : line_bits_(std::bit_width(most_lines)), entries_(tokens.size()) {
+      : line_bits_(std::bit_width(most_lines)), entries_(LargeVector<uint64_t>(tokens.size())) {
     for (size_t line = 0; line < tokens.size(); ++line)
       entries_[line] = (absl::HashOf(tokens[line]) << line_bits_) | line;
     hwy::Sorter()(entries_.data(), entries_.size(), hwy::SortAscending());
@@ -61,7 +62,7 @@ void PairByHash(const Tokens& old_tokens, const Tokens& new_tokens, std::span<in
 }
 
 std::vector<int64_t> FindOrigins(const Tokens& old_tokens, const Tokens& new_tokens) {
-  std::vector<int64_t> origins(new_tokens.size(), VocabularyMap::kNewToken);
+  std::vector<int64_t> origins = LargeVector(new_tokens.size(), VocabularyMap::kNewToken);
   PairByHash(old_tokens, new_tokens, origins);
   // Most tokens were paired by hash alone, so compare their text. The old tokens are scattered in
   // memory, so prefetch them in batches.
@@ -136,7 +137,7 @@ absl::Status CheckComparable(const VocabularyMap& map, const fs::path& old_file,
 
 absl::StatusOr<Tokens> ReadTokenLines(const fs::path& path) {
   CKPT_ASSIGN_OR_RETURN(std::string text, ReadVocabularyBytes(path));
-  text = DecodeTextFile(text);
+  text = DecodeTextFile(std::move(text));
   // Treat \r as a line end only if there is no \n. Otherwise a lone \r is part of a token.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return SplitLines(text);
@@ -153,7 +154,7 @@ VocabularyMap::VocabularyMap(Tokens old_vocabulary, Tokens new_vocabulary)
   for (size_t row = 0; row < origins.size(); ++row)
     run_count += row == 0 || origins[row] != origins[row - 1] + 1 ? 1 : 0;
   Moves runs;
-  runs.reserve(run_count);
+  ReserveLarge(runs, run_count);
   for (int64_t row = 0; row < std::ssize(origins); ++row) {
     if (origins[row] == kNewToken) continue;
     AddMove(runs, {row, origins[row], 1});

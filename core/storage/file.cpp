@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "core/base/large_arrays.h"
+
 namespace ckptscope {
 namespace {
 
@@ -27,7 +29,9 @@ class StringFile final : public File {
 
 absl::StatusOr<std::string> File::ReadString(ByteRange range) const {
   if (!range.FitsIn(size_)) return EndsEarly(range);
-  std::string bytes(range.size, '\0');
+  std::string bytes;
+  ReserveLarge(bytes, range.size);
+  bytes.resize(range.size);
   CKPT_RETURN_IF_ERROR(ReadAt(range.offset, std::as_writable_bytes(std::span(bytes))));
   return bytes;
 }

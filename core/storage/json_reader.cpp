@@ -134,8 +134,9 @@ absl::StatusOr<int64_t> ReadJson(const File& file, ByteRange range, JsonVisitor 
 
 absl::Status ReadJsonFile(const Address& address, int64_t max_bytes, JsonVisitor visit,
                           const Work& work) {
-  CKPT_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(address, max_bytes));
-  const std::shared_ptr<const File> text = MemoryFile(address.text(), DecodeTextFile(bytes));
+  CKPT_ASSIGN_OR_RETURN(std::string bytes, ReadWholeFile(address, max_bytes));
+  const std::shared_ptr<const File> text =
+      MemoryFile(address.text(), DecodeTextFile(std::move(bytes)));
   return ReadJson(*text, {0, text->size()}, visit, work).status();
 }
 

@@ -7,6 +7,7 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
+#include "core/base/large_arrays.h"
 #include "core/base/numbers.h"
 #include "core/base/parallel.h"
 #include "core/base/status.h"
@@ -25,7 +26,7 @@ int64_t BytesInRow(const TensorInfo& tensor) {
 
 // Returns the indices that sort `numbers` in ascending order. No number may be negative.
 std::vector<size_t> SortedIndices(std::span<const int64_t> numbers) {
-  std::vector<size_t> order(numbers.size());
+  auto order = LargeVector<size_t>(numbers.size());
   std::iota(order.begin(), order.end(), 0);
   if (std::ranges::is_sorted(numbers)) return order;
   const auto position_bits = std::bit_width(numbers.size());
@@ -83,7 +84,7 @@ absl::StatusOr<Region> GatherRows(const TensorHandle& tensor, std::span<const in
   const TensorInfo& info = tensor.info();
   Region gathered{.dtype = info.dtype,
                   .count = std::ssize(rows) * ElementCount(RowsBox(info.shape, {0, 1}))};
-  gathered.numbers.resize(gathered.count * WidthOf(info.dtype));
+  gathered.numbers = LargeVector<std::byte>(gathered.count * WidthOf(info.dtype));
   if (!IsNumeric(info.dtype)) gathered.strings.resize(gathered.count);
 
   constexpr int64_t kRowsInTask = 32 << 10;

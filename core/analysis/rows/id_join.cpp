@@ -6,6 +6,7 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
+#include "core/base/large_arrays.h"
 #include "core/base/numbers.h"
 
 namespace ckptscope {
@@ -24,7 +25,7 @@ absl::Status SortIdsOfPass(const Rows* rows, int64_t pass, int64_t passes, const
                            std::vector<IdAndRow>& share) {
   share.clear();
   if (rows == nullptr) return absl::OkStatus();
-  share.reserve(std::min(rows->count(), rows->count() / passes * 33 / 32));
+  ReserveLarge(share, std::min(rows->count(), rows->count() / passes * 33 / 32));
   CKPT_RETURN_IF_ERROR(rows->ForEachRun(false, work, [&](Extent run) -> absl::StatusOr<MergeStep> {
     CKPT_ASSIGN_OR_RETURN(std::vector<int64_t> ids, rows->IntegersOf(Rows::Column::kIds, run));
     // Write every position, but advance only on a match. A branch would often be mispredicted.

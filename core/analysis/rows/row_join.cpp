@@ -6,6 +6,7 @@
 #include "core/analysis/rows/gather.h"
 #include "core/analysis/rows/id_join.h"
 #include "core/analysis/scan.h"
+#include "core/base/large_arrays.h"
 #include "core/base/numbers.h"
 #include "core/base/scatter.h"
 
@@ -63,7 +64,7 @@ absl::StatusOr<RowJoin> RowJoin::Of(const Rows& a, const Rows& b, Repeats repeat
     join.only_b_ = b.count() - join.common_;
     return join;
   }
-  Links links{std::vector(a.count(), kNoRow), std::vector<bool>(b.count())};
+  Links links{LargeVector(a.count(), kNoRow), std::vector<bool>(b.count())};
   CKPT_RETURN_IF_ERROR(LinkByIds(a, b, repeats, work, links));
   join.SetLinks(std::move(links));
   return join;
@@ -108,7 +109,7 @@ absl::StatusOr<std::optional<RowJoin>> RowJoin::ReusedFor(const Rows& a, const R
 }
 
 RowJoin RowJoin::FromOrigins(const Rows& a, const Rows& b, std::span<const int64_t> origins) {
-  Links links{std::vector(a.count(), kNoRow), std::vector(b.count(), true)};
+  Links links{LargeVector(a.count(), kNoRow), std::vector(b.count(), true)};
   for (int64_t row = 0; row < std::min(b.count(), std::ssize(origins)); ++row) {
     if (origins[row] < 0 || origins[row] >= a.count()) continue;
     links.partners[origins[row]] = row;
@@ -172,7 +173,7 @@ std::vector<RowPair> RowJoin::PairsIn(Extent rows_of_a) const {
 
 std::vector<int64_t> RowJoin::PartnersIn(Extent rows_of_a) const {
   std::vector<int64_t> partners;
-  partners.reserve(rows_of_a.length);
+  ReserveLarge(partners, rows_of_a.length);
   for (int64_t row = rows_of_a.start; row < rows_of_a.end(); ++row) {
     if (PartnerOf(row) != kNoRow) partners.push_back(PartnerOf(row));
   }

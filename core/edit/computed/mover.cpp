@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/analysis/rows/gather.h"
+#include "core/base/large_arrays.h"
 #include "core/base/status.h"
 #include "core/edit/computed/computation.h"
 
@@ -18,7 +19,7 @@ Moves MovesInto(const Moves& moves, Extent extent) {
 
 std::vector<int64_t> OriginsOfRows(const Moves& moves, Extent rows) {
   std::vector<int64_t> origins;
-  origins.reserve(rows.length);
+  ReserveLarge(origins, rows.length);
   ForEachMoveInto(moves, rows, [&](const Move& move) {
     for (int64_t i = 0; i < move.length; ++i) origins.push_back(move.from + i);
   });
@@ -91,7 +92,7 @@ absl::Status Mover::MoveRowsOfOneBatch(const Box& box, Extent batch,
 absl::StatusOr<std::shared_ptr<const Mover::Gathered>> Mover::Gather(Extent batch) const {
   auto gathered = std::make_shared<Gathered>();
   CKPT_ASSIGN_OR_RETURN(gathered->rows, GatherRows(values_, OriginsOfRows(*moves_, batch)));
-  gathered->places.assign(batch.length, -1);
+  gathered->places = LargeVector<int32_t>(batch.length, -1);
   int32_t place = 0;
   ForEachMoveInto(*moves_, batch, [&](const Move& move) {
     for (int64_t i = 0; i < move.length; ++i) gathered->places[move.to + i - batch.start] = place++;

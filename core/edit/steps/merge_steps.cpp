@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/analysis/rows/row_join.h"
+#include "core/base/large_arrays.h"
 #include "core/base/text.h"
 #include "core/edit/computed/computed.h"
 #include "core/edit/computed/rearranged.h"
@@ -103,7 +104,7 @@ class Averager {
         RowJoin::Of(Rows(editor_.model(), variable), Rows(other_.model(), partner),
                     RowJoin::Repeats::kLastCounts, editor_.work()));
     const auto moves = std::make_shared<Moves>();
-    moves->reserve(join.common());  // Unused pages of memory cost nothing.
+    ReserveLarge(*moves, join.common());  // Unused pages of memory cost nothing.
     for (int64_t row = 0; row < shape[0]; ++row) {
       if (const int64_t found = join.PartnerOf(row); found != RowJoin::kNoRow)
         AddMove(*moves, {row, found, 1});

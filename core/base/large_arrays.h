@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace ckptscope {
+
+// Does nothing for a small block, or where the system has no huge pages.
+void AdviseHugePages(void* block, size_t bytes);
+
+// Reserves room in a vector or a string that may hold millions of items. With ordinary pages, the
+// page faults and TLB misses of such an array make a join grow faster than its size.
+void ReserveLarge(auto& array, size_t count) {
+  array.reserve(count);
+  AdviseHugePages(array.data(), count * sizeof(*array.data()));
+}
+
+template <typename T>
+std::vector<T> LargeVector(size_t count, T value = {}) {
+  std::vector<T> array;
+  ReserveLarge(array, count);
+  array.resize(count, value);
+  return array;
+}
+
+}  // namespace ckptscope
