@@ -155,7 +155,13 @@ int run(const Application& application, const Options& options, std::span<char*>
   if (!options.screenshot) return QApplication::exec();
 
   waitUntilSettled(session.runner());
-  if (const QString unwritten = saveScreenshot(window, *options.screenshot); !unwritten.isEmpty())
+  const auto given = [&](const std::optional<QString>& argument) {
+    return argument ? originalOf(*argument, arguments) : std::filesystem::path();
+  };
+  const InputFiles inputs =
+      filesOf({given(options.path), given(options.with)}, given(options.plan));
+  if (const QString unwritten = saveScreenshot(window, *options.screenshot, inputs);
+      !unwritten.isEmpty())
     return fail(unwritten);
   return error.isEmpty() ? 0 : fail(error);
 }

@@ -24,7 +24,7 @@ struct Character {
   bool valid = false;
 };
 
-// An invalid byte stands alone, for itself.
+// An invalid byte is returned as one character with that byte's value.
 Character FirstCharacter(std::string_view bytes) {
   const auto* units = reinterpret_cast<const uint8_t*>(bytes.data());
   int32_t size = 0;
@@ -38,7 +38,7 @@ Character FirstCharacter(std::string_view bytes) {
 bool IsUnsafeToShow(char32_t code) {
   constexpr char32_t kZeroWidthSpace = 0x200B;
   constexpr char32_t kByteOrderMark = 0xFEFF;
-  if (code >= ' ' && code <= '~') return false;  // Spares nearly all names the lookups.
+  if (code >= ' ' && code <= '~') return false;  // A fast path for ASCII.
   const auto character = static_cast<UChar32>(code);
   return (U_GET_GC_MASK(character) & (U_GC_CC_MASK | U_GC_ZL_MASK | U_GC_ZP_MASK)) != 0 ||
          u_hasBinaryProperty(character, UCHAR_BIDI_CONTROL) != 0 || code == kZeroWidthSpace ||

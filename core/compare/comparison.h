@@ -56,8 +56,8 @@ struct ItemPair {
 struct Pairing {
   PairBy by = PairBy::kKey;
   std::vector<Rename> renames;  // From A's names to B's.
-  std::vector<Rename>
-      edits;  // Those that made B of A, each after the last. They need pair nothing.
+  // The renames of the edit that turned A into B, in order. One that matches nothing is no error.
+  std::vector<Rename> edits;
 
   bool operator==(const Pairing&) const = default;
 };

@@ -43,7 +43,11 @@ uint64_t IdentityOf(const Inventory& side, const Item& item) {
 
 absl::StatusOr<std::unique_ptr<Inventory>> OpenWhole(const Save& save) {
   CKPT_ASSIGN_OR_RETURN(auto model, Model::Open(save));
-  if (!model->stored().problems().empty()) return model->stored().problems().front();
+  const Checkpoint& stored = model->stored();
+  const bool is_whole =
+      stored.is_listing_complete() &&
+      std::ranges::all_of(stored.tensors(), &absl::Status::ok, &TensorInfo::problem);
+  if (!is_whole && !stored.problems().empty()) return stored.problems().front();
   return std::make_unique<Inventory>(std::move(model), Inventory::Coverage::kEveryKey);
 }
 

@@ -97,14 +97,14 @@ absl::StatusOr<TextList> ReadRecords(const fs::path& path, int64_t rows) {
                             return line.size() > 1 && line.front() == '"';
                           });
   const size_t line_count = lines.size();
-  TextList records = ParseRecords(std::move(lines), separator, has_quotes);
+  TextList records = ParseRecords(std::move(lines), separator, has_quotes, rows);
   if (records.size() < line_count) DropBlankLines(records, rows);
   return records;
 }
 
 using Cells = std::vector<std::string>;
 
-// A title or comments may stand above the header. They count as such if just the labels follow it.
+// Counts the title or comment lines above the header, if exactly one label for each row follows it.
 size_t CountLinesAboveHeader(const std::vector<Cells>& sample, int64_t surplus) {
   constexpr int64_t kMostAbove = 8;
   const int64_t above = surplus - 1;

@@ -1,5 +1,8 @@
 #include "core/labels/records.h"
 
+#include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <optional>
 
 #include <absl/strings/str_split.h>
@@ -11,10 +14,9 @@ namespace {
 // Feeds lines to libcsv, and collects the records that it finds.
 class RecordParser {
  public:
-  RecordParser(char separator, bool has_quotes, unsigned char options) {
-    csv_init(&parser_, options | CSV_REPALL_NL);
+  explicit RecordParser(char separator) {
+    csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser_, separator);
-    csv_set_quote(&parser_, has_quotes ? '"' : '\0');
     // Spaces are part of a label.
     csv_set_space_func(&parser_, [](unsigned char) { return 0; });
   }
@@ -49,28 +51,40 @@ class RecordParser {
   TextList records_;
 };
 
-std::optional<TextList> ParseAcrossLines(const TextList& lines, char separator) {
-  RecordParser parser(separator, /*has_quotes=*/true, CSV_STRICT | CSV_STRICT_FINI);
-  for (const std::string_view line : lines.All()) {
+// None if the quotes break the rules.
+std::optional<TextList> ParseQuoted(const auto& lines, char separator) {
+  RecordParser parser(separator);
+  for (const std::string_view line : lines) {
     if (!parser.Feed(line) || !parser.Feed("\n")) return std::nullopt;
   }
   return parser.Finish() ? std::optional(std::move(parser).Take()) : std::nullopt;
 }
 
+TextList ParseEachLine(const TextList& lines, char separator, bool has_quotes) {
+  TextList records;
+  std::string record;
+  for (const std::string_view line : lines.All()) {
+    const bool is_quoted = has_quotes && line.find('"') != std::string_view::npos;
+    if (const auto parsed = is_quoted ? ParseQuoted(std::array{line}, separator) : std::nullopt) {
+      records.Add(parsed->back());
+      continue;
+    }
+    std::ranges::replace(record = line, separator, '\0');
+    records.Add(record);
+  }
+  return records;
+}
+
 }  // namespace
 
-TextList ParseRecords(TextList lines, char separator, bool has_quotes) {
+TextList ParseRecords(TextList lines, char separator, bool has_quotes, int64_t rows) {
+  has_quotes = has_quotes && lines.HasByte('"');
   // A plain list of tokens has nothing to split, and may be very long.
   if (!has_quotes && !lines.HasByte(separator)) return lines;
-  if (std::optional<TextList> records =
-          has_quotes ? ParseAcrossLines(lines, separator) : std::nullopt)
+  std::optional<TextList> records = has_quotes ? ParseQuoted(lines.All(), separator) : std::nullopt;
+  if (records && std::abs(std::ssize(*records) - rows) <= std::abs(std::ssize(lines) - rows))
     return *std::move(records);
-  RecordParser parser(separator, has_quotes, 0);
-  for (const std::string_view line : lines.All()) {
-    parser.Feed(line.empty() ? "\n" : line);
-    parser.Finish();
-  }
-  return std::move(parser).Take();
+  return ParseEachLine(lines, separator, has_quotes);
 }
 
 std::vector<std::string> CellsOf(std::string_view record) {

@@ -58,6 +58,9 @@ bool IsCheckpointFileName(const std::string& name) {
 }
 
 absl::StatusOr<StoredArray> OpenArray(const Address& file) {
+  if (const Format* own = RecognizeFile(file); own != nullptr && own->open_array != nullptr)
+    return own->open_array(file);
+  // The first reader says what is wrong with the file.
   for (const Format* format : KnownFormats()) {
     if (format->open_array != nullptr) return format->open_array(file);
   }

@@ -46,14 +46,21 @@ absl::Status ExplainNothingFound(const Address& address, const Work& work) {
 
 absl::StatusOr<Location> Locate(const Address& address, const Work& work) {
   if (address.empty()) return absl::InvalidArgumentError("the path is empty");
-  absl::Status first_error;
+  // One format may be stopped by a folder that another does not need to read.
+  absl::Status denied;
   for (const Format* format : KnownFormats()) {
     if (format->find == nullptr) continue;
     absl::StatusOr<std::optional<Location>> found = format->find(address, work);
-    if (found.ok() && *found) return **std::move(found);
-    first_error.Update(found.status());
+    if (absl::IsPermissionDenied(found.status())) {
+      denied.Update(found.status());
+      continue;
+    }
+    CKPT_ASSIGN_OR_RETURN(std::optional<Location> location, std::move(found));
+    if (!location) continue;
+    if (location->note.empty()) location->note = MessageOf(denied);
+    return *std::move(location);
   }
-  return first_error.ok() ? ExplainNothingFound(address, work) : first_error;
+  return denied.ok() ? ExplainNothingFound(address, work) : denied;
 }
 
 absl::StatusOr<Location> LocateAgain(const Location& old, const Work& work) {

@@ -23,8 +23,7 @@ void Location::KeepChosenRun() {
   const Save kept = saves.at(chosen.value());
   std::erase_if(saves, [&](const Save& save) { return save.series != kept.series; });
   chosen = std::ranges::find(saves, kept) - saves.begin();
-  // A save that is called after its own folder, such as "variables/variables", says nothing by its
-  // name.
+  // Keep the outer folder for "variables/variables", whose name does not identify the model.
   if (kept.address.name() != kept.address.parent().name()) folder = kept.address.parent();
   is_ambiguous = false;
 }

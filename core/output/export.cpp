@@ -91,10 +91,12 @@ std::string WhyLeftOut(const std::vector<Array>& group, const ArrayWriter& forma
   for (const Array& array : group) {
     const TensorInfo& info = array.info();
 
+    if (KindOf(info.dtype) == DTypeKind::kOpaque)
+      return fmt::format("{}: ckptscope cannot decode the dtype {}", Quoted(array.name),
+                         DTypeName(info.dtype));
     if (!format.dtype_for(info.dtype))
-      return fmt::format("{}: {} has no {}{}", Quoted(array.name), format.suffix,
-                         DTypeName(info.dtype),
-                         KindOf(info.dtype) == DTypeKind::kOpaque ? "" : ", but .npz has");
+      return fmt::format("{}: {} has no {}, but .npz has", Quoted(array.name), format.suffix,
+                         DTypeName(info.dtype));
     if (info.problem.ok() && info.StoredElementCount() < ElementCount(info.shape))
       return Quoted(array.name) + ": not all of its values are stored";
   }

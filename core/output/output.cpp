@@ -85,7 +85,7 @@ absl::Status OutputFiles::Copy(const Address& source, const fs::path& path, cons
 absl::Status WriteOutput(const Output& output, const Work& work) {
   const fs::path parent = output.path.parent_path();
   FolderChanges changes;
-  // Only once its folders exist does a path such as "new/../run" show where it leads.
+  // Make the parents first, so that a path such as "new/../run" can be checked against the inputs.
   if (output.makes_parent_folders) CKPT_RETURN_IF_ERROR(changes.MakeFolders(parent));
   CKPT_RETURN_IF_ERROR(CheckDestination(output).status());
 

@@ -43,7 +43,7 @@ absl::Status WriteOutput(const Output& output, const Work& work = {});
 absl::Status WriteOutput(const std::filesystem::path& path, std::string_view bytes,
                          InputFiles inputs = {});
 
-// Makes the files of one output. They get their names in the order in which they were made.
+// Makes the files of one output. They are renamed into place in the order of their creation.
 class OutputFiles {
  public:
   // The file lasts until the output is complete.
@@ -61,7 +61,7 @@ class OutputFiles {
 
   struct Pending {
     std::unique_ptr<NewFile> file;
-    bool* was_added = nullptr;  // Set only if the file yields to an existing one.
+    bool* was_added = nullptr;  // Non-null if the file is skipped when its name exists.
   };
 
   OutputFiles(const Output& output, std::filesystem::path draft)

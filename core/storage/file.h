@@ -36,6 +36,9 @@ class File {
   // Fills all of `out`, or fails. The error is Fault::kTruncated if the file is too short.
   virtual absl::Status ReadAt(int64_t offset, std::span<std::byte> out) const = 0;
 
+  // Fails if the file has been written in place since it was opened.
+  virtual absl::Status CheckUnchanged() const { return absl::OkStatus(); }
+
   // Checks `range` against the file's size before allocating.
   absl::StatusOr<std::string> ReadString(ByteRange range) const;
 

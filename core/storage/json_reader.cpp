@@ -1,9 +1,12 @@
 #include "core/storage/json_reader.h"
 
+#include <charconv>
+#include <cmath>
 #include <vector>
 
 #include <fmt/format.h>
 
+#include "core/base/numbers.h"
 #include "core/base/rapidjson.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -58,7 +61,7 @@ class JsonSource {
 };
 
 // Turns RapidJSON's events into visits.
-class JsonWalker {
+class JsonWalker : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonWalker> {
  public:
   JsonWalker(const File& file, JsonVisitor visit) : file_(file), visit_(visit) {}
 
@@ -66,19 +69,18 @@ class JsonWalker {
 
   bool Null() { return Visit(nullptr); }
   bool Bool(bool value) { return Visit(value); }
-  bool Int(int value) { return Int64(value); }
-  bool Uint(unsigned value) { return Int64(value); }
-  bool Int64(int64_t value) { return Visit(value); }
-  bool Uint64(uint64_t value) {
-    return value > INT64_MAX ? Double(static_cast<double>(value))
-                             : Int64(static_cast<int64_t>(value));
-  }
-  bool Double(double value) { return Visit(value); }
   bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
     return Visit(std::string_view(text, size));
   }
-  bool RawNumber(const char* text, rapidjson::SizeType size, bool copy) {
-    return String(text, size, copy);
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    const char* end = text + size;
+    int64_t whole = 0;
+    if (const auto [stop, error] = std::from_chars(text, end, whole);
+        stop == end && error == std::errc())
+      return Visit(whole);
+    double number = NAN;
+    std::from_chars(text, end, number);
+    return Visit(number);
   }
   bool StartObject() { return Visit(JsonObjectStart()) && Enter(); }
   bool StartArray() { return Visit(JsonArrayStart()) && Enter(); }
@@ -120,9 +122,10 @@ absl::StatusOr<int64_t> ReadJson(const File& file, ByteRange range, JsonVisitor 
                                  const Work& work) {
   JsonSource source(file, range, work);
   JsonWalker walker(file, visit);
-  const rapidjson::ParseResult result =
-      rapidjson::Reader().Parse<rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseNanAndInfFlag>(
-          source, walker);
+  // RapidJSON's own conversion of numbers is inexact, and crashes on extreme exponents.
+  constexpr unsigned kFlags = rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseNanAndInfFlag |
+                              rapidjson::kParseNumbersAsStringsFlag;
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(source, walker);
   CKPT_RETURN_IF_ERROR(source.status());
   CKPT_RETURN_IF_ERROR(walker.status());
   if (!result.IsError()) return static_cast<int64_t>(source.Tell());
@@ -135,9 +138,14 @@ absl::StatusOr<int64_t> ReadJson(const File& file, ByteRange range, JsonVisitor 
 absl::Status ReadJsonFile(const Address& address, int64_t max_bytes, JsonVisitor visit,
                           const Work& work) {
   CKPT_ASSIGN_OR_RETURN(std::string bytes, ReadWholeFile(address, max_bytes));
-  const std::shared_ptr<const File> text =
-      MemoryFile(address.text(), DecodeTextFile(std::move(bytes)));
-  return ReadJson(*text, {0, text->size()}, visit, work).status();
+  std::string text = DecodeTextFile(std::move(bytes));
+  text.erase(text.find_last_not_of(" \t\r\n") + 1);
+  const std::shared_ptr<const File> file = MemoryFile(address.text(), std::move(text));
+  CKPT_ASSIGN_OR_RETURN(const int64_t end, ReadJson(*file, {0, file->size()}, visit, work));
+  if (end == file->size()) return absl::OkStatus();
+  return FaultError(
+      Fault::kDamagedIndex,
+      fmt::format("{} has more text after its JSON, from byte {}", address.text(), end));
 }
 
 std::string TextOf(const JsonValue& value) {
@@ -145,8 +153,7 @@ std::string TextOf(const JsonValue& value) {
     std::string operator()(std::nullptr_t) const { return "null"; }
     std::string operator()(bool truth) const { return truth ? "true" : "false"; }
     std::string operator()(int64_t number) const { return std::to_string(number); }
-    // RapidJSON may be off in the last digit.
-    std::string operator()(double number) const { return fmt::format("{:.15g}", number); }
+    std::string operator()(double number) const { return FormatExact(number); }
     std::string operator()(std::string_view text) const { return std::string(text); }
     std::string operator()(JsonObjectStart /*start*/) const { return "{…}"; }
     std::string operator()(JsonArrayStart /*start*/) const { return "[…]"; }

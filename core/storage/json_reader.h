@@ -12,7 +12,8 @@ namespace ckptscope {
 
 struct JsonObjectStart {};
 struct JsonArrayStart {};
-// An integer beyond int64 arrives as a double. A string lasts only during the visit.
+// An integer beyond int64 is a double, and a number beyond double is NaN. A string lasts only
+// during the visit.
 using JsonValue = std::variant<std::nullptr_t, bool, int64_t, double, std::string_view,
                                JsonObjectStart, JsonArrayStart>;
 

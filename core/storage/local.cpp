@@ -21,8 +21,8 @@ absl::Status SystemError(int code, std::string_view verb, const std::string& pat
 
 class LocalFile final : public File {
  public:
-  LocalFile(std::string path, int64_t size, int descriptor)
-      : File(std::move(path), size), descriptor_(descriptor) {}
+  LocalFile(std::string path, const struct stat& info, int descriptor)
+      : File(std::move(path), info.st_size), descriptor_(descriptor), modified_(info.st_mtim) {}
   LocalFile(const LocalFile&) = delete;
   LocalFile& operator=(const LocalFile&) = delete;
   ~LocalFile() override { close(descriptor_); }
@@ -45,8 +45,18 @@ class LocalFile final : public File {
     return absl::OkStatus();
   }
 
+  absl::Status CheckUnchanged() const override {
+    struct stat now{};
+    if (fstat(descriptor_, &now) != 0) return SystemError(errno, "read", path());
+    if (now.st_size == size() && now.st_mtim.tv_sec == modified_.tv_sec &&
+        now.st_mtim.tv_nsec == modified_.tv_nsec)
+      return absl::OkStatus();
+    return absl::AbortedError(path() + " was written to after it was opened; open it again");
+  }
+
  private:
   int descriptor_;
+  timespec modified_;
 };
 
 // Every shard stays open, and some checkpoints have more than the usual soft limit of 1,024.
@@ -108,7 +118,7 @@ class Local final : public Storage {
       close(descriptor);
       return absl::FailedPreconditionError(path + " is not a regular file");
     }
-    return std::make_shared<const LocalFile>(path, info.st_size, descriptor);
+    return std::make_shared<const LocalFile>(path, info, descriptor);
   }
 };
 

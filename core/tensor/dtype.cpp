@@ -80,10 +80,6 @@ std::optional<DType> DTypeNamed(std::string_view name) {
   return std::nullopt;
 }
 
-bool CanReassemble(DType dtype) {
-  return (dtype <= DType::kBFloat16 && dtype != DType::kString) || dtype == DType::kComplex128;
-}
-
 DTypeKind KindOf(DType dtype) { return TraitsOf(dtype).kind; }
 
 int WidthOf(DType dtype) { return TraitsOf(dtype).width; }

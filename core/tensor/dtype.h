@@ -71,7 +71,5 @@ inline bool IsNumeric(DType dtype) { return WidthOf(dtype) > 0; }
 
 // Bool and quantized types included.
 bool IsInteger(DType dtype);
-// Whether TensorFlow can restore it into other slices than it was saved in.
-bool CanReassemble(DType dtype);
 
 }  // namespace ckptscope

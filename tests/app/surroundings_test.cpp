@@ -85,6 +85,15 @@ TEST_F(Surroundings, AFolderThatCannotBeListedIsNeverCalledEmpty) {
   fs::permissions(out, fs::perms::all);
 }
 
+TEST_F(Surroundings, AShardInAFolderThatCannotBeListedOpensItsWholeSet) {
+  const fs::path shards = folder.CopyOf(Fixture("safetensors/sharded"));
+  fs::remove(shards / "model-00003-of-00003.safetensors");
+  fs::permissions(shards, static_cast<fs::perms>(0311));
+  EXPECT_EXIT(RunAsUser({"stats", shards / "model-00001-of-00003.safetensors"}), ExitedWithCode(1),
+              "model-00003-of-00003.safetensors is missing");
+  fs::permissions(shards, fs::perms::all);
+}
+
 TEST_F(Surroundings, ASaveThatCannotBeEnteredStaysInItsRun) {
   const fs::path run = folder.CopyOf(Fixture("safetensors/run"));
   fs::permissions(run / "checkpoint-10", fs::perms::none);

@@ -217,6 +217,13 @@ TEST(Program, TakesAScreenshotWithoutADisplay) {
     barPixels += image.pixelColor(x, 640) == ui::Colors(QPalette(Qt::white)).data ? 1 : 0;
   EXPECT_GT(barPixels, 100) << "the histogram is drawn";
   EXPECT_EQ(runProgram({run, u"--select=absent"_qs, u"--screenshot"_qs, picture}), 2);
+
+  const fs::path model = folder.CopyOf(Fixture("safetensors/sharded"), "model");
+  const auto before = TreeOf(model);
+  EXPECT_EQ(
+      runProgram({ui::fromPath(model), u"--screenshot"_qs, ui::fromPath(model / "config.json")}),
+      2);
+  EXPECT_EQ(TreeOf(model), before);
   EXPECT_EQ(runProgram({run}), 2);
 }
 

@@ -190,6 +190,16 @@ TEST(Labels, KeepPunctuationAndSayWhenTheCountDiffers) {
   EXPECT_THAT(read("word\na\nb\n").note, HasSubstr("not a header"));
 }
 
+TEST(LabelFiles, DoNotJoinTheLinesBetweenTwoStrayQuotes) {
+  const TempFolder folder;
+  WriteBytes(folder / "vocab.csv", "\",50\nthe,40\nof,30\n.\",20\na,10\n");
+  EXPECT_THAT(StringsOf(Must(ReadLabels(folder / "vocab.csv", 5)).items),
+              testing::ElementsAre("\"", "the", "of", ".\"", "a"));
+  WriteBytes(folder / "vocab.csv", "\"Weird Al\" Yankovic,12\n\"a,b\",3\n");
+  EXPECT_THAT(StringsOf(Must(ReadLabels(folder / "vocab.csv", 2)).items),
+              testing::ElementsAre("\"Weird Al\" Yankovic", "a,b"));
+}
+
 TEST(LabelFiles, KeepAQuotedLineBreakAndALoneQuote) {
   const TempFolder folder;
   WriteBytes(folder / "titles.csv",
@@ -198,7 +208,7 @@ TEST(LabelFiles, KeepAQuotedLineBreakAndALoneQuote) {
               testing::ElementsAre("two\nlines, \"quoted\"", "plain", " spaced "));
   WriteBytes(folder / "tokens.csv", "0,a\n1,\"\n2,b\n3,5\" disk\n");
   EXPECT_THAT(StringsOf(Must(ReadLabels(folder / "tokens.csv", 4)).items),
-              testing::ElementsAre("a", "", "b", "5\" disk"));
+              testing::ElementsAre("a", "\"", "b", "5\" disk"));
 }
 
 }  // namespace

@@ -105,9 +105,10 @@ TEST_F(Safetensors, RefusesAHeaderThatCannotBeTrue) {
   EXPECT_THAT(
       refusal(OneTensor("[3]", "[0,8]")),
       AllOf(FailsWith("a.safetensors"), FailsWith("is float32 [3], which is not the 8 bytes")));
-  EXPECT_THAT(refusal(OneTensor("[-2]", "[0,8]")), FailsWith(R"("w" has "-2" in its shape)"));
-  EXPECT_THAT(refusal(OneTensor("\"2\"", "[0,8]")), FailsWith("in its shape"));
-  EXPECT_THAT(refusal(OneTensor("[[2]]", "[0,8]")), FailsWith("in its shape"));
+  EXPECT_THAT(refusal(OneTensor("[-2]", "[0,8]")),
+              FailsWith("\"w\" does not have a list of whole numbers as its shape"));
+  EXPECT_THAT(refusal(OneTensor("\"2\"", "[0,8]")), FailsWith("as its shape"));
+  EXPECT_THAT(refusal(OneTensor("[[2]]", "[0,8]")), FailsWith("as its shape"));
   EXPECT_THAT(refusal(OneTensor("[4611686018427387904,4]", "[0,8]")),
               FailsWith("impossible shape"));
   EXPECT_THAT(refusal(OneTensor("[2]", "[8,0]")), FailsWith("impossible data_offsets [8, 0]"));
@@ -147,6 +148,7 @@ TEST_F(Safetensors, ReadsWhatTheLibraryWouldRefuseAndSaysSo) {
     const auto file = Open(FileWith(header + padding, data));
     EXPECT_THAT(ValuesOf(*file, "w"), ElementsAre("7"));
     EXPECT_THAT(file->problems(), ElementsAre(FailsWith("the safetensors library refuses it")));
+    EXPECT_EQ(Ckpt({"history", folder / "a.safetensors"}).status, 0);
   }
 }
 
@@ -239,6 +241,8 @@ TEST_F(Safetensors, ARunIsOrderedByNumberAndMeansItsLatest) {
   const fs::path renamed = folder.CopyOf(run);
   fs::rename(renamed / "checkpoint-10", renamed / "checkpoint-2");
   EXPECT_EQ(PrefixOf(renamed), renamed / "checkpoint-2") << "trainer_state.json gives the step";
+  WriteSafetensorsFile(renamed / "checkpoint-6/model.safetensors", {});
+  EXPECT_EQ(PrefixOf(renamed), renamed / "checkpoint-6") << "steps and names are never mixed";
 
   WriteSafetensorsFile(folder / "files/step9.safetensors", {{"a.weight", {1}}},
                        R"({"step": "90"})");
@@ -283,9 +287,37 @@ TEST_F(Safetensors, TheConfigReadsHoweverItWasSaved) {
       "\xEF\xBB\xBF{\r\n\"eps\": 1e-05, \"rope\": {\"sizes\": [1, 2]}, \"max\": Infinity}\r\n");
   EXPECT_THAT(OpenModel(model)->description().details.at(0).rows,
               ElementsAre(ElementsAre("eps", "1e-05"), ElementsAre("rope.sizes", "1, 2"),
-                          ElementsAre("max", "inf")));
-  WriteBytes(model / "config.json", "{");
-  EXPECT_THAT(KindsOfFindings(model), ElementsAre("unreadable_config"));
+                          ElementsAre("max", "Inf")));
+  for (const char* damaged : {"{", "{} junk"}) {
+    WriteBytes(model / "config.json", damaged);
+    EXPECT_THAT(KindsOfFindings(model), ElementsAre("unreadable_config"));
+  }
+}
+
+TEST_F(Safetensors, ALongListOfLabelsDoesNotCrowdOutTheConfig) {
+  std::string labels;
+  for (int i = 0; i < 5000; ++i) labels += fmt::format(R"("{}": "cat",)", i);
+  WriteBytes(model / "config.json",
+             R"({"id2label": {)" + labels + R"("x": 0}, "tiny": 0.0000000000e-2147483639})");
+  const auto rows = OpenModel(model)->description().details.at(0).rows;
+  ASSERT_EQ(rows.size(), 102);
+  EXPECT_THAT(rows[100], ElementsAre("id2label", "and 4,901 more"));
+  EXPECT_THAT(rows[101], ElementsAre("tiny", "0"));
+}
+
+TEST_F(Safetensors, AFileThatIsWrittenInPlaceIsNoLongerTrusted) {
+  const fs::path file = WriteSafetensorsFile(folder / "a.safetensors", {{"w", {1}}});
+  const auto opened = Open(file);
+  WriteSafetensorsFile(file, {{"other", {2, 3}}});
+  EXPECT_THAT(VerifyTensor(*opened, TensorAt(0), {}),
+              FailsWith("was written to after it was opened"));
+}
+
+TEST_F(Safetensors, AnExportBesideABrokenCheckpointDoesNotStandInForIt) {
+  const fs::path run = folder / "run";
+  WriteSafetensorsFile(run / "export.safetensors", {});
+  WriteBytes(run / "m.data-00000-of-00001", "values");
+  EXPECT_THAT(TryOpen(run).status(), FailsWith("m.index, is missing"));
 }
 
 TEST_F(Safetensors, NothingClaimsAChecksum) {

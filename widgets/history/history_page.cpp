@@ -138,8 +138,8 @@ QWidget* HistoryPage::makeLeftSide() {
 void HistoryPage::followSession() {
   const Save* save = m_session.save();
   const std::string series = save != nullptr ? save->series : std::string();
-  if (std::exchange(m_series, series) != series)
-    m_run->setRun(save != nullptr ? save->address.path() : std::filesystem::path());
+  if (std::exchange(m_series, series) == series) return;
+  save != nullptr ? m_run->setRunOf(*save) : m_run->setRun({});
 }
 
 void HistoryPage::showRuns() {

@@ -73,11 +73,15 @@ RunFollower::RunFollower(JobRunner& runner, QObject* parent)
   });
 }
 
-void RunFollower::setRun(const std::filesystem::path& path) {
+void RunFollower::setRun(const std::filesystem::path& path) { follow(path, std::nullopt); }
+
+void RunFollower::setRunOf(const Save& member) { follow(member.address.path(), member); }
+
+void RunFollower::follow(const std::filesystem::path& path, std::optional<Save> member) {
   m_pollJob.stop();
   m_readJob.stop();
   m_path = path;
-  m_member.reset();
+  m_member = std::move(member);
   m_runHistory.reset();
   pollNow();
   Q_EMIT changed();

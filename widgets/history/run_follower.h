@@ -31,6 +31,7 @@ class RunFollower : public QObject {
 
   // Accepts any path that leads to a save of the run. An empty path stops following.
   void setRun(const std::filesystem::path& path);
+  void setRunOf(const Save& member);
   const std::filesystem::path& run() const { return m_path; }
   // Null until the folder has been listed.
   const RunHistoryPtr& runHistory() const { return m_runHistory; }
@@ -46,6 +47,7 @@ class RunFollower : public QObject {
   void failed(const QString& message);
 
  private:
+  void follow(const std::filesystem::path& path, std::optional<Save> member);
   void poll();
   void advance(std::vector<Save> saves);
 

@@ -68,9 +68,10 @@ void CheckpointButton::ask(bool folder) {
 }
 
 QString shortPathText(const std::filesystem::path& path) {
-  const bool isSavedModel =
-      path.filename() == "variables" && path.parent_path().filename() == "variables";
-  const std::filesystem::path shown = isSavedModel ? path.parent_path().parent_path() : path;
+  // A save that is named after its folder, such as "variables/variables", goes by the outer folder.
+  const bool repeatsFolder =
+      path.filename() == path.parent_path().filename() && path.parent_path().has_parent_path();
+  const std::filesystem::path shown = repeatsFolder ? path.parent_path().parent_path() : path;
   return displayText((shown.parent_path().filename() / shown.filename()).native());
 }
 

@@ -33,6 +33,8 @@ class EditRules {
                                                                 VariableId member, int64_t number);
 
   virtual absl::Status Rename(Editor& editor, const Step& step, Renamer& rename);
+  // Called when a step leaves a variable of this dtype stored in several slices.
+  virtual void AfterSlicing(Editor& /*editor*/, DType /*dtype*/) {}
   virtual void AfterRekey(const NewNames& /*keys*/) {}
   virtual void AfterDrop(Editor& /*editor*/, const Step& /*step*/,
                          std::span<const VariableId> /*dropped*/) {}

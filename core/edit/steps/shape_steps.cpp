@@ -89,9 +89,7 @@ absl::Status Partition(Editor& editor, VariableId variable, size_t axis, int64_t
   if (count > std::max<int64_t>(info.shape[axis], 1))
     return refuse(
         fmt::format("has only {} along axis {}", Counted(info.shape[axis], "item"), axis));
-  if (!CanReassemble(info.dtype))
-    editor.Note(
-        fmt::format("TensorFlow restores {} only into identical slices.", DTypeName(info.dtype)));
+  editor.rules().AfterSlicing(editor, info.dtype);
   const std::vector<Box> slices = EvenSlices(info.shape, axis, count);
   const TensorHandle sliced = Resliced(values, {.slices = {slices.begin(), slices.end()}});
   for (const TensorId copy : stored.tensors) editor.tensors()[editor.KeyOf(copy)] = sliced;

@@ -218,11 +218,8 @@ absl::Status CastVariables(Editor& editor, const Step& step) {
     if (!IsFloat(values) || values.info().dtype == *dtype) continue;
     CKPT_RETURN_IF_ERROR(editor.Put(variable, Cast(values, *dtype, editor.PathOf(variable))));
     editor.Note("Your model must declare these variables as " + DTypeName(*dtype) + ".");
-    if (editor.model().variable(variable).table == nullptr && values.info().slices.size() > 1 &&
-        !CanReassemble(*dtype)) {
-      editor.Note(
-          fmt::format("TensorFlow restores sliced {} only into identical slices.", step.value));
-    }
+    if (editor.model().variable(variable).table == nullptr && values.info().slices.size() > 1)
+      editor.rules().AfterSlicing(editor, *dtype);
   }
   return has_floats ? absl::OkStatus()
                     : absl::NotFoundError("the selection has no floating-point values");

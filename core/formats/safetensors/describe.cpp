@@ -1,7 +1,9 @@
 #include "core/formats/safetensors/describe.h"
 
-#include <charconv>
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
 
+#include "core/base/numbers.h"
 #include "core/findings/checks.h"
 #include "core/formats/safetensors/saves.h"
 #include "core/formats/safetensors/trainer_state.h"
@@ -11,41 +13,69 @@
 namespace ckptscope {
 namespace {
 
-constexpr int64_t kLargestConfig = 64 << 20;
-
-// One row for each value, under a name such as "rope_scaling.factor". A list of values is one row.
-absl::StatusOr<DetailTable> ReadConfig(const Address& file) {
-  DetailTable table{.title = file.name(), .columns = {"Key", "Value"}};
-  const auto visit = [&](std::span<const std::string> path, const JsonValue& value) {
+// Makes one row for each value, under a name such as "rope_scaling.factor". A list is one row.
+class ConfigFlattener {
+ public:
+  void Visit(std::span<const std::string> path, const JsonValue& value) {
+    if (path.size() == 1) StartKey(path[0]);
     if (std::holds_alternative<JsonObjectStart>(value) ||
-        std::holds_alternative<JsonArrayStart>(value))
-      return absl::OkStatus();
+        std::holds_alternative<JsonArrayStart>(value) || ++values_in_key_ > kMostInKey)
+      return;
     std::string name;
-    for (const std::string& part : path) name += name.empty() || part.empty() ? part : '.' + part;
-    if (!table.rows.empty() && table.rows.back().front() == name) {
-      table.rows.back().back() += ", " + TextOf(value);
+    for (const std::string& part : path)
+      name.append(name.empty() || part.empty() ? "" : ".").append(part, 0, kLongestPart);
+    if (values_in_key_ > 1 && rows_.back().front() == name) {
+      rows_.back().back() += ", " + TextOf(value);
     } else {
-      table.rows.push_back({std::move(name), TextOf(value)});
+      rows_.push_back({std::move(name), TextOf(value)});
     }
+  }
+
+  std::vector<std::vector<std::string>> Finish() && {
+    StartKey("");
+    return std::move(rows_);
+  }
+
+ private:
+  // A classifier's thousands of labels would otherwise bury the settings.
+  static constexpr int64_t kMostInKey = 100;
+  static constexpr size_t kLongestPart = 100;
+
+  void StartKey(const std::string& key) {
+    if (values_in_key_ > kMostInKey)
+      rows_.push_back({key_, fmt::format("and {} more", FormatCount(values_in_key_ - kMostInKey))});
+    key_ = key;
+    values_in_key_ = 0;
+  }
+
+  std::vector<std::vector<std::string>> rows_;
+  std::string key_;  // The top-level key that is being read.
+  int64_t values_in_key_ = 0;
+};
+
+absl::StatusOr<DetailTable> ReadConfig(const Address& file) {
+  constexpr int64_t kLargestConfig = 16 << 20;
+  ConfigFlattener flattener;
+  const auto visit = [&](std::span<const std::string> path, const JsonValue& value) {
+    flattener.Visit(path, value);
     return absl::OkStatus();
   };
   CKPT_RETURN_IF_ERROR(ReadJsonFile(file, kLargestConfig, visit));
-  return table;
+  return DetailTable{file.name(), {"Key", "Value"}, std::move(flattener).Finish()};
 }
 
 std::optional<int64_t> StepInMetadata(const KeyValues& metadata) {
   for (const std::string_view wanted : {"global_step", "step"}) {
     for (const auto& [key, value] : metadata) {
       int64_t step = 0;
-      const char* end = value.data() + value.size();
-      if (key == wanted && !value.empty() && std::from_chars(value.data(), end, step).ptr == end)
-        return step;
+      if (key == wanted && absl::SimpleAtoi(value, &step) && step >= 0) return step;
     }
   }
   return std::nullopt;
 }
 
-void DescribeFromSideFiles(const Address& folder, Description& description) {
+void DescribeFromSideFiles(const Save& save, Description& description) {
+  const Address folder = save.indexes.front().parent();
   for (const std::string_view name : kModelConfigNames) {
     if (!IsThere(folder / name)) continue;
     if (absl::StatusOr<DetailTable> config = ReadConfig(folder / name); config.ok()) {
@@ -54,7 +84,9 @@ void DescribeFromSideFiles(const Address& folder, Description& description) {
       description.problems.push_back(config.status());
     }
   }
-  if (const Address state = folder / kTrainerStateName; IsThere(state)) {
+  // One state file cannot describe several numbered saves in its folder.
+  const bool owns_folder = save.address == folder || !save.number;
+  if (const Address state = folder / kTrainerStateName; owns_folder && IsThere(state)) {
     const absl::StatusOr<std::optional<int64_t>> step = ReadTrainerStep(state);
     if (!step.ok()) description.problems.push_back(step.status());
     if (step.ok() && *step) description.recorded_step = *step;
@@ -70,7 +102,7 @@ Description DescribeSafetensors(const Save& save, const Checkpoint& checkpoint,
                                 const std::shared_ptr<const FormatData>& /*edited*/) {
   Description description{.meanings = MeaningsOfDottedNames(checkpoint),
                           .recorded_step = StepInMetadata(checkpoint.metadata())};
-  if (IsModelsWeights(save)) DescribeFromSideFiles(save.indexes.front().parent(), description);
+  if (IsModelsWeights(save)) DescribeFromSideFiles(save, description);
   return description;
 }
 

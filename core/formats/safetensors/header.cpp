@@ -79,7 +79,7 @@ class HeaderParser {
     }
     const int64_t* number = std::get_if<int64_t>(&value);
     if (path.size() != 2 || !numbers || number == nullptr || *number < 0)
-      return Refuse(fields, fmt::format("has {} in its {}", Quoted(TextOf(value)), field));
+      return Refuse(fields, fmt::format("does not have a list of whole numbers as its {}", field));
     if (numbers->size() == kMostAxes)
       return Refuse(fields, fmt::format("has more than {} numbers in its {}", kMostAxes, field));
     numbers->push_back(*number);
@@ -208,7 +208,7 @@ absl::Status CheckPadding(const File& file, ByteRange padding) {
 }  // namespace
 
 bool StartsLikeSafetensors(std::string_view head) {
-  // Text never spells so small a length.
+  // In a text file, the first 8 bytes read as a number above 2^32.
   return head.size() > kLengthBytes && HeaderLengthIn(head) <= UINT32_MAX &&
          Trimmed(head.substr(kLengthBytes)).starts_with('{');
 }

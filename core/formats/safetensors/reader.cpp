@@ -31,6 +31,12 @@ class SafetensorsCheckpoint final : public Checkpoint {
         placements_(std::move(placements)),
         files_(std::move(files)) {}
 
+  // There is no checksum, but a change to the file would make the header's offsets wrong.
+  absl::Status VerifyChecksum(SliceRef slice, const Checksum& /*read*/) const override {
+    const File* file = placements_[IndexOf(slice.tensor)].file;
+    return file != nullptr ? file->CheckUnchanged() : tensor(slice.tensor).problem;
+  }
+
   absl::Status VerifyEncoded(SliceRef slice) const override { return tensor(slice.tensor).problem; }
 
   absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const override {
@@ -81,7 +87,7 @@ absl::StatusOr<OpenedShard> OpenSafetensorsFile(const Address& address, const Wo
   CKPT_RETURN_IF_ERROR(file.status());
   absl::StatusOr<SafetensorsHeader> header = ReadSafetensorsHeader(**file, work);
   if (header.ok()) return OpenedShard{*std::move(file), *std::move(header)};
-  // Its name may be wrong, and then it is not damaged.
+  // The file may be of another format; if so, name that format.
   CKPT_RETURN_IF_ERROR(CheckNotOfUnreadFormat(address));
   return header.status();
 }

@@ -48,7 +48,7 @@ struct ShardSet {
     return set;
   }
 
-  // Those that are `present`, and those that the numbers say should be.
+  // All shards of the set, including the missing ones.
   std::vector<Address> Members(std::set<Address> present) const {
     const Address folder = present.begin()->parent();
     const auto shard = [&](int number) {
@@ -63,8 +63,9 @@ struct ShardSet {
   auto operator<=>(const ShardSet&) const = default;
 };
 
-// A number counts saves in "checkpoint-500" and "step500", but not in "gpt2" or "model.fp16".
-void NumberIfCounted(Save& save, std::string_view text) {
+// Trailing digits are a save's number in "checkpoint-500" and "step500", but not in "gpt2" or
+// "model.fp16".
+void SetNumberFromName(Save& save, std::string_view text) {
   std::string_view before = text;
   TakeLastDigits(before);
   const auto follows = [&](std::string_view word) { return before.ends_with(word); };
@@ -81,7 +82,7 @@ Save SaveOfFiles(const Address& address, std::vector<Address> indexes, std::stri
             .address = address,
             .indexes = indexes,
             .files = std::move(indexes)};
-  NumberIfCounted(save, numbered);
+  SetNumberFromName(save, numbered);
   if (IsModelsWeights(save)) {
     const Address folder = save.indexes.front().parent();
     for (const std::string_view name : kModelConfigNames) save.files.push_back(folder / name);
@@ -127,23 +128,46 @@ Save SaveOfWeights(const Address& address, const Address& weights, std::string_v
   return save;
 }
 
+// The numbers in the names may be something else, such as a loss. So use the recorded steps, if
+// every save has one.
+void NumberByTrainerSteps(std::span<Save> run) {
+  std::vector<int64_t> steps;
+  for (const Save& save : run) {
+    const std::optional<int64_t> step =
+        save.number ? PeekTrainerStep(save.address / kTrainerStateName) : std::nullopt;
+    if (!step) return;
+    steps.push_back(*step);
+  }
+  for (size_t i = 0; i < run.size(); ++i) run[i].number = steps[i];
+}
+
 // A folder of a run that cannot be searched is kept as a save, so that its error is shown.
 void AddModelFolders(std::span<const Entry> entries, const Work& work, std::vector<Save>& saves) {
-  std::set<std::string> series;
+  std::map<std::string, std::vector<Save>> runs;
   std::vector<Save> unreadable;
   for (const Entry& entry : entries) {
     const Address& folder = entry.address;
     if (entry.kind != Entry::Kind::kFolder || folder.name().starts_with('.')) continue;
-    absl::StatusOr<std::optional<Save>> save = ModelFolderSave(folder, work);
+    const absl::StatusOr<std::optional<Save>> save = ModelFolderSave(folder, work);
     if (!save.ok()) {
       unreadable.push_back(SaveOfFiles(folder, {folder / kWeightsNames[0]}, folder.text()));
-    } else if (*save) {
-      series.insert(saves.emplace_back(**std::move(save)).series);
+    } else if (const std::optional<Save>& model = *save) {
+      runs[model->series].push_back(*model);
     }
   }
-  for (Save& save : unreadable) {
-    if (series.contains(save.series)) saves.push_back(std::move(save));
+  for (const Save& save : unreadable) {
+    if (runs.contains(save.series)) runs[save.series].push_back(save);
   }
+  for (auto& [series, run] : runs) {
+    NumberByTrainerSteps(run);
+    std::ranges::move(run, std::back_inserter(saves));
+  }
+}
+
+Save SaveOfShards(const ShardSet& set, std::set<Address> present) {
+  const Address first = *present.begin();
+  const std::string stem = set.stem.substr(0, set.stem.find_last_not_of("-_") + 1);
+  return SaveOfFiles(first, set.Members(std::move(present)), (first.parent() / stem).text());
 }
 
 }  // namespace
@@ -165,12 +189,8 @@ absl::StatusOr<std::vector<Save>> SafetensorsSavesAmong(std::span<const Entry> e
   }
   std::erase_if(files, [&](const Entry& file) { return in_index.contains(file.address); });
 
-  for (auto& [set, present] : ShardSetsAmong(files)) {
-    const Address first = *present.begin();
-    const std::string stem = set.stem.substr(0, set.stem.find_last_not_of("-_") + 1);
-    saves.push_back(
-        SaveOfFiles(first, set.Members(std::move(present)), (first.parent() / stem).text()));
-  }
+  for (auto& [set, present] : ShardSetsAmong(files))
+    saves.push_back(SaveOfShards(set, std::move(present)));
   for (const Entry& file : files) {
     const std::string name = file.address.name();
     if (name.ends_with(kSafetensorsSuffix) && !ShardSet::Of(name))
@@ -183,19 +203,15 @@ absl::StatusOr<std::vector<Save>> SafetensorsSavesAmong(std::span<const Entry> e
 }
 
 Save SafetensorsFileSave(const Address& file, const Work& work) {
+  if (const auto set = ShardSet::Of(file.name())) return SaveOfShards(*set, {file});
   return SaveOfWeights(file, file, StemOfWeights(file), work);
 }
 
 absl::StatusOr<std::optional<Save>> ModelFolderSave(const Address& folder, const Work& work) {
   for (const std::string_view name : kWeightsNames) {
     const absl::Status found = Stat(folder / name, work).status();
-    if (absl::IsNotFound(found)) continue;
-    CKPT_RETURN_IF_ERROR(found);
-    Save save = SaveOfWeights(folder, folder / name, folder.text(), work);
-    // The number in the name may be something else, such as a loss.
-    if (const auto step = save.number ? PeekTrainerStep(folder / kTrainerStateName) : std::nullopt)
-      save.number = *step;
-    return save;
+    if (found.ok()) return SaveOfWeights(folder, folder / name, folder.text(), work);
+    if (!absl::IsNotFound(found)) return found;
   }
   return std::nullopt;
 }

@@ -22,13 +22,13 @@ constexpr std::array<std::string_view, 2> kModelConfigNames = {"config.json",
 absl::StatusOr<std::vector<Save>> SafetensorsSavesAmong(std::span<const Entry> entries,
                                                         const Work& work);
 
-// One file or one index, whatever its name.
+// A file, an index or a shard, without listing its folder.
 Save SafetensorsFileSave(const Address& file, const Work& work);
 
 // None unless the folder has weights under a name that transformers, peft or diffusers loads.
 absl::StatusOr<std::optional<Save>> ModelFolderSave(const Address& folder, const Work& work);
 
-// Whether the files beside the save, such as config.json, are about it.
+// Whether config.json and trainer_state.json in its folder describe this save.
 bool IsModelsWeights(const Save& save);
 
 // The shards of a save whose index cannot be read.

@@ -168,12 +168,14 @@ void ExportPanel::save() {
   const QString path = askForNewFile(this, tr("Export the Warm Start"), QString::fromUtf8(kStem),
                                      {fileKindOf(preview->mapping)});
   if (path.isEmpty()) return;
+  // A checkpoint is known by its prefix, and code by its file.
+  const bool isCheckpoint = FormNamed(preview->mapping.plan.form).value()->suffix.empty();
+  const QString name = isCheckpoint ? path.section(u'.', 0, -2) : path;
   // The file dialog has already confirmed replacing an existing file.
   const ExportTo to{toPath(path), QFileInfo::exists(path), {m_document.file()}};
   m_saveJob.start(
       [preview, to](const Work& work) { return ExportWarmStart(preview->mapping, to, work); },
-      [this, name = path.endsWith(u".index") ? path.section(u'.', 0, -2) : path](
-          const absl::StatusOr<std::vector<std::string>>& notes) {
+      [this, name](const absl::StatusOr<std::vector<std::string>>& notes) {
         if (notes.ok()) {
           Q_EMIT finished(MessageBar::Kind::Note,
                           tr("Wrote %1.\n%2").arg(name, linesOf(*notes)).trimmed());

@@ -10,6 +10,7 @@
 #include "core/formats/tensorflow/files/wire_shapes.h"
 #include "core/formats/tensorflow/meaning/describe.h"
 #include "core/formats/tensorflow/meaning/keys.h"
+#include "core/formats/tensorflow/saving/graph_fit.h"
 
 namespace ckptscope {
 namespace {
@@ -22,6 +23,12 @@ class GraphRules : public EditRules {
 
   bool IsValidKey(std::string_view key) const override {
     return !key.empty() && !IsSliceKey(key) && key != kObjectGraphKey;
+  }
+
+  void AfterSlicing(Editor& editor, DType dtype) override {
+    if (!CanReassemble(dtype))
+      editor.Note(fmt::format("TensorFlow restores sliced {} only into identical slices.",
+                              DTypeName(dtype)));
   }
 
   void AfterRekey(const NewNames& keys) override {

@@ -147,7 +147,8 @@ Found LocateByOtherFile(const Address& file, bool has_saves_beside, const Work& 
   if (name == "graph.pbtxt" && has_saves_beside)
     return LocateInFolder(folder, folder / kStateFileName, work);
   if (IsGraphName(name)) return GraphAlone(file);
-  if (name == kStateFileName || ReadStateFile(file).ok()) return LocateInFolder(folder, file, work);
+  if (name == kStateFileName || (RecognizeFile(file) == nullptr && ReadStateFile(file).ok()))
+    return LocateInFolder(folder, file, work);
   if (IsDataFile(file)) return IndexIsMissing(file);
   if (!name.ends_with(kIndexSuffix) || RecognizeFile(file) != nullptr) return std::nullopt;
   return Location::OfOne(folder, TensorFlowSave(folder / PrefixName(name), {file}));

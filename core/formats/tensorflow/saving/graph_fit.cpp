@@ -94,4 +94,8 @@ absl::Status CheckFitsSavedModel(const Model& original,
                                        obstacle);
 }
 
+bool CanReassemble(DType dtype) {
+  return (dtype <= DType::kBFloat16 && dtype != DType::kString) || dtype == DType::kComplex128;
+}
+
 }  // namespace ckptscope
