@@ -67,5 +67,7 @@ if(CKPTSCOPE_GUI)
 
   add_executable(window_bench bench/window_bench.cpp)
   ckptscope_configure(window_bench)
+  # Its copies of inline functions replace the libraries', so they must be as fast.
+  target_compile_options(window_bench PRIVATE -O2)
   target_link_libraries(window_bench PRIVATE ckptscope_window Qt6::Test)
 endif()

@@ -14,6 +14,15 @@
 namespace ckptscope {
 namespace {
 
+bool IsPlainInJson(uint8_t byte) {
+  static constexpr auto kIsPlain = [] {
+    std::array<bool, 256> is_plain{};
+    for (size_t code = ' '; code <= '~'; ++code) is_plain[code] = code != '"' && code != '\\';
+    return is_plain;
+  }();
+  return kIsPlain[byte];
+}
+
 // JSON allows DEL and U+0080 to U+009F as they are, but a terminal would obey them.
 std::string WithControlsEscaped(std::string_view json) {
   std::string escaped;
@@ -62,18 +71,20 @@ JsonWriter& JsonWriter::EndArray() {
 }
 
 JsonWriter& JsonWriter::String(std::string_view bytes) {
-  uint8_t highest = 0;
-  for (const char byte : bytes) highest = std::max(highest, static_cast<uint8_t>(byte));
-  std::string valid;
-  if (highest >= 0x7F) {
-    bytes = valid = ValidUtf8(bytes);
-    state_->may_have_controls = true;
+  if (std::ranges::all_of(bytes, [](char byte) { return IsPlainInJson(byte); })) {
+    // RapidJSON copies a byte at a time, which would add a tenth to the time of a long listing.
+    state_->writer.RawValue("", 0, rapidjson::kStringType);
+    char* quoted = state_->pending.Push(bytes.size() + 2);
+    bytes.copy(quoted + 1, bytes.size());
+    quoted[0] = quoted[bytes.size() + 1] = '"';
+    return Written();
   }
+  const std::string valid = ValidUtf8(bytes);
+  state_->may_have_controls = true;
   // RapidJSON counts in 32 bits, and reserves six bytes for each.
-  if (bytes.size() > UINT32_MAX / 8)
+  if (valid.size() > UINT32_MAX / 8)
     throw std::length_error("a string is too long for JSON output");
-  state_->writer.String(bytes.empty() ? "" : bytes.data(),
-                        static_cast<rapidjson::SizeType>(bytes.size()));
+  state_->writer.String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
   return Written();
 }
 

@@ -9,6 +9,9 @@
 
 namespace ckptscope {
 
+// The pool is our own. oneTBB 2021.8 is as fast, but a command then fails where the system refuses
+// a thread, as in a container with a limit on processes. It also has no static library.
+
 // The threads that work at once, the caller included. By default, the cores this process may use.
 int ThreadCount();
 

@@ -1,6 +1,8 @@
 #include "core/storage/local.h"
 
+#include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <system_error>
 
 #include <fcntl.h>
@@ -46,17 +48,23 @@ class LocalFile final : public File {
   }
 
   absl::Status CheckUnchanged() const override {
+    // A scan asks after each tensor, and the system call costs as much as reading a small one.
+    const auto asked = std::chrono::steady_clock::now();
+    if (asked < trusted_until_.load()) return absl::OkStatus();
     struct stat now{};
     if (fstat(descriptor_, &now) != 0) return SystemError(errno, "read", path());
     if (now.st_size == size() && now.st_mtim.tv_sec == modified_.tv_sec &&
-        now.st_mtim.tv_nsec == modified_.tv_nsec)
+        now.st_mtim.tv_nsec == modified_.tv_nsec) {
+      trusted_until_ = asked + std::chrono::microseconds(200);
       return absl::OkStatus();
+    }
     return absl::AbortedError(path() + " was written to after it was opened; open it again");
   }
 
  private:
   int descriptor_;
   timespec modified_;
+  mutable std::atomic<std::chrono::steady_clock::time_point> trusted_until_;
 };
 
 // Every shard stays open, and some checkpoints have more than the usual soft limit of 1,024.

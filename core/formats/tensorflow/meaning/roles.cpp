@@ -95,6 +95,8 @@ bool IsInDebiasedAverage(const Checkpoint& checkpoint, std::string_view key) {
 }
 
 void DecideByNameAndType(const Checkpoint& checkpoint, const TensorInfo& tensor, Meaning& meaning) {
+  if (meaning.role == Role::kSlot)
+    return;  // Most tensors are slots, and nothing below changes one.
   const std::string_view key_part = LastPart(ShortKey(tensor.key));
   const std::string_view part = meaning.name.empty() ? key_part : LastPart(meaning.name);
   const bool is_single = ElementCount(tensor.shape) == 1 && IsNumeric(tensor.dtype);
