@@ -36,6 +36,7 @@ ckptscope_test(core_tests
           core/findings_test.cpp core/formats_test.cpp core/history_test.cpp core/kernels_test.cpp
           core/locate_test.cpp core/name_tree_test.cpp core/plots_test.cpp core/rows_test.cpp
           core/statistics_test.cpp core/tensor_test.cpp core/variables_test.cpp
+          core/health_test.cpp core/layer_map_test.cpp core/report_test.cpp core/spectrum_test.cpp
           edit/objects_test.cpp edit/recipe_test.cpp edit/save_faults_test.cpp edit/saving_test.cpp
           edit/steps_test.cpp edit/tables_test.cpp
           formats/safetensors_test.cpp
@@ -58,7 +59,8 @@ if(CKPTSCOPE_GUI)
     SOURCES app/first_use_test.cpp app/hazards_test.cpp app/monkey_test.cpp
             app/window_test.cpp
             support/window_driver.cpp support/window_main.cpp
-            widgets/compare_test.cpp widgets/detail_test.cpp widgets/edit_test.cpp
+            widgets/compare_test.cpp widgets/detail_test.cpp widgets/diagnosis_test.cpp
+            widgets/edit_test.cpp
             widgets/meaning_test.cpp widgets/safetensors_test.cpp widgets/session_test.cpp
             widgets/tree_test.cpp widgets/warm_start_test.cpp
     LIBRARIES ckptscope_window Qt6::Test absl::failure_signal_handler absl::symbolize

@@ -2,7 +2,7 @@
 # tests/structure/check_includes.py reads the order from this file.
 set(CMAKE_AUTOMOC ON)
 
-ckptscope_folder(ui_jobs jobs PUBLIC ckptscope_compare ckptscope_warmstart Qt6::Widgets
+ckptscope_folder(ui_jobs jobs PUBLIC ckptscope_report ckptscope_warmstart Qt6::Widgets
                  Qt6::PrintSupport QCustomPlotQt6::QCustomPlotQt6)
 target_compile_definitions(ckptscope_ui_jobs PUBLIC QT_NO_KEYWORDS QT_NO_CAST_FROM_ASCII)
 target_precompile_headers(ckptscope_ui_jobs PRIVATE

@@ -76,6 +76,8 @@ Command ExportCommand();
 Command DiffCommand();
 Command DriftCommand();
 Command HistoryCommand();
+Command SpectrumCommand();
+Command ReportCommand();
 Command EditCommand();
 Command AverageCommand();
 Command StateCommand();

@@ -77,6 +77,8 @@ Exit ParseAndRun(std::vector<std::string> arguments, Console& console) {
                                          DiffCommand(),
                                          DriftCommand(),
                                          HistoryCommand(),
+                                         SpectrumCommand(),
+                                         ReportCommand(),
                                          EditCommand(),
                                          AverageCommand(),
                                          StateCommand(),

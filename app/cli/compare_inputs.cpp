@@ -1,6 +1,10 @@
 #include "app/cli/compare_inputs.h"
 
+#include <algorithm>
+
 #include "app/cli/open_input.h"
+#include "app/cli/progress_line.h"
+#include "core/model/locate.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -41,6 +45,36 @@ absl::StatusOr<Comparison> OpenComparison(const CompareOptions& options, Console
   CKPT_ASSIGN_OR_RETURN(Comparison comparison, Comparison::Of(std::move(a), std::move(b), pairing));
   for (const std::string& caveat : comparison.caveats()) console.Report("note: " + caveat);
   return comparison;
+}
+
+absl::StatusOr<size_t> FindItem(const Inventory& items, const std::string& name) {
+  if (const std::optional<size_t> item = items.FindKey(name)) return *item;
+  if (const std::optional<size_t> item = items.FindPath(name)) return *item;
+  CKPT_ASSIGN_OR_RETURN(const TensorId tensor,
+                        (Input{items.shared_model(), &items.model().stored()}.Find(name)));
+  return std::ranges::find(items.items(), items.model().VariableOf(tensor), &Item::variable) -
+         items.items().begin();
+}
+
+absl::StatusOr<History> ReadRun(const std::string& path, Console& console) {
+  CKPT_ASSIGN_OR_RETURN(Location location, Locate(path));
+  if (!location.saves.front().has_values)
+    return absl::InvalidArgumentError(path + " holds a graph, but no saves");
+  const std::string series = location.saves[location.chosen.value_or(0)].series;
+  if (std::erase_if(location.saves, [&](const Save& save) { return save.series != series; }) > 0) {
+    if (!location.chosen)
+      return absl::InvalidArgumentError(path + " holds several runs; name a file of one");
+    console.Report("the folder holds several runs; following " + series);
+  }
+  std::ranges::stable_sort(location.saves, {}, &Save::number);
+  History history;
+  do {
+    CKPT_ASSIGN_OR_RETURN(history,
+                          Advance(history, location.saves, ProgressLine(console, "Reading").work(),
+                                  std::chrono::milliseconds(500)));
+  } while (history.waiting > 0);
+
+  return history;
 }
 
 }  // namespace ckptscope::cli

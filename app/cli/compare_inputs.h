@@ -5,6 +5,7 @@
 
 #include "app/cli/command.h"
 #include "core/compare/comparison.h"
+#include "core/compare/history.h"
 
 namespace ckptscope::cli {
 
@@ -22,5 +23,11 @@ struct CompareOptions {
 };
 
 absl::StatusOr<Comparison> OpenComparison(const CompareOptions& options, Console& console);
+
+// Finds a variable by its key, path or name. In a comparison, item i of A is in pair i.
+absl::StatusOr<size_t> FindItem(const Inventory& items, const std::string& name);
+
+// Reads every save of the run that `path` belongs to. The history has at least one snapshot.
+absl::StatusOr<History> ReadRun(const std::string& path, Console& console);
 
 }  // namespace ckptscope::cli

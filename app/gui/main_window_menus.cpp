@@ -8,6 +8,7 @@
 
 #include "app/gui/main_window.h"
 #include "app/gui/preferences.h"
+#include "app/gui/report_exporter.h"
 #include "app/gui/save_picker.h"
 #include "widgets/browse/edit_commands.h"
 #include "widgets/browse/exporter.h"
@@ -93,10 +94,15 @@ void MainWindow::createFileMenu() {
   m_browse->treePane().tree().addActions(m_exporter->actions());
   QAction* plot = menu->addAction(themedIcon("export"), tr("&Export Plot…"),
                                   Qt::CTRL | Qt::SHIFT | Qt::Key_E, this, &MainWindow::exportPlot);
-  m_documentActions << reload << plot;
+  auto* reporter = new ReportExporter(m_session, *this);
+  connect(reporter, &ReportExporter::finished, m_messages, &MessageBar::showMessage);
+  QAction* report = menu->addAction(tr("Export Report…"), Qt::CTRL | Qt::SHIFT | Qt::Key_R, this,
+                                    [this, reporter] { reporter->askAndExport(m_page); });
+  report->setStatusTip(tr("Write one HTML page about this checkpoint, comparison or run"));
+  m_documentActions << reload << plot << report;
   menu->addActions({m_compare->exportAction(), m_warmStart->exportAction()});
   for (const PageId page : {PageId::Browse, PageId::Compare, PageId::History})
-    m_pageActions[page] << plot;
+    m_pageActions[page] << plot << report;
   m_pageActions[PageId::Browse] << m_exporter->actions();
   m_pageActions[PageId::Compare] << m_compare->exportAction();
   menu->addSeparator();
@@ -155,8 +161,9 @@ void MainWindow::createViewMenu() {
   TensorPanel* panel = &m_browse->tensorPanel();
   for (size_t i = 0; i < panel->views().size(); ++i) {
     QAction* view =
-        menu->addAction(panel->views()[i]->title(), QKeySequence(tr("Alt+%1").arg(i + 1)), panel,
-                        [panel, i] { panel->showView(i); });
+        menu->addAction(panel->views()[i]->title(),
+                        i < 10 ? QKeySequence(tr("Alt+%1").arg((i + 1) % 10)) : QKeySequence(),
+                        panel, [panel, i] { panel->showView(i); });
     enableBySelection(view, m_browse->treePane().tree(), [panel, i] { return panel->offers(i); });
   }
   m_pageActions[PageId::Browse] << menu->actions().sliced(firstOfBrowse);

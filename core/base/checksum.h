@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 
@@ -30,5 +31,8 @@ class Checksum {
   uint32_t value_ = 0;
   uint64_t length_ = 0;
 };
+
+// TensorFlow's checkpoints and TensorBoard's event files store every CRC-32C in this form.
+inline uint32_t Masked(const Checksum& crc) { return std::rotr(crc.value(), 15) + 0xA282EAD8; }
 
 }  // namespace ckptscope

@@ -66,4 +66,9 @@ int64_t SaturatingAdd(int64_t a, int64_t b) {
   return __builtin_add_overflow(a, b, &sum) ? std::numeric_limits<int64_t>::max() : sum;
 }
 
+std::string FormatFactor(double ratio) {
+  if (ratio >= 9.95 && ratio < 1e7) return FormatCount(std::llround(ratio));
+  return ratio >= 0.1 && ratio < 9.95 ? fmt::format("{:.1f}", ratio) : fmt::format("{:.1e}", ratio);
+}
+
 }  // namespace ckptscope

@@ -20,6 +20,8 @@ std::string FormatCount(int64_t count);
 // Three digits with a suffix: "512", "38.1 k", "110 M", "1.5 B".
 std::string FormatCompactCount(int64_t count);
 
+// A ratio in about two digits: "4.3", "41", "1,200", "1.0e+09".
+std::string FormatFactor(double ratio);
 // Decimal units: "512 B", "38.1 kB", "1.31 GB".
 std::string FormatBytes(int64_t bytes);
 

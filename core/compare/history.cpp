@@ -51,6 +51,22 @@ absl::StatusOr<std::unique_ptr<Inventory>> OpenWhole(const Save& save) {
   return std::make_unique<Inventory>(std::move(model), Inventory::Coverage::kEveryKey);
 }
 
+void CompareScales(Snapshot& snapshot) {
+  std::vector<FamilyValue> scales;
+  std::vector<double> of_matrices;
+  for (const Trace& trace : snapshot.traces) {
+    scales.push_back({trace.family, trace.scale()});
+    if (trace.is_matrix && trace.l2 > 0) of_matrices.push_back(trace.scale());
+  }
+  if (!of_matrices.empty()) snapshot.median_scale = MedianOf(of_matrices);
+  const std::vector<std::optional<double>> medians = FamilyMedians(scales);
+  for (size_t i = 0; i < scales.size(); ++i) {
+    const std::optional<double>& median = medians[i];
+    snapshot.traces[i].sibling_ratio =
+        median ? std::optional(scales[i].value / *median) : std::nullopt;
+  }
+}
+
 class SnapshotTaker {
  public:
   // `earlier` is an older snapshot of this save, and `before` is the snapshot of the previous save.
@@ -62,6 +78,7 @@ class SnapshotTaker {
     CKPT_ASSIGN_OR_RETURN(now_, OpenWhole(snapshot.save));
     if (before_ != nullptr) previous_ = OpenWhole(before_->save).value_or(nullptr);
     snapshot.global_step = TrainingStepOf(now_->model());
+    snapshot.counters = ReadStepCounters(now_->model());
     for (const TensorInfo& tensor : now_->model().stored().tensors()) work_.Expect(tensor.bytes);
     absl::Status damage;
     const auto trace = [&](size_t item) -> absl::StatusOr<MergeStep> {
@@ -77,6 +94,7 @@ class SnapshotTaker {
       };
     };
     CKPT_RETURN_IF_ERROR(ParallelReduce(now_->size(), trace));
+    CompareScales(snapshot);
     return damage;
   }
 
@@ -105,11 +123,20 @@ class SnapshotTaker {
       snapshot.scanned_bytes += values.info().bytes;
       trace.count = statistics.count;
       trace.non_finite = statistics.non_finite();
-      if (statistics.figures)
-        std::tie(trace.l2, trace.sketch) =
-            std::pair(statistics.figures->l2, statistics.figures->sketch);
+      if (const std::optional<Figures>& figures = statistics.figures) {
+        trace.l2 = figures->l2;
+        trace.is_constant = figures->min == figures->max;
+        trace.sketch = figures->sketch;
+      }
     }
     trace.role = item.role;
+    trace.key = item.role != Role::kSlot || trace.non_finite > 0 ? item.key : "";
+    // The second copy of a weight that is stored twice is not a sibling of the first.
+    const Model& model = now_->model();
+    trace.is_matrix = IsMatrix(model, item.variable) &&
+                      item.tensor == model.variable(item.variable).tensors.front();
+    const bool has_family = trace.is_matrix && !trace.is_constant && trace.non_finite == 0;
+    trace.family = has_family ? FamilyOf(model.NameOf(item.variable), item.shape) : Family::kNone;
     trace.update = unchanged != nullptr ? std::optional(0.0) : std::nullopt;
     trace.norm_before = trace.l2;
     if (unchanged == nullptr) AddUpdate(number, trace);

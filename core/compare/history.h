@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -8,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "core/analysis/health/matrices.h"
+#include "core/analysis/health/step_counters.h"
 #include "core/analysis/statistics/distribution.h"
 #include "core/model/inventory.h"
 #include "core/model/locate.h"
@@ -22,10 +25,19 @@ struct Trace {
   int64_t count = 0;
   int64_t non_finite = 0;
   double l2 = 0;  // All statistics cover only the finite values.
+  bool is_constant = false;
   std::optional<Sketch> sketch;
   // ‖now − before‖ and ‖before‖, relative to the previous save. Keyed tables use their common rows.
   std::optional<double> update;
   double norm_before = 0;
+
+  std::string key;  // Empty for a slot whose values are finite, to save memory.
+  bool is_matrix = false;
+  Family family = Family::kNone;        // kNone also for a matrix that is constant or not finite.
+  std::optional<double> sibling_ratio;  // Its scale over the median of its family.
+
+  // The root of the mean square.
+  double scale() const { return count > 0 ? l2 / std::sqrt(static_cast<double>(count)) : 0; }
 };
 
 // The summary of one save, from a read that verified the checksums. A tensor whose index entry has
@@ -38,6 +50,8 @@ struct Snapshot {
   absl::Status problem;       // After an error, only non-finite traces are kept.
   std::vector<Trace> traces;  // In the natural order of their paths.
   std::vector<std::string> non_finite_keys;
+  std::vector<StepCounter> counters;
+  double median_scale = 0;    // Of the matrices that are not zero.
   int64_t scanned_bytes = 0;  // Bytes read, not counting tensors whose results were reused.
 
   // Returns the global step, or else the number in the save's name.

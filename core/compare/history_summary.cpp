@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/analysis/wide_sum.h"
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 
 namespace ckptscope {
@@ -40,8 +41,8 @@ std::string_view LayerOf(const Trace& trace) {
 
 std::string NameOf(const Snapshot& snapshot) { return Printable(snapshot.save.address.name()); }
 
-// Detects divergence that stays finite. Tiny norms are ignored, because a bias that starts near
-// zero grows as fast in a healthy run.
+// The onset looks only at matrices, so this catches other weights. Tiny norms are ignored, because
+// a bias that starts near zero grows as fast in a healthy run.
 std::string DescribeFirstNormJump(const History& history) {
   const auto growth = [](const Trace& trace) {
     return trace.role == Role::kWeight && trace.norm_before > 0.01 ? trace.l2 / trace.norm_before
@@ -55,6 +56,19 @@ std::string DescribeFirstNormJump(const History& history) {
     }
   }
   return "";
+}
+
+std::string DescribeEvidence(const Onset& onset, const std::optional<BlowUp>& blow_up) {
+  const std::string path = Printable(onset.path);
+  if (onset.sign == Onset::Sign::kGrowth)
+    return fmt::format("{} grew {}-fold", path, FormatFactor(onset.factor));
+  if (onset.sign == Onset::Sign::kOutlier)
+    return fmt::format("{} drifted to {} times its siblings' scale", path,
+                       FormatFactor(onset.factor));
+  const int64_t others = blow_up ? blow_up->others : 0;
+  return others == 0
+             ? fmt::format("{} diverged first", path)
+             : fmt::format("{} are bad, likely from {}", Counted(others + 1, "layer"), path);
 }
 
 }  // namespace
@@ -109,25 +123,40 @@ std::optional<BlowUp> FindBlowUp(const History& history) {
   return std::nullopt;
 }
 
-std::string VerdictOf(const History& history) {
+RunVerdict VerdictOf(const History& history) {
   const int64_t read = std::ranges::count_if(
       history.snapshots, [](const SnapshotPtr& each) { return each->problem.ok(); });
   const int64_t unread = std::ssize(history.snapshots) - read;
   const std::string aside =
       unread > 0 ? fmt::format("; {} cannot be read", Counted(unread, "save")) : "";
   const std::optional<BlowUp> blow_up = FindBlowUp(history);
-  if (!blow_up) {
-    if (read == 0) return unread > 0 ? "No save of this run can be read" : "This run has no saves";
-    return fmt::format("No NaN or infinity in {}{}{}{}", Counted(read, "save"),
-                       history.waiting > 0 ? " so far" : "", DescribeFirstNormJump(history), aside);
+  RunVerdict verdict{.onset = FindOnset(history), .resets = FindOptimizerResets(history)};
+  const auto name_of = [&](size_t snapshot) { return NameOf(*history.snapshots[snapshot]); };
+  std::vector<std::string> details;
+  if (const std::optional<Onset>& onset = verdict.onset) {
+    verdict.headline = fmt::format("The first bad save is {}: {}{}", name_of(onset->snapshot),
+                                   DescribeEvidence(*onset, blow_up), aside);
+    details.push_back(onset->last_healthy ? fmt::format("The last healthy save is {}.",
+                                                        name_of(*onset->last_healthy))
+                                          : "No earlier save is left to go back to.");
+    if (blow_up && blow_up->snapshot != onset->snapshot)
+      details.push_back(
+          fmt::format("NaN or infinity first appears in {}.", name_of(blow_up->snapshot)));
+  } else if (read == 0) {
+    verdict.headline = unread > 0 ? "No save of this run can be read" : "This run has no saves";
+  } else {
+    const std::string jump = DescribeFirstNormJump(history);
+    verdict.headline = fmt::format(
+        "No {} in {}{}{}{}", jump.empty() ? "NaN, infinity or sudden growth" : "NaN or infinity",
+        Counted(read, "save"), history.waiting > 0 ? " so far" : "", jump, aside);
   }
-  const std::string where =
-      blow_up->others == 0
-          ? fmt::format("{} diverged first", Printable(blow_up->path))
-          : fmt::format("{} are bad, likely from {}", Counted(blow_up->others + 1, "layer"),
-                        Printable(blow_up->path));
-  return fmt::format("The first bad save is {}: {}{}",
-                     NameOf(*history.snapshots[blow_up->snapshot]), where, aside);
+  if (const std::vector<size_t>& resets = verdict.resets; !resets.empty()) {
+    details.push_back(
+        fmt::format("The optimizer was reset before {}.",
+                    ListNames(resets.size(), [&](size_t i) { return name_of(resets[i]); })));
+  }
+  verdict.details = fmt::format("{}", fmt::join(details, " "));
+  return verdict;
 }
 
 NameTree TreeOfTraces(const Snapshot& snapshot) {

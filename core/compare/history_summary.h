@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/compare/history.h"
+#include "core/compare/onset.h"
 #include "core/model/names/name_tree.h"
 
 namespace ckptscope {
@@ -31,8 +32,13 @@ struct BlowUp {
 // in the previous save.
 std::optional<BlowUp> FindBlowUp(const History& history);
 
-// Summarizes the history in one sentence.
-std::string VerdictOf(const History& history);
+struct RunVerdict {
+  std::optional<Onset> onset;
+  std::vector<size_t> resets;  // As from FindOptimizerResets.
+  std::string headline;        // One sentence, without a full stop.
+  std::string details;         // Whole sentences, or none.
+};
+RunVerdict VerdictOf(const History& history);
 
 // What the History tree shows for one variable or scope.
 struct NodeHistory {

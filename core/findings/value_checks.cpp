@@ -1,7 +1,10 @@
 #include <cmath>
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <fmt/format.h>
 
+#include "core/analysis/health/matrices.h"
 #include "core/analysis/rows/rows.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
@@ -74,13 +77,15 @@ void Report(Inspection& inspection, const Subject& subject, Finding finding, IsB
 
 // Biases and scales are initialised to a constant, so check only other matrices.
 void CheckConstantWeight(Inspection& inspection, const Subject& subject) {
-  const std::string_view name = LastPart(inspection.model.NameOf(subject.variable));
-  if (name.find("bias") != std::string_view::npos || name == "beta" || name == "gamma" ||
-      name == "scale")
-    return;
+  const std::string name(inspection.model.NameOf(subject.variable));
+  if (IsBiasOrScale(name)) return;
+  // One factor of an adapter starts at zero.
+  const std::string lower = absl::AsciiStrToLower(name);
+  const bool is_adapter = absl::StrContains(lower, "lora") || absl::StrContains(lower, "adapter");
+  if (is_adapter && subject.min == 0 && !IsSettled(inspection.counters)) return;
   const Shape& shape = inspection.model.stored().tensor(subject.tensors.front()).shape;
   if (std::ranges::count_if(shape, [](int64_t size) { return size > 1; }) < 2 ||
-      subject.min != subject.max || subject.nan + subject.inf > 0)
+      subject.nan + subject.inf > 0)
     return;
   Report(
       inspection, subject,
@@ -137,7 +142,8 @@ void CheckSubject(Inspection& inspection, Subject subject) {
                       "this slot, or use another save."},
            [](double value) { return value < 0 && std::isfinite(value); });
   }
-  if (meaning.role == Role::kWeight) CheckConstantWeight(inspection, subject);
+  if (meaning.role == Role::kWeight && subject.min == subject.max)
+    CheckConstantWeight(inspection, subject);
 }
 
 }  // namespace

@@ -48,7 +48,8 @@ struct Meaning {
   std::optional<TensorId> slot_of;
   std::string slot;  // Adam's are "m" and "v".
   std::string optimizer;
-  bool is_bookkeeping = false;  // The format's own record, such as an object graph.
+  bool is_bookkeeping = false;   // The format's own record, such as an object graph.
+  bool has_units_first = false;  // Output units lie along the first axis, as in PyTorch.
   bool is_optimizer_guessed = false;
   bool is_optimizer_counter = false;  // Such as a beta power or a count of iterations.
 

@@ -175,6 +175,7 @@ TEST_F(Hazards, HistorysMapLeavesNoLayerOut) {
   open(folder / "run");
   window->showPage(ui::PageId::History);
   settle();
+  clickTab("Layers by save");
   EXPECT_TRUE(std::isnan(shown<ui::CellPlot>().grid().cells.back().value_or(0)));
   EXPECT_THAT(visibleText() + shown<ui::CellPlot>().grid().describe(0, 0).join(u' ').toStdString(),
               HasSubstr("and 1 more"));

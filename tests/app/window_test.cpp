@@ -11,7 +11,7 @@
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
-#include "widgets/plots/spread_plot.h"
+#include "widgets/plots/layer_map/layer_map.h"
 
 namespace ckptscope::test {
 namespace {
@@ -151,7 +151,7 @@ TEST_F(Window, SurvivesAJobThatRunsOutOfMemory) {
 TEST_F(Window, DarkThemeReachesThePlots) {
   open(SamplePath("baseline"));
   const auto corner = [&] {
-    return shown<ui::SpreadPlot>().grab().toImage().pixelColor(1, 1).lightness();
+    return shown<ui::LayerMap>().grab().toImage().pixelColor(1, 1).lightness();
   };
   EXPECT_GT(corner(), 200);
   chooseMenuItem("Dark");

@@ -11,7 +11,6 @@
 #include "core/base/patterns/pattern.h"
 #include "core/base/scatter.h"
 #include "core/base/text.h"
-#include "core/formats/tensorflow/files/masked_crc.h"
 #include "core/storage/file_cursor.h"
 #include "core/storage/overwrite_check.h"
 #include "core/storage/storage.h"

@@ -17,20 +17,20 @@ History CaughtUp(History history, const fs::path& member) {
 
 TEST(History, NamesTheFirstBadSaveAndLayer) {
   const History history = CaughtUp({}, Fixture("tf1_ctr_diverged/model.ckpt-50"));
-  EXPECT_EQ(VerdictOf(history),
+  EXPECT_EQ(VerdictOf(history).headline,
             "The first bad save is model.ckpt-150: pos_dense/kernel diverged first");
   EXPECT_THAT(history.snapshots[2]->non_finite_keys,
               ElementsAre("pos_dense/kernel", "pos_dense/kernel/Adam", "pos_dense/kernel/Adam_1"));
   EXPECT_EQ(FiguresOf(*history.snapshots[3], "embedding").relative_update, std::nullopt);
-  EXPECT_EQ(VerdictOf(CaughtUp({}, Fixture("tf1_ctr_run/model.ckpt-50"))),
-            "No NaN or infinity in 4 saves");
+  EXPECT_EQ(VerdictOf(CaughtUp({}, Fixture("tf1_ctr_run/model.ckpt-50"))).headline,
+            "No NaN, infinity or sudden growth in 4 saves");
 }
 
 TEST(History, NamesAWeightThatLeapsAndStaysFinite) {
   const TempFolder folder;
   for (int step = 1; const float size : {1.0F, 2.0F, 4e12F, 1e18F})
     BundleBuilder().AddFloats("w", {1}, {size}).Write(folder / ("m-" + std::to_string(step++)));
-  EXPECT_EQ(VerdictOf(CaughtUp({}, folder / "m-1")),
+  EXPECT_EQ(VerdictOf(CaughtUp({}, folder / "m-1")).headline,
             "No NaN or infinity in 4 saves, but w grew 2e+12 times in m-3");
 }
 
@@ -50,7 +50,7 @@ TEST(History, FindsANanBesideADamagedTensor) {
                             .Write(folder / "m-1");
   FlipBit(save.string() + ".data-00000-of-00001", 2);
   const History history = CaughtUp({}, save);
-  EXPECT_EQ(VerdictOf(history),
+  EXPECT_EQ(VerdictOf(history).headline,
             "The first bad save is m-1: b diverged first; 1 save cannot be read");
   EXPECT_EQ(FiguresOf(*history.snapshots[0], "c").norm, std::nullopt);
 }

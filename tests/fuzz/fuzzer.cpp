@@ -10,6 +10,7 @@
 
 #include "core/analysis/scan.h"
 #include "core/base/parallel.h"
+#include "core/compare/scalars.h"
 #include "core/edit/computed/computed.h"
 #include "core/edit/computed/rearranged.h"
 #include "core/edit/recipe_file.h"
@@ -102,6 +103,11 @@ void FuzzShardIndex(std::string_view bytes) {
            fs::copy_options::skip_existing | fs::copy_options::recursive);
   FileWith("config.json", bytes);
   UseAndCheck(SafetensorsFileSave(FileWith("model.safetensors.index.json", bytes), {}));
+}
+
+void FuzzEvents(std::string_view bytes) {
+  FileWith("events.out.tfevents.1", bytes);
+  RunScalars().Update(std::array{Save{.address = scratch / "m"}});
 }
 
 void FuzzGraphs(std::string_view bytes) {
@@ -203,7 +209,8 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
       {"plan", FuzzPlan},
       {"settings", FuzzSettings},
       {"safetensors", FuzzSafetensors},
-      {"shards", FuzzShardIndex}};
+      {"shards", FuzzShardIndex},
+      {"events", FuzzEvents}};
   constexpr std::string_view kOption = "--target=";
   for (const std::string_view argument : std::span(*argv, *argc)) {
     const auto found = argument.starts_with(kOption) ? targets.find(argument.substr(kOption.size()))

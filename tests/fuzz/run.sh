@@ -6,7 +6,7 @@ set -euo pipefail
 fuzzer=$(realpath "$1") ckpt=$(realpath "$2") limit=$3
 targets=("${@:4}")
 ((${#targets[@]})) ||
-  targets=(bundle v1 graphs objects state safetensors shards npy labels recipe plan settings)
+  targets=(bundle v1 graphs objects state safetensors shards events npy labels recipe plan settings)
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 fixtures=$root/tests/fixtures
 work=$(mktemp -d)
@@ -35,6 +35,7 @@ seed() {
     state) cp --backup=numbered "$fixtures"/*/checkpoint . ;;
     safetensors) cp "$fixtures"/safetensors/*/*.safetensors . ;;
     shards) cp "$fixtures"/safetensors/sharded/*.json . ;;
+    events) cp --backup=numbered "$fixtures"/events/{,eval/}*tfevents* . ;;
     npy)
       for key in float/float16 int/beyond_2_53 complex/complex64 bool/matrix; do
         "$ckpt" export "$fixtures/tf219_dtypes" --match "^$key" -o "${key#*/}.npy" >/dev/null

@@ -46,6 +46,8 @@ def commands(path, other, key):
     yield ["diff", path, other, "--quick", "--by-name"]
     yield ["drift", path, other, key, "--json"]
     yield ["history", path, "--json"]
+    yield ["spectrum", path, key, "--json"]
+    yield ["report", path, "-o", "OUT/report.html"]
     yield ["state", path]
     yield ["edit", path, "-o", "OUT/copy"]
     yield ["edit", path, "--strip-optimizer", "--rename", "=new", "--plain", "-o", "OUT/edited"]
@@ -83,7 +85,9 @@ def transcript(ckpt, root, words):
             text = portable(data).decode(errors="backslashreplace")
             lines += [mark + line for line in shortened(text)]
         for file in sorted(file for file in Path(out).rglob("*") if file.is_file()):
-            lines.append(f"> {file.relative_to(out)} {digest(portable(file.read_bytes()))}")
+            # A report holds rounded figures, and colours that follow from them.
+            data = b"" if file.suffix == ".html" else portable(file.read_bytes())
+            lines.append(f"> {file.relative_to(out)} {digest(data)}")
     return lines
 
 

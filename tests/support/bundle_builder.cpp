@@ -7,7 +7,6 @@
 #include <leveldb/table_builder.h>
 
 #include "core/base/checksum.h"
-#include "core/formats/tensorflow/files/masked_crc.h"
 #include "core/formats/tensorflow/files/saves.h"
 #include "core/formats/tensorflow/files/wire_shapes.h"
 #include "tests/support/files.h"

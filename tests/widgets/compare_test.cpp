@@ -77,6 +77,7 @@ TEST_F(Comparing, SaysByChecksumAndThenByBytesThatLayersStayedFrozen) {
               ElementsAre(HasSubstr("body has the same checksums | Only the indexes"),
                           HasSubstr("2 of 4 variables changed; body is identical | Every byte")));
   EXPECT_EQ(cellOf("body"), "identical");
+  clickTab("Change per layer");
   EXPECT_EQ(shown<ui::BarsPlot>().bars().size(), 4);
 
   shown<ui::BranchView>().sortByColumn(2, Qt::DescendingOrder);
@@ -161,6 +162,7 @@ TEST_F(Comparing, FindsOneFlippedBit) {
 
 TEST_F(Comparing, PlotsAVariableAndItsSlots) {
   compare(Fixture("tf1_ctr_run/model.ckpt-50"), Fixture("tf1_ctr_run/model.ckpt-200"));
+  clickTab("Change per layer");
   doubleClick(shown<ui::BarsPlot>(), {0.001, 0});
   EXPECT_THAT(textOf("pairTitle"), HasSubstr("deep"));
   select("pos_dense/kernel");
@@ -303,6 +305,7 @@ TEST_F(Following, TellsWhenAndWhereARunBlewUp) {
   EXPECT_EQ(cellOf("pos_dense"), "150");
   EXPECT_FALSE(shown<ui::BranchView>().indexOf("deep").isValid());
   press(Qt::Key_Escape);
+  clickTab("Layers by save");
   const ui::CellPlot::Grid& map = shown<ui::CellPlot>().grid();
   const int lastLayer = map.rows() - 1;
   EXPECT_TRUE(std::isnan(map.cells[(lastLayer * 4) + 2].value()));

@@ -192,6 +192,7 @@ TEST_F(Detail, EveryViewCopesWithEveryDType) {
 
 TEST_F(Detail, OverviewLeadsToWhatIsClicked) {
   open(SamplePath("baseline"));
+  clickTab("Sizes");
   auto& treemap = shown<ui::Treemap>();
   const NodeId scope = session.document()->tree.Find("encoder/dense_1").value();
   const QRectF tile = std::ranges::find(treemap.tiles(), scope, &ui::Treemap::Tile::node)->rect;
@@ -200,6 +201,7 @@ TEST_F(Detail, OverviewLeadsToWhatIsClicked) {
   EXPECT_THAT(textOf("totals"),
               HasSubstr("6 variables · 7,056 values · 28.2 kB · 24.6% of the checkpoint"));
 
+  clickTab("Distributions");
   auto& spread = shown<ui::SpreadPlot>();
   EXPECT_EQ(spread.rowsInView().length, 2);
   EXPECT_THAT(spread.describe({0, 1}).join(u' ').toStdString(),

@@ -35,6 +35,7 @@ class Meanings : public WindowDriver {
 
 TEST_F(Meanings, TrainableWeightsOfASavedModelGoToAFileOrToJava) {
   open(Fixture("tf215_lstm_saved_model"));
+  clickTab("Signatures");
   EXPECT_THAT(rowsOf("Signatures", 0), Contains("serving_default"));
   EXPECT_THAT(rows(), AllOf(Contains("moving_mean"), Contains("recurrent_kernel")));
   chooseOption("Role", 1);

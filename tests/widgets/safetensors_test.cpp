@@ -20,6 +20,7 @@ using SafetensorsWindow = WindowDriver;
 TEST_F(SafetensorsWindow, BrowsesAShardedModelWithItsConfig) {
   answerFileDialog(Fixture("safetensors/sharded/model-00002-of-00003.safetensors"));
   press(Qt::Key_O, Qt::ControlModifier | Qt::ShiftModifier);
+  clickTab("config.json, Metadata");
   EXPECT_THAT(rowsOf("config.json"), IsSupersetOf({"hidden_size", "model_type"}));
   EXPECT_THAT(rowsOf("config.json", 1), Contains("llama"));
   EXPECT_THAT(textOf("totals"), HasSubstr("1.51 k parameters in 21 weights ·"));

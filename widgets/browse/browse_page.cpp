@@ -45,6 +45,7 @@ BrowsePage::BrowsePage(Session& session, QWidget* parent)
 
   connect(&m_treePane->tree(), &VariableTree::nodeSelected, this, &BrowsePage::showNode);
   connect(m_scopePanel, &ScopePanel::nodeChosen, m_treePane, &TreePane::reveal);
+  connect(m_scopePanel, &ScopePanel::findingChosen, this, &BrowsePage::showFinding);
   connect(m_overview, &QAction::triggered, this, [this] {
     m_treePane->reveal(m_session.document()->tree.node(m_treePane->tree().selectedNode()).parent);
   });
@@ -70,6 +71,10 @@ std::string BrowsePage::selectedPath() const {
 void BrowsePage::showFinding(const Finding& finding) {
   if (!finding.tensor) return;
   m_treePane->reveal(m_session.document()->nodeOfStored(*finding.tensor).value_or(NameTree::kRoot));
+  if (finding.evidence) {
+    m_tensorPanel->showEvidence(*finding.evidence);
+    return;
+  }
   if (!finding.ids.empty()) m_tensorPanel->showRow(finding.ids.front());
   if (finding.first_cell) m_tensorPanel->showCell(*finding.first_cell);
 }

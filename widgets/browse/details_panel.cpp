@@ -11,10 +11,11 @@
 
 namespace ckptscope::ui {
 
-DetailsPanel::DetailsPanel(QWidget* parent) : QWidget(parent) { makeFlush<QHBoxLayout>(this); }
+DetailsPanel::DetailsPanel(QWidget* parent) : QWidget(parent) { new QHBoxLayout(this); }
 
 void DetailsPanel::setModel(const Model& model) {
   qDeleteAll(std::exchange(m_sections, {}));
+  m_titles.clear();
   for (const DetailTable& details : model.description().details) addTable(details);
   DetailTable metadata{tr("Metadata").toStdString(),
                        {tr("Key").toStdString(), tr("Value").toStdString()}};
@@ -26,6 +27,7 @@ void DetailsPanel::addTable(const DetailTable& details) {
   constexpr size_t kMostRows = 1000;
   constexpr size_t kLongestCell = 2000;
   const QString title = displayText(details.title);
+  m_titles << title;
   auto* table = new TextTable(title);
   QStringList columns;
   for (const std::string& column : details.columns) columns << displayText(column);

@@ -16,12 +16,14 @@ class DetailsPanel : public QWidget {
   explicit DetailsPanel(QWidget* parent = nullptr);
 
   void setModel(const Model& model);
-  bool isEmpty() const { return m_sections.empty(); }
+  // Names the tables. Empty if there are none.
+  QString title() const { return m_titles.join(u", "_qs); }
 
  private:
   void addTable(const DetailTable& details);
 
   std::vector<QWidget*> m_sections;
+  QStringList m_titles;
 };
 
 }  // namespace ckptscope::ui

@@ -116,8 +116,7 @@ void FindingsDock::showSummary() {
         tr("Findings appear when the whole checkpoint has been read."));
   } else if (findings->empty()) {
     const Model& model = *m_session.document()->original();
-    QString checked =
-        tr("No problems found in the files, values, keyed tables or optimizer state.");
+    QString checked = displayText(DescribeFindings({}));
     if (!model.stored().has_checksums() && model.save().has_values)
       checked += u' ' + displayText(NoteOnNoChecksums(model.format()));
     say(themedIcon("sound", Tint::Accent), tr("No findings"), checked);

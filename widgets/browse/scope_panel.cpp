@@ -1,8 +1,9 @@
 #include "widgets/browse/scope_panel.h"
 
+#include <QHeaderView>
 #include <QLabel>
 #include <QScrollBar>
-#include <QSplitter>
+#include <QTabWidget>
 #include <QToolButton>
 #include <QWheelEvent>
 
@@ -10,26 +11,30 @@
 #include "core/findings/findings.h"
 #include "widgets/browse/details_panel.h"
 #include "widgets/browse/model_summary.h"
+#include "widgets/browse/weight_map_panel.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
+#include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/common/text_table.h"
 #include "widgets/plots/spread_plot.h"
 #include "widgets/plots/treemap.h"
 
 namespace ckptscope::ui {
 namespace {
 
-QWidget* makeSection(const QString& title, const QString& hint, Figure* figure, QWidget* body) {
+QWidget* makeSection(const QString& hint, Figure* figure, QWidget* body) {
   auto* caption = new ElidedLabel;
   caption->setText(hint);
   caption->setForegroundRole(QPalette::PlaceholderText);
   auto* header = makeFlush<QHBoxLayout>();
   header->setSpacing(8);
-  header->addWidget(makeHeading(title, 1));
+
   header->addWidget(caption, 1);
   header->addWidget(makeButton(figure->exportAction()));
   auto* section = new QWidget;
-  auto* layout = makeFlush<QVBoxLayout>(section);
+  auto* layout = new QVBoxLayout(section);
+  layout->setContentsMargins(6, 4, 4, 4);
   layout->setSpacing(2);
   layout->addLayout(header);
   layout->addWidget(body, 1);
@@ -60,7 +65,10 @@ ScopePanel::ScopePanel(Session& session, QWidget* parent)
       m_session(session),
       m_totals(makeCaption()),
       m_verdict(makeLabel()),
+      m_findingList(new TextTable(tr("Worst findings"))),
       m_summary(new ModelSummary),
+      m_tabs(new QTabWidget),
+      m_map(new WeightMapPanel(session)),
       m_details(new DetailsPanel),
       m_treemap(new Treemap),
       m_spread(new SpreadPlot),
@@ -69,25 +77,33 @@ ScopePanel::ScopePanel(Session& session, QWidget* parent)
   m_verdict->setObjectName(u"verdict"_qs);
   m_spread->setAccessibleName(tr("Distributions"));
   m_sizesSection =
-      makeSection(tr("Sizes"), tr("area shows bytes; click to open"), m_treemap, m_treemap);
+      makeSection(tr("The area shows bytes. Click a tile to open it."), m_treemap, m_treemap);
   m_spreadSection =
-      makeSection(tr("Distributions"), tr("no slots; box p25–p75, line p1–p99, dots min and max"),
+      makeSection(tr("Without slots. The box is p25–p75, the line p1–p99, the dots min and max."),
                   m_spread, new ScrolledBox(m_spread, m_scrollBar));
-  auto* splitter = new QSplitter(Qt::Vertical);
-  splitter->setChildrenCollapsible(false);
-  splitter->addWidget(m_details);
-  splitter->addWidget(m_sizesSection);
-  splitter->addWidget(m_spreadSection);
-  splitter->setSizes({3000, 4000, 5000});
+  m_tabs->addTab(m_map, tr("Layer map"));
+  m_tabs->addTab(m_sizesSection, tr("Sizes"));
+  m_tabs->addTab(m_spreadSection, tr("Distributions"));
+  m_tabs->addTab(m_details, {});
+  m_findingList->setHeaderHidden(true);
+  m_findingList->header()->setSectionResizeMode(QHeaderView::Stretch);
+  m_findingList->setTextElideMode(Qt::ElideRight);
+  m_findingList->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  m_findingList->setCursor(Qt::PointingHandCursor);
   auto* layout = makeFlush<QVBoxLayout>(this);
   for (QLabel* label : {m_totals, m_verdict}) {
     label->setWordWrap(true);
     letShrink(label);
     layout->addWidget(label);
   }
+  layout->addWidget(m_findingList);
   layout->addWidget(m_summary);
-  layout->addWidget(splitter, 1);
-  layout->addStretch();
+  layout->addWidget(m_tabs, 1);
+
+  connect(m_map, &WeightMapPanel::nodeChosen, this, &ScopePanel::nodeChosen);
+  connect(m_map, &WeightMapPanel::findingChosen, this, &ScopePanel::findingChosen);
+  connect(m_findingList, &TextTable::rowChosen, this,
+          [this](int row) { Q_EMIT findingChosen(Finding(m_listed[row])); });
 
   connect(m_treemap, &Treemap::nodeClicked, this, &ScopePanel::nodeChosen);
   connect(m_spread, &SpreadPlot::rowActivated, this,
@@ -97,13 +113,15 @@ ScopePanel::ScopePanel(Session& session, QWidget* parent)
 
   const auto refresh = [this] {
     m_refresh.stop();
-    if (!m_document) return;
+    if (!m_document || m_document != m_session.document()) return;
     m_spread->refresh();
+    m_map->refresh();
     showVerdict();
   };
   m_refresh.setInterval(200);
   connect(&m_refresh, &QTimer::timeout, this, refresh);
   connect(&session.statistics(), &StatisticsStore::stateChanged, this, refresh);
+  connect(&session.findings(), &FindingsStore::changed, this, refresh);
   connect(&session.statistics(), &StatisticsStore::arrived, this, [this] {
     if (!m_refresh.isActive()) m_refresh.start();
   });
@@ -113,6 +131,7 @@ void ScopePanel::setScope(DocumentPtr document, NodeId scope) {
   m_spread->setSource({});
   m_document = std::move(document);
   m_scope = scope;
+  m_map->setScope(m_document, scope);
   m_treemap->setScope(
       m_document ? std::shared_ptr<const NameTree>(m_document, &m_document->tree) : nullptr, scope);
   if (!m_document) return;
@@ -138,8 +157,9 @@ void ScopePanel::setScope(DocumentPtr document, NodeId scope) {
   m_summary->setVisible(isRoot);
   if (isRoot) m_summary->setDocument(*m_document);
   if (isRoot) m_details->setModel(*m_document->model);
-  m_details->setVisible(isRoot && !m_details->isEmpty());
-  m_sizesSection->setVisible(totals.bytes > 0);
+  m_tabs->setTabText(m_tabs->indexOf(m_details), withoutMnemonics(m_details->title()));
+  offerTab(*m_tabs, m_details, isRoot && !m_details->title().isEmpty());
+  offerTab(*m_tabs, m_sizesSection, totals.bytes > 0);
   listSpreads();
   showVerdict();
 }
@@ -157,7 +177,7 @@ void ScopePanel::listSpreads() {
       m_spreadRows.emplace_back(node, *tensor);
   }
   const size_t prefix = m_scope == NameTree::kRoot ? 0 : tree.PathOf(m_scope).size() + 1;
-  m_spreadSection->setVisible(!m_spreadRows.empty());
+  offerTab(*m_tabs, m_spreadSection, !m_spreadRows.empty());
   m_scrollBar->setValue(0);
   m_spread->setSource(
       {.count = static_cast<int>(m_spreadRows.size()),
@@ -209,7 +229,32 @@ void ScopePanel::showVerdict() {
     sentences << tr("No value is NaN or infinite.")
               << displayText(NoteOnNoChecksums(m_document->model->format()));
   }
+  listFindings();
+  if (!m_listed.empty()) sentences.prepend(displayText(DescribeFindings(m_listed)));
   m_verdict->setText(sentences.join(u' '));
+}
+
+void ScopePanel::listFindings() {
+  constexpr size_t kMostListed = 4;
+  const NameTree& tree = m_document->tree;
+  m_listed.clear();
+  m_findingList->setColumns({QString()}, 1);
+  const std::optional<std::vector<Finding>>& findings = m_session.findings().findings();
+  for (const Finding& finding : findings ? std::span(*findings) : std::span<const Finding>()) {
+    const NodeId node = finding.tensor
+                            ? m_document->nodeOfStored(*finding.tensor).value_or(NameTree::kRoot)
+                            : NameTree::kRoot;
+    if (node < m_scope || node >= tree.node(m_scope).end) continue;
+    m_listed.push_back(finding);
+    if (m_listed.size() > kMostListed) continue;
+    const QString text = displayText(
+        node == NameTree::kRoot ? finding.message : tree.PathOf(node) + ": " + finding.message);
+    m_findingList->addRow({text}, {text})->setIcon(0, iconOf(finding.severity));
+  }
+  m_findingList->setVisible(!m_listed.empty());
+  m_findingList->setFixedHeight(
+      (m_findingList->topLevelItemCount() * std::max(0, m_findingList->sizeHintForRow(0))) +
+      (2 * m_findingList->frameWidth()));
 }
 
 }  // namespace ckptscope::ui

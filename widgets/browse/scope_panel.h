@@ -9,16 +9,19 @@
 
 class QLabel;
 class QScrollBar;
+class QTabWidget;
 
 namespace ckptscope::ui {
 
 class DetailsPanel;
 class ModelSummary;
 class SpreadPlot;
+class TextTable;
 class Treemap;
+class WeightMapPanel;
 
-// The overview of a scope or of the whole checkpoint: its total size, a treemap of its tensors'
-// sizes, and a box plot for each tensor.
+// The overview of a scope or of the whole checkpoint: the verdict and the worst findings, and then
+// the layer map, the sizes, the distributions and what the files say about themselves.
 class ScopePanel : public QWidget {
   Q_OBJECT
 
@@ -30,11 +33,13 @@ class ScopePanel : public QWidget {
 
  Q_SIGNALS:
   void nodeChosen(ckptscope::NodeId node);
+  void findingChosen(const ckptscope::Finding& finding);
 
  private:
   void listSpreads();
   void fitScrollBar();
   void showVerdict();
+  void listFindings();
 
   Session& m_session;
   DocumentPtr m_document;
@@ -42,7 +47,11 @@ class ScopePanel : public QWidget {
   std::vector<std::pair<NodeId, TensorId>> m_spreadRows;
   QLabel* m_totals;
   QLabel* m_verdict;
+  TextTable* m_findingList;
+  std::vector<Finding> m_listed;
   ModelSummary* m_summary;
+  QTabWidget* m_tabs;
+  WeightMapPanel* m_map;
   DetailsPanel* m_details;
   Treemap* m_treemap;
   SpreadPlot* m_spread;

@@ -9,6 +9,7 @@
 #include "widgets/browse/figures_grid.h"
 #include "widgets/browse/meaning_line.h"
 #include "widgets/browse/tabs/distribution_view.h"
+#include "widgets/browse/tabs/kernels_view.h"
 #include "widgets/browse/tabs/norms_view.h"
 #include "widgets/browse/tabs/optimizer_view.h"
 #include "widgets/browse/tabs/row_map_view.h"
@@ -19,6 +20,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/message_bar.h"
 #include "widgets/views/heat_map_view.h"
+#include "widgets/views/spectrum_view.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -65,7 +67,8 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
       m_element(new ElementText(session.runner())),
       m_nothing(makeCaption()),
       m_values(new ValuesView(session.runner())),
-      m_rows(new RowsView(session)) {
+      m_rows(new RowsView(session)),
+      m_norms(new NormsView(session.runner())) {
   m_facts->setObjectName(u"facts"_qs);
   m_problem->setDismissible(false);
   m_nothing->setAlignment(Qt::AlignCenter);
@@ -75,15 +78,20 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
   }
   auto* heatMap = new HeatMapView(session.runner());
   auto* rowMap = new RowMapView(session.runner(), m_rows->labelFiles());
-  m_views = {new DistributionView(session),
+  auto* distribution = new DistributionView(session);
+  auto* optimizer = new OptimizerView(session.runner());
+  m_viewOfEvidence = {distribution, heatMap, m_norms, optimizer};
+  m_views = {distribution,
              heatMap,
-             new NormsView(session.runner()),
+             m_norms,
              m_values,
-             new OptimizerView(session.runner()),
+             optimizer,
              m_rows,
              rowMap,
              new UsageView(session.runner()),
-             new StorageView(session.runner())};
+             new StorageView(session.runner()),
+             new SpectrumView(session.runner(), tr("Spectrum")),
+             new KernelsView(session.runner())};
   for (TensorView* view : m_views) m_tabs->addTab(view, view->title());
   m_body->addWidget(m_nothing);
   m_body->addWidget(m_element);
@@ -161,6 +169,14 @@ void TensorPanel::showRow(const std::string& id) {
   if (m_body->currentWidget() != m_tabs || !m_rows->supports(m_tensor)) return;
   m_tabs->setCurrentWidget(m_rows);
   m_rows->lookUp(id);
+}
+
+void TensorPanel::showEvidence(Evidence evidence) {
+  TensorView* view = m_viewOfEvidence.at(static_cast<size_t>(evidence));
+  if (!hasViews() || !view->supports(m_tensor)) return;
+  if (view == m_norms)
+    m_norms->setAxis(m_tensor.hasUnitsFirst() ? MatrixAxis::kRows : MatrixAxis::kColumns);
+  m_tabs->setCurrentWidget(view);
 }
 
 void TensorPanel::chooseBody() {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include <QWidget>
 
+#include "core/findings/findings.h"
 #include "widgets/session/session.h"
 
 class QLabel;
@@ -16,6 +18,7 @@ class ElementText;
 class FiguresGrid;
 class MeaningLine;
 class MessageBar;
+class NormsView;
 class RowsView;
 class TensorView;
 class ValuesView;
@@ -39,6 +42,7 @@ class TensorPanel : public QWidget {
   void askForIndex();
   void showCell(const Index& index);
   void showRow(const std::string& id);
+  void showEvidence(Evidence evidence);
 
  Q_SIGNALS:
   // Empty `cells` means the whole tensor.
@@ -62,7 +66,9 @@ class TensorPanel : public QWidget {
   QLabel* m_nothing;
   ValuesView* m_values;
   RowsView* m_rows;
+  NormsView* m_norms;
   std::vector<TensorView*> m_views;
+  std::array<TensorView*, 4> m_viewOfEvidence{};
   int m_preferredTab = 0;
   bool m_changingTabs = false;
 };

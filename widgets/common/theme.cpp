@@ -95,7 +95,7 @@ Colors::Colors(const QPalette& palette)
       data(dark ? 0x63A4EE : 0x3A7BCB),
       negative(dark ? 0x58ABFF : 0x17569E),
       positive(dark ? 0xFF9440 : 0xBF4A08),
-      nan(0xFF2BD6),
+      nan(dark ? 0xC792EA : 0x9B59B6),
       infinity(dark ? 0xFFFFFF : 0x000000),
       error(dark ? 0xFF7B72 : 0xC4262E),
       warning(dark ? 0xE9B44C : 0xA36500),

@@ -8,11 +8,13 @@
 #include "widgets/common/elided_label.h"
 #include "widgets/common/text.h"
 #include "widgets/compare/both_values_view.h"
+#include "widgets/compare/change_map_view.h"
 #include "widgets/compare/compare_tree_model.h"
 #include "widgets/compare/pair_plots.h"
 #include "widgets/compare/row_drift_view.h"
 #include "widgets/compare/slots_view.h"
 #include "widgets/views/heat_map_view.h"
+#include "widgets/views/spectrum_view.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -89,17 +91,20 @@ PairPanel::PairPanel(JobRunner& runner, QWidget* parent)
   m_summary->setWordWrap(true);
   letShrink(m_summary);
   m_noViews->setAlignment(Qt::AlignCenter);
+  auto* map = new ChangeMapView(runner, m_selected);
   auto* layers = new LayerChangeView(runner, m_selected);
   auto* heatMap = new HeatMapView(runner);
   auto* values = new BothValuesView(runner, m_selected);
-  m_views = {layers,
+  m_views = {map,
+             layers,
              new OverlayView(runner, m_selected),
              new ChangeHistogramView(runner),
              heatMap,
              new DensityView(runner, m_selected),
              values,
              new RowDriftView(runner, m_selected),
-             new SlotsView(runner, m_selected)};
+             new SlotsView(runner, m_selected),
+             new SpectrumView(runner, tr("Spectrum of B − A"))};
   for (TensorView* view : m_views)
     m_tabs->addTab(view, view == heatMap ? tr("Heat map of B − A") : view->title());
   auto* layout = makeFlush<QVBoxLayout>(this);
@@ -109,6 +114,7 @@ PairPanel::PairPanel(JobRunner& runner, QWidget* parent)
   layout->addWidget(m_tabs, 1);
   layout->addWidget(m_noViews, 1);
 
+  connect(map, &ChangeMapView::pathChosen, this, &PairPanel::pathChosen);
   connect(layers, &LayerChangeView::pathChosen, this, &PairPanel::pathChosen);
   connect(&heatMap->plot(), &HeatMapPlot::elementActivated, this,
           [this, values](const Index& index) {
@@ -142,7 +148,10 @@ void PairPanel::showViews() {
   const auto cells = m_selected.cells();
   const TensorRef change{
       .derived = Assemble({{m_title->text().toStdString(),
-                            cells ? Subtracted(cells->back(), cells->front()) : Text({})}})};
+                            cells ? Subtracted(cells->back(), cells->front()) : Text({})}}),
+      .derivedHasUnitsFirst =
+          cells &&
+          m_selected.comparison().a().MeaningOf(m_selected.pair().value()).has_units_first};
   QWidget* wanted = m_tabs->currentWidget();
   // Remember the focus, since a view loses it when its tensor is cleared.
   QWidget* focused =

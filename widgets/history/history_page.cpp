@@ -63,6 +63,7 @@ HistoryPage::HistoryPage(Session& session, QWidget* parent)
   connect(&session, &Session::documentChanged, this, &HistoryPage::followSession);
   connect(m_overlayPath, &CheckpointButton::chosen, this, &HistoryPage::setOverlay);
   connect(m_tree, &BranchView::nodeSelected, this, &HistoryPage::showPlots);
+  connect(m_plots, &HistoryPlots::pathChosen, this, &HistoryPage::select);
   connect(m_plots, &HistoryPlots::saveChosen, this, &HistoryPage::openRequested);
   connect(m_plots, &HistoryPlots::savesChosen, this, &HistoryPage::compareRequested);
   showRuns();
@@ -145,14 +146,18 @@ void HistoryPage::followSession() {
 void HistoryPage::showRuns() {
   const RunHistoryPtr& run = m_run->runHistory();
   const RunHistoryPtr& overlay = m_overlay->runHistory();
-  m_verdict->setText(run ? run->verdict : tr("History"));
+  m_verdict->setText(run ? displayText(run->verdict.headline) : tr("History"));
   QString caption = tr("New saves appear here as the run writes them.");
   if (run && run->history.waiting > 0)
     caption = tr("%1 still to read.")
                   .arg(countedText(static_cast<int64_t>(run->history.waiting), "save"));
+  if (run && !run->verdict.details.empty())
+    caption.prepend(displayText(run->verdict.details) + u' ');
   if (m_run->isPaused()) caption = tr("Reading was cancelled. Reload (F5) to continue.");
-  m_caption->setText(overlay ? tr("%1 In the second run: %2.").arg(caption, overlay->verdict)
-                             : caption);
+  if (run && !run->scalars.problem().ok()) caption += u' ' + errorText(run->scalars.problem());
+  m_caption->setText(
+      overlay ? tr("%1 In the second run: %2.").arg(caption, displayText(overlay->verdict.headline))
+              : caption);
   m_overlayPath->setPath(m_overlay->run());
   m_model->setRunHistory(run);
   showSaves();
@@ -171,11 +176,18 @@ void HistoryPage::showSaves() {
     const QString name = displayText(snapshot->save.address.name());
     const int64_t bad = std::ssize(snapshot->non_finite_keys);
     QString state = bad == 0 ? tr("finite") : tr("%1 not finite").arg(countedText(bad, "tensor"));
+    const RunVerdict& verdict = m_run->runHistory()->verdict;
+    const size_t number = &snapshot - m_listed.data();
+    const bool isDamaged = bad == 0 && verdict.onset && number >= verdict.onset->snapshot;
+    if (bad == 0 && std::ranges::count(verdict.resets, number) > 0) state = tr("optimizer reset");
+    if (isDamaged)
+      state =
+          number == verdict.onset->snapshot ? tr("first bad save") : tr("after the first bad save");
     if (!snapshot->problem.ok()) state = displayText(ShortCauseOf(snapshot->problem));
     QTreeWidgetItem* row = m_saves->addRow(
         {name, state}, {name, snapshot->problem.ok() ? state : errorText(snapshot->problem)});
     if (bad > 0) row->setIcon(1, themedIcon("error", Tint::Error));
-    if (!snapshot->problem.ok()) row->setIcon(1, themedIcon("warning", Tint::Warning));
+    if (isDamaged || !snapshot->problem.ok()) row->setIcon(1, themedIcon("warning", Tint::Warning));
     if (chosen.contains(snapshot->save.address.path())) row->setSelected(true);
   }
   m_saves->doItemsLayout();

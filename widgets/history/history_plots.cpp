@@ -2,14 +2,18 @@
 
 #include <cmath>
 
+#include <QComboBox>
 #include <QLabel>
 #include <QStackedWidget>
+#include <QTabWidget>
+#include <QToolButton>
 
 #include "core/compare/history_summary.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
 #include "widgets/common/text.h"
 #include "widgets/history/history_tree_model.h"
+#include "widgets/history/run_map_panel.h"
 #include "widgets/plots/cell_plot.h"
 #include "widgets/plots/line_plot.h"
 #include "widgets/plots/ridge_plot.h"
@@ -48,6 +52,17 @@ std::vector<RidgePlot::Ridge> ridgesOf(std::span<const SnapshotPtr> run,
       ridge.sketches[1] = trace->sketch;
   }
   return ridges;
+}
+
+std::vector<LinePlot::Marker> markersOf(const RunHistory& run) {
+  std::vector<LinePlot::Marker> markers;
+  const auto add = [&](size_t save, const QString& label, bool isAlarm) {
+    if (const std::optional<int64_t> step = run.history.snapshots[save]->Position())
+      markers.push_back({static_cast<double>(*step), label, isAlarm});
+  };
+  if (run.verdict.onset) add(run.verdict.onset->snapshot, HistoryPlots::tr("first bad"), true);
+  for (const size_t reset : run.verdict.resets) add(reset, HistoryPlots::tr("reset"), false);
+  return markers;
 }
 
 using MapColumn = std::vector<std::optional<double>>;
@@ -112,12 +127,18 @@ HistoryPlots::HistoryPlots(JobRunner& runner, QWidget* parent)
     : QWidget(parent),
       m_job(runner),
       m_title(new ElidedLabel),
+      m_whole(new QToolButton),
+      m_tags(makeChoice(tr("Logged scalar"), {},
+                        tr("The scalar to plot from the TensorBoard event files"))),
       m_hint(new ElidedLabel),
       m_upper(new QStackedWidget),
+      m_scopeTabs(new QTabWidget),
+      m_layerMap(new RunMapPanel(runner)),
       m_map(new CellPlot),
       m_ridges(new RidgePlot),
       m_norm(new LinePlot),
       m_update(new LinePlot),
+      m_scalar(new LinePlot),
       m_content(new QWidget),
       m_absent(makeCaption(tr("The plots will appear once a save has been read."))) {
   emphasize(*m_title, 1.1);
@@ -125,21 +146,40 @@ HistoryPlots::HistoryPlots(JobRunner& runner, QWidget* parent)
   m_absent->setAlignment(Qt::AlignCenter);
   m_norm->setAccessibleName(tr("Norm"));
   m_update->setAccessibleName(tr("Update"));
-  m_upper->addWidget(m_map);
+  m_scalar->setAccessibleName(tr("Scalar"));
+  m_tags->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  m_tags->setMinimumContentsLength(14);
+  m_whole->setText(tr("Show the Whole Model"));
+  m_whole->setToolTip(tr("Go back to the overview of the run"));
+  for (LinePlot* plot : {m_scalar, m_norm, m_update})
+    plot->setMinimumWidth(10 * fontMetrics().height());
+  m_scopeTabs->addTab(m_layerMap, tr("Layer map"));
+  m_scopeTabs->addTab(m_map, tr("Layers by save"));
+  m_upper->addWidget(m_scopeTabs);
   m_upper->addWidget(m_ridges);
   auto* lines = makeFlush<QHBoxLayout>();
+  lines->addWidget(m_scalar);
   lines->addWidget(m_norm);
   lines->addWidget(m_update);
   auto* stack = makeFlush<QVBoxLayout>(m_content);
-  stack->addWidget(m_title);
+  auto* header = makeFlush<QHBoxLayout>();
+  header->addWidget(m_title, 1);
+  header->addWidget(m_whole);
+  header->addWidget(m_tags);
+  stack->addLayout(header);
   stack->addWidget(m_hint);
-  stack->addWidget(m_upper, 3);
+  stack->addWidget(m_upper, 5);
   stack->addLayout(lines, 2);
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->addWidget(m_content);
   layout->addWidget(m_absent);
   m_content->hide();
 
+  connect(m_whole, &QToolButton::clicked, this, [this] { Q_EMIT pathChosen({}); });
+  connect(m_tags, &QComboBox::activated, this, &HistoryPlots::showScalar);
+  connect(m_layerMap, &RunMapPanel::pathChosen, this, &HistoryPlots::pathChosen);
+  connect(m_scopeTabs, &QTabWidget::currentChanged, this,
+          [this] { m_hint->setHidden(m_layerMap->isVisible()); });
   connect(m_ridges, &RidgePlot::ridgeActivated, this,
           [this](size_t ridge) { Q_EMIT saveChosen(m_saves[ridge]); });
   connect(m_map, &CellPlot::cellActivated, this, [this](int row, int column) {
@@ -153,10 +193,14 @@ void HistoryPlots::setSubject(const RunHistoryPtr& run, const RunHistoryPtr& ove
   if (!run || !run->latest) {
     m_content->hide();
     m_absent->show();
+    m_runs = {};
     return;
   }
   if (m_subject != std::pair(run->branches, node)) m_columns.clear();
   m_subject = {run->branches, node};
+  m_runs = {run, overlay};
+  m_whole->setVisible(node != NameTree::kRoot);
+  if (!run->branches->itemOf(node)) m_layerMap->setSubject(run, run->branches->tree.PathOf(node));
   m_job.start([run, overlay, node,
                known = m_columns](const Work&) { return contentsOf(run, overlay, node, known); },
               [this](PlotContents contents) { showContents(std::move(contents)); });
@@ -227,7 +271,7 @@ void HistoryPlots::showContents(PlotContents contents) {
     if (contents.hasMoreLayers) hint += tr(" Select a scope to see its layers.");
     m_hint->setText(hint);
     m_map->setGrid(std::move(contents.map));
-    m_upper->setCurrentWidget(m_map);
+    m_upper->setCurrentWidget(m_scopeTabs);
   } else {
     m_hint->setText(tr(
         "The distribution in each save, with outliers clipped. Double-click a save to open it."));
@@ -238,8 +282,40 @@ void HistoryPlots::showContents(PlotContents contents) {
                     tr("L2 norm"));
   m_update->setSeries(std::move(contents.updates), {.label = tr("Step"), .ticks = Ticks::counts()},
                       tr("L2 norm of the update"));
+  listScalars();
+  showScalar();
+  for (LinePlot* plot : {m_scalar, m_norm, m_update}) plot->setMarkers(markersOf(*m_runs.front()));
   m_absent->hide();
   m_content->show();
+  m_hint->setHidden(m_layerMap->isVisible());
+}
+
+void HistoryPlots::listScalars() {
+  const RunScalars& scalars = m_runs.front()->scalars;
+  const QVariant chosen = m_tags->currentData();
+  m_tags->clear();
+  for (const auto& [tag, series] : scalars.series())
+    m_tags->addItem(displayName(tag), QByteArray::fromStdString(tag));
+  const int kept = m_tags->findData(chosen);
+  m_tags->setCurrentIndex(
+      kept >= 0 ? kept : m_tags->findData(QByteArray::fromStdString(scalars.MainTag())));
+  m_tags->setVisible(m_tags->count() > 1);
+  m_scalar->setVisible(m_tags->count() > 0);
+}
+
+void HistoryPlots::showScalar() {
+  std::vector<LinePlot::Series> lines;
+  const std::string tag = m_tags->currentData().toByteArray().toStdString();
+  for (const RunHistoryPtr& run : m_runs) {
+    if (!run || !run->latest || !run->scalars.series().contains(tag)) continue;
+    LinePlot::Series& line = lines.emplace_back(
+        LinePlot::Series{displayText(run->latest->save.address.parent().name())});
+    for (const auto& [step, value] : run->scalars.series().at(tag).points())
+      line.points.emplace_back(static_cast<double>(step), value);
+  }
+  m_scalar->setTitle(m_tags->currentText());
+  m_scalar->setSeries(std::move(lines), {.label = tr("Step"), .ticks = Ticks::counts()},
+                      m_tags->currentText());
 }
 
 }  // namespace ckptscope::ui

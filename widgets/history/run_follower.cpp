@@ -46,7 +46,10 @@ absl::StatusOr<RunHistoryPtr> readMoreSaves(const RunHistoryPtr& known, std::spa
   const std::chrono::milliseconds timeBudget(200 + (traces / 200));
   CKPT_ASSIGN_OR_RETURN(runHistory->history,
                         Advance(known ? known->history : History{}, saves, work, timeBudget));
-  runHistory->verdict = displayText(VerdictOf(runHistory->history));
+  runHistory->verdict = VerdictOf(runHistory->history);
+  if (known) runHistory->scalars = known->scalars;
+  // The saves come first, since a long run's event files can take a while.
+  if (runHistory->history.waiting == 0) runHistory->scalars.Update(saves, work);
   runHistory->latest = runHistory->history.LatestReadable();
   if (!runHistory->latest) return runHistory;
   runHistory->branches = branchesOf(*runHistory->latest, known);

@@ -6,6 +6,7 @@
 
 #include "core/compare/history.h"
 #include "core/compare/history_summary.h"
+#include "core/compare/scalars.h"
 #include "widgets/jobs/job.h"
 #include "widgets/tree/branch_model.h"
 
@@ -14,7 +15,8 @@ namespace ckptscope::ui {
 // A run's history, with a tree of its latest variables. It is immutable, so jobs can share it.
 struct RunHistory {
   History history;
-  QString verdict;
+  RunVerdict verdict;
+  RunScalars scalars;
   SnapshotPtr latest;                        // The last readable save, or null.
   std::shared_ptr<const Branches> branches;  // Each item is a trace of `latest`.
   std::vector<NodeHistory> nodes;

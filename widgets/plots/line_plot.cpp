@@ -14,11 +14,13 @@ void LinePlot::setSeries(std::vector<Series> series, Axis horizontal,
                          const QString& verticalLabel) {
   m_series = std::move(series);
   Interval span{HUGE_VAL, -HUGE_VAL};
+  double lowest = 0;
   double highest = 0;
   for (const Series& each : m_series) {
     for (const QPointF& point : each.points) {
       span = {std::min(span.low, point.x() - each.binWidth),
               std::max(span.high, point.x() + each.binWidth)};
+      if (point.y() > -1e200) lowest = std::min(lowest, point.y());
       if (point.y() < 1e200) highest = std::max(highest, point.y());
     }
   }
@@ -29,9 +31,15 @@ void LinePlot::setSeries(std::vector<Series> series, Axis horizontal,
   m_horizontal.narrowestView = margin / 10;
   setAxis(Qt::Horizontal, m_horizontal);
   // Leave room at the top for the legend.
+  const double reach = highest - lowest > 1e-200 ? highest - lowest : 1;
   setAxis(Qt::Vertical,
           {.label = verticalLabel,
-           .limits = {0, highest > 1e-200 ? highest * (m_series.size() > 1 ? 1.25 : 1.08) : 1}});
+           .limits = {lowest * 1.05, lowest + (reach * (m_series.size() > 1 ? 1.25 : 1.08))}});
+  redraw();
+}
+
+void LinePlot::setMarkers(std::vector<Marker> markers) {
+  m_markers = std::move(markers);
   redraw();
 }
 
@@ -48,6 +56,7 @@ QStringList LinePlot::describe(QPointF point) const {
 }
 
 void LinePlot::drawData(QPainter& painter) const {
+  drawMarkers(painter);
   painter.setRenderHint(QPainter::Antialiasing);
   for (size_t i = 0; i < m_series.size(); ++i) {
     painter.setPen(penOf(i));
@@ -83,13 +92,16 @@ void LinePlot::drawLine(QPainter& painter, const Series& series) const {
   const QPen pen = painter.pen();
   painter.setBrush(pen.color());
   std::optional<QPointF> before;
+  double lastCross = -HUGE_VAL;
   for (const QPointF& point : series.points) {
     if (!std::isfinite(point.y())) {
       const QPointF foot = toPixel({point.x(), 0}) - QPointF(0, 8);
+      before.reset();
+      if (foot.x() - lastCross < 12) continue;
+      lastCross = foot.x();
       painter.setPen(QPen(Colors(palette()).nan, 2));
       painter.drawLines({QLineF(foot - QPointF(4, 4), foot + QPointF(4, 4)),
                          QLineF(foot - QPointF(4, -4), foot + QPointF(4, -4))});
-      before.reset();
       continue;
     }
     const QPointF pixel = toPixels({point.x(), point.x()}, {point.y(), point.y()}).topLeft();
@@ -112,6 +124,23 @@ void LinePlot::drawLegend(QPainter& painter) const {
     painter.setPen(palette().color(QPalette::Text));
     painter.drawText(place + QPointF(1.5 * line, line / 3.0), name);
     place.rx() += (2.3 * line) + fontMetrics().horizontalAdvance(name);
+  }
+}
+
+void LinePlot::drawMarkers(QPainter& painter) const {
+  const Colors colors(palette());
+  const QRect area = dataRect();
+  std::vector<QRectF> labelled;
+  for (const Marker& marker : m_markers) {
+    const double x = toPixel({marker.x, 0}).x();
+    painter.setPen(QPen(marker.isAlarm ? colors.error : colors.quiet, 1, Qt::DashLine));
+    painter.drawLine(QLineF(x, area.top(), x, area.bottom()));
+    QRectF room(x + 3, area.center().y(), fontMetrics().horizontalAdvance(marker.label),
+                fontMetrics().height());
+    if (x > area.center().x()) room.moveRight(x - 3);
+    if (std::ranges::any_of(labelled, [&](const QRectF& other) { return other.intersects(room); }))
+      continue;
+    painter.drawText(labelled.emplace_back(room), Qt::AlignCenter, marker.label);
   }
 }
 

@@ -17,12 +17,21 @@ class LinePlot : public Plot {
     double binWidth = 0;          // If not zero, each point is a bin of a histogram.
   };
 
+  // A labelled vertical line.
+  struct Marker {
+    double x = 0;
+    QString label;
+    bool isAlarm = false;
+  };
+
   using Plot::Plot;
 
-  // Fits the axes to the points. The vertical axis starts at zero.
+  // Fits the axes to the points. The vertical axis includes zero.
   void setSeries(std::vector<Series> series, Axis horizontal, const QString& verticalLabel);
   const std::vector<Series>& series() const { return m_series; }
 
+  void setMarkers(std::vector<Marker> markers);
+  const std::vector<Marker>& markers() const { return m_markers; }
   QStringList describe(QPointF point) const override;
 
  protected:
@@ -33,8 +42,10 @@ class LinePlot : public Plot {
   void drawBins(QPainter& painter, const Series& series) const;
   void drawLine(QPainter& painter, const Series& series) const;
   void drawLegend(QPainter& painter) const;
+  void drawMarkers(QPainter& painter) const;
 
   std::vector<Series> m_series;
+  std::vector<Marker> m_markers;
   Axis m_horizontal;
 };
 

@@ -8,6 +8,7 @@
 #include "core/edit/revision.h"
 #include "core/model/summary.h"
 #include "core/model/variable_view.h"
+#include "core/tensor/assembled.h"
 
 namespace ckptscope::ui {
 
@@ -56,12 +57,17 @@ struct TensorRef {
 
   // Set instead of `document` for a computed tensor, which has no model.
   std::shared_ptr<const Checkpoint> derived;
+  bool derivedHasUnitsFirst = false;
 
   explicit operator bool() const { return document || derived; }
   const Checkpoint& checkpoint() const { return derived ? *derived : *document->checkpoint; }
   const TensorInfo& info() const { return checkpoint().tensor(id); }
   const Model& model() const { return *document->model; }
   VariableId variable() const { return document->variableOf(id); }
+  TensorHandle handle() const { return {derived ? derived : document->checkpoint, id}; }
+  bool hasUnitsFirst() const {
+    return document ? document->meaningOf(id).has_units_first : derivedHasUnitsFirst;
+  }
 };
 
 }  // namespace ckptscope::ui

@@ -13,18 +13,24 @@ void FindingsStore::setModel(std::shared_ptr<const Model> model) {
     m_job.stop();
     m_model = std::move(model);
     m_findings.reset();
+    m_deadShares.clear();
   }
   checkIfReady();
 }
 
 void FindingsStore::checkIfReady() {
   if (!isStopped()) return;
-  m_job.start([model = m_model, known = m_statistics.byStoredTensor()](
-                  const Work& work) { return CheckModel(*model, {.known = known}, work); },
-              [this](absl::StatusOr<std::vector<Finding>> findings) {
-                if (findings.ok()) m_findings = *std::move(findings);
-                Q_EMIT changed();
-              });
+  const auto check = [model = m_model, known = m_statistics.byStoredTensor()](const Work& work) {
+    std::map<VariableId, double> shares;
+    const auto keep = [&](VariableId weight, double share) { shares[weight] = share; };
+    auto findings = CheckModel(*model, {.known = known, .on_dead_share = keep}, work);
+    return std::pair(std::move(findings), std::move(shares));
+  };
+  m_job.start(check, [this](auto result) {
+    if (result.first.ok()) m_findings = *std::move(result.first);
+    m_deadShares = std::move(result.second);
+    Q_EMIT changed();
+  });
 }
 
 }  // namespace ckptscope::ui

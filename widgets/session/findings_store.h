@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -20,6 +21,8 @@ class FindingsStore : public QObject {
 
   // Empty until the check is done.
   const std::optional<std::vector<Finding>>& findings() const { return m_findings; }
+  // The share of dead units in each matrix that the check has judged.
+  const std::map<VariableId, double>& deadShares() const { return m_deadShares; }
   // True if the check could run but is not running, as after the user cancels it.
   bool isStopped() const {
     return m_model && m_statistics.isComplete() && !m_findings && !m_job.isRunning();
@@ -33,6 +36,7 @@ class FindingsStore : public QObject {
   const StatisticsStore& m_statistics;
   std::shared_ptr<const Model> m_model;
   std::optional<std::vector<Finding>> m_findings;
+  std::map<VariableId, double> m_deadShares;
   Job m_job;
 };
 

@@ -47,16 +47,6 @@ struct DriftResult {
   }
 };
 
-absl::StatusOr<size_t> FindPair(const Comparison& comparison, const std::string& name) {
-  const Inventory& a = comparison.a();
-  if (const std::optional<size_t> item = a.FindKey(name)) return *item;
-  if (const std::optional<size_t> item = a.FindPath(name)) return *item;
-  CKPT_ASSIGN_OR_RETURN(const TensorId tensor,
-                        (Input{a.shared_model(), &a.model().stored()}.Find(name)));
-  return std::ranges::find(a.items(), a.model().VariableOf(tensor), &Item::variable) -
-         a.items().begin();
-}
-
 absl::StatusOr<Member> Measure(std::string name, const RowJoin& join, DriftOptions how,
                                const Work& work) {
   how.has_distributions = false;
@@ -94,7 +84,7 @@ absl::StatusOr<DriftResult> MeasureAll(const DriftArguments& options, const Comp
     CKPT_ASSIGN_OR_RETURN(result.vocabulary, VocabularyCache().Map(*options.vocabulary_a,
                                                                    options.vocabulary_b.value()));
   }
-  CKPT_ASSIGN_OR_RETURN(const size_t pair, FindPair(comparison, options.variable));
+  CKPT_ASSIGN_OR_RETURN(const size_t pair, FindItem(comparison.a(), options.variable));
   CKPT_ASSIGN_OR_RETURN(const RowJoin weights,
                         JoinRowsOf(comparison, pair, result.vocabulary.get(), work));
   CKPT_RETURN_IF_ERROR(MeasureWeights(options, weights, work, result));

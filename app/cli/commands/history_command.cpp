@@ -2,13 +2,12 @@
 #include <cmath>
 
 #include "app/cli/command.h"
-#include "app/cli/progress_line.h"
+#include "app/cli/compare_inputs.h"
 #include "app/cli/text_table.h"
 #include "core/base/json_writer.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/compare/history_summary.h"
-#include "core/model/locate.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -18,6 +17,24 @@ struct HistoryArguments {
   std::optional<std::string> scope;
   bool json = false;
 };
+
+void WriteOnsetAndEvents(const History& history, JsonWriter& json) {
+  const auto prefix_of = [&](size_t i) { return history.snapshots[i]->save.address.text(); };
+  if (const std::optional<Onset> onset = FindOnset(history)) {
+    json.Key("onset").BeginObject().Key("prefix").String(prefix_of(onset->snapshot));
+    json.Key("key").String(onset->key);
+    if (onset->last_healthy) json.Key("last_healthy").String(prefix_of(*onset->last_healthy));
+    json.EndObject();
+  }
+  const std::vector<size_t> resets = FindOptimizerResets(history);
+  if (resets.empty()) return;
+  json.Key("events").BeginArray();
+  for (const size_t reset : resets) {
+    json.BeginObject().Key("prefix").String(prefix_of(reset));
+    json.Key("kind").String("optimizer_reset").EndObject();
+  }
+  json.EndArray();
+}
 
 void PrintHistoryJson(const History& history, const std::string& scope, Console& console) {
   JsonWriter json(console.sink());
@@ -50,6 +67,7 @@ void PrintHistoryJson(const History& history, const std::string& scope, Console&
         .Integer(blow_up->others)
         .EndObject();
   }
+  WriteOnsetAndEvents(history, json);
   json.EndObject();
 }
 
@@ -71,28 +89,14 @@ void PrintHistoryText(const History& history, const std::string& scope, Console&
                   text_of(figures.norm), text_of(figures.relative_update), bad});
   }
   table.Print(console);
-  console.Print("\n" + VerdictOf(history) + "\n");
+  const RunVerdict verdict = VerdictOf(history);
+  console.Print("\n" + verdict.headline + "\n");
+  if (!verdict.details.empty()) console.Print(verdict.details + "\n");
 }
 
 Outcome RunHistory(const HistoryArguments& options, Console& console) {
-  CKPT_ASSIGN_OR_RETURN(Location location, Locate(options.path));
-  if (!location.saves.front().has_values)
-    return absl::InvalidArgumentError(options.path + " holds a graph, but no saves");
-  const std::string series = location.saves[location.chosen.value_or(0)].series;
-  if (std::erase_if(location.saves, [&](const Save& save) { return save.series != series; }) > 0) {
-    if (!location.chosen)
-      return absl::InvalidArgumentError(options.path + " holds several runs; name a file of one");
-    console.Report("the folder holds several runs; following " + series);
-  }
-  std::ranges::stable_sort(location.saves, {}, &Save::number);
-  History history;
-  do {
-    CKPT_ASSIGN_OR_RETURN(history,
-                          Advance(history, location.saves, ProgressLine(console, "Reading").work(),
-                                  std::chrono::milliseconds(500)));
-  } while (history.waiting > 0);
-
-  const Format& format = *location.saves.front().format;
+  CKPT_ASSIGN_OR_RETURN(const History history, ReadRun(options.path, console));
+  const Format& format = *history.snapshots.front()->save.format;
   const std::string scope = format.AsPath(options.scope.value_or(""));
   if (options.scope && std::ranges::none_of(history.snapshots, [&](const SnapshotPtr& each) {
         const ScopeFigures figures = FiguresOf(*each, scope);

@@ -31,6 +31,7 @@ void DecideByDottedName(const TensorInfo& tensor, Meaning& meaning) {
   const std::string_view path = meaning.path.empty() ? tensor.key : meaning.path.str();
   const std::string_view last = LastPart(path);
   const DTypeKind kind = KindOf(tensor.dtype);
+  meaning.has_units_first = last.starts_with("weight") || last.ends_with("weight");
   if (HasWord(path, {"rng"}))
     meaning.Decide(Role::kOther, "it is named as the state of a random number generator");
   if (IsAnyOf(last, {"running_mean", "running_var"}))

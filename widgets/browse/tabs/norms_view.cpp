@@ -46,6 +46,10 @@ void NormsView::load() {
            });
 }
 
+void NormsView::setAxis(MatrixAxis axis) {
+  m_axis->setCurrentIndex(axis == MatrixAxis::kRows ? 0 : 1);
+}
+
 MatrixAxis NormsView::axis() const {
   return m_axis->currentIndex() == 0 ? MatrixAxis::kRows : MatrixAxis::kColumns;
 }

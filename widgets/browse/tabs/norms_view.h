@@ -16,6 +16,7 @@ class NormsView : public TensorView {
   explicit NormsView(JobRunner& runner);
 
   bool supports(const TensorRef& tensor) const override;
+  void setAxis(MatrixAxis axis);
 
  protected:
   void load() override;

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "core/base/checksum.h"
 #include "core/base/memo.h"
 #include "core/base/text.h"
 #include "core/formats/tensorflow/bundle/encodings.h"
 #include "core/formats/tensorflow/bundle/index.h"
 #include "core/formats/tensorflow/bundle/shards.h"
-#include "core/formats/tensorflow/files/masked_crc.h"
 #include "core/tensor/elements.h"
 
 namespace ckptscope {

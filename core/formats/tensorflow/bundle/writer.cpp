@@ -9,11 +9,11 @@
 #include <leveldb/env.h>
 #include <leveldb/table_builder.h>
 
+#include "core/base/checksum.h"
 #include "core/base/numbers.h"
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/formats/tensorflow/bundle/index.h"
-#include "core/formats/tensorflow/files/masked_crc.h"
 #include "core/formats/tensorflow/files/table.h"
 #include "core/formats/tensorflow/files/wire_shapes.h"
 

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <snappy.h>
 
-#include "core/formats/tensorflow/files/masked_crc.h"
+#include "core/base/checksum.h"
 
 namespace ckptscope {
 namespace {

@@ -1,0 +1,192 @@
+#include "widgets/plots/layer_map/layer_map.h"
+
+#include <array>
+#include <cmath>
+
+#include <QMouseEvent>
+#include <QPainter>
+#include <QToolTip>
+
+#include "widgets/common/icons.h"
+#include "widgets/common/text.h"
+
+namespace ckptscope::ui {
+namespace {
+
+constexpr int kMapMargin = 6;
+
+QRect inWidget(const MapGeometry::Rect& rect) {
+  return QRectF(rect.x, rect.y, rect.width, rect.height)
+      .toRect()
+      .translated(kMapMargin, kMapMargin);
+}
+
+}  // namespace
+
+LayerMap::LayerMap(QWidget* parent) : Figure(parent) {
+  setMouseTracking(true);
+  setAccessibleName(tr("Layer map"));
+  recolor();
+}
+
+void LayerMap::setContents(Contents contents) {
+  const bool hasNewLayout = contents.layout != m_contents.layout;
+  m_contents = std::move(contents);
+  m_scale = MapScale::Of(m_contents.scale, m_contents.values);
+  if (hasNewLayout) layOut();
+  recolor();
+}
+
+QRect LayerMap::rectOf(size_t weight) const { return inWidget(m_geometry.cells[weight]); }
+
+QColor LayerMap::colorAt(double place) const {
+  // The lowest value on a log scale is not zero, so it must not look like the background.
+  if (m_scale.kind == MapScale::Kind::kLog) place = std::lerp(0.15, 1.0, place);
+  const QColor color =
+      m_colors.value().colorOf(m_scale.kind == MapScale::Kind::kRatio ? (2 * place) - 1 : place);
+  return mix(color, palette().color(QPalette::Text), 0.04);
+}
+
+void LayerMap::layOut() {
+  m_hovered.reset();
+  const QFontMetrics metrics = fontMetrics();
+  const auto widthOf = [&](std::string_view text) {
+    return metrics.horizontalAdvance(displayText(text));
+  };
+  m_geometry = m_contents.layout
+                   ? MapGeometry::Of(*m_contents.layout, width() - (2 * kMapMargin),
+                                     m_room - (2 * kMapMargin), {metrics.height() + 1.0, widthOf})
+                   : MapGeometry();
+  setMinimumHeight(
+      static_cast<int>(std::min<double>(m_geometry.height + kMapMargin, QWIDGETSIZE_MAX)));
+}
+
+void LayerMap::setRoom(int height) {
+  const bool fitted = m_geometry.height <= std::max(m_room, height);
+  if (std::exchange(m_room, height) != height && fitted) layOut();
+  update();
+}
+
+void LayerMap::recolor() {
+  const std::array<std::optional<double>, 2> ends = {
+      m_scale.kind == MapScale::Kind::kRatio ? -1 : 0, 1};
+  m_colors.emplace(ColorMap::Mode::Signed, ends, palette());
+  update();
+}
+
+std::optional<size_t> LayerMap::weightAt(QPoint position) const {
+  // A mark may be larger than its cell.
+  for (const auto& [weight, severity] : m_contents.marks) {
+    if ((rectOf(weight).center() - position).manhattanLength() <= fontMetrics().height() / 2)
+      return weight;
+  }
+  for (size_t weight = 0; weight < m_geometry.cells.size(); ++weight) {
+    if (rectOf(weight).contains(position)) return weight;
+  }
+  return std::nullopt;
+}
+
+void LayerMap::paintFigure(QPainter& painter) { paintPart(painter, rect()); }
+
+void LayerMap::paintEvent(QPaintEvent* event) {
+  QPainter painter(this);
+  painter.fillRect(event->rect(), palette().base());
+  paintPart(painter, event->rect());
+  if (!m_hovered) return;
+  painter.setPen(QPen(palette().color(QPalette::Text), 2));
+  painter.drawRect(rectOf(*m_hovered).adjusted(0, 0, -1, -1));
+}
+
+void LayerMap::paintPart(QPainter& painter, const QRect& area) const {
+  const Colors colors(palette());
+  for (const MapGeometry::Label& label : m_geometry.labels) {
+    if (inWidget(label.rect).intersects(area)) paintLabel(painter, label);
+  }
+  painter.setFont(font());
+  for (size_t weight = 0; weight < m_geometry.cells.size(); ++weight) {
+    if (rectOf(weight).intersects(area)) paintCell(painter, weight, colors);
+  }
+  const int side = fontMetrics().height();
+  for (const auto& [weight, severity] : m_contents.marks) {
+    QRect disc(0, 0, side, side);
+    disc.moveCenter(rectOf(weight).adjusted(0, 0, -1, -1).center());
+    if (!disc.intersects(area)) continue;
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(palette().base());
+    painter.drawEllipse(disc);
+    iconOf(severity).paint(&painter, disc.adjusted(1, 1, -1, -1));
+  }
+  painter.setBrush(Qt::NoBrush);
+}
+
+void LayerMap::paintLabel(QPainter& painter, const MapGeometry::Label& label) const {
+  using enum MapGeometry::Label::Kind;
+  QFont face = font();
+  face.setBold(label.kind == kTitle);
+  painter.setFont(face);
+  painter.setPen(
+      palette().color(label.kind == kColumn ? QPalette::PlaceholderText : QPalette::Text));
+  const QRect room = inWidget(label.rect);
+  painter.drawText(
+      room, Qt::AlignVCenter | (label.kind == kColumn ? Qt::AlignHCenter : Qt::AlignLeft),
+      painter.fontMetrics().elidedText(displayText(label.text), Qt::ElideMiddle, room.width()));
+}
+
+void LayerMap::paintCell(QPainter& painter, size_t weight, const Colors& colors) const {
+  constexpr int kSmallestSpaced = 5;
+  QRect cell = rectOf(weight);
+  cell.adjust(0, 0, cell.width() >= kSmallestSpaced ? -1 : 0,
+              cell.height() >= kSmallestSpaced ? -1 : 0);
+  const auto write = [&](const QString& sign, const QColor& color) {
+    painter.setPen(color);
+    if (std::min(cell.width(), cell.height()) >= fontMetrics().ascent() &&
+        !m_contents.marks.contains(weight))
+      painter.drawText(cell, Qt::AlignCenter, sign);
+  };
+  const std::optional<double> value = m_contents.values[weight];
+  if (!value) {
+    painter.fillRect(cell, palette().alternateBase());
+    painter.fillRect(cell, QBrush(mix(colors.rule, colors.absent, 0.4), Qt::BDiagPattern));
+  } else if (!std::isfinite(*value)) {
+    painter.fillRect(cell, mix(colors.nan, palette().color(QPalette::Base), 0.55));
+    write(u"✕"_qs, palette().color(QPalette::Text));
+  } else if (m_scale.IsEmptyCell(*value)) {
+    painter.fillRect(cell, palette().alternateBase());
+    write(u"0"_qs, colors.quiet);
+  } else {
+    painter.fillRect(cell, colorAt(m_scale.PlaceOf(*value)));
+  }
+}
+
+void LayerMap::resizeEvent(QResizeEvent* event) {
+  if (event->size().width() != event->oldSize().width()) layOut();
+}
+
+void LayerMap::changeEvent(QEvent* event) {
+  if (event->type() == QEvent::PaletteChange) recolor();
+  Figure::changeEvent(event);
+}
+
+void LayerMap::mouseMoveEvent(QMouseEvent* event) {
+  m_hovered = weightAt(event->pos());
+  QStringList lines;
+  if (m_hovered)
+    lines << displayName(m_contents.layout->weights[*m_hovered].path)
+          << m_contents.describe(*m_hovered);
+  QToolTip::showText(event->globalPosition().toPoint(), toolTipOf(lines), this);
+  setCursor(m_hovered ? Qt::PointingHandCursor : Qt::ArrowCursor);
+  update();
+}
+
+void LayerMap::mouseReleaseEvent(QMouseEvent* event) {
+  const std::optional<size_t> weight = weightAt(event->pos());
+  if (event->button() == Qt::LeftButton && weight) Q_EMIT weightClicked(*weight);
+}
+
+void LayerMap::leaveEvent(QEvent* /*event*/) {
+  m_hovered.reset();
+  update();
+}
+
+}  // namespace ckptscope::ui

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/analysis/layer_map/layer_layout.h"
+#include "core/analysis/layer_map/map_geometry.h"
+#include "core/analysis/layer_map/map_scale.h"
+#include "core/findings/findings.h"
+#include "widgets/plots/figure.h"
+#include "widgets/plots/parts/color_map.h"
+
+namespace ckptscope::ui {
+
+// Draws a whole model as a grid of its weights. It is as tall as its width requires.
+class LayerMap : public Figure {
+  Q_OBJECT
+
+ public:
+  struct Contents {
+    std::shared_ptr<const LayerLayout> layout;
+    std::vector<std::optional<double>> values;  // One for each weight.
+    MapScale::Kind scale = MapScale::Kind::kLog;
+    std::map<size_t, Severity> marks;
+    // The tooltip's lines after the weight's name.
+    std::function<QStringList(size_t weight)> describe;
+  };
+
+  explicit LayerMap(QWidget* parent = nullptr);
+
+  void setContents(Contents contents);
+  // The height that can be seen without scrolling.
+  void setRoom(int height);
+  const Contents& contents() const { return m_contents; }
+  const MapScale& scale() const { return m_scale; }
+  QRect rectOf(size_t weight) const;
+  // The colour at a place from 0 to 1 on the scale.
+  QColor colorAt(double place) const;
+
+ Q_SIGNALS:
+  void weightClicked(size_t weight);
+
+ protected:
+  void paintFigure(QPainter& painter) override;
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void changeEvent(QEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+  void leaveEvent(QEvent* event) override;
+
+ private:
+  void layOut();
+  void recolor();
+  std::optional<size_t> weightAt(QPoint position) const;
+  void paintPart(QPainter& painter, const QRect& area) const;
+  void paintLabel(QPainter& painter, const MapGeometry::Label& label) const;
+  void paintCell(QPainter& painter, size_t weight, const Colors& colors) const;
+
+  Contents m_contents;
+  MapScale m_scale;
+  MapGeometry m_geometry;
+  std::optional<ColorMap> m_colors;
+  std::optional<size_t> m_hovered;
+  int m_room = 0;
+};
+
+}  // namespace ckptscope::ui
