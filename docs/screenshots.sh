@@ -38,7 +38,7 @@ take() {
   wait "$window" || true
 }
 
-start baseline
+start transformer
 take overview
 
 start diverged/model.ckpt-300 --select side_features/kernel
@@ -57,7 +57,7 @@ start saved_model
 press ctrl+f Tab Down alt+f
 take export
 
-start diverged --page history
+start transformer --page history
 take history
 
 start baseline --page warm-start --with target

@@ -70,7 +70,7 @@ compile() {
 
 run() {
   (($# <= 1)) || die "run takes one PATH"
-  local path=${1:-$build/share/ckptscope/samples/baseline}
+  local path=${1:-$build/share/ckptscope/samples/transformer}
   install_groups build
   compile OFF
   if [[ -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]]; then

@@ -57,7 +57,7 @@ if(CKPTSCOPE_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
   ckptscope_test(window_tests
     SOURCES app/first_use_test.cpp app/hazards_test.cpp app/monkey_test.cpp
-            app/window_test.cpp
+            app/sharing_test.cpp app/window_test.cpp
             support/window_driver.cpp support/window_main.cpp
             widgets/compare_test.cpp widgets/detail_test.cpp widgets/diagnosis_test.cpp
             widgets/edit_test.cpp

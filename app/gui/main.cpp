@@ -83,11 +83,10 @@ absl::StatusOr<Options> parseOptions() {
   if (parser.isSet(version)) parser.showVersion();
   const QStringList paths = parser.positionalArguments();
   if (paths.size() > 1) return refuse(tr("Give only one PATH."));
-  // In the order of PageId.
-  const QStringList pages = {u"browse"_qs, u"compare"_qs, u"history"_qs, u"warm-start"_qs};
+
   const qsizetype pageByDefault = parser.isSet(with) ? 1 : 0;
   const qsizetype pageNumber =
-      parser.isSet(page) ? pages.indexOf(parser.value(page)) : pageByDefault;
+      parser.isSet(page) ? pageNames().indexOf(parser.value(page)) : pageByDefault;
   if (pageNumber < 0) return refuse(tr("There is no page \"%1\".").arg(parser.value(page)));
   if ((parser.isSet(select) || parser.isSet(with)) && paths.isEmpty())
     return refuse(tr("--select and --with need a PATH."));
@@ -151,6 +150,7 @@ int run(const Application& application, const Options& options, std::span<char*>
   }
   if (options.plan) plan.open(std::filesystem::absolute(originalOf(*options.plan, arguments)));
   if (options.path) session.open(originalOf(*options.path, arguments));
+  if (!options.path && !options.plan && options.page == PageId::Browse) window.resume();
   window.show();
   if (!options.screenshot) return QApplication::exec();
 

@@ -144,6 +144,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     return;
   }
   m_recovery->forget();
+  viewState().store(m_settings);
   m_settings.beginGroup(u"layout"_qs);
   m_settings.setValue(u"geometry"_qs, saveGeometry());
   for (const Page* page : pages()) page->saveLayout(m_settings);
@@ -194,6 +195,10 @@ void MainWindow::connectSession() {
 }
 
 void MainWindow::connectPages() {
+  connect(&m_browse->treePane(), &TreePane::jumped, this, [this](const std::string& path) {
+    if (m_page != PageId::Browse) currentPage().select(path);
+    currentPage().takeFocus();
+  });
   connect(m_compare, &ComparePage::message, m_messages, &MessageBar::showMessage);
   connect(m_history, &HistoryPage::failed, this, &MainWindow::showError);
   connect(m_history, &HistoryPage::openRequested, this, [this](const std::filesystem::path& save) {
@@ -266,16 +271,39 @@ void MainWindow::open(const QString& path) { m_session.open(toPath(path)); }
 
 void MainWindow::openSample(const Sample& sample) {
   if (sample.page == PageId::WarmStart && !m_warmStart->commands().mayDiscard()) return;
-  m_session.open(sample.path, [this, sample] {
-    if (sample.page == PageId::WarmStart) m_warmStart->document().startOver(sample.second);
-    if (sample.page == PageId::Compare) {
-      m_compare->document().setPath(0, sample.path);
-      m_compare->document().setPath(1, sample.second);
+  openView({sample.path, sample.page, sample.second, sample.selected}, sample.nextSteps);
+}
+
+void MainWindow::openView(const ViewState& view, const QString& hint) {
+  m_session.open(view.path, [this, view, hint] {
+    if (view.page == PageId::WarmStart) m_warmStart->document().startOver(view.second);
+    if (view.page == PageId::History) m_history->setOverlay(view.second);
+    if (view.page == PageId::Compare) {
+      m_compare->document().setPath(0, view.path);
+      m_compare->document().setPath(1, view.second);
     }
-    showPage(sample.page);
-    currentPage().select(sample.selected);
-    m_messages->showMessage(MessageBar::Kind::Note, m_hint = sample.nextSteps);
+    showPage(view.page);
+    currentPage().select(view.selected);
+    if (!hint.isEmpty()) m_messages->showMessage(MessageBar::Kind::Note, m_hint = hint);
   });
+}
+
+ViewState MainWindow::viewState() const {
+  if (m_session.save() == nullptr) return {};
+  ViewState view{.path = m_session.save()->address.path(),
+                 .page = m_page,
+                 .selected = currentPage().selectedPath()};
+  if (const CompareDocument& compared = m_compare->document(); m_page == PageId::Compare) {
+    if (!compared.path(0).empty()) view.path = compared.path(0);
+    view.second = compared.path(1);
+  }
+  if (m_page == PageId::History) view.second = m_history->overlay();
+  if (m_page == PageId::WarmStart) view.second = m_warmStart->document().plan().target;
+  return view;
+}
+
+void MainWindow::resume() {
+  if (const std::optional<ViewState> view = ViewState::stored(m_settings)) openView(*view);
 }
 
 void MainWindow::askAndOpen(bool folder) {

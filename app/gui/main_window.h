@@ -5,6 +5,7 @@
 
 #include <QMainWindow>
 
+#include "app/gui/view_state.h"
 #include "widgets/browse/browse_page.h"
 #include "widgets/session/session.h"
 
@@ -46,6 +47,10 @@ class MainWindow : public QMainWindow {
   bool select(const std::string& name);
   void showError(const QString& message);
 
+  ViewState viewState() const;
+  // Opens what was open when the window last closed.
+  void resume();
+
  protected:
   void closeEvent(QCloseEvent* event) override;
   void dragEnterEvent(QDragEnterEvent* event) override;
@@ -68,6 +73,8 @@ class MainWindow : public QMainWindow {
   Page& currentPage() const { return *pages().at(static_cast<size_t>(m_page)); }
 
   void open(const QString& path);
+  // `hint` is shown until the page changes.
+  void openView(const ViewState& view, const QString& hint = {});
   void openSample(const Sample& sample);
   void askAndOpen(bool folder);
   void showCurrentPage();

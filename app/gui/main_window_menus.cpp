@@ -2,14 +2,17 @@
 
 #include <QActionGroup>
 #include <QApplication>
+#include <QClipboard>
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QStatusBar>
 #include <QToolBar>
 
 #include "app/gui/main_window.h"
 #include "app/gui/preferences.h"
 #include "app/gui/report_exporter.h"
 #include "app/gui/save_picker.h"
+#include "app/gui/shortcuts_dialog.h"
 #include "widgets/browse/edit_commands.h"
 #include "widgets/browse/exporter.h"
 #include "widgets/browse/findings_dock.h"
@@ -128,7 +131,7 @@ void MainWindow::createEditMenu() {
   menu->addSeparator();
   menu->addAction(tree.copyName);
   menu->addSeparator();
-  menu->addActions({tree.find, tree.jump});
+  menu->addAction(tree.find);
   m_documentActions << tree.find << tree.jump;
   const TensorPanel* panel = &m_browse->tensorPanel();
   enableBySelection(menu->addAction(tr("&Go to Element…"), Qt::CTRL | Qt::Key_G, panel,
@@ -139,6 +142,13 @@ void MainWindow::createEditMenu() {
   menu->addActions({m_compare->filterAction(), m_history->filterAction()});
   m_pageActions[PageId::Compare] << m_compare->filterAction();
   m_pageActions[PageId::History] << m_history->filterAction();
+  menu->addAction(tree.jump);
+  QAction* link = menu->addAction(tr("Copy Lin&k"), Qt::CTRL | Qt::SHIFT | Qt::Key_C, this, [this] {
+    QGuiApplication::clipboard()->setText(viewState().commandLine());
+    statusBar()->showMessage(tr("Copied a command line that opens this view."), 4000);
+  });
+  link->setStatusTip(tr("Copy a command line that opens this checkpoint, page and selection"));
+  m_documentActions << link;
   menu->addActions(m_warmStart->editActions());
   m_pageActions[PageId::WarmStart] << m_warmStart->editActions();
   menu->addSeparator();
@@ -185,6 +195,8 @@ void MainWindow::createViewMenu() {
 
 void MainWindow::createHelpMenu() {
   QMenu* menu = menuBar()->addMenu(tr("&Help"));
+  menu->addAction(tr("&Keyboard Shortcuts"), Qt::Key_F1, this,
+                  [this] { (new ShortcutsDialog(*menuBar(), this))->open(); });
   menu->addAction(tr("&About ckptscope"), this, [this] {
     QMessageBox::about(
         this, tr("About ckptscope"),

@@ -13,6 +13,7 @@ class RareText {
   RareText() = default;
   RareText(const RareText& other) { *this = other.str(); }
   RareText(RareText&&) = default;
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): the text is copied first.
   RareText& operator=(const RareText& other) { return *this = other.str(); }
   RareText& operator=(RareText&&) = default;
   ~RareText() = default;

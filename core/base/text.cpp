@@ -29,6 +29,7 @@ Character FirstCharacter(std::string_view bytes) {
   const auto* units = reinterpret_cast<const uint8_t*>(bytes.data());
   int32_t size = 0;
   UChar32 code = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): within the macro.
   U8_NEXT(units, size, static_cast<int32_t>(std::min<size_t>(bytes.size(), U8_MAX_LENGTH)), code);
   if (code < 0) return {.code = units[0]};
   return {.code = static_cast<char32_t>(code), .size = static_cast<size_t>(size), .valid = true};

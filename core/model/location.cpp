@@ -28,6 +28,15 @@ void Location::KeepChosenRun() {
   is_ambiguous = false;
 }
 
+std::vector<Address> Location::LatestOfEachRun() const {
+  std::vector<Address> latest;
+  for (size_t i = 0; i < saves.size(); ++i) {
+    if (i + 1 == saves.size() || saves[i + 1].series != saves[i].series)
+      latest.push_back(saves[i].address);
+  }
+  return latest;
+}
+
 std::string Location::NameOf(const Save& save) const {
   const std::string name = save.address.path().lexically_relative(folder.path());
   return name.empty() || name == "." ? save.indexes.front().name() : name;

@@ -24,6 +24,8 @@ struct Location {
 
   // Forgets the saves that are not in the chosen save's series.
   void KeepChosenRun();
+  // The address of the last save in each series.
+  std::vector<Address> LatestOfEachRun() const;
   // The save's path within the folder.
   std::string NameOf(const Save& save) const;
 };

@@ -103,6 +103,10 @@ std::string WhyLeftOut(const std::vector<Array>& group, const ArrayWriter& forma
   return "";
 }
 
+DType ExportedDType(const Format& source, const ArrayWriter& writer, DType dtype) {
+  return writer.dtype_for(source.exports_plain_dtypes ? PlainDType(dtype) : dtype).value();
+}
+
 std::vector<Array> Prepare(const Model& model, const ExportRequest& request,
                            const ArrayWriter& format, ExportReport& report) {
   std::vector<Array> arrays;
@@ -125,8 +129,7 @@ std::vector<Array> Prepare(const Model& model, const ExportRequest& request,
     }
     for (Array& array : group) {
       const DType dtype = array.info().dtype;
-      array.written_as =
-          format.dtype_for(model.format().exports_plain_dtypes ? PlainDType(dtype) : dtype).value();
+      array.written_as = ExportedDType(model.format(), format, dtype);
       if (array.written_as != dtype) ++widened[{dtype, array.written_as}];
       std::string name = format.name_for(array.name);
       while (!names.insert(name).second) name += '_';

@@ -61,6 +61,7 @@ class JsonSource {
 };
 
 // Turns RapidJSON's events into visits.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the base holds the defaults.
 class JsonWalker : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonWalker> {
  public:
   JsonWalker(const File& file, JsonVisitor visit) : file_(file), visit_(visit) {}
@@ -115,6 +116,7 @@ class JsonWalker : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonWa
   size_t depth_ = 0;
   absl::Status status_;
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 }  // namespace
 

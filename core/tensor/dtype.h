@@ -43,9 +43,9 @@ enum class DType : int32_t {  // NOLINT(performance-enum-size)
   kUInt4 = 30,
   // TensorFlow lacks the rest.
   kFloat8E8M0Fnu = 1000,
-  kFloat4E2M1Fn,  // Read as one value in each byte, like the 4-bit integers.
-  kFloat6E2M3Fn,  // These two are listed but not decoded.
-  kFloat6E3M2Fn,
+  kFloat4E2M1Fn = 1001,  // Read as one value in each byte, like the 4-bit integers.
+  kFloat6E2M3Fn = 1002,  // These two are listed but not decoded.
+  kFloat6E3M2Fn = 1003,
 };
 
 enum class DTypeKind : std::uint8_t {

@@ -73,7 +73,7 @@ class FirstUse : public WindowDriver {
 };
 
 TEST_F(FirstUse, ShrinksACheckpoint) {
-  tryJob(0);
+  tryJob(1);
   EXPECT_THAT(textOf("optimizer"), HasSubstr("3.0 times the size of the model"));
   chooseMenuItem("Strip the Optimizer");
   answerFileDialog(folder / "small");
@@ -82,13 +82,13 @@ TEST_F(FirstUse, ShrinksACheckpoint) {
 }
 
 TEST_F(FirstUse, FindsWhereARunDiverged) {
-  tryJob(1);
+  tryJob(2);
   EXPECT_THAT(visibleText(),
               testing::AllOf(HasSubstr("model.ckpt-300"), HasSubstr("side_features")));
 }
 
 TEST_F(FirstUse, WarmStartsAChangedModel) {
-  tryJob(2);
+  tryJob(3);
   push("Accept the rename");
   push("Leave fresh");
   push("Leave fresh");
@@ -99,7 +99,7 @@ TEST_F(FirstUse, WarmStartsAChangedModel) {
 }
 
 TEST_F(FirstUse, SeesTheRowsThatMovedMost) {
-  tryJob(3);
+  tryJob(4);
   window->comparePage().findChild<QTabBar*>()->setFocus();
   press(Qt::Key_Right);
   const ui::Compared& compared = *window->comparePage().document().compared();
@@ -114,7 +114,7 @@ TEST_F(FirstUse, SeesTheRowsThatMovedMost) {
 }
 
 TEST_F(FirstUse, ExportsTrainableWeights) {
-  tryJob(4);
+  tryJob(5);
   chooseOption("Role", 1);
   answerFileDialog(folder / "weights.npz");
   chooseMenuItem("Export All Shown…");
@@ -128,7 +128,7 @@ TEST_F(FirstUse, IsOfferedOnlyMenuItemsThatApply) {
     });
   };
   EXPECT_FALSE(isEnabled(u"&Expand All"));
-  tryJob(0);
+  tryJob(1);
   EXPECT_TRUE(isEnabled(u"&Expand All"));
   EXPECT_FALSE(isEnabled(u"Heat map"));
   jumpTo("head/kernel");
@@ -152,7 +152,7 @@ TEST_F(FirstUse, ReachesEveryButtonByTab) {
 }
 
 TEST_F(FirstUse, EveryControlHasANameAndATooltip) {
-  tryJob(2);
+  tryJob(3);
   for (int action = 0; action <= static_cast<int>(Step::Action::kRepairTables); ++action)
     new ui::StepDialog(session, {static_cast<Step::Action>(action)}, std::nullopt, window.get());
   ui::PlanDocument& plan = window->warmStartPage().document();
@@ -163,6 +163,18 @@ TEST_F(FirstUse, EveryControlHasANameAndATooltip) {
                       window.get());
   new ui::JumpPopup(session, window.get());
   for (const std::string& control : UnexplainedControlsIn(*window)) ADD_FAILURE() << control;
+}
+
+TEST_F(FirstUse, FindsTheThreeFaultsOfTheTransformer) {
+  tryJob(0);
+  EXPECT_THAT(
+      rowsOf("Worst findings"),
+      testing::ElementsAre(testing::StartsWith("encoder/layer_5/mlp/down/kernel: its scale"),
+                           testing::StartsWith("encoder/layer_2/mlp/up/kernel: 44 of 64 units"),
+                           testing::StartsWith("pooler/kernel: it gets no gradient")));
+  press(Qt::Key_3, Qt::ControlModifier);
+  EXPECT_THAT(textOf("verdict"),
+              testing::HasSubstr("model.ckpt-300: encoder/layer_5/mlp/down/kernel grew"));
 }
 
 }  // namespace

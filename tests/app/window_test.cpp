@@ -23,7 +23,7 @@ using testing::HasSubstr;
 using Window = WindowDriver;
 
 TEST_F(Window, OpensASampleAndThenOffersItAsRecent) {
-  clickLink("Samples", 0);
+  clickLink("Samples", 1);
   EXPECT_THAT(textOf("totals"),
               HasSubstr("9.56 k parameters in 11 weights, plus optimizer state · 115 kB"));
   EXPECT_THAT(textOf("verdict"), HasSubstr("All checksums match"));

@@ -154,6 +154,21 @@ class Bench:
             ours, theirs = (self.run(*words) for words in commands)
             self.report(f"{title}: memory over the bundle's", ours / theirs, "x", most=1.05)
 
+    def health(self):
+        dense, wide = self.workload("dense") / "a", self.workload("wide") / "model"
+        for path in (dense, wide):
+            title = f"check {path.parent.name}"
+            ratio = self.seconds("check", path) / self.seconds("stats", path, "--json")
+            self.report(f"{title}: time over stats", ratio, "x", most=2)
+            self.report(f"{title}: memory", self.run("check", path), "MiB", most=128)
+        square = self.data / "square/model"
+        if not Path(f"{square}.index").exists():
+            grow = ["--resize", "embedding/table=4096", "--resize", "embedding/table=4096"]
+            source = self.workload("giant", 0.1) / "model"
+            self.run("edit", source, "-o", square, *grow, "--axis", 1, "--init", ".=normal:1")
+        seconds = self.seconds("spectrum", square, "embedding/table", runs=2)
+        self.report("spectrum of 4096 x 4096", seconds, "s", most=5)
+
     def saving(self):
         def timed(work):
             shutil.rmtree(self.out.parent, ignore_errors=True)
@@ -344,6 +359,7 @@ GROUPS = {
     "peer": Bench.against_the_peer,
     "widths": Bench.widths,
     "safetensors": Bench.safetensors,
+    "health": Bench.health,
     "saving": Bench.saving,
     "tables": Bench.tables,
     "scaling": Bench.scaling,

@@ -13,7 +13,7 @@ using testing::IsEmpty;
 class Health : public testing::Test {
  protected:
   // "warning dead_units KEY" for each finding.
-  std::vector<std::string> Found(const ToyTransformer& model, int64_t step = 1000) {
+  std::vector<std::string> Found(int64_t step = 1000) {
     result = CkptJson({"check", model.Write(folder / "m", step)})["findings"];
     std::vector<std::string> found;
     for (const nlohmann::json& finding : result)
@@ -27,43 +27,43 @@ class Health : public testing::Test {
   nlohmann::json result;
 };
 
-TEST_F(Health, AHealthyModelRaisesNoAlarm) { EXPECT_THAT(Found(model), IsEmpty()); }
+TEST_F(Health, AHealthyModelRaisesNoAlarm) { EXPECT_THAT(Found(), IsEmpty()); }
 
 TEST_F(Health, AScaleFarFromItsSiblingsIsAnOutlier) {
   model.Scale("layer_1/mlp/kernel", 8).Scale("layer_2/attention/kernel", 0.02F);
-  EXPECT_THAT(Found(model), IsEmpty());
+  EXPECT_THAT(Found(), IsEmpty());
   model.Scale("layer_1/mlp/kernel", 2).Scale("layer_2/attention/kernel", 0.1F);
-  EXPECT_THAT(Found(model), ElementsAre("warning scale_outlier layer_1/mlp/kernel",
-                                        "warning scale_outlier layer_2/attention/kernel"));
+  EXPECT_THAT(Found(), ElementsAre("warning scale_outlier layer_1/mlp/kernel",
+                                   "warning scale_outlier layer_2/attention/kernel"));
   EXPECT_THAT(result[0].value("message", ""), testing::ContainsRegex("1[567] times larger"));
 }
 
 TEST_F(Health, HalfOfTheUnitsMustBeDead) {
   model.ScaleUnits("layer_3/mlp/kernel", 15, 1e-6F);
-  EXPECT_THAT(Found(model), IsEmpty());
+  EXPECT_THAT(Found(), IsEmpty());
   model.ScaleUnits("layer_3/mlp/kernel", 16, 1e-6F);
-  EXPECT_THAT(Found(model), ElementsAre("warning dead_units layer_3/mlp/kernel"));
+  EXPECT_THAT(Found(), ElementsAre("warning dead_units layer_3/mlp/kernel"));
   EXPECT_EQ(result[0]["ids"].size(), 16);
   EXPECT_EQ(result[0]["ids"].back(), "15");
 }
 
 TEST_F(Health, AUnitThatOnlyStartsWithZerosIsAlive) {
   std::fill_n(model.values["layer_3/mlp/kernel"].begin(), 31 * ToyTransformer::kWidth, 0.0F);
-  EXPECT_THAT(Found(model), IsEmpty());
+  EXPECT_THAT(Found(), IsEmpty());
 }
 
 TEST_F(Health, DeadUnitsAreANoteIfTheSiblingsHaveThemToo) {
   for (int layer = 0; layer < ToyTransformer::kLayers; ++layer)
     model.ScaleUnits(fmt::format("layer_{}/mlp/kernel", layer), layer == 0 ? 20 : 8, 0);
-  EXPECT_THAT(Found(model), ElementsAre("note dead_units layer_0/mlp/kernel"));
+  EXPECT_THAT(Found(), ElementsAre("note dead_units layer_0/mlp/kernel"));
 }
 
 TEST_F(Health, MomentsCountOnlyOnceTrainingHasSettled) {
   model.ScaleUnits("layer_0/mlp/kernel/Adam", 20, 1e-8F);
   model.Scale("head/kernel/Adam", 0).Scale("head/kernel/Adam_1", 0);
-  EXPECT_THAT(Found(model, 49), IsEmpty());
-  EXPECT_THAT(Found(model, 50), ElementsAre("warning dead_units layer_0/mlp/kernel",
-                                            "warning no_gradient head/kernel"));
+  EXPECT_THAT(Found(49), IsEmpty());
+  EXPECT_THAT(Found(50), ElementsAre("warning dead_units layer_0/mlp/kernel",
+                                     "warning no_gradient head/kernel"));
   EXPECT_THAT(result[0].value("message", ""), HasSubstr("no gradient reaches them"));
 }
 
@@ -71,16 +71,16 @@ TEST_F(Health, TwinsMustAgreeInEveryValue) {
   std::vector<float>& kernel = model.values["head/kernel"];
   for (size_t row = 0; row < kernel.size(); row += ToyTransformer::kWidth)
     std::fill_n(&kernel[row], 8, kernel[row]);
-  EXPECT_THAT(Found(model), ElementsAre("warning duplicate_units head/kernel"));
-  EXPECT_THAT(Found(model, 10), ElementsAre("note duplicate_units head/kernel"));
+  EXPECT_THAT(Found(), ElementsAre("warning duplicate_units head/kernel"));
+  EXPECT_THAT(Found(10), ElementsAre("note duplicate_units head/kernel"));
   kernel[kernel.size() - ToyTransformer::kWidth] = 1;
-  EXPECT_THAT(Found(model), IsEmpty());
+  EXPECT_THAT(Found(), IsEmpty());
 }
 
 TEST_F(Health, AnAdapterMayStartAtZero) {
   model.values["layer_0/lora_B"].resize(ToyTransformer::kWidth * ToyTransformer::kWidth);
-  EXPECT_THAT(Found(model, 0), testing::Not(testing::Contains(HasSubstr("zero_weight"))));
-  EXPECT_THAT(Found(model, 100), testing::Contains("warning zero_weight layer_0/lora_B"));
+  EXPECT_THAT(Found(0), testing::Not(testing::Contains(HasSubstr("zero_weight"))));
+  EXPECT_THAT(Found(100), testing::Contains("warning zero_weight layer_0/lora_B"));
 }
 
 TEST_F(Health, APyTorchUnitIsARow) {

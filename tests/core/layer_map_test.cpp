@@ -34,6 +34,7 @@ std::vector<std::string> StacksOf(const LayerLayout& layout) {
   std::vector<std::string> stacks;
   for (const LayerLayout::Stack& stack : layout.stacks) {
     std::vector<std::string> rows;
+    rows.reserve(stack.rows.size());
     for (const auto& [label, lanes] : stack.rows)
       rows.push_back(lanes > 1 ? fmt::format("{} ({})", label, lanes) : label);
     stacks.push_back(

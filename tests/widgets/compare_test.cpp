@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include <QLineEdit>
 #include <QMenu>
@@ -177,7 +178,14 @@ TEST_F(Comparing, PlotsAVariableAndItsSlots) {
   clickTab("Optimizer");
   EXPECT_THAT(rowsOf("Slots", 1), ElementsAre("m", "v", "step"));
   EXPECT_THAT(rowsOf("Slots", 4), Contains("after 50 and 200 steps"));
-  EXPECT_FALSE(shown<ui::LinePlot>().series().back().points.empty());
+  EXPECT_FALSE(shown<ui::LinePlot>("Slot by row").series().back().points.empty());
+  std::vector<double> counted;
+  for (const auto* plot : window->findChildren<ui::LinePlot*>()) {
+    if (!plot->isVisible() || plot->accessibleName() != u"Slot distribution") continue;
+    for (const ui::LinePlot::Series& side : plot->series())
+      counted.push_back(std::accumulate(side.points.begin(), side.points.end(), QPointF()).y());
+  }
+  EXPECT_THAT(counted, AllOf(testing::SizeIs(6), testing::Each(testing::Gt(0))));
 }
 
 TEST_F(Comparing, NeverPassesABlowUpOffAsNoChange) {

@@ -41,9 +41,9 @@ TEST_F(Tree, ShowsNamesInNaturalOrderWithTotalsAndStatistics) {
   EXPECT_THAT(rows(),
               ElementsAre("layer_2", "bias", "kernel", "layer_10", "bias", "kernel", "step"));
   EXPECT_THAT(rows(Column::Shape),
-              ElementsAre("3 items", "2", "2×2", "2 items", "2", "1×2", "scalar"));
+              ElementsAre("2 weights", "2", "2×2", "2 weights", "2", "1×2", "scalar"));
   EXPECT_THAT(rows(Column::Size), ElementsAre("40 B", "8 B", "16 B", "16 B", "8 B", "8 B", "1 B"));
-  EXPECT_THAT(rows(Column::Std), ElementsAre("", "2", "3", "", "4", "1", ""));
+  EXPECT_THAT(rows(Column::Std), ElementsAre("3.055", "2", "3", "2.958", "4", "1", ""));
   press(Qt::Key_BracketRight, Qt::ControlModifier);
   EXPECT_THAT(rows(Column::Spread), Contains("all 0"));
   press(Qt::Key_BracketLeft, Qt::ControlModifier);

@@ -6,6 +6,7 @@
 #include <QToolButton>
 
 #include "widgets/browse/scope_panel.h"
+#include "widgets/browse/tabs/label_files.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
 #include "widgets/common/icons.h"
@@ -44,6 +45,9 @@ BrowsePage::BrowsePage(Session& session, QWidget* parent)
   setHandleWidth(fontMetrics().height());
 
   connect(&m_treePane->tree(), &VariableTree::nodeSelected, this, &BrowsePage::showNode);
+  connect(&m_treePane->tree().variables(), &QAbstractItemModel::modelReset, this, [this] {
+    m_scopePanel->setMatches(m_treePane->tree().variables().arrangement().matches());
+  });
   connect(m_scopePanel, &ScopePanel::nodeChosen, m_treePane, &TreePane::reveal);
   connect(m_scopePanel, &ScopePanel::findingChosen, this, &BrowsePage::showFinding);
   connect(m_overview, &QAction::triggered, this, [this] {
@@ -81,11 +85,13 @@ void BrowsePage::showFinding(const Finding& finding) {
 
 void BrowsePage::restoreLayout(const QSettings& settings) {
   m_treePane->restoreLayout(settings);
+  m_tensorPanel->labelFiles().restore(settings);
   if (!restoreState(settings.value(u"browse/splitter"_qs).toByteArray())) setSizes({4950, 5050});
 }
 
 void BrowsePage::saveLayout(QSettings& settings) const {
   m_treePane->saveLayout(settings);
+  m_tensorPanel->labelFiles().save(settings);
   settings.setValue(u"browse/splitter"_qs, saveState());
 }
 

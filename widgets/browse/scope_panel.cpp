@@ -131,7 +131,7 @@ void ScopePanel::setScope(DocumentPtr document, NodeId scope) {
   m_spread->setSource({});
   m_document = std::move(document);
   m_scope = scope;
-  m_map->setScope(m_document, scope);
+  m_map->setScope(m_document, scope, m_matches);
   m_treemap->setScope(
       m_document ? std::shared_ptr<const NameTree>(m_document, &m_document->tree) : nullptr, scope);
   if (!m_document) return;
@@ -164,12 +164,20 @@ void ScopePanel::setScope(DocumentPtr document, NodeId scope) {
   showVerdict();
 }
 
+void ScopePanel::setMatches(std::vector<bool> matches) {
+  if (std::exchange(m_matches, std::move(matches)) == m_matches || !m_document ||
+      m_document != m_session.document())
+    return;
+  m_map->setScope(m_document, m_scope, m_matches);
+  listSpreads();
+}
+
 void ScopePanel::listSpreads() {
   const NameTree& tree = m_document->tree;
   m_spreadRows.clear();
   for (NodeId node = m_scope + 1; node < tree.node(m_scope).end; ++node) {
     const std::optional<TensorId> tensor = tree.node(node).tensor;
-    if (!tensor) continue;
+    if (!tensor || (node < m_matches.size() && !m_matches[node])) continue;
     const TensorInfo& info = m_document->checkpoint->tensor(*tensor);
     if (KindOf(info.dtype) != DTypeKind::kFloat || info.StoredElementCount() < 2) continue;
     // Skip slots, whose scale is very different from that of the weights.
@@ -235,7 +243,7 @@ void ScopePanel::showVerdict() {
 }
 
 void ScopePanel::listFindings() {
-  constexpr size_t kMostListed = 4;
+  constexpr size_t kFindingsShown = 4;
   const NameTree& tree = m_document->tree;
   m_listed.clear();
   m_findingList->setColumns({QString()}, 1);
@@ -246,7 +254,7 @@ void ScopePanel::listFindings() {
                             : NameTree::kRoot;
     if (node < m_scope || node >= tree.node(m_scope).end) continue;
     m_listed.push_back(finding);
-    if (m_listed.size() > kMostListed) continue;
+    if (m_listed.size() > kFindingsShown) continue;
     const QString text = displayText(
         node == NameTree::kRoot ? finding.message : tree.PathOf(node) + ": " + finding.message);
     m_findingList->addRow({text}, {text})->setIcon(0, iconOf(finding.severity));

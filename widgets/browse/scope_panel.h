@@ -30,6 +30,8 @@ class ScopePanel : public QWidget {
 
   // A null document clears the panel.
   void setScope(DocumentPtr document, NodeId scope);
+  // Limits the layer map and the distributions to these nodes. An empty vector shows all.
+  void setMatches(std::vector<bool> matches);
 
  Q_SIGNALS:
   void nodeChosen(ckptscope::NodeId node);
@@ -44,6 +46,7 @@ class ScopePanel : public QWidget {
   Session& m_session;
   DocumentPtr m_document;
   NodeId m_scope = NameTree::kRoot;
+  std::vector<bool> m_matches;
   std::vector<std::pair<NodeId, TensorId>> m_spreadRows;
   QLabel* m_totals;
   QLabel* m_verdict;

@@ -154,6 +154,8 @@ void TensorPanel::showView(size_t number) {
   m_views[number]->focusContent();
 }
 
+LabelFiles& TensorPanel::labelFiles() const { return m_rows->labelFiles(); }
+
 void TensorPanel::askForIndex() {
   m_tabs->setCurrentWidget(m_values);
   m_values->focusGoTo();

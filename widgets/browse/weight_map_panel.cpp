@@ -42,17 +42,18 @@ WeightMapPanel::WeightMapPanel(Session& session, QWidget* parent)
   connect(&m_pane->map(), &LayerMap::weightClicked, this, &WeightMapPanel::choose);
 }
 
-void WeightMapPanel::setScope(DocumentPtr document, NodeId scope) {
+void WeightMapPanel::setScope(DocumentPtr document, NodeId scope, std::vector<bool> matches) {
+  m_isFiltered = !matches.empty();
   m_job.stop();
   m_document = std::move(document);
   m_map.reset();
   m_pane->showContents({}, tr("Arranging the weights…"));
   if (!m_document) return;
   m_job.start(
-      [document = m_document, scope](const Work&) {
+      [document = m_document, scope, matches = std::move(matches)](const Work&) {
         const VariableView* view = document->view ? &*document->view : nullptr;
         return std::make_shared<const WeightMap>(
-            WeightMap::Of(*document->model, view, document->tree, scope));
+            WeightMap::Of(*document->model, view, document->tree, scope, matches));
       },
       [this](std::shared_ptr<const WeightMap> map) {
         m_map = std::move(map);
@@ -81,7 +82,8 @@ void WeightMapPanel::refresh() {
   }
   m_pane->map().setTitle(tr("%1 – %2").arg(displayText(m_document->model->save().address.name()),
                                            m_figure->currentText()));
-  m_pane->showContents(std::move(contents), tr("There are no weights here."));
+  m_pane->showContents(std::move(contents), m_isFiltered ? tr("No weight here passes the filter.")
+                                                         : tr("There are no weights here."));
 }
 
 WeightFacts WeightMapPanel::factsOf(const WeightMap::Entry& entry) const {

@@ -26,8 +26,8 @@ class WeightMapPanel : public QWidget {
  public:
   explicit WeightMapPanel(Session& session, QWidget* parent = nullptr);
 
-  // A null document clears the panel.
-  void setScope(DocumentPtr document, NodeId scope);
+  // A null document clears the panel. `matches` is as for WeightMap::Of.
+  void setScope(DocumentPtr document, NodeId scope, std::vector<bool> matches);
   // Takes up new statistics and findings.
   void refresh();
 
@@ -44,6 +44,7 @@ class WeightMapPanel : public QWidget {
   Session& m_session;
   DocumentPtr m_document;
   std::shared_ptr<const WeightMap> m_map;  // Null until the job has laid it out.
+  bool m_isFiltered = false;
   QComboBox* m_figure;
   QCheckBox* m_againstSiblings;
   LayerMapPane* m_pane;

@@ -5,6 +5,7 @@
 #include "core/analysis/statistics/statistics.h"
 #include "core/compare/cell_differences.h"
 #include "widgets/common/text.h"
+#include "widgets/compare/overlaid_histograms.h"
 #include "widgets/plots/bars_plot.h"
 #include "widgets/plots/cell_plot.h"
 #include "widgets/plots/line_plot.h"
@@ -31,36 +32,6 @@ absl::StatusOr<Layers> layersOf(const PairRef& scope) {
                              rollup.difference.non_finite_changes > 0});
   }
   return layers;
-}
-
-// Both histograms use the same range, so that their bins line up.
-absl::StatusOr<std::vector<LinePlot::Series>> histogramsOf(
-    const std::array<TensorHandle, 2>& values, const Work& work) {
-  Interval range{HUGE_VAL, -HUGE_VAL};
-  int64_t count = 0;
-  for (const TensorHandle& side : values) {
-    CKPT_ASSIGN_OR_RETURN(const Statistics statistics,
-                          ComputeStatistics(*side.checkpoint, side.id, {work.stop}));
-    if (statistics.figures)
-      range = {std::min(range.low, statistics.figures->min),
-               std::max(range.high, statistics.figures->max)};
-    count = std::max(count, statistics.count);
-  }
-  std::vector<LinePlot::Series> series;
-  const int bins = static_cast<int>(std::clamp(std::sqrt(static_cast<double>(count)), 15.0, 101.0));
-  for (const TensorHandle& side : values) {
-    CKPT_ASSIGN_OR_RETURN(
-        const Histogram histogram,
-        ComputeHistogram(*side.checkpoint, side.id, {.range = range, .bins = bins}, work));
-    LinePlot::Series& added =
-        series.emplace_back(LinePlot::Series{series.empty() ? u"A"_qs : u"B"_qs});
-    if (histogram.counts.empty() || !HistogramPlot::canShow(histogram)) continue;
-    added.binWidth = histogram.EdgeOf(1) - histogram.EdgeOf(0);
-    for (size_t bin = 0; bin < histogram.counts.size(); ++bin)
-      added.points.emplace_back(histogram.EdgeOf(bin) + (added.binWidth / 2),
-                                static_cast<double>(histogram.counts[bin]));
-  }
-  return series;
 }
 
 CellPlot::Grid gridOf(const Density& density) {
@@ -116,14 +87,16 @@ OverlayView::OverlayView(JobRunner& runner, const PairRef& selected)
 }
 
 void OverlayView::load() {
-  loadWith([values = selected().values().value()](
-               const TensorRef&, const Work& work) { return histogramsOf(values, work); },
-           [this](std::vector<LinePlot::Series> series) {
-             if (series.front().points.empty())
-               showText(tr("No value is finite, or the range is too extreme for a linear axis."));
-             m_plot->setSeries(std::move(series), {.label = tr("Value")}, tr("Count"));
-             setCaption(tr("All finite values of A and B."));
-           });
+  loadWith(
+      [values = selected().values().value()](const TensorRef&, const Work& work) {
+        return OverlaidHistograms::of(values, false, work);
+      },
+      [this](const OverlaidHistograms& histograms) {
+        if (histograms.series.front().points.empty())
+          showText(tr("No value is finite, or the range is too extreme for a linear axis."));
+        histograms.showIn(*m_plot, tr("Value"));
+        setCaption(tr("All finite values of A and B."));
+      });
 }
 
 ChangeHistogramView::ChangeHistogramView(JobRunner& runner) : HistogramView(runner, tr("B − A")) {

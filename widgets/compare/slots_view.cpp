@@ -9,6 +9,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
+#include "widgets/compare/overlaid_histograms.h"
 #include "widgets/plots/line_plot.h"
 
 namespace ckptscope::ui {
@@ -43,22 +44,37 @@ absl::StatusOr<std::vector<LinePlot::Series>> normsOf(const SlotComparison& slot
 SlotsView::SlotsView(JobRunner& runner, const PairRef& selected)
     : PairView(runner, tr("Optimizer"), selected),
       m_rowsJob(runner, tr("Reading")),
+      m_distributionsJob(runner, tr("Reading")),
       m_table(new TextTable(tr("Slots"))),
       m_plot(new LinePlot),
       m_plotPane(new ResultPane(m_plot, m_rowsJob)) {
   m_table->setSelectionMode(QAbstractItemView::SingleSelection);
   m_table->header()->setStretchLastSection(true);
+  m_plot->setAccessibleName(tr("Slot by row"));
+  auto* histograms = new QWidget;
+  auto* row = makeFlush<QHBoxLayout>(histograms);
+  for (LinePlot*& plot : m_distributions) {
+    plot = new LinePlot;
+    plot->setAccessibleName(tr("Slot distribution"));
+    plot->setMinimumWidth(8 * fontMetrics().height());
+    row->addWidget(plot);
+  }
+  m_distributionsPane = new ResultPane(histograms, m_distributionsJob);
   auto* content = new QWidget;
   auto* layout = makeFlush<QVBoxLayout>(content);
   layout->addWidget(m_table, 1);
+  layout->addWidget(m_distributionsPane, 1);
   layout->addWidget(m_plotPane, 1);
   setContent(content);
   connect(m_table, &QTreeWidget::currentItemChanged, this, &SlotsView::showRows);
+  connect(m_table, &QTreeWidget::currentItemChanged, this, &SlotsView::showDistributions);
+  connect(m_distributionsPane, &ResultPane::retryRequested, this, &SlotsView::showDistributions);
   connect(m_plotPane, &ResultPane::retryRequested, this, &SlotsView::showRows);
 }
 
 void SlotsView::load() {
   m_rowsJob.stop();
+  m_distributionsJob.stop();
   std::vector<size_t> weights = selected().weightsWithSlots();
   const QString limit =
       weights.size() > kMostWeights
@@ -94,8 +110,50 @@ void SlotsView::showSlots(std::vector<SlotComparison> compared) {
         ->setTextAlignment(4, Qt::AlignLeft | Qt::AlignVCenter);
   }
   m_table->fitColumns();
+  m_table->setMaximumHeight(
+      m_table->header()->sizeHint().height() +
+      ((m_table->topLevelItemCount() + 1) * std::max(0, m_table->sizeHintForRow(0))));
   m_table->setColumnWidth(0, std::min(m_table->columnWidth(0), width() / 3));
   m_table->setCurrentItem(m_table->topLevelItem(0));
+}
+
+void SlotsView::showDistributions() {
+  m_distributionsJob.stop();
+  const int row = m_table->indexOfTopLevelItem(m_table->currentItem());
+  if (row < 0) return;
+  // The selected slot is always among those shown.
+  std::vector<SlotComparison> shown;
+  for (const SlotComparison& slot : m_compared) {
+    if (slot.weight != m_compared[row].weight) continue;
+    if (shown.size() < m_distributions.size()) shown.push_back(slot);
+    if (&slot == &m_compared[row]) shown.back() = slot;
+  }
+  m_distributionsPane->showProgress();
+  m_distributionsJob.start(
+      [shown](const Work& work) -> absl::StatusOr<std::vector<OverlaidHistograms>> {
+        std::vector<OverlaidHistograms> all;
+        for (const SlotComparison& slot : shown) {
+          CKPT_ASSIGN_OR_RETURN(all.emplace_back(),
+                                OverlaidHistograms::of(slot.values, true, work));
+        }
+        return all;
+      },
+      [this, shown,
+       weight = displayName(selected().comparison().ItemOf(m_compared[row].weight).path)](
+          const absl::StatusOr<std::vector<OverlaidHistograms>>& all) {
+        if (!all.ok()) {
+          m_distributionsPane->showText(errorText(all.status()));
+          return;
+        }
+        for (size_t i = 0; i < m_distributions.size(); ++i) {
+          LinePlot& plot = *m_distributions.at(i);
+          plot.setVisible(i < shown.size());
+          if (i >= shown.size()) continue;
+          plot.setTitle(weight + u'/' + displayText(shown[i].slot));
+          (*all)[i].showIn(plot, displayText(shown[i].slot));
+        }
+        m_distributionsPane->showContent();
+      });
 }
 
 void SlotsView::showRows() {

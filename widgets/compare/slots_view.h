@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "core/compare/slot_comparison.h"
 #include "widgets/compare/pair_view.h"
 
@@ -8,8 +10,8 @@ namespace ckptscope::ui {
 class LinePlot;
 class TextTable;
 
-// Compares the optimizer state of A and B: a table of all slots, and a plot by row of the selected
-// slot.
+// Compares the optimizer state of A and B: a table of all slots, the distributions of the selected
+// weight's slots, and a plot by row of the selected slot.
 class SlotsView : public PairView {
   Q_OBJECT
 
@@ -26,9 +28,13 @@ class SlotsView : public PairView {
  private:
   void showSlots(std::vector<SlotComparison> compared);
   void showRows();
+  void showDistributions();
 
   Job m_rowsJob;
+  Job m_distributionsJob;
   TextTable* m_table;
+  std::array<LinePlot*, 4> m_distributions{};
+  ResultPane* m_distributionsPane = nullptr;
   LinePlot* m_plot;
   ResultPane* m_plotPane;
   std::vector<SlotComparison> m_compared;

@@ -27,6 +27,7 @@ class HistoryPage : public QWidget, public Page {  // NOLINT(misc-multiple-inher
   // Overlays a second run. An empty path removes the overlay.
   void setOverlay(const std::filesystem::path& path) { m_overlay->setRun(path); }
 
+  const std::filesystem::path& overlay() const { return m_overlay->run(); }
   // Null until the run has been listed.
   const RunHistoryPtr& runHistory() const { return m_run->runHistory(); }
   QAction* filterAction() const;

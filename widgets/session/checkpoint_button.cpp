@@ -39,6 +39,7 @@ void CheckpointButton::paintEvent(QPaintEvent* /*event*/) {
 
 void CheckpointButton::fillMenu() {
   constexpr int kMostSaves = 12;
+  constexpr int kMostRuns = 40;
   QMenu& items = *menu();
   items.clear();
   const auto offer = [&](const QString& text, const std::filesystem::path& path) {
@@ -52,10 +53,18 @@ void CheckpointButton::fillMenu() {
   items.addSection(tr("Open Run"));
   for (const Save& save : saves | std::views::reverse | std::views::take(kMostSaves))
     offer(shortPathText(save.address.path()), save.address.path());
+  const std::vector<Address>& runs = m_session.runsAtHand();
+  if (!runs.empty()) items.addSection(tr("Other Runs in the Folder"));
+  for (const Address& latest : runs | std::views::take(kMostRuns)) {
+    if (std::ranges::count(saves, latest, &Save::address) == 0)
+      offer(shortPathText(latest.path()), latest.path());
+  }
   items.addSection(tr("Recent"));
   for (const QString& recent : m_session.recentPaths()) {
     const std::filesystem::path path = toPath(recent);
-    if (std::ranges::count(saves, path, &Save::address) == 0) offer(shortPathText(path), path);
+    if (std::ranges::count(saves, path, &Save::address) + std::ranges::count(runs, Address(path)) ==
+        0)
+      offer(shortPathText(path), path);
   }
 }
 

@@ -9,8 +9,8 @@ namespace ckptscope::ui {
 
 class Session;
 
-// A button that shows a checkpoint's name. Its menu offers the open run's saves, recent
-// checkpoints, and a file dialog.
+// A button that shows a checkpoint's name. Its menu offers the open run's saves, the runs beside
+// it, recent checkpoints, and a file dialog.
 class CheckpointButton : public QPushButton {
   Q_OBJECT
 

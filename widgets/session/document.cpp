@@ -3,6 +3,16 @@
 namespace ckptscope::ui {
 namespace {
 
+std::vector<int32_t> countWeights(const Document& document) {
+  std::vector<int32_t> counts(document.tree.size());
+  for (NodeId node = document.tree.size() - 1; node != NameTree::kRoot; --node) {
+    const std::optional<TensorId> tensor = document.tree.node(node).tensor;
+    if (tensor && document.meaningOf(*tensor).role == Role::kWeight) ++counts[node];
+    counts[document.tree.node(node).parent] += counts[node];
+  }
+  return counts;
+}
+
 std::vector<bool> changedNodes(const Document& document) {
   std::vector<bool> isChanged(document.tree.size());
   const auto stored = document.model->stored().tensors();
@@ -27,6 +37,7 @@ DocumentPtr Document::make(std::shared_ptr<const Model> model, bool showsKeys,
   const auto document = std::make_shared<Document>(
       Document{std::move(model), std::move(view), std::move(checkpoint), std::move(tree),
                std::move(summary), std::move(revision)});
+  document->weightCounts = countWeights(*document);
   if (document->revision) document->isChanged = changedNodes(*document);
   return document;
 }

@@ -23,6 +23,8 @@ struct Document {
   RevisionPtr revision;  // Null unless `model` has been edited.
   // Per node: whether it or a descendant changed. Empty without a revision.
   std::vector<bool> isChanged;
+  // Per node: the weights at or below it.
+  std::vector<int32_t> weightCounts;
   // For each stored tensor; see otherPathsOf.
   using PathLists = Memo<std::vector<std::vector<std::string>>>;
   std::unique_ptr<const PathLists> otherPaths = std::make_unique<const PathLists>();

@@ -126,6 +126,7 @@ bool Session::accept(Attempt attempt) {
     return false;
   }
   if (!attempt.document) {
+    m_runsAtHand = attempt.location->LatestOfEachRun();
     Q_EMIT choiceNeeded(*attempt.location);
     return false;
   }

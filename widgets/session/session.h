@@ -41,6 +41,8 @@ class Session : public QObject {
   // Null if nothing is open.
   const Save* save() const;
 
+  // The latest save of each run in the last folder of several runs that was opened.
+  const std::vector<Address>& runsAtHand() const { return m_runsAtHand; }
   // Recently opened checkpoints, to offer beside the open one. Newest first.
   const QStringList& recentPaths() const { return m_recentPaths; }
   void setRecentPaths(const QStringList& paths) { m_recentPaths = paths; }
@@ -94,6 +96,7 @@ class Session : public QObject {
   Location m_location;
   DocumentPtr m_document;
   QStringList m_recentPaths;
+  std::vector<Address> m_runsAtHand;
 };
 
 }  // namespace ckptscope::ui

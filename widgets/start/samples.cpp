@@ -13,6 +13,11 @@ std::vector<Sample> bundledSamples() {
   if (!folder.exists()) return {};
   const std::filesystem::path home = toPath(folder.canonicalPath());
   return {
+      {.title = tr("See what is wrong with a model"),
+       .description = tr("A small transformer with three faults in its training"),
+       .nextSteps = tr("Click a marked cell of the layer map to see the evidence. History shows "
+                       "when the largest fault began."),
+       .path = home / "transformer"},
       {.title = tr("Shrink a checkpoint"),
        .description = tr("A text classifier whose checkpoint is 3× the model's size"),
        .nextSteps = tr("Adam's slots take two thirds of this checkpoint. Choose Edit ▸ Optimizer ▸ "

@@ -8,8 +8,8 @@ namespace {
 
 // The filter may match the path in the tree, a stored key, the variable's own name, or another path
 // in the object graph.
-absl::StatusOr<bool> matches(const Document& document, NodeId id,
-                             const ArrangementRequest& request) {
+absl::StatusOr<bool> passesFilters(const Document& document, NodeId id,
+                                   const ArrangementRequest& request) {
   const std::optional<TensorId> tensor = document.tree.node(id).tensor;
   if (!tensor) return false;
   const Meaning& meaning = document.meaningOf(*tensor);
@@ -55,7 +55,7 @@ absl::StatusOr<Arrangement> Arrangement::make(const Document& document,
   for (NodeId id = tree.size() - 1; id != NameTree::kRoot; --id) {
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
     Place& place = places[id];
-    CKPT_ASSIGN_OR_RETURN(place.isMatch, matches(document, id, request));
+    CKPT_ASSIGN_OR_RETURN(place.isMatch, passesFilters(document, id, request));
     if (!place.isMatch && place.childCount == 0) continue;
     result.m_matchCount += place.isMatch ? 1 : 0;
     place.parent = request.flat ? NameTree::kRoot : tree.node(id).parent;
@@ -73,6 +73,12 @@ absl::StatusOr<Arrangement> Arrangement::make(const Document& document,
     place.row = static_cast<int>(i - places[place.parent].firstChild);
   }
   return result;
+}
+
+std::vector<bool> Arrangement::matches() const {
+  std::vector<bool> passing(m_filtered ? m_places.size() : 0);
+  for (size_t node = 0; node < passing.size(); ++node) passing[node] = m_places[node].isMatch;
+  return passing;
 }
 
 std::span<const NodeId> Arrangement::childrenOf(NodeId node) const {

@@ -34,6 +34,8 @@ class Arrangement {
   int64_t matchCount() const { return m_matchCount; }
 
   bool contains(NodeId node) const { return node < m_places.size() && m_places[node].row >= 0; }
+  // For each node, whether it passes the filters. Empty if there are none.
+  std::vector<bool> matches() const;
   bool isMatch(NodeId node) const { return m_places[node].isMatch; }
   NodeId parentOf(NodeId node) const { return m_places[node].parent; }
   int rowOf(NodeId node) const { return m_places[node].row; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <QAction>
+#include <QLabel>
 #include <QVBoxLayout>
 
 #include "widgets/common/controls.h"
@@ -37,13 +38,19 @@ BranchFilter::BranchFilter(BranchView& view, JobRunner& runner, QWidget* parent)
     : QWidget(parent),
       m_view(view),
       m_edit(new FilterEdit(&view)),
+      m_count(makeCaption()),
       m_error(new MessageBar),
       m_focus(new QAction(themedIcon("search"), tr("&Filter"), this)),
       m_job(runner) {
   m_error->setDismissible(false);
   m_focus->setShortcut(QKeySequence::Find);
   auto* layout = makeFlush<QVBoxLayout>(this);
-  layout->addWidget(m_edit);
+  m_count->setObjectName(u"matchCount"_qs);
+  m_count->hide();
+  auto* row = makeFlush<QHBoxLayout>();
+  row->addWidget(m_edit, 1);
+  row->addWidget(m_count);
+  layout->addLayout(row);
   layout->addWidget(m_error);
 
   connect(m_focus, &QAction::triggered, this, [this] {
@@ -57,6 +64,7 @@ BranchFilter::BranchFilter(BranchView& view, JobRunner& runner, QWidget* parent)
 void BranchFilter::match() {
   m_job.stop();
   m_error->clear();
+  m_count->hide();
   const absl::StatusOr<std::optional<Pattern>> pattern = m_edit->pattern();
   const std::shared_ptr<const Branches> branches = m_view.branches();
   if (!pattern.ok()) {
@@ -68,9 +76,19 @@ void BranchFilter::match() {
         [branches, wanted = **pattern, hasDot = m_edit->text().contains(u'.')](const Work& work) {
           return variablesMatching(branches->tree, wanted, hasDot, work);
         },
-        [this](absl::StatusOr<std::vector<bool>> matches) {
-          matches.ok() ? m_view.setMatches(*std::move(matches))
-                       : m_error->showMessage(MessageBar::Kind::Error, errorText(matches.status()));
+        [this, branches](absl::StatusOr<std::vector<bool>> matches) {
+          if (!matches.ok()) {
+            m_error->showMessage(MessageBar::Kind::Error, errorText(matches.status()));
+            return;
+          }
+          int64_t all = 0;
+          for (NodeId node = 0; node < branches->tree.size(); ++node)
+            all += branches->itemOf(node) ? 1 : 0;
+          m_count->setText(tr("%1 of %2")
+                               .arg(countText(std::count(matches->begin(), matches->end(), true)),
+                                    countText(all)));
+          m_count->show();
+          m_view.setMatches(*std::move(matches));
         });
   }
 }

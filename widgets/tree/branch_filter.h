@@ -4,6 +4,8 @@
 
 #include "widgets/jobs/job.h"
 
+class QLabel;
+
 namespace ckptscope::ui {
 
 class BranchView;
@@ -24,6 +26,7 @@ class BranchFilter : public QWidget {
 
   BranchView& m_view;
   FilterEdit* m_edit;
+  QLabel* m_count;
   MessageBar* m_error;
   QAction* m_focus;
   Job m_job;

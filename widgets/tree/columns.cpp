@@ -23,8 +23,12 @@ const Figures* figuresOf(const RowFacts& row) {
   return figures ? &*figures : nullptr;
 }
 
+DType dtypeOf(const RowFacts& row) {
+  return row.tensor != nullptr ? row.tensor->dtype : DType::kFloat64;
+}
+
 bool hasNumbers(const RowFacts& row) {
-  return row.statistics != nullptr && IsNumeric(row.tensor->dtype);
+  return row.statistics != nullptr && IsNumeric(dtypeOf(row));
 }
 
 QString nameText(const RowFacts& row, Precision /*precision*/) {
@@ -33,8 +37,9 @@ QString nameText(const RowFacts& row, Precision /*precision*/) {
 
 QString shapeOrCount(const RowFacts& row, Precision /*precision*/) {
   if (row.tensor != nullptr && row.tensor->is_lost()) return {};
-  return row.tensor != nullptr ? shapeText(row.tensor->shape)
-                               : countedText(row.node.totals.tensors, "item");
+  if (row.tensor != nullptr) return shapeText(row.tensor->shape);
+  return row.weights > 0 ? countedText(row.weights, "weight")
+                         : countedText(row.node.totals.tensors, "item");
 }
 double shapeKey(const RowFacts& row) {
   return static_cast<double>(row.tensor != nullptr ? ElementCount(row.tensor->shape)
@@ -71,13 +76,12 @@ QString spreadText(const RowFacts& row, Precision precision) {
   const Figures* figures = figuresOf(row);
   if (figures == nullptr)
     return hasNumbers(row) && row.statistics->count > 0 ? tr("not finite") : QString();
-  const QString min = displayText(row.statistics->FormatMin(row.tensor->dtype, precision));
+  const QString min = displayText(row.statistics->FormatMin(dtypeOf(row), precision));
   const std::optional<IntegerRange>& integers = row.statistics->integers;
   if (integers ? integers->min == integers->max : figures->min == figures->max)
     return row.statistics->count > 1 ? tr("all %1").arg(min) : min;
   if (precision == Precision::kRounded) return {};
-  return tr("%1 to %2")
-      .arg(min, displayText(row.statistics->FormatMax(row.tensor->dtype, precision)));
+  return tr("%1 to %2").arg(min, displayText(row.statistics->FormatMax(dtypeOf(row), precision)));
 }
 double spreadKey(const RowFacts& row) {
   const Figures* figures = figuresOf(row);
@@ -98,7 +102,7 @@ QString figureText(const RowFacts& row, Precision precision) {
 
 template <std::string (Statistics::*Format)(DType, Precision) const>
 QString boundText(const RowFacts& row, Precision precision) {
-  return hasNumbers(row) ? displayText((row.statistics->*Format)(row.tensor->dtype, precision))
+  return hasNumbers(row) ? displayText((row.statistics->*Format)(dtypeOf(row), precision))
                          : QString();
 }
 
@@ -145,7 +149,7 @@ std::span<const ColumnSpec> columnSpecs() {
     // width, shown at first, number, needs statistics, text, sort key
     {"name", tr("Variable"), tr("Right-click to choose the columns"),
      18, true, false, false, nameText, nullptr},
-    {"shape", tr("Shape"), tr("The size of each axis; for a scope, how many tensors it has"),
+    {"shape", tr("Shape"), tr("The size of each axis; for a scope, how many weights it has"),
      13, true, false, false, shapeOrCount, shapeKey},
     {"type", tr("Type"), tr("The dtype of the values"),
      8, true, false, false, typeText, typeKey},
@@ -157,7 +161,8 @@ std::span<const ColumnSpec> columnSpecs() {
      10, true, true, true, spreadText, spreadKey},
     {"mean", tr("Mean"), tr("Mean of the finite values"),
      10, false, true, true, figureText<&Figures::mean>, figureKey<&Figures::mean>},
-    {"std", tr("Std"), tr("Standard deviation of the finite values"),
+    {"std", tr("Std"),
+     tr("Standard deviation of the finite values; the bar shows it from 1e-8 to 100"),
      9, true, true, true, figureText<&Figures::std>, figureKey<&Figures::std>},
     {"min", tr("Min"), tr("Smallest finite value"),
      10, false, true, true, boundText<&Statistics::FormatMin>, figureKey<&Figures::min>},

@@ -31,9 +31,11 @@ enum class Column : std::uint8_t {
 // The data for one row of the tree.
 struct RowFacts {
   const NameTree::Node& node;
-  const TensorInfo* tensor;      // Null for a plain scope.
-  const Statistics* statistics;  // Null until computed, or if unreadable.
+  const TensorInfo* tensor;  // Null for a plain scope.
+  const Statistics*
+      statistics;  // Null until computed, or if unreadable. A scope's cover its weights.
   const Meaning* meaning = nullptr;
+  int64_t weights = 0;  // At or below the node.
 };
 
 // The complete definition of a column.

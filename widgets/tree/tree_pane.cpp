@@ -192,7 +192,7 @@ void TreePane::jump() {
   auto* popup = new JumpPopup(m_session, this);
   connect(popup, &JumpPopup::chosen, this, [this](NodeId node) {
     reveal(node);
-    m_tree->setFocus();
+    Q_EMIT jumped(m_session.document()->tree.PathOf(node));
   });
   popup->showOver(*window());
 }

@@ -41,6 +41,10 @@ class TreePane : public QWidget {
   void restoreLayout(const QSettings& settings);
   void saveLayout(QSettings& settings) const;
 
+ Q_SIGNALS:
+  // The user chose a name in the Jump popup.
+  void jumped(const std::string& path);
+
  private:
   void createActions();
   void enableActions();

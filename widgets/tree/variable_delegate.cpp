@@ -10,8 +10,8 @@
 namespace ckptscope::ui {
 namespace {
 
-void paintShare(QPainter& painter, QRectF room, double share, QColor color) {
-  color.setAlphaF(0.28F);
+void paintShare(QPainter& painter, QRectF room, double share, QColor color, float opacity = 0.28F) {
+  color.setAlphaF(opacity);
   room.setLeft(room.right() - (room.width() * share));
   painter.fillRect(room, color);
 }
@@ -50,7 +50,14 @@ void VariableDelegate::paint(QPainter* painter, const QStyleOptionViewItem& opti
         std::max<int64_t>(1, m_model.document()->tree.node(NameTree::kRoot).totals.bytes);
     const int64_t bytes = facts.tensor != nullptr ? facts.node.own.bytes : facts.node.totals.bytes;
     paintShare(*painter, room, static_cast<double>(bytes) / static_cast<double>(all), color);
-  } else if (column == Column::Spread && facts.statistics != nullptr) {
+  } else if (column == Column::Std && facts.statistics != nullptr && facts.statistics->count > 1) {
+    // Every histogram fills its cell, so this bar is what shows the scale.
+    const double deviation = facts.statistics->figures.value_or(Figures()).std;
+    const QRectF strip(room.left(), room.bottom() + 1, room.width(), 2);
+    if (deviation > 0)
+      paintShare(*painter, strip, std::clamp((std::log10(deviation) + 8) / 10, 0.03, 1.0), color,
+                 0.7F);
+  } else if (column == Column::Spread && facts.tensor != nullptr && facts.statistics != nullptr) {
     const std::optional<Figures>& figures = facts.statistics->figures;
     if (figures && figures->min < figures->max) paintSketch(*painter, room, figures->sketch, color);
   }

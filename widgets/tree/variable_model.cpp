@@ -5,6 +5,7 @@
 #include <QFont>
 #include <QGuiApplication>
 
+#include "core/analysis/statistics/pooled.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
@@ -26,6 +27,7 @@ VariableModel::VariableModel(Session& session, QObject* parent)
   connect(&session.findings(), &FindingsStore::changed, this, &VariableModel::noteFindings);
   // Sort again only when the scan ends, so that rows do not move while statistics arrive.
   connect(&store, &StatisticsStore::stateChanged, this, [this] {
+    poolScopes();
     if (columnSpecs()[m_sortColumn].needsStatistics) arrange();
   });
   takeDocument();
@@ -65,7 +67,10 @@ RowFacts VariableModel::factsOf(NodeId node) const {
     facts.meaning = &m_document->meaningOf(*tensor);
     const auto* result = m_session.statistics().find(*tensor);
     if (result != nullptr && result->ok()) facts.statistics = &**result;
+  } else if (const auto pooled = m_pooled.find(node); pooled != m_pooled.end()) {
+    facts.statistics = &pooled->second;
   }
+  facts.weights = m_document->weightCounts[node];
   return facts;
 }
 
@@ -107,8 +112,9 @@ QVariant VariableModel::data(const QModelIndex& index, int role) const {
       return font;
     }
     case Qt::ForegroundRole: {
-      const bool isCount = column == Column::Shape && !m_document->tree.node(node).tensor;
-      if (isCount || column == Column::Type) return QGuiApplication::palette().placeholderText();
+      const bool isOfScope =
+          column != Column::Name && column != Column::Size && !m_document->tree.node(node).tensor;
+      if (isOfScope || column == Column::Type) return QGuiApplication::palette().placeholderText();
       if (column == Column::Spread && !errorOf(node).ok())
         return QBrush(Colors(QGuiApplication::palette()).error);
       return {};
@@ -138,6 +144,7 @@ void VariableModel::takeDocument() {
   }
   noteResults(known);
   noteFindings();
+  poolScopes();
   endResetModel();
   arrange();
 }
@@ -177,6 +184,30 @@ void VariableModel::noteResults(const std::vector<TensorId>& tensors) {
     const auto siblings = m_arrangement.childrenOf(parent);
     Q_EMIT dataChanged(indexOf(siblings.front(), static_cast<int>(Column::Spread)),
                        indexOf(siblings.back(), columnCount({}) - 1), {Qt::DisplayRole});
+  }
+}
+
+void VariableModel::poolScopes() {
+  m_pooled.clear();
+  if (!m_document || m_document != m_session.document() || !m_session.statistics().isComplete())
+    return;
+  const NameTree& tree = m_document->tree;
+  // Backwards, so that a scope is complete when it is reached. Only the open scopes are held.
+  absl::flat_hash_map<NodeId, PooledStatistics> open;
+  for (NodeId node = tree.size() - 1; node != NameTree::kRoot; --node) {
+    if (m_document->weightCounts[node] == 0) continue;
+    const auto members = open.extract(node);
+    PooledStatistics pooled = members ? members.mapped() : PooledStatistics();
+    const RowFacts facts = factsOf(node);
+    if (facts.tensor == nullptr && !pooled.empty()) m_pooled[node] = pooled.Get();
+    if (facts.tensor != nullptr && facts.statistics != nullptr &&
+        facts.meaning->role == Role::kWeight)
+      pooled.Add(*facts.statistics);
+    open[tree.node(node).parent].Add(pooled);
+  }
+  if (const auto top = m_arrangement.childrenOf(NameTree::kRoot); !top.empty()) {
+    Q_EMIT dataChanged(indexOf(top.front(), static_cast<int>(Column::Spread)),
+                       indexOf(top.back(), columnCount({}) - 1), {Qt::DisplayRole});
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <QAbstractItemModel>
 
 #include "widgets/session/session.h"
@@ -47,6 +49,7 @@ class VariableModel : public QAbstractItemModel {
   void arrange();
   void noteResults(const std::vector<TensorId>& tensors);
   void noteFindings();
+  void poolScopes();
   void raiseMark(NodeId node, Mark mark);
   bool isChanged(NodeId node) const { return m_document->revision && m_document->isChanged[node]; }
   absl::Status errorOf(NodeId node) const;
@@ -61,6 +64,8 @@ class VariableModel : public QAbstractItemModel {
   ArrangementRequest m_request;
   int m_sortColumn = 0;
   std::vector<Mark> m_marks;
+  // For each scope, the statistics of its weights. Empty until the scan is complete.
+  absl::flat_hash_map<NodeId, Statistics> m_pooled;
   Job m_job;
 };
 

@@ -20,7 +20,7 @@ bool IsEmbeddingName(std::string_view name);
 
 // Matrices of one family are siblings: their shapes are the same, and so are their names apart from
 // the numbers. An embedding has no siblings.
-enum class Family : uint64_t { kNone = 0 };
+enum class Family : uint64_t { kNone = 0 };  // NOLINT(performance-enum-size): it is a hash.
 Family FamilyOf(std::string_view name, const Shape& shape);
 
 struct FamilyValue {

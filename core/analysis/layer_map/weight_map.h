@@ -24,9 +24,10 @@ struct WeightMap {
   LayerLayout layout;
   std::vector<Entry> entries;  // One for each weight of the layout.
 
-  // `view` is what `tree` was made from, or null if it shows the stored keys.
+  // `view` is what `tree` was made from, or null if it shows the stored keys. Nodes that are false
+  // in `matches` are left out.
   static WeightMap Of(const Model& model, const VariableView* view, const NameTree& tree,
-                      NodeId scope);
+                      NodeId scope, const std::vector<bool>& matches = {});
 };
 
 }  // namespace ckptscope

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -155,7 +155,8 @@ void SortByName(std::vector<HeaderEntry>& entries) {
   if (!std::ranges::is_sorted(entries, {}, &HeaderEntry::name))
     std::ranges::stable_sort(entries, {}, &HeaderEntry::name);
   const auto is_same = [](const HeaderEntry& a, const HeaderEntry& b) { return a.name == b.name; };
-  entries.erase(entries.begin(), std::unique(entries.rbegin(), entries.rend(), is_same).base());
+  entries.erase(entries.begin(),
+                std::ranges::unique(std::views::reverse(entries), is_same).begin().base());
 }
 
 // The tensors must fill the rest of the file, one after another.

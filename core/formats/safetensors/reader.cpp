@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
@@ -178,7 +179,7 @@ class ShardJoiner {
                     Quoted(repeat->name()), repeat->file->path(),
                     std::next(repeat)->file->path())));
     entries_.erase(entries_.begin(),
-                   std::unique(entries_.rbegin(), entries_.rend(), is_same).base());
+                   std::ranges::unique(std::views::reverse(entries_), is_same).begin().base());
   }
 
   void List(HeaderEntry& entry, const File& file) {

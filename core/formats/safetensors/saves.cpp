@@ -209,7 +209,7 @@ Save SafetensorsFileSave(const Address& file, const Work& work) {
 
 absl::StatusOr<std::optional<Save>> ModelFolderSave(const Address& folder, const Work& work) {
   for (const std::string_view name : kWeightsNames) {
-    const absl::Status found = Stat(folder / name, work).status();
+    absl::Status found = Stat(folder / name, work).status();
     if (found.ok()) return SaveOfWeights(folder, folder / name, folder.text(), work);
     if (!absl::IsNotFound(found)) return found;
   }

@@ -75,7 +75,7 @@ class NameMatcher {
   // Overrides earlier pairings. Returns the items of `to` that the rename pairs, including slots.
   absl::StatusOr<std::vector<size_t>> Add(const Rename& rename, const Work& work = {});
   // Like Add, but applies each rename to the result of the previous rename.
-  absl::StatusOr<std::vector<size_t>> AddSequence(std::span<const Rename> renames,
+  absl::StatusOr<std::vector<size_t>> AddSequence(std::span<const Rename> typed,
                                                   const Work& work = {});
   // Pairs `item` regardless of names, and then pairs its slots.
   void Pair(size_t item, std::optional<Partner> partner);

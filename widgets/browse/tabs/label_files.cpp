@@ -16,6 +16,26 @@ LoadedLabels LabelFiles::load(const TensorRef& tensor, int64_t rows) const {
   return {std::make_shared<const Labels>(**std::move(found)), note};
 }
 
+// Each choice is three items: the run, the variable and the file. They are stored as
+// percent-encoded text, since they need not be UTF-8.
+void LabelFiles::restore(const QSettings& settings) {
+  const QStringList items = settings.value(u"labels"_qs).toStringList();
+  const auto at = [&](qsizetype i) {
+    return QByteArray::fromPercentEncoding(items[i].toLatin1()).toStdString();
+  };
+  for (qsizetype i = 0; i + 2 < items.size(); i += 3)
+    m_files.try_emplace({at(i), at(i + 1)}, at(i + 2));
+}
+
+void LabelFiles::save(QSettings& settings) const {
+  QStringList items;
+  for (const auto& [key, file] : m_files) {
+    for (const std::string& bytes : {key.first, key.second, file.native()})
+      items << QString::fromLatin1(QByteArray::fromStdString(bytes).toPercentEncoding("/"));
+  }
+  items.isEmpty() ? settings.remove(u"labels"_qs) : settings.setValue(u"labels"_qs, items);
+}
+
 LabelFiles::Key LabelFiles::keyOf(const TensorRef& tensor) {
   const Model& model = tensor.model();
   return {model.save().series,

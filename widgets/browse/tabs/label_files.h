@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include <QSettings>
 #include <QString>
 
 #include "core/labels/labels.h"
@@ -27,6 +28,9 @@ class LabelFiles {
   // Loads labels from the chosen file, or else from the projector's config. This reads files, so
   // call it in a job, on a copy of this object.
   LoadedLabels load(const TensorRef& tensor, int64_t rows) const;
+
+  void restore(const QSettings& settings);
+  void save(QSettings& settings) const;
 
  private:
   using Key = std::pair<std::string, std::string>;

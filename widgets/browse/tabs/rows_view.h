@@ -23,7 +23,7 @@ class RowsView : public TensorView {
 
   bool supports(const TensorRef& tensor) const override;
   void lookUp(const std::string& query);
-  const LabelFiles& labelFiles() const { return m_labelFiles; }
+  LabelFiles& labelFiles() { return m_labelFiles; }
 
  Q_SIGNALS:
   void labelsChosen();
