@@ -17,4 +17,10 @@ void PrepareProcess() {
 #endif
 }
 
+void ReleaseFreedMemory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 }  // namespace ckptscope

@@ -43,14 +43,23 @@ WeightMapPanel::WeightMapPanel(Session& session, QWidget* parent)
 }
 
 void WeightMapPanel::setScope(DocumentPtr document, NodeId scope, std::vector<bool> matches) {
-  m_isFiltered = !matches.empty();
-  m_job.stop();
   m_document = std::move(document);
+  m_scope = scope;
+  m_matches = std::move(matches);
+  layOut();
+}
+
+void WeightMapPanel::showEvent(QShowEvent* /*event*/) { layOut(); }
+
+void WeightMapPanel::hideEvent(QHideEvent* /*event*/) { layOut(); }
+
+void WeightMapPanel::layOut() {
+  m_job.stop();
   m_map.reset();
   m_pane->showContents({}, tr("Arranging the weights…"));
-  if (!m_document) return;
+  if (!m_document || !isVisible()) return;
   m_job.start(
-      [document = m_document, scope, matches = std::move(matches)](const Work&) {
+      [document = m_document, scope = m_scope, matches = m_matches](const Work&) {
         const VariableView* view = document->view ? &*document->view : nullptr;
         return std::make_shared<const WeightMap>(
             WeightMap::Of(*document->model, view, document->tree, scope, matches));
@@ -82,8 +91,9 @@ void WeightMapPanel::refresh() {
   }
   m_pane->map().setTitle(tr("%1 – %2").arg(displayText(m_document->model->save().address.name()),
                                            m_figure->currentText()));
-  m_pane->showContents(std::move(contents), m_isFiltered ? tr("No weight here passes the filter.")
-                                                         : tr("There are no weights here."));
+  m_pane->showContents(std::move(contents), m_matches.empty()
+                                                ? tr("There are no weights here.")
+                                                : tr("No weight here passes the filter."));
 }
 
 WeightFacts WeightMapPanel::factsOf(const WeightMap::Entry& entry) const {

@@ -35,7 +35,13 @@ class WeightMapPanel : public QWidget {
   void nodeChosen(ckptscope::NodeId node);
   void findingChosen(const ckptscope::Finding& finding);
 
+ protected:
+  // The map of a large model takes memory, so it exists only while it is visible.
+  void showEvent(QShowEvent* event) override;
+  void hideEvent(QHideEvent* event) override;
+
  private:
+  void layOut();
   WeightFacts factsOf(const WeightMap::Entry& entry) const;
   std::map<VariableId, const Finding*> findingsByWeight() const;
   QStringList describe(size_t weight) const;
@@ -44,7 +50,8 @@ class WeightMapPanel : public QWidget {
   Session& m_session;
   DocumentPtr m_document;
   std::shared_ptr<const WeightMap> m_map;  // Null until the job has laid it out.
-  bool m_isFiltered = false;
+  NodeId m_scope = NameTree::kRoot;
+  std::vector<bool> m_matches;
   QComboBox* m_figure;
   QCheckBox* m_againstSiblings;
   LayerMapPane* m_pane;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <QElapsedTimer>
+
+#include "core/base/process.h"
 #include "core/base/status.h"
 
 namespace ckptscope::ui {
@@ -46,6 +49,8 @@ void Job::launch(std::function<Delivery(const Work&)> compute) {
   m_runner.m_threads.start(
       [this, runner = &m_runner, request = m_request, compute = std::move(compute)] {
         if (request->stop.stop_requested()) return;
+        QElapsedTimer clock;
+        clock.start();
         Delivery deliver;
         try {
           deliver = compute({request->stop.get_token(), &request->progress});
@@ -62,6 +67,8 @@ void Job::launch(std::function<Delivery(const Work&)> compute) {
           stop();
           deliver();
         });
+        // A long job on a large model leaves tens of megabytes behind.
+        if (clock.hasExpired(200)) ReleaseFreedMemory();
       });
   Q_EMIT m_runner.jobStarted();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include <QString>
@@ -35,7 +36,8 @@ struct RowFacts {
   const Statistics*
       statistics;  // Null until computed, or if unreadable. A scope's cover its weights.
   const Meaning* meaning = nullptr;
-  int64_t weights = 0;  // At or below the node.
+  int64_t weights = 0;                       // At or below the node.
+  std::unique_ptr<const Statistics> pooled;  // Owns the statistics of a scope.
 };
 
 // The complete definition of a column.

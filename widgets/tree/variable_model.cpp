@@ -5,7 +5,6 @@
 #include <QFont>
 #include <QGuiApplication>
 
-#include "core/analysis/statistics/pooled.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
@@ -67,8 +66,11 @@ RowFacts VariableModel::factsOf(NodeId node) const {
     facts.meaning = &m_document->meaningOf(*tensor);
     const auto* result = m_session.statistics().find(*tensor);
     if (result != nullptr && result->ok()) facts.statistics = &**result;
-  } else if (const auto pooled = m_pooled.find(node); pooled != m_pooled.end()) {
-    facts.statistics = &pooled->second;
+  } else if (const auto found = std::ranges::lower_bound(
+                 m_pooled, node, std::greater<>(), [](const auto& entry) { return entry.first; });
+             found != m_pooled.end() && found->first == node) {
+    facts.pooled = std::make_unique<const Statistics>(found->second.Get());
+    facts.statistics = facts.pooled.get();
   }
   facts.weights = m_document->weightCounts[node];
   return facts;
@@ -192,18 +194,22 @@ void VariableModel::poolScopes() {
   if (!m_document || m_document != m_session.document() || !m_session.statistics().isComplete())
     return;
   const NameTree& tree = m_document->tree;
-  // Backwards, so that a scope is complete when it is reached. Only the open scopes are held.
-  absl::flat_hash_map<NodeId, PooledStatistics> open;
+  // Backwards, so that a scope is complete when it is reached. The innermost open scope is last.
+  std::vector<std::pair<NodeId, PooledStatistics>> open;
   for (NodeId node = tree.size() - 1; node != NameTree::kRoot; --node) {
     if (m_document->weightCounts[node] == 0) continue;
-    const auto members = open.extract(node);
-    PooledStatistics pooled = members ? members.mapped() : PooledStatistics();
-    const RowFacts facts = factsOf(node);
-    if (facts.tensor == nullptr && !pooled.empty()) m_pooled[node] = pooled.Get();
-    if (facts.tensor != nullptr && facts.statistics != nullptr &&
-        facts.meaning->role == Role::kWeight)
-      pooled.Add(*facts.statistics);
-    open[tree.node(node).parent].Add(pooled);
+    PooledStatistics pooled;
+    if (!open.empty() && open.back().first == node) {
+      pooled = open.back().second;
+      open.pop_back();
+    }
+    const std::optional<TensorId> tensor = tree.node(node).tensor;
+    if (!tensor && !pooled.empty()) m_pooled.emplace_back(node, pooled);
+    if (tensor && m_document->meaningOf(*tensor).role == Role::kWeight && errorOf(node).ok())
+      pooled.Add(**m_session.statistics().find(*tensor));
+    if (open.empty() || open.back().first != tree.node(node).parent)
+      open.emplace_back(tree.node(node).parent, PooledStatistics());
+    open.back().second.Add(pooled);
   }
   if (const auto top = m_arrangement.childrenOf(NameTree::kRoot); !top.empty()) {
     Q_EMIT dataChanged(indexOf(top.front(), static_cast<int>(Column::Spread)),

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <QAbstractItemModel>
 
+#include "core/analysis/statistics/pooled.h"
 #include "widgets/session/session.h"
 #include "widgets/tree/arrangement.h"
 #include "widgets/tree/columns.h"
@@ -64,8 +63,9 @@ class VariableModel : public QAbstractItemModel {
   ArrangementRequest m_request;
   int m_sortColumn = 0;
   std::vector<Mark> m_marks;
-  // For each scope, the statistics of its weights. Empty until the scan is complete.
-  absl::flat_hash_map<NodeId, Statistics> m_pooled;
+  // The statistics of each scope's weights, in falling order of the scopes. Empty until the scan is
+  // complete.
+  std::vector<std::pair<NodeId, PooledStatistics>> m_pooled;
   Job m_job;
 };
 

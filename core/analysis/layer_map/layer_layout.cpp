@@ -141,10 +141,12 @@ class LayoutBuilder {
     LayerLayout::Stack& stack = layout_.stacks.emplace_back();
     stack.title = WithoutSigns(prefix);
     stack.columns.assign(numbers.begin(), numbers.end());
+    stack.cells.reserve(members.size());
     const std::vector<std::pair<int, int>> places = AddRows(kinds, stack);
     for (const NumberedPath& member : members) {
       const auto [row, lane] = places[rank_of_kind.at(member.rest)];
-      stack.cells.push_back({member.weight, column_of.at(member.number), row, lane});
+      stack.cells.push_back(
+          {static_cast<uint32_t>(member.weight), column_of.at(member.number), row, lane});
     }
   }
 
@@ -189,6 +191,7 @@ class LayoutBuilder {
 }  // namespace
 
 LayerLayout LayerLayout::Of(std::vector<Weight> weights) {
+  weights.shrink_to_fit();
   LayerLayout layout{.weights = std::move(weights)};
   LayoutBuilder(layout).Build();
   return layout;

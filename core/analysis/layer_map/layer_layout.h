@@ -23,7 +23,7 @@ struct LayerLayout {
   };
 
   struct Cell {
-    size_t weight = 0;
+    uint32_t weight = 0;
     int column = 0;
     int row = 0;
     int lane = 0;

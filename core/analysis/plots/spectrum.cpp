@@ -4,6 +4,7 @@
 #include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <random>
 
 #include <fmt/format.h>
@@ -77,7 +78,7 @@ class TallMatrix {
       }
       done += count;
     }
-    block /= unit_;
+    block *= 1 / unit_;
     return block;
   }
 
@@ -90,7 +91,7 @@ class TallMatrix {
 
 constexpr int64_t kMostExact = 1024;
 constexpr int64_t kEstimated = 64;
-constexpr int64_t kKrylovPasses = 12;
+constexpr int64_t kKrylovPasses = 9;
 
 // Projects AᵀA on a block Krylov space. Its eigenvalues approach the largest of AᵀA from below.
 absl::StatusOr<MatrixXd> ProjectedGram(const TallMatrix& matrix, const Work& work) {
@@ -156,7 +157,7 @@ absl::StatusOr<Spectrum> ComputeSpectrum(const TensorHandle& tensor, bool has_un
   if (statistics.non_finite() > 0)
     return refuse("holds NaN or infinity, so it has no singular values");
   const Figures figures = statistics.figures.value_or(Figures());
-  const double unit = figures.l2 > 0 ? std::max(-figures.min, figures.max) : 1;
+  const double unit = std::max({-figures.min, figures.max, std::numeric_limits<double>::min()});
   const TallMatrix matrix(tensor, has_units_first, unit);
   if (matrix.columns() > kWidest)
     return refuse(

@@ -1,5 +1,6 @@
 #include "widgets/plots/layer_map/layer_map.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -14,6 +15,9 @@ namespace ckptscope::ui {
 namespace {
 
 constexpr int kMapMargin = 6;
+
+// Too small for a gap, a pattern or a sign.
+bool isSmall(const MapGeometry::Rect& cell) { return std::min(cell.width, cell.height) < 5; }
 
 QRect inWidget(const MapGeometry::Rect& rect) {
   return QRectF(rect.x, rect.y, rect.width, rect.height)
@@ -103,8 +107,10 @@ void LayerMap::paintPart(QPainter& painter, const QRect& area) const {
     if (inWidget(label.rect).intersects(area)) paintLabel(painter, label);
   }
   painter.setFont(font());
+  paintSmallCells(painter, area, colors);
   for (size_t weight = 0; weight < m_geometry.cells.size(); ++weight) {
-    if (rectOf(weight).intersects(area)) paintCell(painter, weight, colors);
+    if (!isSmall(m_geometry.cells[weight]) && rectOf(weight).intersects(area))
+      paintCell(painter, weight, colors);
   }
   const int side = fontMetrics().height();
   for (const auto& [weight, severity] : m_contents.marks) {
@@ -133,11 +139,34 @@ void LayerMap::paintLabel(QPainter& painter, const MapGeometry::Label& label) co
       painter.fontMetrics().elidedText(displayText(label.text), Qt::ElideMiddle, room.width()));
 }
 
+// Tens of thousands may be in view, which is too many for a call to the painter each.
+void LayerMap::paintSmallCells(QPainter& painter, const QRect& area, const Colors& colors) const {
+  constexpr int kLevels = 128;
+  if (std::ranges::none_of(m_geometry.cells, isSmall)) return;
+  std::array<QRgb, kLevels + 1> ramp{};
+  for (int level = 0; level <= kLevels; ++level)
+    ramp.at(level) = colorAt(1.0 * level / kLevels).rgb();
+  const QRgb empty = palette().color(QPalette::AlternateBase).rgb();
+  const auto colorOf = [&](std::optional<double> value) {
+    if (!value) return colors.rule.rgb();
+    if (!std::isfinite(*value)) return colors.nan.rgb();
+    return m_scale.IsEmptyCell(*value) ? empty : ramp.at(qRound(m_scale.PlaceOf(*value) * kLevels));
+  };
+  QImage image(area.size(), QImage::Format_ARGB32_Premultiplied);
+  if (image.isNull()) return;
+  image.fill(Qt::transparent);
+  for (size_t weight = 0; weight < m_geometry.cells.size(); ++weight) {
+    const QRect cell = (rectOf(weight) & area).translated(-area.topLeft());
+    if (cell.isEmpty() || !isSmall(m_geometry.cells[weight])) continue;
+    const QRgb color = colorOf(m_contents.values[weight]);
+    for (int y = cell.top(); y <= cell.bottom(); ++y)
+      std::fill_n(reinterpret_cast<QRgb*>(image.scanLine(y)) + cell.left(), cell.width(), color);
+  }
+  painter.drawImage(area.topLeft(), image);
+}
+
 void LayerMap::paintCell(QPainter& painter, size_t weight, const Colors& colors) const {
-  constexpr int kSmallestSpaced = 5;
-  QRect cell = rectOf(weight);
-  cell.adjust(0, 0, cell.width() >= kSmallestSpaced ? -1 : 0,
-              cell.height() >= kSmallestSpaced ? -1 : 0);
+  const QRect cell = rectOf(weight).adjusted(0, 0, -1, -1);
   const auto write = [&](const QString& sign, const QColor& color) {
     painter.setPen(color);
     if (std::min(cell.width(), cell.height()) >= fontMetrics().ascent() &&

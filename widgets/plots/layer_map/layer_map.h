@@ -58,6 +58,7 @@ class LayerMap : public Figure {
   std::optional<size_t> weightAt(QPoint position) const;
   void paintPart(QPainter& painter, const QRect& area) const;
   void paintLabel(QPainter& painter, const MapGeometry::Label& label) const;
+  void paintSmallCells(QPainter& painter, const QRect& area, const Colors& colors) const;
   void paintCell(QPainter& painter, size_t weight, const Colors& colors) const;
 
   Contents m_contents;
