@@ -40,7 +40,8 @@ def normalize(name: str, inputs: Any) -> Any:
 def block(number: int, hidden: Any) -> Any:
     with v1.variable_scope(f"encoder/layer_{number}"):
         normal = normalize("attention/norm", hidden)
-        query, key, value = (dense(f"attention/{n}", normal, WIDTH) for n in ("query", "key", "value"))
+        parts = ("query", "key", "value")
+        query, key, value = (dense(f"attention/{part}", normal, WIDTH) for part in parts)
         attention = tf.nn.softmax(tf.matmul(query, key, transpose_b=True) / WIDTH**0.5)
         hidden += dense("attention/output", attention @ value, WIDTH)
         bias = np.where(np.arange(INNER) < 44, -9.0, 0.0) if number == 2 else 0.0

@@ -29,6 +29,7 @@ class StatisticsStore : public QObject {
   // Null until the tensor's statistics have been computed.
   const Result* find(TensorId tensor) const { return m_results[IndexOf(tensor)].get(); }
 
+  const std::vector<std::shared_ptr<const Result>>& results() const { return m_results; }
   // Returns the known results, indexed by stored tensor.
   std::vector<std::shared_ptr<const Result>> byStoredTensor() const;
 

@@ -19,7 +19,10 @@ int alignmentOf(const ColumnSpec& spec) {
 }  // namespace
 
 VariableModel::VariableModel(Session& session, QObject* parent)
-    : QAbstractItemModel(parent), m_session(session), m_job(session.runner()) {
+    : QAbstractItemModel(parent),
+      m_session(session),
+      m_job(session.runner()),
+      m_poolJob(session.runner()) {
   const StatisticsStore& store = session.statistics();
   connect(&session, &Session::documentChanged, this, &VariableModel::takeDocument);
   connect(&store, &StatisticsStore::arrived, this, &VariableModel::noteResults);
@@ -27,7 +30,7 @@ VariableModel::VariableModel(Session& session, QObject* parent)
   // Sort again only when the scan ends, so that rows do not move while statistics arrive.
   connect(&store, &StatisticsStore::stateChanged, this, [this] {
     poolScopes();
-    if (columnSpecs()[m_sortColumn].needsStatistics) arrange();
+    if (!m_poolJob.isRunning() && columnSpecs()[m_sortColumn].needsStatistics) arrange();
   });
   takeDocument();
 }
@@ -66,10 +69,8 @@ RowFacts VariableModel::factsOf(NodeId node) const {
     facts.meaning = &m_document->meaningOf(*tensor);
     const auto* result = m_session.statistics().find(*tensor);
     if (result != nullptr && result->ok()) facts.statistics = &**result;
-  } else if (const auto found = std::ranges::lower_bound(
-                 m_pooled, node, std::greater<>(), [](const auto& entry) { return entry.first; });
-             found != m_pooled.end() && found->first == node) {
-    facts.pooled = std::make_unique<const Statistics>(found->second.Get());
+  } else if (const std::optional<Statistics> pooled = m_pooled.Of(node)) {
+    facts.pooled = std::make_unique<const Statistics>(*pooled);
     facts.statistics = facts.pooled.get();
   }
   facts.weights = m_document->weightCounts[node];
@@ -190,31 +191,26 @@ void VariableModel::noteResults(const std::vector<TensorId>& tensors) {
 }
 
 void VariableModel::poolScopes() {
-  m_pooled.clear();
+  m_poolJob.stop();
+  m_pooled = {};
   if (!m_document || m_document != m_session.document() || !m_session.statistics().isComplete())
     return;
-  const NameTree& tree = m_document->tree;
-  // Backwards, so that a scope is complete when it is reached. The innermost open scope is last.
-  std::vector<std::pair<NodeId, PooledStatistics>> open;
-  for (NodeId node = tree.size() - 1; node != NameTree::kRoot; --node) {
-    if (m_document->weightCounts[node] == 0) continue;
-    PooledStatistics pooled;
-    if (!open.empty() && open.back().first == node) {
-      pooled = open.back().second;
-      open.pop_back();
-    }
-    const std::optional<TensorId> tensor = tree.node(node).tensor;
-    if (!tensor && !pooled.empty()) m_pooled.emplace_back(node, pooled);
-    if (tensor && m_document->meaningOf(*tensor).role == Role::kWeight && errorOf(node).ok())
-      pooled.Add(**m_session.statistics().find(*tensor));
-    if (open.empty() || open.back().first != tree.node(node).parent)
-      open.emplace_back(tree.node(node).parent, PooledStatistics());
-    open.back().second.Add(pooled);
-  }
-  if (const auto top = m_arrangement.childrenOf(NameTree::kRoot); !top.empty()) {
-    Q_EMIT dataChanged(indexOf(top.front(), static_cast<int>(Column::Spread)),
-                       indexOf(top.back(), columnCount({}) - 1), {Qt::DisplayRole});
-  }
+  m_poolJob.start(
+      [document = m_document, results = m_session.statistics().results()](const Work&) {
+        return ScopeStatistics(document->tree, [&](TensorId tensor) -> const Statistics* {
+          const StatisticsStore::Result& result = *results[IndexOf(tensor)];
+          return result.ok() && document->meaningOf(tensor).role == Role::kWeight ? &*result
+                                                                                  : nullptr;
+        });
+      },
+      [this](ScopeStatistics pooled) {
+        m_pooled = std::move(pooled);
+        if (const auto top = m_arrangement.childrenOf(NameTree::kRoot); !top.empty()) {
+          Q_EMIT dataChanged(indexOf(top.front(), static_cast<int>(Column::Spread)),
+                             indexOf(top.back(), columnCount({}) - 1), {Qt::DisplayRole});
+        }
+        if (columnSpecs()[m_sortColumn].needsStatistics) arrange();
+      });
 }
 
 void VariableModel::noteFindings() {

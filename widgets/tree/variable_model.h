@@ -63,10 +63,10 @@ class VariableModel : public QAbstractItemModel {
   ArrangementRequest m_request;
   int m_sortColumn = 0;
   std::vector<Mark> m_marks;
-  // The statistics of each scope's weights, in falling order of the scopes. Empty until the scan is
-  // complete.
-  std::vector<std::pair<NodeId, PooledStatistics>> m_pooled;
+  // The statistics of each scope's weights. Empty until the scan is complete.
+  ScopeStatistics m_pooled;
   Job m_job;
+  Job m_poolJob;
 };
 
 }  // namespace ckptscope::ui

@@ -49,4 +49,30 @@ Statistics PooledStatistics::Get() const {
   return all;
 }
 
+ScopeStatistics::ScopeStatistics(const NameTree& tree,
+                                 absl::FunctionRef<const Statistics*(TensorId)> statistics_of) {
+  // Backwards, so that a scope is complete when it is reached. The innermost open scope is last.
+  std::vector<Entry> open;
+  for (NodeId node = tree.size() - 1; node != NameTree::kRoot; --node) {
+    PooledStatistics pooled;
+    if (!open.empty() && open.back().first == node) {
+      pooled = open.back().second;
+      open.pop_back();
+    }
+    const std::optional<TensorId> tensor = tree.node(node).tensor;
+    if (!tensor && !pooled.empty()) scopes_.emplace_back(node, pooled);
+    if (const Statistics* own = tensor ? statistics_of(*tensor) : nullptr) pooled.Add(*own);
+    const NodeId parent = tree.node(node).parent;
+    if (open.empty() || open.back().first != parent) open.emplace_back(parent, PooledStatistics());
+    open.back().second.Add(pooled);
+  }
+  scopes_.shrink_to_fit();
+}
+
+std::optional<Statistics> ScopeStatistics::Of(NodeId scope) const {
+  const auto found = std::ranges::lower_bound(scopes_, scope, std::greater<>(), &Entry::first);
+  return found != scopes_.end() && found->first == scope ? std::optional(found->second.Get())
+                                                         : std::nullopt;
+}
+
 }  // namespace ckptscope
