@@ -4,6 +4,7 @@
 
 #include "app/cli/open_input.h"
 #include "app/cli/progress_line.h"
+#include "core/base/text.h"
 #include "core/model/locate.h"
 
 namespace ckptscope::cli {
@@ -60,10 +61,14 @@ absl::StatusOr<History> ReadRun(const std::string& path, Console& console) {
   CKPT_ASSIGN_OR_RETURN(Location location, Locate(path));
   if (!location.saves.front().has_values)
     return absl::InvalidArgumentError(path + " holds a graph, but no saves");
+  const std::vector<Address> runs = location.LatestOfEachRun();
   const std::string series = location.saves[location.chosen.value_or(0)].series;
   if (std::erase_if(location.saves, [&](const Save& save) { return save.series != series; }) > 0) {
-    if (!location.chosen)
-      return absl::InvalidArgumentError(path + " holds several runs; name a file of one");
+    if (!location.chosen) {
+      const auto name_at = [&](size_t i) { return Printable(runs[i].text()); };
+      return absl::InvalidArgumentError(path + " holds several runs; name a save of one, such as " +
+                                        ListNames(runs.size(), name_at));
+    }
     console.Report("the folder holds several runs; following " + series);
   }
   std::ranges::stable_sort(location.saves, {}, &Save::number);

@@ -213,7 +213,10 @@ void MainWindow::connectPages() {
             showPage(PageId::Compare);
             m_compare->select(path);
           });
-  connect(m_warmStart, &WarmStartPage::message, m_messages, &MessageBar::showMessage);
+  connect(m_warmStart, &WarmStartPage::message, this,
+          [this](MessageBar::Kind kind, const QString& text) {
+            m_messages->showMessage(kind, m_hint = text);
+          });
   connect(&m_warmStart->document(), &PlanDocument::opened, this, [this] {
     m_messages->clear();
     showPage(PageId::WarmStart);
@@ -303,7 +306,19 @@ ViewState MainWindow::viewState() const {
 }
 
 void MainWindow::resume() {
-  if (const std::optional<ViewState> view = ViewState::stored(m_settings)) openView(*view);
+  const std::optional<ViewState> view = ViewState::stored(m_settings);
+  if (!view) return;
+  // A live run may have deleted the save meanwhile. Its latest save is then the next best.
+  auto* waiting = new QObject(this);
+  connect(&m_session, &Session::documentChanged, waiting, &QObject::deleteLater);
+  connect(
+      &m_session, &Session::openFailed, waiting,
+      [this, ofRun = *view]() mutable {
+        ofRun.path = ofRun.path.parent_path();
+        openView(ofRun, tr("The save that was open is gone, so this is its run's latest."));
+      },
+      Qt::SingleShotConnection);
+  openView(*view);
 }
 
 void MainWindow::askAndOpen(bool folder) {

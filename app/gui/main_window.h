@@ -107,7 +107,7 @@ class MainWindow : public QMainWindow {
   RecoveryBar* m_recovery;
   QToolBar* m_toolBar;
   std::filesystem::path m_lastSaved;
-  QString m_hint;  // The last sample's hint, cleared when the page changes.
+  QString m_hint;  // The last message that is about one page, and goes when the page changes.
   PageId m_page = PageId::Browse;
   std::weak_ptr<const Model> m_announced;           // The last save whose opening was handled.
   QList<QAction*> m_pageSwitches;                   // In the order of PageId.

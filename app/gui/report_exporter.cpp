@@ -40,7 +40,7 @@ ReportExporter::Writer ReportExporter::writerFor(PageId page) const {
     const ComparedPtr& compared = m_window.comparePage().document().compared();
     if (!compared) return nullptr;
     return [compared](const path& file, const Work& work) {
-      return WriteComparisonReport(*compared->comparison, file, work);
+      return WriteComparisonReport(*compared->comparison, compared->tolerance, file, work);
     };
   }
   if (page == PageId::History) {

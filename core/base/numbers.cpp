@@ -67,7 +67,10 @@ int64_t SaturatingAdd(int64_t a, int64_t b) {
 }
 
 std::string FormatFactor(double ratio) {
-  if (ratio >= 9.95 && ratio < 1e7) return FormatCount(std::llround(ratio));
+  if (ratio >= 9.95 && ratio < 1e7) {
+    const double unit = std::max(1.0, std::pow(10.0, std::floor(std::log10(ratio)) - 1));
+    return FormatCount(std::llround(std::round(ratio / unit) * unit));
+  }
   return ratio >= 0.1 && ratio < 9.95 ? fmt::format("{:.1f}", ratio) : fmt::format("{:.1e}", ratio);
 }
 

@@ -77,7 +77,9 @@ std::string ChangeMap::Describe(std::span<const std::optional<double>> changes) 
       names.empty() ? "" : fmt::format("Changed most: {}. ", JoinWords(names, "and"));
   const int64_t compared =
       std::ranges::count_if(changes, [](const auto& change) { return change.has_value(); });
+  if (compared == 0) return "No weight could be compared.";
   const int64_t frozen = compared - std::ssize(ranked);
+  if (frozen == compared) return fmt::format("None of the {} changed.", FormatCount(compared));
   return text + (frozen == 0 ? fmt::format("All {} changed.", FormatCount(compared))
                              : fmt::format("{} of {} did not change.", FormatCount(frozen),
                                            FormatCount(compared)));

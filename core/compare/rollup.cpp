@@ -156,6 +156,9 @@ std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups) {
   if (all.differing() == 0)
     return fmt::format("The values must be read to compare {} of {}",
                        FormatCount(all.Count(PairStatus::kUnknown)), variables);
+  if (all.differing() == all.Count(PairStatus::kUnreadable))
+    return fmt::format("{} of {} cannot be read; no difference is known in the others",
+                       FormatCount(all.differing()), variables);
   const bool are_all_changes = all.differing() == all.Count(PairStatus::kChanged) - all.tolerated;
   const char* differ = all.differing() == 1 ? "differs" : "differ";
   const std::string verdict = fmt::format("{} of {} {}", FormatCount(all.differing()), variables,

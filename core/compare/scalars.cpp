@@ -82,7 +82,11 @@ void RunScalars::Update(std::span<const Save> saves, const Work& work) {
       if (entry.kind == Entry::Kind::kFolder && depth < kDeepest)
         folders.emplace_back(entry.address, depth + 1);
       if (entry.kind == Entry::Kind::kFile && absl::StrContains(name, "tfevents"))
-        problem_.Update(ReadFile(entry.address, depth == 0 ? "" : folder.name() + '/', work));
+        problem_.Update(ReadFile(
+            entry.address,
+            depth == 0 ? ""
+                       : folder.path().lexically_relative(folders[0].first.path()).string() + '/',
+            work));
     }
   }
 }
@@ -130,8 +134,9 @@ absl::Status RunScalars::ReadFile(const Address& address, const std::string& pre
 
 std::string RunScalars::MainTag() const {
   const auto rank = [](const auto& entry) {
-    return std::pair(absl::StrContains(absl::AsciiStrToLower(entry.first), "loss"),
-                     entry.second.points().size());
+    const std::string tag = absl::AsciiStrToLower(entry.first);
+    return std::tuple(absl::StrContains(tag, "loss"), -std::ranges::count(tag, '/'),
+                      entry.second.points().size());
   };
   return series_.empty() ? "" : std::ranges::max_element(series_, {}, rank)->first;
 }

@@ -38,7 +38,7 @@ class RunScalars {
   // two levels below it. A half-written last record is left for the next call.
   void Update(std::span<const Save> saves, const Work& work = {});
 
-  // By tag. Tags from a folder below the run's start with its name, as in "eval/loss".
+  // By tag. Tags from a folder below the run's start with its path, as in "eval/loss".
   const std::map<std::string, ScalarSeries>& series() const { return series_; }
   // The tag to show first: a loss, if there is one. Empty without any series.
   std::string MainTag() const;

@@ -9,7 +9,7 @@
 
 namespace ckptscope {
 
-constexpr std::string_view kEffectiveStep = "step";
+constexpr std::string_view kEffectiveStep = "effective step";
 
 // One slot of a weight, or Adam's effective step, on both sides.
 struct SlotComparison {

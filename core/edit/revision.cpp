@@ -41,7 +41,7 @@ std::string LayoutText(const TensorInfo& info) {
 }  // namespace
 
 absl::Status CheckEditable(const Save& save) {
-  if (save.format->writer == nullptr) return NotOffered(save, "edit");
+  if (save.format->writer == nullptr) return NotOffered(save, "edit or average");
   return save.has_values ? absl::OkStatus()
                          : absl::InvalidArgumentError(save.address.text() +
                                                       " is a graph, with no values to edit");

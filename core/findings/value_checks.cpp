@@ -1,7 +1,5 @@
 #include <cmath>
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <fmt/format.h>
 
 #include "core/analysis/health/matrices.h"
@@ -80,9 +78,7 @@ void CheckConstantWeight(Inspection& inspection, const Subject& subject) {
   const std::string name(inspection.model.NameOf(subject.variable));
   if (IsBiasOrScale(name)) return;
   // One factor of an adapter starts at zero.
-  const std::string lower = absl::AsciiStrToLower(name);
-  const bool is_adapter = absl::StrContains(lower, "lora") || absl::StrContains(lower, "adapter");
-  if (is_adapter && subject.min == 0 && !IsSettled(inspection.counters)) return;
+  if (IsAdapterName(name) && subject.min == 0 && !IsSettled(inspection.counters)) return;
   const Shape& shape = inspection.model.stored().tensor(subject.tensors.front()).shape;
   if (std::ranges::count_if(shape, [](int64_t size) { return size > 1; }) < 2 ||
       subject.nan + subject.inf > 0)

@@ -32,6 +32,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::OpenPath(const Address& addr
 Model::Model(Save save, std::shared_ptr<const Checkpoint> checkpoint,
              const std::shared_ptr<const FormatData>& edited)
     : save_(std::move(save)),
+      is_edited_(edited != nullptr),
       stored_(std::move(checkpoint)),
       description_(format().describe(save_, *stored_, edited)),
       variable_of_(stored_->tensors().size(), kNone) {

@@ -47,6 +47,7 @@ class Model {
   const Checkpoint& stored() const { return *stored_; }
   const std::shared_ptr<const Checkpoint>& shared_stored() const { return stored_; }
   const Format& format() const { return *save_.format; }
+  bool is_edited() const { return is_edited_; }
   const Description& description() const { return description_; }
   bool has_positional_keys() const { return description_.has_positional_keys; }
 
@@ -92,6 +93,7 @@ class Model {
   void LinkSlots();
 
   Save save_;
+  bool is_edited_;
   std::shared_ptr<const Checkpoint> stored_;
   Description description_;
   std::vector<Variable> variables_;

@@ -26,6 +26,10 @@ namespace {
 
 using TableRows = std::vector<std::vector<std::string>>;
 
+std::string TitleOfModel(const Model& model) {
+  return model.save().address.text() + (model.is_edited() ? " with unsaved edits" : "");
+}
+
 // A variable's root mean square, from the statistics of its parts.
 std::optional<double> ScaleOfVariable(const Model& model, VariableId variable,
                                       const CheckOptions& options) {
@@ -75,7 +79,7 @@ absl::Status AddCheckpoint(HtmlPage& page, const Model& model, const Work& work)
     scales.push_back(ScaleOfVariable(model, entry.variable, options));
     is_marked.push_back(marks.contains(entry.variable));
   }
-  if (!map.layout.stacks.empty()) {
+  if (map.layout.HasSiblings()) {
     page.Figure("The scale (RMS) of each weight, against the median of its row. ! marks a finding.",
                 LayerMapSvg(map.layout, map.layout.AgainstSiblings(scales), MapScale::Kind::kRatio,
                             is_marked));
@@ -86,10 +90,11 @@ absl::Status AddCheckpoint(HtmlPage& page, const Model& model, const Work& work)
 }
 
 // The weights come first, and the largest change first among them.
-TableRows RankedDifferences(const Comparison& comparison, std::span<const PairOutcome> outcomes) {
+TableRows RankedDifferences(const Comparison& comparison, std::span<const PairOutcome> outcomes,
+                            std::optional<double> tolerance) {
   std::vector<std::tuple<bool, double, size_t>> ranked;
   for (size_t pair = 0; pair < outcomes.size(); ++pair) {
-    if (outcomes[pair].Passes(std::nullopt)) continue;
+    if (outcomes[pair].Passes(tolerance)) continue;
     const double change = RelativeChangeOf(outcomes[pair]).value_or(NAN);
     ranked.emplace_back(comparison.ItemOf(pair).role != Role::kWeight,
                         std::isnan(change) ? -HUGE_VAL : -change, pair);
@@ -145,13 +150,13 @@ absl::Status CheckReportPath(const std::filesystem::path& path) {
 absl::Status WriteCheckpointReport(const Model& model, const std::filesystem::path& path,
                                    const Work& work) {
   CKPT_RETURN_IF_ERROR(CheckReportPath(path));
-  HtmlPage page(model.save().address.text());
+  HtmlPage page(TitleOfModel(model));
   CKPT_RETURN_IF_ERROR(AddCheckpoint(page, model, work));
   return WriteOutput(path, std::move(page).Finish(), InputFiles(model.save()));
 }
 
-absl::Status WriteComparisonReport(const Comparison& comparison, const std::filesystem::path& path,
-                                   const Work& work) {
+absl::Status WriteComparisonReport(const Comparison& comparison, std::optional<double> tolerance,
+                                   const std::filesystem::path& path, const Work& work) {
   CKPT_RETURN_IF_ERROR(CheckReportPath(path));
   std::vector<size_t> pairs(comparison.pairs().size());
   std::iota(pairs.begin(), pairs.end(), 0);
@@ -160,10 +165,9 @@ absl::Status WriteComparisonReport(const Comparison& comparison, const std::file
       pairs, work, [&](size_t pair, PairOutcome outcome) { outcomes[pair] = std::move(outcome); }));
   const Model& a = comparison.a().model();
   const Model& b = comparison.b().model();
-  HtmlPage page(
-      fmt::format("{} (A) against {} (B)", a.save().address.text(), b.save().address.text()));
+  HtmlPage page(fmt::format("{} (A) against {} (B)", TitleOfModel(a), TitleOfModel(b)));
   const NameTree tree = TreeOfPairs(comparison);
-  page.Verdict(VerdictOf(tree, RollUp(comparison, tree, outcomes, std::nullopt)) + '.');
+  page.Verdict(VerdictOf(tree, RollUp(comparison, tree, outcomes, tolerance)) + '.');
   for (const std::string& caveat : comparison.caveats()) page.Paragraph(caveat);
   if (const ChangeMap map = ChangeMap::Of(comparison, tree, NameTree::kRoot); !map.pairs.empty()) {
     const std::vector<std::optional<double>> changes = map.Changes(comparison, outcomes, "");
@@ -172,7 +176,7 @@ absl::Status WriteComparisonReport(const Comparison& comparison, const std::file
                 LayerMapSvg(map.layout, changes, MapScale::Kind::kLog));
   }
   page.Table({"Variable", "Role", "Status", "Relative change"},
-             RankedDifferences(comparison, outcomes), 50);
+             RankedDifferences(comparison, outcomes, tolerance), 50);
   InputFiles inputs;
   for (const auto& [title, model] : {std::pair("The health of A", &a), {"The health of B", &b}}) {
     page.Heading(title);

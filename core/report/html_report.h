@@ -15,8 +15,8 @@ namespace ckptscope {
 // the main plots. They read every value of the checkpoints that they check.
 absl::Status WriteCheckpointReport(const Model& model, const std::filesystem::path& path,
                                    const Work& work);
-absl::Status WriteComparisonReport(const Comparison& comparison, const std::filesystem::path& path,
-                                   const Work& work);
+absl::Status WriteComparisonReport(const Comparison& comparison, std::optional<double> tolerance,
+                                   const std::filesystem::path& path, const Work& work);
 // Checks the run's first bad save, or else its latest.
 absl::Status WriteRunReport(const History& history, const std::filesystem::path& path,
                             const Work& work);

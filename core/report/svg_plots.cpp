@@ -16,6 +16,7 @@ namespace {
 
 constexpr double kSvgWidth = 900;
 constexpr double kSvgLine = 18;
+constexpr double kSvgLetter = 6.8;
 constexpr std::string_view kNonFiniteColor = "#9b59b6";
 
 std::string Svg(double height, std::string_view content) {
@@ -26,6 +27,15 @@ std::string Svg(double height, std::string_view content) {
 std::string SvgText(double x, double y, std::string_view text, std::string_view attributes = "") {
   return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" dy=\".35em\" {}>{}</text>\n", x, y,
                      attributes, HtmlText(text));
+}
+
+std::string ElidedInMiddle(std::string_view text, double width) {
+  std::u32string letters = CodePointsOf(Printable(text));
+  const auto most = static_cast<size_t>(std::max(3.0, width / kSvgLetter));
+  if (letters.size() > most) letters.replace(most / 2, letters.size() - most + 1, U"…");
+  std::string elided;
+  for (const char32_t letter : letters) AppendUtf8(letter, elided);
+  return elided;
 }
 
 std::string RampColor(MapScale::Kind kind, double place) {
@@ -84,7 +94,9 @@ std::string ColorBarSvg(const MapScale& scale, double top) {
 std::string LayerMapSvg(const LayerLayout& layout, std::span<const std::optional<double>> values,
                         MapScale::Kind kind, const std::vector<bool>& is_marked) {
   using Kind = MapGeometry::Label::Kind;
-  const auto width_of = [](std::string_view text) { return 6.8 * DisplayWidth(Printable(text)); };
+  const auto width_of = [](std::string_view text) {
+    return kSvgLetter * DisplayWidth(Printable(text));
+  };
   const MapGeometry geometry = MapGeometry::Of(layout, kSvgWidth, 0, {kSvgLine, width_of});
   const MapScale scale = MapScale::Of(kind, values);
   std::string svg;
@@ -92,7 +104,7 @@ std::string LayerMapSvg(const LayerLayout& layout, std::span<const std::optional
     const double middle = rect.y + (rect.height / 2);
     svg += label_kind == Kind::kColumn
                ? SvgText(rect.x + (rect.width / 2), middle, text, R"(text-anchor="middle")")
-               : SvgText(rect.x, middle, text,
+               : SvgText(rect.x, middle, ElidedInMiddle(text, rect.width),
                          label_kind == Kind::kTitle ? R"(font-weight="bold")" : "");
   }
   for (size_t i = 0; i < values.size(); ++i)

@@ -69,6 +69,16 @@ TEST_F(Sharing, TheWindowReopensWhereItWasLeft) {
   clickTab("Rows");
   EXPECT_THAT(rowsOf("Rows", 1), Contains("token7"));
 
+  restart();
+  model.Write(folder / "m-2", 2);
+  for (const char* gone :
+       {"m-1.index", "m-1.data-00000-of-00001", "other.index", "other.data-00000-of-00001"})
+    fs::remove(folder / gone);
+  window->resume();
+  settle();
+  EXPECT_EQ(session.save()->number, 2);
+  EXPECT_EQ(textOf("title"), "embedding/table");
+
   chooseMenuItem("Close");
   restart();
   window->resume();
@@ -135,7 +145,7 @@ TEST_F(Sharing, AScopeShowsItsWeightsStatisticsAndTheMapFollowsTheFilter) {
   type("net/");
   EXPECT_TRUE(waitFor([&] {
     const auto* map = window->browsePage().findChild<ui::LayerMap*>();
-    return map->contents().values.size() == 2;
+    return std::ranges::count(map->contents().values, std::optional<double>()) == 1;
   }));
 }
 

@@ -81,6 +81,8 @@ TEST_F(Health, AnAdapterMayStartAtZero) {
   model.values["layer_0/lora_B"].resize(ToyTransformer::kWidth * ToyTransformer::kWidth);
   EXPECT_THAT(Found(0), testing::Not(testing::Contains(HasSubstr("zero_weight"))));
   EXPECT_THAT(Found(100), testing::Contains("warning zero_weight layer_0/lora_B"));
+  model.values["exploration/kernel"] = model.values["layer_0/lora_B"];
+  EXPECT_THAT(Found(0), testing::Contains("warning zero_weight exploration/kernel"));
 }
 
 TEST_F(Health, APyTorchUnitIsARow) {

@@ -176,7 +176,7 @@ TEST_F(Comparing, PlotsAVariableAndItsSlots) {
   doubleClick(shown<ui::HeatMapPlot>(), {2, 1});
   EXPECT_THAT(textOf("caption"), HasSubstr("[1, 2] is"));
   clickTab("Optimizer");
-  EXPECT_THAT(rowsOf("Slots", 1), ElementsAre("m", "v", "step"));
+  EXPECT_THAT(rowsOf("Slots", 1), ElementsAre("m", "v", "effective step"));
   EXPECT_THAT(rowsOf("Slots", 4), Contains("after 50 and 200 steps"));
   EXPECT_FALSE(shown<ui::LinePlot>("Slot by row").series().back().points.empty());
   std::vector<double> counted;

@@ -66,6 +66,16 @@ TEST_F(Diagnosing, TheOverviewListsAndMarksTheFaults) {
   clickCell("layer_3/mlp/kernel");
   EXPECT_EQ(textOf("title"), "layer_3/mlp/kernel");
   EXPECT_THAT(textOf("caption"), HasSubstr("24 columns all zero"));
+  EXPECT_THAT(visibleText(), HasSubstr("their weights are near zero. Dead units add nothing"));
+}
+
+TEST_F(Diagnosing, TwoBlocksAreColouredAbsolutelyAndAnEditedReportSaysSo) {
+  open(Fixture("safetensors/sharded"));
+  EXPECT_EQ(valueAt("model/layers/1/input_layernorm/weight"), 1);
+  EXPECT_EQ(shown<ui::LayerMap>().scale().kind, MapScale::Kind::kLog);
+  open(model.Write(folder / "m", 1000));
+  chooseMenuItem("Strip the Optimizer");
+  EXPECT_THAT(exportReport(), HasSubstr("m with unsaved edits</h1>"));
 }
 
 TEST_F(Diagnosing, AMatrixHasASpectrumAndAConvolutionHasTiles) {

@@ -42,6 +42,9 @@ TEST_F(SafetensorsWindow, SaysHowManyTensorsAMissingShardCosts) {
                                    HasSubstr("tensors cannot be read")));
   jumpTo("lm_head");
   EXPECT_THAT(visibleText(), HasSubstr("is missing"));
+  press(Qt::Key_2, Qt::ControlModifier);
+  chooseCheckpoint("B", Fixture("safetensors/sharded/model.safetensors.index.json"));
+  EXPECT_THAT(textOf("verdict"), HasSubstr("of 21 variables cannot be read; no difference"));
 }
 
 TEST_F(SafetensorsWindow, ComparesTwoFiles) {
@@ -73,10 +76,15 @@ TEST_F(SafetensorsWindow, FollowsATrainerRun) {
   EXPECT_THAT(textOf("verdict"), HasSubstr("21 of 21 variables changed"));
 }
 
-TEST_F(SafetensorsWindow, SaysThatItCannotWarmStart) {
+TEST_F(SafetensorsWindow, SaysThatItCannotEditOrWarmStart) {
   open(Fixture("safetensors/sharded"));
+  const auto* reason = window->findChild<QAction*>(u"notEditable"_qs);
+  EXPECT_TRUE(reason->isVisible());
+  EXPECT_EQ(reason->text(), u"ckptscope cannot edit safetensors checkpoints"_qs);
   press(Qt::Key_4, Qt::ControlModifier);
   EXPECT_THAT(visibleText(), HasSubstr("cannot warm start from or into safetensors"));
+  press(Qt::Key_1, Qt::ControlModifier);
+  EXPECT_THAT(visibleText(), Not(HasSubstr("cannot warm start")));
 }
 
 }  // namespace

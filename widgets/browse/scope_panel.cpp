@@ -131,7 +131,7 @@ void ScopePanel::setScope(DocumentPtr document, NodeId scope) {
   m_spread->setSource({});
   m_document = std::move(document);
   m_scope = scope;
-  m_map->setScope(m_document, scope, m_matches);
+  m_map->setScope(m_document, scope);
   m_treemap->setScope(
       m_document ? std::shared_ptr<const NameTree>(m_document, &m_document->tree) : nullptr, scope);
   if (!m_document) return;
@@ -165,11 +165,9 @@ void ScopePanel::setScope(DocumentPtr document, NodeId scope) {
 }
 
 void ScopePanel::setMatches(std::vector<bool> matches) {
-  if (std::exchange(m_matches, std::move(matches)) == m_matches || !m_document ||
-      m_document != m_session.document())
-    return;
-  m_map->setScope(m_document, m_scope, m_matches);
-  listSpreads();
+  if (std::exchange(m_matches, std::move(matches)) == m_matches) return;
+  m_map->setMatches(m_matches);
+  if (m_document && m_document == m_session.document()) listSpreads();
 }
 
 void ScopePanel::listSpreads() {
@@ -253,7 +251,9 @@ void ScopePanel::listFindings() {
                             ? m_document->nodeOfStored(*finding.tensor).value_or(NameTree::kRoot)
                             : NameTree::kRoot;
     if (node < m_scope || node >= tree.node(m_scope).end) continue;
-    m_listed.push_back(finding);
+    // The rest are only counted.
+    m_listed.push_back(m_listed.size() < kFindingsShown ? finding
+                                                        : Finding{.severity = finding.severity});
     if (m_listed.size() > kFindingsShown) continue;
     const QString text = displayText(
         node == NameTree::kRoot ? finding.message : tree.PathOf(node) + ": " + finding.message);

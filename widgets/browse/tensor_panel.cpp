@@ -93,6 +93,7 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
              new SpectrumView(session.runner(), tr("Spectrum")),
              new KernelsView(session.runner())};
   for (TensorView* view : m_views) m_tabs->addTab(view, view->title());
+  squeezeTabs(*m_tabs);
   m_body->addWidget(m_nothing);
   m_body->addWidget(m_element);
   m_body->addWidget(m_tabs);
@@ -117,6 +118,9 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
           [this](const TensorRef& tensor, const QString& text) {
             Q_EMIT cellsEdited(tensor, {}, text);
           });
+  connect(&session.findings(), &FindingsStore::changed, this, [this] {
+    if (m_tensor && m_tensor.document == m_session.document()) showStatistics();
+  });
   connect(rowMap, &RowMapView::idActivated, this, &TensorPanel::showRow);
   connect(m_rows, &RowsView::labelsChosen, this, [this, rowMap] { rowMap->setTensor(m_tensor); });
   connect(&session.statistics(), &StatisticsStore::arrived, this,
@@ -175,6 +179,9 @@ void TensorPanel::showRow(const std::string& id) {
 
 void TensorPanel::showEvidence(Evidence evidence) {
   TensorView* view = m_viewOfEvidence.at(static_cast<size_t>(evidence));
+  // Norms flattens the leading axes, so its rows are not the units of a PyTorch convolution.
+  if (view == m_norms && m_tensor && m_tensor.hasUnitsFirst() && m_tensor.info().shape.size() > 2)
+    view = m_views.back();
   if (!hasViews() || !view->supports(m_tensor)) return;
   if (view == m_norms)
     m_norms->setAxis(m_tensor.hasUnitsFirst() ? MatrixAxis::kRows : MatrixAxis::kColumns);
@@ -207,6 +214,15 @@ void TensorPanel::showTabs() {
   m_body->setCurrentWidget(m_tabs);
 }
 
+const Finding* TensorPanel::findingOfTensor() const {
+  const std::optional<std::vector<Finding>>& findings = m_session.findings().findings();
+  if (!findings || m_tensor.document != m_session.document()) return nullptr;
+  const auto found = std::ranges::find_if(*findings, [&](const Finding& finding) {
+    return finding.tensor && m_tensor.model().VariableOf(*finding.tensor) == m_tensor.variable();
+  });
+  return found != findings->end() ? &*found : nullptr;
+}
+
 void TensorPanel::showStatistics() {
   const TensorInfo& info = m_tensor.info();
   const StatisticsStore::Result* result = m_session.statistics().find(m_tensor.id);
@@ -221,6 +237,13 @@ void TensorPanel::showStatistics() {
         MessageBar::Kind::Warning,
         tr("NaN or infinite: %1 of %2. The statistics exclude them.")
             .arg(countText(statistics->non_finite()), countedText(statistics->count, "value")));
+  } else if (const Finding* finding = findingOfTensor()) {
+    const std::array kinds = {MessageBar::Kind::Error, MessageBar::Kind::Warning,
+                              MessageBar::Kind::Note};
+    const QString message = displayText(finding->message);
+    m_problem->showMessage(
+        kinds.at(static_cast<size_t>(finding->severity)),
+        message.left(1).toUpper() + message.mid(1) + u". "_qs + displayText(finding->advice));
   } else {
     m_problem->clear();
   }

@@ -54,6 +54,8 @@ class TensorPanel : public QWidget {
  private:
   void chooseBody();
   void showTabs();
+  // The worst, or null.
+  const Finding* findingOfTensor() const;
   void showStatistics();
 
   Session& m_session;

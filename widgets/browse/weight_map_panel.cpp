@@ -42,11 +42,15 @@ WeightMapPanel::WeightMapPanel(Session& session, QWidget* parent)
   connect(&m_pane->map(), &LayerMap::weightClicked, this, &WeightMapPanel::choose);
 }
 
-void WeightMapPanel::setScope(DocumentPtr document, NodeId scope, std::vector<bool> matches) {
+void WeightMapPanel::setScope(DocumentPtr document, NodeId scope) {
   m_document = std::move(document);
   m_scope = scope;
-  m_matches = std::move(matches);
   layOut();
+}
+
+void WeightMapPanel::setMatches(std::vector<bool> matches) {
+  m_matches = std::move(matches);
+  refresh();
 }
 
 void WeightMapPanel::showEvent(QShowEvent* /*event*/) { layOut(); }
@@ -59,10 +63,10 @@ void WeightMapPanel::layOut() {
   m_pane->showContents({}, tr("Arranging the weights…"));
   if (!m_document || !isVisible()) return;
   m_job.start(
-      [document = m_document, scope = m_scope, matches = m_matches](const Work&) {
+      [document = m_document, scope = m_scope](const Work&) {
         const VariableView* view = document->view ? &*document->view : nullptr;
         return std::make_shared<const WeightMap>(
-            WeightMap::Of(*document->model, view, document->tree, scope, matches));
+            WeightMap::Of(*document->model, view, document->tree, scope));
       },
       [this](std::shared_ptr<const WeightMap> map) {
         m_map = std::move(map);
@@ -74,7 +78,7 @@ void WeightMapPanel::refresh() {
   // The stores may already belong to the next document.
   if (!m_map || m_document != m_session.document()) return;
   const auto figure = static_cast<WeightFigure>(m_figure->currentIndex());
-  m_againstSiblings->setEnabled(!isShare(figure) && !m_map->layout.stacks.empty());
+  m_againstSiblings->setEnabled(!isShare(figure) && m_map->layout.HasSiblings());
   LayerMap::Contents contents{
       .layout = {m_map, &m_map->layout},
       .scale = isShare(figure) ? MapScale::Kind::kShare : MapScale::Kind::kLog,
@@ -89,11 +93,16 @@ void WeightMapPanel::refresh() {
     contents.values = m_map->layout.AgainstSiblings(contents.values);
     contents.scale = MapScale::Kind::kRatio;
   }
+  for (size_t weight = 0; weight < m_map->entries.size(); ++weight) {
+    if (const NodeId node = m_map->entries[weight].node;
+        node >= m_matches.size() || m_matches[node])
+      continue;
+    contents.values[weight].reset();
+    contents.marks.erase(weight);
+  }
   m_pane->map().setTitle(tr("%1 – %2").arg(displayText(m_document->model->save().address.name()),
                                            m_figure->currentText()));
-  m_pane->showContents(std::move(contents), m_matches.empty()
-                                                ? tr("There are no weights here.")
-                                                : tr("No weight here passes the filter."));
+  m_pane->showContents(std::move(contents), tr("There are no weights here."));
 }
 
 WeightFacts WeightMapPanel::factsOf(const WeightMap::Entry& entry) const {

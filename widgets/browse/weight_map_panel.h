@@ -26,8 +26,10 @@ class WeightMapPanel : public QWidget {
  public:
   explicit WeightMapPanel(Session& session, QWidget* parent = nullptr);
 
-  // A null document clears the panel. `matches` is as for WeightMap::Of.
-  void setScope(DocumentPtr document, NodeId scope, std::vector<bool> matches);
+  // A null document clears the panel.
+  void setScope(DocumentPtr document, NodeId scope);
+  // Blanks the cells of the nodes that are false here. An empty vector blanks none.
+  void setMatches(std::vector<bool> matches);
   // Takes up new statistics and findings.
   void refresh();
 

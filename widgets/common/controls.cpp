@@ -127,6 +127,11 @@ void orderTabsByLayout(QWidget* root) {
   }
 }
 
+void squeezeTabs(QTabWidget& tabs) {
+  tabs.setUsesScrollButtons(false);
+  tabs.setElideMode(Qt::ElideRight);
+}
+
 void offerTab(QTabWidget& tabs, QWidget* page, bool isOffered) {
   tabs.setTabVisible(tabs.indexOf(page), isOffered);
   // The arrow keys stop at a hidden tab, but not at a disabled one.

@@ -43,6 +43,8 @@ QVBoxLayout* makeCentredColumn(QWidget* page, int widest);
 // Makes the tab order follow the layouts instead of the order in which widgets were created.
 void orderTabsByLayout(QWidget* root);
 
+// Keeps every tab in view. Qt 6.4 scrolls a bar with hidden tabs to the wrong place.
+void squeezeTabs(QTabWidget& tabs);
 void offerTab(QTabWidget& tabs, QWidget* page, bool isOffered);
 
 // Call this from event() in a widget whose own Copy overrides the menu's. Returns true if it

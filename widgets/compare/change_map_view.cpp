@@ -81,7 +81,7 @@ void ChangeMapView::recolor() {
       .describe = describe};
   m_summary->setText(m_map->pairs.empty() ? QString()
                                           : displayText(m_map->Describe(contents.values)));
-  m_againstSiblings->setEnabled(!m_map->layout.stacks.empty());
+  m_againstSiblings->setEnabled(m_map->layout.HasSiblings());
   if (m_againstSiblings->isEnabled() && m_againstSiblings->isChecked()) {
     contents.values = m_map->layout.AgainstSiblings(contents.values);
     contents.scale = MapScale::Kind::kRatio;

@@ -244,9 +244,11 @@ QString ComparePage::captionText() const {
       m_document->isReading()
           ? tr("Only the indexes have been compared so far. The byte comparison is running.")
           : tr("Only the indexes were compared. Reload (F5) to compare the bytes.");
-  if (compared->hasReadBytes)
-    text = tr("Every byte was compared: %1.")
-               .arg(displayText(compared->rollups[NameTree::kRoot].Describe()));
+  if (const Rollup& all = compared->rollups[NameTree::kRoot]; compared->hasReadBytes) {
+    text = (all.Count(PairStatus::kUnreadable) > 0 ? tr("Every readable byte was compared: %1.")
+                                                   : tr("Every byte was compared: %1."))
+               .arg(displayText(all.Describe()));
+  }
   if (!compared->suggestions.empty())
     text += tr(" See Renames for %1.")
                 .arg(countedText(std::ssize(compared->suggestions), "suggestion"));

@@ -26,7 +26,7 @@ absl::StatusOr<Interval> logRangeOf(const std::array<TensorHandle, 2>& values, c
 }  // namespace
 
 absl::StatusOr<OverlaidHistograms> OverlaidHistograms::of(const std::array<TensorHandle, 2>& values,
-                                                          bool mayUseLog, const Work& work) {
+                                                          bool usesLog, const Work& work) {
   PooledStatistics pooled;
   for (const TensorHandle& side : values) {
     if (!side) continue;
@@ -40,7 +40,7 @@ absl::StatusOr<OverlaidHistograms> OverlaidHistograms::of(const std::array<Tenso
   HistogramRequest request{.range = Interval{both.figures->min, both.figures->max},
                            .bins = static_cast<int>(std::clamp(
                                std::sqrt(static_cast<double>(both.count) / 2), 15.0, 101.0))};
-  if (mayUseLog && both.figures->min >= 0 && both.figures->max > 0) {
+  if (usesLog && both.figures->l2 > 0) {
     request.axis = result.axis = HistogramAxis::kLogMagnitude;
     CKPT_ASSIGN_OR_RETURN(request.range, logRangeOf(values, work));
   }
@@ -62,9 +62,9 @@ absl::StatusOr<OverlaidHistograms> OverlaidHistograms::of(const std::array<Tenso
 void OverlaidHistograms::showIn(LinePlot& plot, const QString& label) const {
   const bool isLog = axis == HistogramAxis::kLogMagnitude;
   plot.setSeries(series,
-                 {.label = isLog ? LinePlot::tr("%1, without zeros").arg(label) : label,
+                 {.label = isLog ? LinePlot::tr("|%1|, without zeros").arg(label) : label,
                   .ticks = isLog ? Ticks::powersOfTen() : Ticks::numbers()},
-                 LinePlot::tr("Count"));
+                 LinePlot::tr("Count"), Ticks::counts());
 }
 
 }  // namespace ckptscope::ui

@@ -13,9 +13,9 @@ struct OverlaidHistograms {
   std::vector<LinePlot::Series> series;  // A and B, on the same bins. A missing side has no points.
   HistogramAxis axis = HistogramAxis::kValue;
 
-  // With `mayUseLog`, values that are never negative, such as second moments, get a log axis.
+  // With `usesLog` the axis is the logarithm of the magnitudes, which suits slots.
   static absl::StatusOr<OverlaidHistograms> of(const std::array<TensorHandle, 2>& values,
-                                               bool mayUseLog, const Work& work);
+                                               bool usesLog, const Work& work);
   void showIn(LinePlot& plot, const QString& label) const;
 };
 

@@ -107,6 +107,7 @@ PairPanel::PairPanel(JobRunner& runner, QWidget* parent)
              new SpectrumView(runner, tr("Spectrum of B − A"))};
   for (TensorView* view : m_views)
     m_tabs->addTab(view, view == heatMap ? tr("Heat map of B − A") : view->title());
+  squeezeTabs(*m_tabs);
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->setSpacing(3);
   layout->addWidget(m_title);

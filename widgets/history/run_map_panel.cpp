@@ -22,7 +22,7 @@ LayerMap::Contents mapOfSave(const RunHistory& run, size_t save,
   LayerMap::Contents contents{.layout = std::move(layout)};
   const std::vector<LayerLayout::Weight>& weights = contents.layout->weights;
   contents.values = FiguresIn(*snapshot, *contents.layout, figure);
-  if (againstSiblings && !contents.layout->stacks.empty()) {
+  if (againstSiblings && contents.layout->HasSiblings()) {
     contents.values = contents.layout->AgainstSiblings(contents.values);
     contents.scale = MapScale::Kind::kRatio;
   }
@@ -115,7 +115,7 @@ void RunMapPanel::showSave() {
           LayerMap::Contents contents) {
         m_layout = contents.layout;
         m_saveName->setText(name);
-        m_againstSiblings->setEnabled(!m_layout->stacks.empty());
+        m_againstSiblings->setEnabled(m_layout->HasSiblings());
         m_pane->map().setTitle(tr("%1 – %2").arg(name, m_figure->currentText()));
         m_pane->showContents(std::move(contents), tr("There are no weights here."));
       });

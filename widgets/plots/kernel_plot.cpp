@@ -59,7 +59,7 @@ QRect KernelPlot::rectOf(int tile) const {
   const int rows = (count + columns - 1) / columns;
   const int pitch = std::min({width() / columns, height() / rows, 8 * fontMetrics().height()});
   const QSize size = QSize(static_cast<int>(m_tiles.width), static_cast<int>(m_tiles.height))
-                         .scaled(pitch - 3, pitch - 3, Qt::KeepAspectRatio);
+                         .scaled(pitch * 3 / 4, pitch * 3 / 4, Qt::KeepAspectRatio);
   return {QPoint(((width() - (columns * pitch)) / 2) + ((tile % columns) * pitch),
                  (tile / columns) * pitch),
           size};

@@ -10,8 +10,8 @@
 
 namespace ckptscope::ui {
 
-void LinePlot::setSeries(std::vector<Series> series, Axis horizontal,
-                         const QString& verticalLabel) {
+void LinePlot::setSeries(std::vector<Series> series, Axis horizontal, const QString& verticalLabel,
+                         Ticks verticalTicks) {
   m_series = std::move(series);
   Interval span{HUGE_VAL, -HUGE_VAL};
   double lowest = 0;
@@ -34,7 +34,8 @@ void LinePlot::setSeries(std::vector<Series> series, Axis horizontal,
   const double reach = highest - lowest > 1e-200 ? highest - lowest : 1;
   setAxis(Qt::Vertical,
           {.label = verticalLabel,
-           .limits = {lowest * 1.05, lowest + (reach * (m_series.size() > 1 ? 1.25 : 1.08))}});
+           .limits = {lowest * 1.05, lowest + (reach * (m_series.size() > 1 ? 1.25 : 1.08))},
+           .ticks = std::move(verticalTicks)});
   redraw();
 }
 

@@ -27,7 +27,8 @@ class LinePlot : public Plot {
   using Plot::Plot;
 
   // Fits the axes to the points. The vertical axis includes zero.
-  void setSeries(std::vector<Series> series, Axis horizontal, const QString& verticalLabel);
+  void setSeries(std::vector<Series> series, Axis horizontal, const QString& verticalLabel,
+                 Ticks verticalTicks = Ticks::numbers());
   const std::vector<Series>& series() const { return m_series; }
 
   void setMarkers(std::vector<Marker> markers);

@@ -33,7 +33,16 @@ class DataLayer : public QCPLayerable {
 
 class Ticker : public QCPAxisTicker {
  public:
-  explicit Ticker(Ticks ticks) : m_ticks(std::move(ticks)) {}
+  Ticker(Ticks ticks, const QCPAxis& axis) : m_ticks(std::move(ticks)), m_axis(axis) {}
+
+  void generate(const QCPRange& range, const QLocale& locale, QChar format, int precision,
+                QVector<double>& ticks, QVector<double>* subTicks,
+                QVector<QString>* labels) override {
+    QCPAxisTicker::generate(range, locale, format, precision, ticks, subTicks, labels);
+    if (labels != nullptr && m_axis.orientation() == Qt::Horizontal) {
+      dropOverlapping(ticks, *labels);
+    }
+  }
 
  protected:
   double getTickStep(const QCPRange& range) override {
@@ -51,13 +60,28 @@ class Ticker : public QCPAxisTicker {
   }
 
  private:
+  void dropOverlapping(const QVector<double>& ticks, QVector<QString>& labels) const {
+    const QFontMetricsF metrics(m_axis.tickLabelFont());
+    QRectF previous;
+    for (qsizetype i = 0; i < labels.size(); ++i) {
+      const double width = metrics.horizontalAdvance(labels[i] + u' ');
+      const QRectF place(m_axis.coordToPixel(ticks[i]) - width / 2, 0, width, 1);
+      if (place.intersects(previous)) {
+        labels[i].clear();
+      } else {
+        previous = place;
+      }
+    }
+  }
+
   Ticks m_ticks;
+  const QCPAxis& m_axis;
 };
 
 void configure(QCPAxis& target, const Axis& axis) {
   const QSignalBlocker notByUser(target);
   target.setLabel(axis.label);
-  target.setTicker(QSharedPointer<Ticker>::create(axis.ticks));
+  target.setTicker(QSharedPointer<Ticker>::create(axis.ticks, target));
   target.setRangeReversed(axis.reversed);
   target.setRange(axis.limits.low, axis.limits.high);
 }

@@ -31,7 +31,7 @@ absl::Status WriteReport(const ReportArguments& options, Console& console) {
     CKPT_ASSIGN_OR_RETURN(
         const Comparison comparison,
         OpenComparison({.a = options.path, .b = *options.with, .by_name = true}, console));
-    return WriteComparisonReport(comparison, options.output,
+    return WriteComparisonReport(comparison, std::nullopt, options.output,
                                  ProgressLine(console, "Comparing").work());
   }
   if (NamesRun(options.path)) {

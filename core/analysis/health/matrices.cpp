@@ -31,6 +31,15 @@ bool IsEmbeddingName(std::string_view name) {
          absl::StrContains(lower, "/wpe/");
 }
 
+bool IsAdapterName(std::string_view name) {
+  const std::string lower = absl::AsciiStrToLower(std::string(name));
+  // At the start of a word, unlike in "exploration".
+  for (size_t at = lower.find("lora"); at != std::string::npos; at = lower.find("lora", at + 1)) {
+    if (at == 0 || !absl::ascii_isalpha(lower[at - 1])) return true;
+  }
+  return absl::StrContains(lower, "adapter");
+}
+
 Family FamilyOf(std::string_view name, const Shape& shape) {
   if (IsEmbeddingName(name)) return Family::kNone;
   std::string letters;

@@ -17,6 +17,7 @@ bool IsMatrix(const Model& model, VariableId variable);
 // Such a weight usually starts as a constant.
 bool IsBiasOrScale(std::string_view name);
 bool IsEmbeddingName(std::string_view name);
+bool IsAdapterName(std::string_view name);
 
 // Matrices of one family are siblings: their shapes are the same, and so are their names apart from
 // the numbers. An embedding has no siblings.

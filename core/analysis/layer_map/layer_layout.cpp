@@ -18,6 +18,7 @@
 namespace ckptscope {
 namespace {
 
+constexpr size_t kFewestInRow = 3;  // For a median that an outlier does not move.
 constexpr std::string_view kDigits = "0123456789";
 
 // A path, cut around one of its numbers.
@@ -197,6 +198,11 @@ LayerLayout LayerLayout::Of(std::vector<Weight> weights) {
   return layout;
 }
 
+bool LayerLayout::HasSiblings() const {
+  return std::ranges::any_of(
+      stacks, [](const Stack& stack) { return stack.columns.size() >= kFewestInRow; });
+}
+
 std::vector<std::optional<double>> LayerLayout::AgainstSiblings(
     std::span<const std::optional<double>> values) const {
   std::vector<FamilyValue> members(values.size());
@@ -208,13 +214,13 @@ std::vector<std::optional<double>> LayerLayout::AgainstSiblings(
     }
     first_family += stack.rows.size();
   }
-  std::vector<std::optional<double>> ratios = FamilyMedians(members, 3);
+  std::vector<std::optional<double>> ratios = FamilyMedians(members, kFewestInRow);
   for (size_t i = 0; i < ratios.size(); ++i) {
     const double value = members[i].value;
     std::optional<double>& ratio = ratios[i];
     // Against a median of zero, anything else is as large as can be.
     if (ratio)
-      ratio = value == *ratio ? 1 : std::min(value / *ratio, std::numeric_limits<double>::max());
+      ratio = value == 0 ? 0 : std::min(value / *ratio, std::numeric_limits<double>::max());
     if (!std::isfinite(values[i].value_or(0))) ratio = values[i];
   }
   return ratios;

@@ -45,8 +45,9 @@ struct LayerLayout {
   // `weights` should be in the natural order of their paths.
   static LayerLayout Of(std::vector<Weight> weights);
 
-  // Divides each weight's value by the median of its row. A value that is not finite stays as it
-  // is, and a weight with fewer than two siblings gets none.
+  bool HasSiblings() const;
+  // Divides each weight's value by the median of its row. Zero and values that are not finite
+  // stay as they are, and a weight with fewer than two siblings gets none.
   std::vector<std::optional<double>> AgainstSiblings(
       std::span<const std::optional<double>> values) const;
 };

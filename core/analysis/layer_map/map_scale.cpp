@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include <fmt/format.h>
 
@@ -29,6 +30,7 @@ double MapScale::PlaceOf(double value) const {
 }
 
 std::string MapScale::Format(double value) const {
+  if (kind == Kind::kRatio && value == std::numeric_limits<double>::max()) return "∞×";
   if (kind == Kind::kShare) return fmt::format("{:.3g}%", 100 * value);
   return fmt::format("{:.3g}{}", value, kind == Kind::kRatio ? "×" : "");
 }

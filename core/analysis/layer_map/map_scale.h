@@ -24,7 +24,7 @@ struct MapScale {
   // From 0 to 1. `value` must be finite.
   double PlaceOf(double value) const;
   // Zero has no place on a log scale, so such a cell is drawn empty.
-  bool IsEmptyCell(double value) const { return kind == Kind::kLog && value == 0; }
+  bool IsEmptyCell(double value) const { return kind != Kind::kShare && value == 0; }
   std::string Format(double value) const;
 };
 

@@ -5,7 +5,7 @@
 namespace ckptscope {
 
 WeightMap WeightMap::Of(const Model& model, const VariableView* view, const NameTree& tree,
-                        NodeId scope, const std::vector<bool>& matches) {
+                        NodeId scope) {
   const auto tensor_of = [&](VariableId variable) {
     return view != nullptr ? view->TensorOf(variable) : model.variable(variable).tensors.front();
   };
@@ -13,7 +13,7 @@ WeightMap WeightMap::Of(const Model& model, const VariableView* view, const Name
   std::vector<LayerLayout::Weight> weights;
   for (NodeId node = scope; node < tree.node(scope).end; ++node) {
     const std::optional<TensorId> tensor = tree.node(node).tensor;
-    if (!tensor || (node < matches.size() && !matches[node])) continue;
+    if (!tensor) continue;
     const VariableId variable =
         view != nullptr ? view->VariableAt(*tensor) : model.VariableOf(*tensor);
     const Meaning& meaning = view != nullptr ? model.meaning(variable) : model.meaning(*tensor);

@@ -24,10 +24,9 @@ struct WeightMap {
   LayerLayout layout;
   std::vector<Entry> entries;  // One for each weight of the layout.
 
-  // `view` is what `tree` was made from, or null if it shows the stored keys. Nodes that are false
-  // in `matches` are left out.
+  // `view` is what `tree` was made from, or null if it shows the stored keys.
   static WeightMap Of(const Model& model, const VariableView* view, const NameTree& tree,
-                      NodeId scope, const std::vector<bool>& matches = {});
+                      NodeId scope);
 };
 
 }  // namespace ckptscope

@@ -176,8 +176,9 @@ absl::StatusOr<Spectrum> ComputeSpectrum(const TensorHandle& tensor, bool has_un
     const double square = rising[rising.size() - i];
     spectrum.values.push_back(square > noise ? unit * std::sqrt(square) : 0);
   }
-  if (spectrum.values.front() > 0)
-    spectrum.stable_rank = std::pow(figures.l2 / spectrum.values.front(), 2);
+  const double squares = static_cast<double>(statistics.count) *
+                         std::pow(std::hypot(figures.mean / unit, figures.std / unit), 2);
+  if (noise > 0) spectrum.stable_rank = squares / rising[rising.size() - 1];
   return spectrum;
 }
 

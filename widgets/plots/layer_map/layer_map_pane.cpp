@@ -17,7 +17,9 @@ class MapColorBar : public QWidget {
  public:
   explicit MapColorBar(const LayerMap& map) : m_map(map) {
     setFixedSize(30 * fontMetrics().averageCharWidth(), fontMetrics().height());
-    setToolTip(LayerMapPane::tr("A hatched cell has no figure, and ✕ is NaN or infinity"));
+    setToolTip(
+        LayerMapPane::tr("A hatched cell has no figure, no siblings or does not pass the filter, "
+                         "and ✕ is NaN or infinity"));
   }
 
  protected:
