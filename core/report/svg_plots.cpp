@@ -30,11 +30,15 @@ std::string SvgText(double x, double y, std::string_view text, std::string_view 
 }
 
 std::string ElidedInMiddle(std::string_view text, double width) {
-  std::u32string letters = CodePointsOf(Printable(text));
+  std::string whole = Printable(text);
+  const std::u32string letters = CodePointsOf(whole);
   const auto most = static_cast<size_t>(std::max(3.0, width / kSvgLetter));
-  if (letters.size() > most) letters.replace(most / 2, letters.size() - most + 1, U"…");
+  if (letters.size() <= most) return whole;
+  const size_t kept = (most - 1) / 2;
   std::string elided;
-  for (const char32_t letter : letters) AppendUtf8(letter, elided);
+  for (const char32_t letter : letters.substr(0, kept)) AppendUtf8(letter, elided);
+  elided += "…";
+  for (const char32_t letter : letters.substr(letters.size() - kept)) AppendUtf8(letter, elided);
   return elided;
 }
 
