@@ -49,6 +49,21 @@ std::string DescribeProblems(const NameTree& tree, std::span<const Rollup> rollu
   return alarm;
 }
 
+// Slots outnumber their weights, so the two are counted apart.
+std::string CountDiffering(const Rollup& all, const std::array<Rollup, kRoleCount>& by_role) {
+  const auto share = [](const Rollup& rollup, const char* noun) {
+    return fmt::format("{} of {}", FormatCount(rollup.differing()), Counted(rollup.total(), noun));
+  };
+  const Rollup& weights = by_role.at(static_cast<size_t>(Role::kWeight));
+  const Rollup& slots = by_role.at(static_cast<size_t>(Role::kSlot));
+  if (weights.total() == 0 || slots.total() == 0 || all.differing() == 1)
+    return share(all, "variable");
+  std::vector<std::string> parts = {share(weights, "weight"), share(slots, "optimizer slot")};
+  const int others = all.differing() - weights.differing() - slots.differing();
+  if (others > 0) parts.push_back(Counted(others, "other variable"));
+  return JoinWords(parts, "and");
+}
+
 }  // namespace
 
 void Rollup::Add(const PairOutcome& outcome, std::optional<double> tolerance) {
@@ -143,7 +158,8 @@ std::array<Rollup, kRoleCount> RollUpByRole(const Comparison& comparison, const 
   return rollups;
 }
 
-std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups) {
+std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups,
+                      const std::array<Rollup, kRoleCount>& by_role) {
   const Rollup& all = rollups[NameTree::kRoot];
   const std::string variables = Counted(all.total(), "variable");
   if (all.Count(PairStatus::kIdentical) == all.total())
@@ -161,8 +177,8 @@ std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups) {
                        FormatCount(all.differing()), variables);
   const bool are_all_changes = all.differing() == all.Count(PairStatus::kChanged) - all.tolerated;
   const char* differ = all.differing() == 1 ? "differs" : "differ";
-  const std::string verdict = fmt::format("{} of {} {}", FormatCount(all.differing()), variables,
-                                          are_all_changes ? "changed" : differ);
+  const std::string verdict =
+      fmt::format("{} {}", CountDiffering(all, by_role), are_all_changes ? "changed" : differ);
   return verdict + DescribeProblems(tree, rollups) + DescribeUnchanged(tree, rollups);
 }
 

@@ -41,7 +41,8 @@ std::array<Rollup, kRoleCount> RollUpByRole(const Comparison& comparison, const 
                                             NodeId top, std::span<const PairOutcome> outcomes,
                                             std::optional<double> tolerance);
 
-// "412 of 600 variables changed; bert/embeddings is identical".
-std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups);
+// "190 of 200 weights and 380 of 400 optimizer slots changed; bert/embeddings is identical".
+std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups,
+                      const std::array<Rollup, kRoleCount>& by_role);
 
 }  // namespace ckptscope

@@ -14,6 +14,7 @@
 #include "core/base/text.h"
 #include "core/compare/history_summary.h"
 #include "core/compare/layer_maps.h"
+#include "core/compare/ranking.h"
 #include "core/compare/rollup.h"
 #include "core/findings/findings.h"
 #include "core/model/summary.h"
@@ -89,19 +90,13 @@ absl::Status AddCheckpoint(HtmlPage& page, const Model& model, const Work& work)
   return absl::OkStatus();
 }
 
-// The weights come first, and the largest change first among them.
-TableRows RankedDifferences(const Comparison& comparison, std::span<const PairOutcome> outcomes,
+TableRows RowsOfDifferences(const Comparison& comparison, const NameTree& tree,
+                            std::span<const PairOutcome> outcomes,
                             std::optional<double> tolerance) {
-  std::vector<std::tuple<bool, double, size_t>> ranked;
-  for (size_t pair = 0; pair < outcomes.size(); ++pair) {
-    if (outcomes[pair].Passes(tolerance)) continue;
-    const double change = RelativeChangeOf(outcomes[pair]).value_or(NAN);
-    ranked.emplace_back(comparison.ItemOf(pair).role != Role::kWeight,
-                        std::isnan(change) ? -HUGE_VAL : -change, pair);
-  }
-  std::ranges::sort(ranked);
   TableRows rows;
-  for (const auto& [is_other, rank, pair] : ranked) {
+  for (const NodeId node :
+       RankDifferences(comparison, tree, NameTree::kRoot, outcomes, tolerance)) {
+    const size_t pair = IndexOf(tree.node(node).tensor.value());
     const std::optional<double> change = RelativeChangeOf(outcomes[pair]);
     std::string status(PairStatusName(outcomes[pair].status));
     std::ranges::replace(status, '_', ' ');
@@ -167,7 +162,9 @@ absl::Status WriteComparisonReport(const Comparison& comparison, std::optional<d
   const Model& b = comparison.b().model();
   HtmlPage page(fmt::format("{} (A) against {} (B)", TitleOfModel(a), TitleOfModel(b)));
   const NameTree tree = TreeOfPairs(comparison);
-  page.Verdict(VerdictOf(tree, RollUp(comparison, tree, outcomes, tolerance)) + '.');
+  page.Verdict(VerdictOf(tree, RollUp(comparison, tree, outcomes, tolerance),
+                         RollUpByRole(comparison, tree, NameTree::kRoot, outcomes, tolerance)) +
+               '.');
   for (const std::string& caveat : comparison.caveats()) page.Paragraph(caveat);
   if (const ChangeMap map = ChangeMap::Of(comparison, tree, NameTree::kRoot); !map.pairs.empty()) {
     const std::vector<std::optional<double>> changes = map.Changes(comparison, outcomes, "");
@@ -176,7 +173,7 @@ absl::Status WriteComparisonReport(const Comparison& comparison, std::optional<d
                 LayerMapSvg(map.layout, changes, MapScale::Kind::kLog));
   }
   page.Table({"Variable", "Role", "Status", "Relative change"},
-             RankedDifferences(comparison, outcomes, tolerance), 50);
+             RowsOfDifferences(comparison, tree, outcomes, tolerance), 50);
   InputFiles inputs;
   for (const auto& [title, model] : {std::pair("The health of A", &a), {"The health of B", &b}}) {
     page.Heading(title);

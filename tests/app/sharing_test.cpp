@@ -64,7 +64,8 @@ TEST_F(Sharing, TheWindowReopensWhereItWasLeft) {
   window->resume();
   settle();
   EXPECT_EQ(textOf("pairTitle"), "embedding/table");
-  EXPECT_THAT(textOf("verdict"), HasSubstr("2 of 37 variables changed"));
+  EXPECT_THAT(textOf("verdict"),
+              HasSubstr("1 of 12 weights, 0 of 24 optimizer slots and 1 other variable changed"));
   press(Qt::Key_1, Qt::ControlModifier);
   clickTab("Rows");
   EXPECT_THAT(rowsOf("Rows", 1), Contains("token7"));

@@ -3,6 +3,7 @@
 
 #include "tests/support/toy_transformer.h"
 #include "tests/support/window_driver.h"
+#include "widgets/common/text_table.h"
 #include "widgets/plots/kernel_plot.h"
 #include "widgets/plots/layer_map/layer_map.h"
 #include "widgets/plots/line_plot.h"
@@ -111,6 +112,26 @@ TEST_F(Diagnosing, CompareMapsTheChangeOfWeightsAndOfSlots) {
   EXPECT_EQ(textOf("pairTitle"), "layer_4/mlp/kernel");
   clickTab("Spectrum of B − A");
   EXPECT_THAT(textOf("caption"), StartsWith("The stable rank is 1,"));
+}
+
+TEST_F(Diagnosing, CompareCountsAndRanksWeightsApartFromSlots) {
+  open(model.Write(folder / "a", 1));
+  press(Qt::Key_2, Qt::ControlModifier);
+  model.Scale("layer_1/mlp/kernel", 1.5F)
+      .Scale("layer_4/mlp/kernel", 3)
+      .Scale("head/kernel/Adam_1", 9)
+      .Write(folder / "b", 1);
+  chooseCheckpoint("B", folder / "b.index");
+  EXPECT_THAT(textOf("verdict"), StartsWith("2 of 12 weights and 1 of 24 optimizer slots changed"));
+  clickTab("Changed most");
+  EXPECT_THAT(rowsOf("Changed most", 0),
+              ElementsAre("layer_4/mlp/kernel", "layer_1/mlp/kernel", "head/kernel/v"));
+  EXPECT_THAT(rowsOf("Changed most", 3), ElementsAre("2", "0.5", "8"));
+  shown<ui::TextTable>("Changed most").setFocus();
+  press(Qt::Key_End);
+  press(Qt::Key_Up);
+  press(Qt::Key_Return);
+  EXPECT_EQ(textOf("pairTitle"), "layer_1/mlp/kernel");
 }
 
 TEST_F(Diagnosing, HistoryStartsAtTheOnsetAndShowsTheLoss) {

@@ -16,6 +16,13 @@ class Style : public QProxyStyle {
  public:
   Style() : QProxyStyle(u"Fusion"_qs) {}
 
+  int pixelMetric(PixelMetric metric, const QStyleOption* option,
+                  const QWidget* widget) const override {
+    // Narrower tabs let all of a tensor's fit beside the tree on a laptop's screen.
+    if (metric == PM_TabBarTabHSpace) return 16;
+    return QProxyStyle::pixelMetric(metric, option, widget);
+  }
+
   void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                      const QWidget* widget) const override {
     QProxyStyle::drawPrimitive(element, option, painter, widget);

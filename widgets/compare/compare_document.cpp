@@ -215,7 +215,10 @@ void CompareDocument::publish(Compared compared) {
         auto added = std::make_shared<Compared>(latest);
         added->rollups =
             RollUp(*latest.comparison, latest.branches->tree, *latest.outcomes, latest.tolerance);
-        added->verdict = displayText(VerdictOf(latest.branches->tree, added->rollups));
+        added->verdict = displayText(
+            VerdictOf(latest.branches->tree, added->rollups,
+                      RollUpByRole(*latest.comparison, latest.branches->tree, NameTree::kRoot,
+                                   *latest.outcomes, latest.tolerance)));
         return ComparedPtr(std::move(added));
       },
       [this](ComparedPtr added) {

@@ -11,6 +11,7 @@
 #include "widgets/compare/change_map_view.h"
 #include "widgets/compare/compare_tree_model.h"
 #include "widgets/compare/pair_plots.h"
+#include "widgets/compare/ranking_view.h"
 #include "widgets/compare/row_drift_view.h"
 #include "widgets/compare/slots_view.h"
 #include "widgets/views/heat_map_view.h"
@@ -92,10 +93,12 @@ PairPanel::PairPanel(JobRunner& runner, QWidget* parent)
   letShrink(m_summary);
   m_noViews->setAlignment(Qt::AlignCenter);
   auto* map = new ChangeMapView(runner, m_selected);
+  auto* ranking = new RankingView(runner, m_selected);
   auto* layers = new LayerChangeView(runner, m_selected);
   auto* heatMap = new HeatMapView(runner);
   auto* values = new BothValuesView(runner, m_selected);
   m_views = {map,
+             ranking,
              layers,
              new OverlayView(runner, m_selected),
              new ChangeHistogramView(runner),
@@ -116,6 +119,7 @@ PairPanel::PairPanel(JobRunner& runner, QWidget* parent)
   layout->addWidget(m_noViews, 1);
 
   connect(map, &ChangeMapView::pathChosen, this, &PairPanel::pathChosen);
+  connect(ranking, &RankingView::pathChosen, this, &PairPanel::pathChosen);
   connect(layers, &LayerChangeView::pathChosen, this, &PairPanel::pathChosen);
   connect(&heatMap->plot(), &HeatMapPlot::elementActivated, this,
           [this, values](const Index& index) {

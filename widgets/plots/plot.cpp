@@ -40,7 +40,7 @@ class Ticker : public QCPAxisTicker {
                 QVector<QString>* labels) override {
     QCPAxisTicker::generate(range, locale, format, precision, ticks, subTicks, labels);
     if (labels != nullptr && m_axis.orientation() == Qt::Horizontal) {
-      dropOverlapping(ticks, *labels);
+      dropOverlapping(range, ticks, *labels);
     }
   }
 
@@ -60,12 +60,17 @@ class Ticker : public QCPAxisTicker {
   }
 
  private:
-  void dropOverlapping(const QVector<double>& ticks, QVector<QString>& labels) const {
+  void dropOverlapping(const QCPRange& range, const QVector<double>& ticks,
+                       QVector<QString>& labels) const {
     const QFontMetricsF metrics(m_axis.tickLabelFont());
+    // Ticks are made before the layout, so the axis does not know its length yet.
+    constexpr int kUsualMargins = 80;
+    const double length = m_axis.parentPlot()->viewport().width() - kUsualMargins;
     QRectF previous;
     for (qsizetype i = 0; i < labels.size(); ++i) {
       const double width = metrics.horizontalAdvance(labels[i] + u' ');
-      const QRectF place(m_axis.coordToPixel(ticks[i]) - width / 2, 0, width, 1);
+      const QRectF place(((ticks[i] - range.lower) / range.size() * length) - (width / 2), 0, width,
+                         1);
       if (place.intersects(previous)) {
         labels[i].clear();
       } else {
