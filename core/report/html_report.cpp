@@ -58,12 +58,20 @@ void AddFindings(HtmlPage& page, const Model& model, std::span<const Finding> fi
   page.Table({"Severity", "Where", "What", "What to try"}, rows, 200);
 }
 
-absl::Status AddCheckpoint(HtmlPage& page, const Model& model, const Work& work) {
+// A save of a run can pass the check and still be the run's first bad one.
+enum class Subject : std::uint8_t { kCheckpoint, kSaveOfRun };
+
+absl::Status AddCheckpoint(HtmlPage& page, const Model& model, Subject subject, const Work& work) {
   CheckOptions options;
   CKPT_RETURN_IF_ERROR(options.CompleteStatistics(model.stored(), work));
   CKPT_ASSIGN_OR_RETURN(const std::vector<Finding> findings, CheckModel(model, options, work));
   const Summary summary = Summary::Of(model);
-  page.Verdict(DescribeFindings(findings));
+  if (subject == Subject::kSaveOfRun) {
+    page.Paragraph("The check looks at this save alone, and not at how it changed. " +
+                   DescribeFindings(findings));
+  } else {
+    page.Verdict(DescribeFindings(findings));
+  }
   page.Paragraph(fmt::format("It holds {} ({}). {}", summary.DescribeSize(),
                              model.stored().format(), summary.Sentence()));
   if (!model.stored().has_checksums() && model.save().has_values)
@@ -146,7 +154,7 @@ absl::Status WriteCheckpointReport(const Model& model, const std::filesystem::pa
                                    const Work& work) {
   CKPT_RETURN_IF_ERROR(CheckReportPath(path));
   HtmlPage page(TitleOfModel(model));
-  CKPT_RETURN_IF_ERROR(AddCheckpoint(page, model, work));
+  CKPT_RETURN_IF_ERROR(AddCheckpoint(page, model, Subject::kCheckpoint, work));
   return WriteOutput(path, std::move(page).Finish(), InputFiles(model.save()));
 }
 
@@ -177,7 +185,7 @@ absl::Status WriteComparisonReport(const Comparison& comparison, std::optional<d
   InputFiles inputs;
   for (const auto& [title, model] : {std::pair("The health of A", &a), {"The health of B", &b}}) {
     page.Heading(title);
-    CKPT_RETURN_IF_ERROR(AddCheckpoint(page, *model, work));
+    CKPT_RETURN_IF_ERROR(AddCheckpoint(page, *model, Subject::kCheckpoint, work));
     inputs.Add(model->save());
   }
   return WriteOutput(path, std::move(page).Finish(), inputs);
@@ -207,7 +215,7 @@ absl::Status WriteRunReport(const History& history, const std::filesystem::path&
     // A live run may have deleted the save by now.
     const absl::StatusOr<std::shared_ptr<const Model>> model = Model::Open(shown->save, work);
     page.Paragraph(MessageOf(model.status()));
-    if (model.ok()) CKPT_RETURN_IF_ERROR(AddCheckpoint(page, **model, work));
+    if (model.ok()) CKPT_RETURN_IF_ERROR(AddCheckpoint(page, **model, Subject::kSaveOfRun, work));
   }
   InputFiles inputs;
   for (const SnapshotPtr& snapshot : history.snapshots) inputs.Add(snapshot->save);

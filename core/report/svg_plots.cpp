@@ -120,7 +120,7 @@ std::string LayerMapSvg(const LayerLayout& layout, std::span<const std::optional
 std::string StepPlotSvg(std::span<const ScalarSeries::Point> points, std::optional<int64_t> onset) {
   constexpr double kLeft = 70;
   constexpr double kRight = kSvgWidth - 40;
-  constexpr double kTop = 10;
+  constexpr double kTop = 18;
   constexpr double kBottom = 170;
   double low = 0;
   double high = 0;
@@ -160,10 +160,10 @@ std::string StepPlotSvg(std::span<const ScalarSeries::Point> points, std::option
       R"(<path d="{}" fill="none" stroke="#3a7bcb" stroke-width="2" stroke-linecap="round"/>)",
       path);
   if (onset && *onset >= first.step && *onset <= last.step) {
-    svg += fmt::format(R"(<path d="M{:.1f} {}V{}" stroke="#c4262e" stroke-dasharray="4 3"/>)",
-                       x_of(*onset), kTop, kBottom) +
-           SvgText(x_of(*onset) - 4, kTop + 4, "first bad save",
-                   R"(text-anchor="end" fill="#c4262e")");
+    svg +=
+        fmt::format(R"(<path d="M{:.1f} {}V{}" stroke="#c4262e" stroke-dasharray="4 3"/>)",
+                    x_of(*onset), kTop, kBottom) +
+        SvgText(x_of(*onset), kTop - 9, "first bad save", R"(text-anchor="middle" fill="#c4262e")");
   }
   return Svg(kBottom + 24, svg);
 }

@@ -7,6 +7,7 @@
 #include "widgets/plots/kernel_plot.h"
 #include "widgets/plots/layer_map/layer_map.h"
 #include "widgets/plots/line_plot.h"
+#include "widgets/tree/branch_view.h"
 
 namespace ckptscope::test {
 namespace {
@@ -132,6 +133,8 @@ TEST_F(Diagnosing, CompareCountsAndRanksWeightsApartFromSlots) {
   press(Qt::Key_Up);
   press(Qt::Key_Return);
   EXPECT_EQ(textOf("pairTitle"), "layer_1/mlp/kernel");
+  push("Show the Whole Model");
+  EXPECT_EQ(textOf("pairTitle"), "The whole checkpoint");
 }
 
 TEST_F(Diagnosing, HistoryStartsAtTheOnsetAndShowsTheLoss) {
@@ -146,6 +149,8 @@ TEST_F(Diagnosing, HistoryStartsAtTheOnsetAndShowsTheLoss) {
   EXPECT_THAT(rowsOf("Saves", 1), ElementsAre("finite", "first bad save", "1 tensor not finite"));
   EXPECT_EQ(textOf("saveShown"), "m-20");
   EXPECT_NEAR(valueAt("layer_2/mlp/kernel"), 39, 0.01);
+  EXPECT_TRUE(shown<ui::BranchView>().indexOf("layer_2").data(Qt::DecorationRole).isValid());
+  EXPECT_FALSE(shown<ui::BranchView>().indexOf("layer_1").data(Qt::DecorationRole).isValid());
   EXPECT_TRUE(shown<ui::LayerMap>().contents().marks.contains(weightAt("layer_2/mlp/kernel")));
   EXPECT_EQ(shown<ui::LinePlot>("Scalar").series().at(0).points.back(), QPointF(30, 2));
   EXPECT_EQ(shown<ui::LinePlot>("Scalar").markers().at(0).x, 20);
@@ -156,7 +161,8 @@ TEST_F(Diagnosing, HistoryStartsAtTheOnsetAndShowsTheLoss) {
   press(Qt::Key_End);
   EXPECT_EQ(textOf("saveShown"), "m-30");
   EXPECT_TRUE(std::isnan(valueAt("layer_2/mlp/kernel")));
-  EXPECT_THAT(exportReport(), HasSubstr("The last healthy save is m-10."));
+  EXPECT_THAT(exportReport(), AllOf(HasSubstr("The last healthy save is m-10."),
+                                    HasSubstr("The check looks at this save alone")));
 
   clickCell("head/kernel");
   EXPECT_THAT(visibleText(), HasSubstr("The distribution in each save"));

@@ -2,6 +2,7 @@
 
 #include <QLabel>
 #include <QTabWidget>
+#include <QToolButton>
 
 #include "core/edit/computed/computed.h"
 #include "widgets/common/controls.h"
@@ -83,11 +84,14 @@ QString pairSummary(const PairRef& selected) {
 PairPanel::PairPanel(JobRunner& runner, QWidget* parent)
     : QWidget(parent),
       m_title(new ElidedLabel),
+      m_whole(new QToolButton),
       m_summary(makeLabel()),
       m_tabs(new QTabWidget),
       m_noViews(makeCaption()) {
   m_title->setObjectName(u"pairTitle"_qs);
   emphasize(*m_title, 1.1);
+  m_whole->setText(tr("Show the Whole Model"));
+  m_whole->setToolTip(tr("Go back to the overview of the comparison"));
   m_summary->setObjectName(u"pairSummary"_qs);
   m_summary->setWordWrap(true);
   letShrink(m_summary);
@@ -113,11 +117,15 @@ PairPanel::PairPanel(JobRunner& runner, QWidget* parent)
   squeezeTabs(*m_tabs);
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->setSpacing(3);
-  layout->addWidget(m_title);
+  auto* header = makeFlush<QHBoxLayout>();
+  header->addWidget(m_title, 1);
+  header->addWidget(m_whole);
+  layout->addLayout(header);
   layout->addWidget(m_summary);
   layout->addWidget(m_tabs, 1);
   layout->addWidget(m_noViews, 1);
 
+  connect(m_whole, &QToolButton::clicked, this, [this] { Q_EMIT pathChosen({}); });
   connect(map, &ChangeMapView::pathChosen, this, &PairPanel::pathChosen);
   connect(ranking, &RankingView::pathChosen, this, &PairPanel::pathChosen);
   connect(layers, &LayerChangeView::pathChosen, this, &PairPanel::pathChosen);
@@ -137,6 +145,7 @@ void PairPanel::setSelected(PairRef selected) {
   m_selected = std::move(selected);
   m_title->clear();
   m_summary->clear();
+  m_whole->setVisible(m_selected.compared && m_selected.node != NameTree::kRoot);
   if (m_selected.compared) {
     const bool isRoot = m_selected.node == NameTree::kRoot;
     m_title->setText(

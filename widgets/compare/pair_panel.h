@@ -6,6 +6,7 @@
 
 class QLabel;
 class QTabWidget;
+class QToolButton;
 
 namespace ckptscope::ui {
 
@@ -29,6 +30,7 @@ class PairPanel : public QWidget {
 
   PairRef m_selected;
   ElidedLabel* m_title;
+  QToolButton* m_whole;
   QLabel* m_summary;
   QTabWidget* m_tabs;
   QLabel* m_noViews;

@@ -31,6 +31,7 @@ QVariant HistoryTreeModel::data(const QModelIndex& index, int role) const {
                             ? tr("‖latest − previous‖ / ‖previous‖ = %1").arg(exactText(*update))
                             : displayName(branches()->tree.PathOf(node))});
     case Qt::DecorationRole:
+      if (index.column() == 0 && holdsCulprit(node)) return themedIcon("warning", Tint::Warning);
       return isBadCell ? themedIcon("error", Tint::Error) : QVariant();
     case Qt::ForegroundRole:
       return isBadCell ? Colors(QApplication::palette()).error : QVariant();
@@ -42,6 +43,11 @@ QVariant HistoryTreeModel::data(const QModelIndex& index, int role) const {
     default:
       return {};
   }
+}
+
+bool HistoryTreeModel::holdsCulprit(NodeId node) const {
+  const std::optional<Onset>& onset = m_runHistory->verdict.onset;
+  return onset && IsInScope(onset->path, branches()->tree.PathOf(node));
 }
 
 QString positionText(const Snapshot& snapshot) {

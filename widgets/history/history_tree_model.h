@@ -16,6 +16,8 @@ class HistoryTreeModel : public BranchModel {
   QVariant data(const QModelIndex& index, int role) const override;
 
  private:
+  bool holdsCulprit(NodeId node) const;
+
   RunHistoryPtr m_runHistory;
 };
 
