@@ -50,7 +50,7 @@ press ctrl+i Down
 take findings
 
 start keyed/model.ckpt-3 --with keyed/model.ckpt-300 --select encoder/embedding
-click 575 193
+click 575 195
 take compare
 
 start saved_model

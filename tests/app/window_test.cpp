@@ -8,6 +8,7 @@
 
 #include "tests/support/bundle_builder.h"
 #include "tests/support/window_driver.h"
+#include "widgets/common/icons.h"
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
@@ -59,7 +60,8 @@ TEST_F(Window, StepsThroughSavesAndKeepsTheSelection) {
   EXPECT_EQ(textOf("title"), "side_features/kernel");
   EXPECT_EQ(textOf("NaN"), "8");
   EXPECT_TRUE(tree().selectionModel()->isSelected(row("side_features/kernel")));
-  EXPECT_TRUE(row("side_features").data(Qt::DecorationRole).isValid());
+  EXPECT_EQ(row("side_features").data(Qt::DecorationRole).value<QIcon>().pixmap(16).toImage(),
+            ui::iconOf(Severity::kError).pixmap(16).toImage());
   EXPECT_FALSE(row("head").data(Qt::DecorationRole).isValid());
 }
 

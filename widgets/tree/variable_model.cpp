@@ -180,7 +180,7 @@ void VariableModel::noteResults(const std::vector<TensorId>& tensors) {
     if (!node) continue;
     const StatisticsStore::Result& result = *m_session.statistics().find(tensor);
     if (!result.ok()) raiseMark(*node, Mark::Unreadable);
-    if (result.ok() && result->non_finite() > 0) raiseMark(*node, Mark::Trouble);
+    if (result.ok() && result->non_finite() > 0) raiseMark(*node, Mark::Warning);
     if (m_arrangement.contains(*node)) parents.insert(m_arrangement.parentOf(*node));
   }
   for (const NodeId parent : parents) {
@@ -218,7 +218,8 @@ void VariableModel::noteFindings() {
   if (!findings) return;
   for (const Finding& finding : *findings) {
     if (!finding.tensor || finding.severity == Severity::kNote) continue;
-    raiseMark(m_document->nodeOfStored(*finding.tensor).value_or(NameTree::kRoot), Mark::Trouble);
+    raiseMark(m_document->nodeOfStored(*finding.tensor).value_or(NameTree::kRoot),
+              finding.severity == Severity::kError ? Mark::Error : Mark::Warning);
   }
 }
 
@@ -286,8 +287,8 @@ QStringList VariableModel::describe(TensorId tensor) const {
 QVariant VariableModel::icon(NodeId node) const {
   if (m_marks[node] == Mark::None)
     return isChanged(node) ? themedIcon("edit", Tint::Accent) : QVariant();
-  return m_marks[node] == Mark::Unreadable ? themedIcon("error", Tint::Error)
-                                           : themedIcon("warning", Tint::Warning);
+  return m_marks[node] >= Mark::Error ? themedIcon("error", Tint::Error)
+                                      : themedIcon("warning", Tint::Warning);
 }
 
 }  // namespace ckptscope::ui

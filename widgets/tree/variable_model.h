@@ -42,7 +42,7 @@ class VariableModel : public QAbstractItemModel {
 
  private:
   // The worst problem found in a node or below it.
-  enum class Mark : std::uint8_t { None, Trouble, Unreadable };
+  enum class Mark : std::uint8_t { None, Warning, Error, Unreadable };
 
   void takeDocument();
   void arrange();
