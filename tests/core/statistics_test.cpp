@@ -124,6 +124,13 @@ TEST(Statistics, InterpolatesAsNumPyDoes) {
   EXPECT_DOUBLE_EQ(got.l2, 13);
 }
 
+TEST(Statistics, AMedianOfZeroHasNoSign) {
+  const TempFolder folder;
+  const auto checkpoint =
+      Open(BundleBuilder().AddFloats("t", {3}, {-1, -0.0F, 1}).Write(folder / "m"));
+  EXPECT_FALSE(std::signbit(Must(ComputeStatistics(*checkpoint, {})).figures->p50));
+}
+
 TEST(Statistics, KeepsWideIntegersExact) {
   const TempFolder folder;
   for (const int64_t count : {3, 5000}) {

@@ -19,6 +19,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 NUMBER = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?|-?\d+e[-+]?\d+)")
+ANY_NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
 SAVE_FILES = ["*.index", "checkpoint", "saved_model.pb*", "*.meta", "*.safetensors"]
 MOST_LINES = 40  # The rest of a long output is recorded as a digest.
 
@@ -102,11 +103,17 @@ def record(ckpt, root, fixture):
     return [line for words in commands(path, other, key) for line in transcript(ckpt, root, words)]
 
 
+def are_close(old, new):
+    # Whole numbers must be equal, but 1 and 0.9999999999999998 are the same figure.
+    if not NUMBER.fullmatch(old) and not NUMBER.fullmatch(new):
+        return old == new
+    return math.isclose(float(old), float(new), rel_tol=1e-3, abs_tol=1e-9)
+
+
 def agree(old, new):
-    old_parts, new_parts = NUMBER.split(old), NUMBER.split(new)
+    old_parts, new_parts = ANY_NUMBER.split(old), ANY_NUMBER.split(new)
     return old_parts[::2] == new_parts[::2] and all(
-        math.isclose(float(a), float(b), rel_tol=1e-3, abs_tol=1e-9)
-        for a, b in zip(old_parts[1::2], new_parts[1::2], strict=True)
+        map(are_close, old_parts[1::2], new_parts[1::2])
     )
 
 

@@ -188,6 +188,8 @@ void TakeLogMagnitudes(std::span<double> values) {
 
 void SortDoubles(std::span<double> values) {
   thread_local const hwy::Sorter kSorter;
+  // Adding zero turns -0 into 0. The sort leaves the two in a random order.
+  for (double& value : values) value += 0.0;
   kSorter(values.data(), values.size(), hwy::SortAscending());
 }
 
