@@ -29,7 +29,6 @@ press() { xdotool key --delay 500 "$@"; }
 
 enter() { xdotool type "$1" && sleep 0.5 && press Return; }
 
-click() { xdotool mousemove "$1" "$2" click 1 sleep 1 mousemove 1279 799; }
 
 take() {
   sleep 1
@@ -41,31 +40,29 @@ take() {
 start transformer
 take overview
 
-start diverged/model.ckpt-300 --select side_features/kernel
-press alt+2
+start transformer --select encoder/layer_2/mlp/up/kernel/Adam_1 --tab 'Heat map'
 take heat-map
 
-start diverged/model.ckpt-300
+start transformer
 press ctrl+i Down
 take findings
 
-start keyed/model.ckpt-3 --with keyed/model.ckpt-300 --select encoder/embedding
-click 575 195
+start recommender/run_a --with recommender/run_b --select items/embedding --tab Rows
 take compare
 
-start saved_model
+start convnet
 press ctrl+f Tab Down alt+f
 take export
 
 start transformer --page history
 take history
 
-start baseline --page warm-start --with target
+start transformer --page warm-start --with new_task
 take warm-start
 
-start baseline --select side_features
+start transformer --select pooler
 press Delete
 press ctrl+p && enter encoder
-press F2 && enter text_tower
+press F2 && enter backbone
 press alt+e o Return
 take editing

@@ -19,16 +19,16 @@ debootstrap --variant=minbase bookworm "$work/packages" "$@" >/dev/null
 cp -a "$work/packages" "$work/source"
 
 cp "$project"/build/release/ckpt{,scope}_*.deb "$work/packages/tmp"
-cp -r "$project/resources/samples/baseline" "$work/packages/tmp"
+cp -r "$project/resources/samples/recommender/run_a" "$work/packages/tmp"
 inside packages '
   install() { apt-get install -y -qq --no-install-recommends "$@" >/dev/null; }
   apt-get update -qq
   install /tmp/ckpt_*.deb
   if dpkg-query -W "libqt*"; then exit 1; fi
-  ckpt edit /tmp/baseline --strip-optimizer -o /tmp/small/model
+  ckpt edit /tmp/run_a --strip-optimizer -o /tmp/small/model
   ckpt check /tmp/small
   install /tmp/ckptscope_*.deb
-  ckptscope /usr/share/ckptscope/samples/diverged --page history --screenshot /tmp/window.png'
+  ckptscope /usr/share/ckptscope/samples/recommender/run_bad --page history --screenshot /tmp/window.png'
 cp "$work/packages/tmp/window.png" "$project/build/release/installed.png"
 
 git clone --quiet --bare "$project" "$work/source/tmp/ckptscope.git"

@@ -29,6 +29,7 @@ struct Options {
   std::optional<QString> plan;
   PageId page = PageId::Browse;
   std::optional<QString> select;
+  std::optional<QString> tab;
   std::optional<QString> screenshot;
   std::optional<Theme> theme;
 };
@@ -60,6 +61,7 @@ absl::StatusOr<Options> parseOptions() {
       u"PATH"_qs);
   const QCommandLineOption plan(u"plan"_qs, tr("Open a warm-start plan."), u"FILE"_qs);
   const QCommandLineOption select(u"select"_qs, tr("Select a tensor or a scope."), u"KEY"_qs);
+  const QCommandLineOption tab(u"tab"_qs, tr("Open the tab with this title."), u"TITLE"_qs);
   const QCommandLineOption theme(
       u"theme"_qs, tr("The theme for this launch only: system, light or dark."), u"THEME"_qs);
   const QCommandLineOption screenshot(
@@ -73,7 +75,7 @@ absl::StatusOr<Options> parseOptions() {
       u"[PATH]"_qs);
   const QCommandLineOption help = parser.addHelpOption();
   const QCommandLineOption version = parser.addVersionOption();
-  parser.addOptions({page, with, plan, select, theme, screenshot});
+  parser.addOptions({page, with, plan, select, tab, theme, screenshot});
 
   const auto refuse = [&](const QString& why) {
     return absl::InvalidArgumentError((why + tr(" See \"ckptscope --help\".")).toStdString());
@@ -101,6 +103,7 @@ absl::StatusOr<Options> parseOptions() {
   if (parser.isSet(with)) options.with = parser.value(with);
   if (parser.isSet(plan)) options.plan = parser.value(plan);
   if (parser.isSet(select)) options.select = parser.value(select);
+  if (parser.isSet(tab)) options.tab = parser.value(tab);
   if (parser.isSet(screenshot)) options.screenshot = parser.value(screenshot);
   return options;
 }
@@ -131,13 +134,15 @@ int run(const Application& application, const Options& options, std::span<char*>
   QObject::connect(&plan, &PlanDocument::failed, &window, keepError);
   QObject::connect(&window.comparePage().document(), &CompareDocument::failed, &window, keepError);
   QObject::connect(&window.historyPage(), &HistoryPage::failed, &window, keepError);
-  const auto selectOnce = [&, key = options.select.value_or(QString())] {
-    if (window.select(key.toStdString())) return;
-    error = MainWindow::tr("%1 has no tensor or scope \"%2\"")
-                .arg(options.path.value_or(QString()), key);
-    window.showError(error);
+  const auto selectOnce = [&] {
+    if (options.select && !window.select(options.select->toStdString()))
+      error = MainWindow::tr("%1 has no tensor or scope \"%2\"")
+                  .arg(options.path.value_or(QString()), *options.select);
+    if (options.tab && !window.showTab(*options.tab))
+      error = MainWindow::tr("This page has no tab \"%1\"").arg(*options.tab);
+    if (!error.isEmpty()) window.showError(error);
   };
-  if (options.select)
+  if (options.select || options.tab)
     QObject::connect(&session, &Session::documentChanged, &window, selectOnce,
                      Qt::SingleShotConnection);
   window.showPage(options.page);

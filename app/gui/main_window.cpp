@@ -130,6 +130,10 @@ bool MainWindow::select(const std::string& name) {
          (m_page == PageId::Browse || currentPage().select(m_browse->selectedPath()));
 }
 
+bool MainWindow::showTab(const QString& title) {
+  return chooseTabIn(dynamic_cast<QWidget&>(currentPage()), title);
+}
+
 std::array<Page*, 4> MainWindow::pages() const {
   return {m_browse, m_compare, m_history, m_warmStart};
 }
@@ -274,7 +278,8 @@ void MainWindow::open(const QString& path) { m_session.open(toPath(path)); }
 
 void MainWindow::openSample(const Sample& sample) {
   if (sample.page == PageId::WarmStart && !m_warmStart->commands().mayDiscard()) return;
-  openView({sample.path, sample.page, sample.second, sample.selected}, sample.nextSteps);
+  openView({sample.path, sample.page, sample.second, sample.selected, sample.tab},
+           sample.nextSteps);
 }
 
 void MainWindow::openView(const ViewState& view, const QString& hint) {
@@ -287,6 +292,7 @@ void MainWindow::openView(const ViewState& view, const QString& hint) {
     }
     showPage(view.page);
     currentPage().select(view.selected);
+    showTab(view.tab);
     if (!hint.isEmpty()) m_messages->showMessage(MessageBar::Kind::Note, m_hint = hint);
   });
 }
@@ -295,7 +301,8 @@ ViewState MainWindow::viewState() const {
   if (m_session.save() == nullptr) return {};
   ViewState view{.path = m_session.save()->address.path(),
                  .page = m_page,
-                 .selected = currentPage().selectedPath()};
+                 .selected = currentPage().selectedPath(),
+                 .tab = chosenTabIn(*m_pages->currentWidget())};
   if (const CompareDocument& compared = m_compare->document(); m_page == PageId::Compare) {
     if (!compared.path(0).empty()) view.path = compared.path(0);
     view.second = compared.path(1);

@@ -45,6 +45,8 @@ class MainWindow : public QMainWindow {
   // Selects `name` on the Browse page and the current page. Returns false if the open checkpoint
   // has no such name.
   bool select(const std::string& name);
+  // Returns false if the current page has no such tab.
+  bool showTab(const QString& title);
   void showError(const QString& message);
 
   ViewState viewState() const;

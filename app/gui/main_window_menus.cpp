@@ -160,7 +160,7 @@ void MainWindow::createEditMenu() {
     QGuiApplication::clipboard()->setText(viewState().commandLine());
     statusBar()->showMessage(tr("Copied a command line that opens this view."), 4000);
   });
-  link->setStatusTip(tr("Copy a command line that opens this checkpoint, page and selection"));
+  link->setStatusTip(tr("Copy a command line that opens this checkpoint, page, selection and tab"));
   m_documentActions << link;
   menu->addActions(m_warmStart->editActions());
   m_pageActions[PageId::WarmStart] << m_warmStart->editActions();
@@ -208,8 +208,14 @@ void MainWindow::createViewMenu() {
 
 void MainWindow::createHelpMenu() {
   QMenu* menu = menuBar()->addMenu(tr("&Help"));
-  menu->addAction(tr("&Keyboard Shortcuts"), Qt::Key_F1, this,
-                  [this] { (new ShortcutsDialog(*menuBar(), this))->open(); });
+  menu->addAction(tr("&Keyboard Shortcuts"), Qt::Key_F1, this, [this] {
+    QHash<const QAction*, QStringList> pagesOf;
+    for (const auto& [page, actions] : m_pageActions) {
+      for (const QAction* action : actions)
+        pagesOf[action] << m_pageSwitches[static_cast<int>(page)]->iconText();
+    }
+    (new ShortcutsDialog(*menuBar(), pagesOf, this))->open();
+  });
   menu->addAction(tr("&About ckptscope"), this, [this] {
     QMessageBox::about(
         this, tr("About ckptscope"),

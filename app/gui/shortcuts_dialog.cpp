@@ -9,16 +9,19 @@
 
 namespace ckptscope::ui {
 
-ShortcutsDialog::ShortcutsDialog(const QMenuBar& menus, QWidget* parent) : QDialog(parent) {
+ShortcutsDialog::ShortcutsDialog(const QMenuBar& menus,
+                                 const QHash<const QAction*, QStringList>& pagesOf, QWidget* parent)
+    : QDialog(parent) {
   setWindowTitle(tr("Keyboard Shortcuts"));
   setAttribute(Qt::WA_DeleteOnClose);
   auto* table = new TextTable(tr("Shortcuts"));
-  table->setColumns({tr("Where"), tr("Command"), tr("Keys")}, 3);
+  table->setColumns({tr("Where"), tr("Command"), tr("Keys"), tr("Pages")}, 4);
   QList<QStringList> rows;
   for (const QAction* title : menus.actions()) {
     for (const QAction* action : QMenu::menuInAction(title)->actions()) {
       const QStringList row = {title->iconText(), action->text().remove(u'&'),
-                               action->shortcut().toString(QKeySequence::NativeText)};
+                               action->shortcut().toString(QKeySequence::NativeText),
+                               pagesOf.value(action, {tr("All")}).join(u", "_qs)};
       if (!action->shortcut().isEmpty() && !rows.contains(row)) rows << row;
     }
   }
@@ -34,7 +37,7 @@ ShortcutsDialog::ShortcutsDialog(const QMenuBar& menus, QWidget* parent) : QDial
   auto* layout = new QVBoxLayout(this);
   layout->addWidget(table);
   layout->addWidget(buttons);
-  resize(36 * fontMetrics().height(), 40 * fontMetrics().height());
+  resize(48 * fontMetrics().height(), 40 * fontMetrics().height());
 }
 
 }  // namespace ckptscope::ui

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QDialog>
+#include <QHash>
 
 class QMenuBar;
 
@@ -11,7 +12,9 @@ class ShortcutsDialog : public QDialog {
   Q_OBJECT
 
  public:
-  ShortcutsDialog(const QMenuBar& menus, QWidget* parent);
+  // `pagesOf` lacks the commands that work on every page.
+  ShortcutsDialog(const QMenuBar& menus, const QHash<const QAction*, QStringList>& pagesOf,
+                  QWidget* parent);
 };
 
 }  // namespace ckptscope::ui

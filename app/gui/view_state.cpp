@@ -38,6 +38,7 @@ QString ViewState::commandLine() const {
   if (page != PageId::Browse) words << u"--page"_qs << pageNames().at(static_cast<int>(page));
   if (!second.empty()) words << u"--with"_qs << shellWord(second);
   if (!selected.empty()) words << shellWord("--select=" + selected);
+  if (!tab.isEmpty()) words << u"--tab"_qs << shellWord(tab.toStdString());
   return words.join(u' ');
 }
 
@@ -50,6 +51,7 @@ void ViewState::store(QSettings& settings) const {
   settings.setValue(u"view/page"_qs, pageNames().at(static_cast<int>(page)));
   settings.setValue(u"view/second"_qs, QByteArray::fromStdString(second));
   settings.setValue(u"view/selected"_qs, QByteArray::fromStdString(selected));
+  settings.setValue(u"view/tab"_qs, tab);
 }
 
 std::optional<ViewState> ViewState::stored(const QSettings& settings) {
@@ -59,7 +61,7 @@ std::optional<ViewState> ViewState::stored(const QSettings& settings) {
   const qsizetype page = pageNames().indexOf(settings.value(u"view/page"_qs).toString());
   if (settings.value(u"view/version"_qs).toInt() != kViewVersion || page < 0) return std::nullopt;
   return ViewState{bytesOf(u"view/path"_qs), static_cast<PageId>(page), bytesOf(u"view/second"_qs),
-                   bytesOf(u"view/selected"_qs)};
+                   bytesOf(u"view/selected"_qs), settings.value(u"view/tab"_qs).toString()};
 }
 
 }  // namespace ckptscope::ui

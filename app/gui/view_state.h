@@ -18,6 +18,7 @@ struct ViewState {
   PageId page = PageId::Browse;
   std::filesystem::path second;  // B, the overlaid run, or the target of a warm start.
   std::string selected;
+  QString tab;  // Empty for the first.
 
   // A line for a POSIX shell that opens this view.
   QString commandLine() const;

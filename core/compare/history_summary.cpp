@@ -139,6 +139,15 @@ RunVerdict VerdictOf(const History& history) {
     details.push_back(onset->last_healthy ? fmt::format("The last healthy save is {}.",
                                                         name_of(*onset->last_healthy))
                                           : "No earlier save is left to go back to.");
+    if (onset->last_healthy) {
+      const std::vector<Trace>& traces = history.snapshots[*onset->last_healthy]->traces;
+      const auto outlier = std::ranges::find_if(
+          traces, [](const Trace& trace) { return trace.sibling_ratio >= kOutlierRatio; });
+      if (outlier != traces.end())
+        details.push_back(fmt::format("Even there, {} is {} times its siblings' scale.",
+                                      Printable(outlier->path),
+                                      FormatFactor(outlier->sibling_ratio.value_or(0))));
+    }
     if (blow_up && blow_up->snapshot != onset->snapshot)
       details.push_back(
           fmt::format("NaN or infinity first appears in {}.", name_of(blow_up->snapshot)));

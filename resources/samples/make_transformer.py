@@ -4,6 +4,7 @@
 
 It learns to reverse random sequences. Most of block 2's ReLUs start dead, no gradient reaches the
 pooler, and from step 250 one kernel of block 5 trains at 300 times the learning rate.
+new_task is the same model before training, with its blocks renamed and a classifier for a head.
 """
 
 from __future__ import annotations
@@ -37,26 +38,30 @@ def normalize(name: str, inputs: Any) -> Any:
     return gamma * (inputs - mean) * tf.math.rsqrt(variance + 1e-6)
 
 
-def block(number: int, hidden: Any) -> Any:
-    with v1.variable_scope(f"encoder/layer_{number}"):
+def block(scope: str, hidden: Any, dead_units: int) -> Any:
+    with v1.variable_scope(scope):
         normal = normalize("attention/norm", hidden)
         parts = ("query", "key", "value")
         query, key, value = (dense(f"attention/{part}", normal, WIDTH) for part in parts)
         attention = tf.nn.softmax(tf.matmul(query, key, transpose_b=True) / WIDTH**0.5)
         hidden += dense("attention/output", attention @ value, WIDTH)
-        bias = np.where(np.arange(INNER) < 44, -9.0, 0.0) if number == 2 else 0.0
+        bias = np.where(np.arange(INNER) < dead_units, -9.0, 0.0)
         inner = tf.nn.relu(dense("mlp/up", normalize("mlp/norm", hidden), INNER, bias))
         return hidden + dense("mlp/down", inner, WIDTH)
 
 
-def loss_of(tokens: Any) -> Any:
+def encode(tokens: Any, stack: str, dead_units: int) -> Any:
     spread = v1.random_normal_initializer(stddev=0.3)
     words = v1.get_variable("embeddings/token", [TOKENS, WIDTH], initializer=spread)
     hidden = tf.gather(words, tokens)
     hidden += v1.get_variable("embeddings/position", [LENGTH, WIDTH], initializer=spread)
     for number in range(BLOCKS):
-        hidden = block(number, hidden)
-    hidden = normalize("final_norm", hidden)
+        hidden = block(f"{stack}/layer_{number}", hidden, dead_units if number == 2 else 0)
+    return normalize("final_norm", hidden)
+
+
+def loss_of(tokens: Any) -> Any:
+    hidden = encode(tokens, "encoder", dead_units=44)
     logits = dense("head", hidden, TOKENS) + 0 * tf.reduce_sum(dense("pooler", hidden, WIDTH))
     return tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(tokens[:, ::-1], logits))
 
@@ -81,8 +86,18 @@ def train(folder: Path) -> None:
     next(folder.glob("events.out.*")).rename(folder / "events.out.tfevents.1")
 
 
+def make_new_task(folder: Path) -> None:
+    v1.set_random_seed(2)
+    dense("classifier", encode(tf.zeros([1, LENGTH], tf.int32), "backbone", dead_units=0), 3)
+    with v1.Session() as session:
+        session.run(v1.global_variables_initializer())
+        saver = v1.train.Saver(save_relative_paths=True)
+        saver.save(session, str(folder / "model.ckpt"), 0, write_meta_graph=False)
+
+
 if __name__ == "__main__":
-    out = Path(sys.argv[1]).resolve() / "transformer"
-    shutil.rmtree(out, ignore_errors=True)
-    with tf.Graph().as_default():
-        train(out)
+    for name, make in ("transformer", train), ("new_task", make_new_task):
+        out = Path(sys.argv[1]).resolve() / name
+        shutil.rmtree(out, ignore_errors=True)
+        with tf.Graph().as_default():
+            make(out)

@@ -58,7 +58,7 @@ TEST(Cli, StatsGivesNullsAndExactIntegers) {
 }
 
 TEST(Cli, MatchSelectsOrRefuses) {
-  const std::string run = SamplePath("baseline");
+  const std::string run = Fixture("words/baseline");
   EXPECT_EQ(json::parse(Ckpt({"stats", run, "--match", "^head/(?!.*Adam)", "--json"}).out)
                 .at("tensors")
                 .size(),
@@ -100,8 +100,8 @@ TEST(Cli, DriftNamesTheRowsThatAreNotFinite) {
 }
 
 TEST(Cli, ExplainsAWarmStartThatWouldFail) {
-  const Result result = Ckpt({"warm-start", "explain", "--source", SamplePath("baseline"),
-                              "--target", SamplePath("target"), "--rename", "encoder=text_tower",
+  const Result result = Ckpt({"warm-start", "explain", "--source", Fixture("words/baseline"),
+                              "--target", Fixture("words/target"), "--rename", "encoder=text_tower",
                               "--match", "tower/embedding|sentiment_head/bias"});
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(
@@ -209,7 +209,7 @@ TEST(Cli, LooksUpAnIdAndChecksATable) {
   const Result check = Ckpt({"check", run});
   EXPECT_EQ(check.status, 1);
   EXPECT_THAT(check.out, HasSubstr("4 ids in the slot v but not in the weights"));
-  EXPECT_EQ(Ckpt({"check", SamplePath("baseline")}).status, 0);
+  EXPECT_EQ(Ckpt({"check", Fixture("words/baseline")}).status, 0);
 }
 
 TEST(Cli, UsageErrorsGiveStatusTwo) {

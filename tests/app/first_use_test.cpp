@@ -78,13 +78,13 @@ TEST_F(FirstUse, ShrinksACheckpoint) {
   chooseMenuItem("Strip the Optimizer");
   answerFileDialog(folder / "small");
   chooseMenuItem("Save As…");
-  EXPECT_LT(fs::file_size(folder / "small.data-00000-of-00001"), 40'000);
+  EXPECT_LT(fs::file_size(folder / "small.data-00000-of-00001"), 160'000);
 }
 
 TEST_F(FirstUse, FindsWhereARunDiverged) {
   tryJob(2);
-  EXPECT_THAT(visibleText(),
-              testing::AllOf(HasSubstr("model.ckpt-300"), HasSubstr("side_features")));
+  EXPECT_THAT(visibleText(), testing::AllOf(HasSubstr("first bad save is model.ckpt-400"),
+                                            HasSubstr("ranker/dense_1/kernel")));
 }
 
 TEST_F(FirstUse, WarmStartsAChangedModel) {
@@ -94,22 +94,22 @@ TEST_F(FirstUse, WarmStartsAChangedModel) {
   push("Leave fresh");
   answerFileDialog(folder / "warm.py");
   press(Qt::Key_E, Qt::ControlModifier);
-  EXPECT_THAT(ReadBytes(folder / "warm.py"), HasSubstr(R"("text_tower/": "encoder/")"));
+  EXPECT_THAT(ReadBytes(folder / "warm.py"), HasSubstr(R"("backbone/": "encoder/")"));
   window->warmStartPage().document().undoStack().setClean();
 }
 
 TEST_F(FirstUse, SeesTheRowsThatMovedMost) {
   tryJob(4);
-  window->comparePage().findChild<QTabBar*>()->setFocus();
-  press(Qt::Key_Right);
+
   const ui::Compared& compared = *window->comparePage().document().compared();
   const size_t pair =
       compared.comparison->a().FindPath(window->comparePage().selectedPath()).value();
   const RowJoin join = Must(JoinRowsOf(*compared.comparison, pair, nullptr, {}));
   const Drift drift = Must(MeasureDrift(join, {}));
   ASSERT_FALSE(rowsOf("Rows").empty());
-  EXPECT_EQ(rowsOf("Rows").front(), Must(join.a().IdOf(drift.moved_most.front().rows.a)));
-  open(SamplePath("baseline"));
+  EXPECT_THAT(rowsOf("Rows").front(),
+              testing::StartsWith(Must(join.a().IdOf(drift.moved_most.front().rows.a)) + " "));
+  open(Fixture("words/baseline"));
   EXPECT_EQ(window->comparePage().document().path(0), session.save()->address.path());
 }
 
@@ -118,7 +118,7 @@ TEST_F(FirstUse, ExportsTrainableWeights) {
   chooseOption("Role", 1);
   answerFileDialog(folder / "weights.npz");
   chooseMenuItem("Export All Shown…");
-  EXPECT_THAT(visibleText(), HasSubstr("Wrote 8 arrays"));
+  EXPECT_THAT(visibleText(), HasSubstr("Wrote 17 arrays"));
 }
 
 TEST_F(FirstUse, IsOfferedOnlyMenuItemsThatApply) {
@@ -131,7 +131,7 @@ TEST_F(FirstUse, IsOfferedOnlyMenuItemsThatApply) {
   tryJob(1);
   EXPECT_TRUE(isEnabled(u"&Expand All"));
   EXPECT_FALSE(isEnabled(u"Heat map"));
-  jumpTo("head/kernel");
+  jumpTo("dense_0/kernel");
   EXPECT_TRUE(isEnabled(u"Heat map"));
   EXPECT_FALSE(isEnabled(u"Usage"));
 }
@@ -156,7 +156,7 @@ TEST_F(FirstUse, EveryControlHasANameAndATooltip) {
   for (int action = 0; action <= static_cast<int>(Step::Action::kRepairTables); ++action)
     new ui::StepDialog(session, {static_cast<Step::Action>(action)}, std::nullopt, window.get());
   ui::PlanDocument& plan = window->warmStartPage().document();
-  const size_t loaded = plan.preview()->mapping.target().FindPath("side_features/kernel").value();
+  const size_t loaded = plan.preview()->mapping.target().FindPath("embeddings/token").value();
   new ui::VocabularyDialog(plan, loaded, window.get());
   new ui::RenameDialog(plan, "", "", window.get());
   new ui::StateDialog(session.runner(), *session.save()->format, session.save()->address,

@@ -270,8 +270,8 @@ class Monkey : public WindowDriver, public testing::WithParamInterface<unsigned>
 };
 
 TEST_P(Monkey, LeavesTheWindowWorking) {
-  const fs::path original =
-      anyOf(std::array{SamplePath("diverged"), SamplePath("keyed"), Fixture("tf219_keras3_adam")});
+  const fs::path original = anyOf(
+      std::array{Fixture("words/diverged"), Fixture("words/keyed"), Fixture("tf219_keras3_adam")});
   const fs::path run = folder.CopyOf(original);
   open(run);
   Timekeeper time([this](QWidget& opened) { answer(opened); });

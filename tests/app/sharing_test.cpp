@@ -44,6 +44,9 @@ TEST_F(Sharing, ALinkGivesTheShellTheNamesAsTheyAre) {
   chooseMenuItem("Copy Link");
   EXPECT_THAT(wordsOf(QApplication::clipboard()->text()),
               ElementsAre("ckptscope", a, "--page", "compare", "--with", b, "--select=it's $HOME"));
+  clickTab("Values");
+  chooseMenuItem("Copy Link");
+  EXPECT_THAT(QApplication::clipboard()->text().toStdString(), testing::EndsWith(" --tab Values"));
 }
 
 TEST_F(Sharing, TheWindowReopensWhereItWasLeft) {
@@ -59,10 +62,11 @@ TEST_F(Sharing, TheWindowReopensWhereItWasLeft) {
   press(Qt::Key_2, Qt::ControlModifier);
   chooseCheckpoint("B",
                    model.Scale("head/kernel", 2).Write(folder / "other", 2).string() + ".index");
-
+  clickTab("Spectrum of B − A");
   restart();
   window->resume();
   settle();
+  EXPECT_EQ(window->viewState().tab, u"Spectrum of B − A"_qs);
   EXPECT_EQ(textOf("pairTitle"), "embedding/table");
   EXPECT_THAT(textOf("verdict"),
               HasSubstr("1 of 12 weights, 0 of 24 optimizer slots and 1 other variable changed"));
@@ -90,8 +94,9 @@ TEST_F(Sharing, TheWindowReopensWhereItWasLeft) {
 TEST_F(Sharing, ReadsAViewOfVersion1) {
   quit();
   settings.sync();
-  WriteBytes(folder / "settings.ini", absl::StrReplaceAll(ReadBytes(Fixture("settings/view_1.ini")),
-                                                          {{"/runs/", SamplePath("").string()}}));
+  WriteBytes(folder / "settings.ini",
+             absl::StrReplaceAll(ReadBytes(Fixture("settings/view_1.ini")),
+                                 {{"/runs/", Fixture("words/").string()}}));
   settings.sync();
   restart();
   window->resume();
@@ -129,6 +134,7 @@ TEST_F(Sharing, AFolderOfRunsKeepsThemAtHand) {
 TEST_F(Sharing, HelpListsTheKeys) {
   press(Qt::Key_F1);
   EXPECT_THAT(rowsOf("Shortcuts", 2), IsSupersetOf({"Ctrl+P", "Ctrl+3", "Ctrl+Shift+C"}));
+  EXPECT_THAT(rowsOf("Shortcuts", 3), IsSupersetOf({"All", "Browse", "Browse, Compare, History"}));
 }
 
 TEST_F(Sharing, AScopeShowsItsWeightsStatisticsAndTheMapFollowsTheFilter) {

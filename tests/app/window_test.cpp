@@ -26,13 +26,13 @@ using Window = WindowDriver;
 TEST_F(Window, OpensASampleAndThenOffersItAsRecent) {
   clickLink("Samples", 1);
   EXPECT_THAT(textOf("totals"),
-              HasSubstr("9.56 k parameters in 11 weights, plus optimizer state · 115 kB"));
+              HasSubstr("37.6 k parameters in 10 weights, plus optimizer state · 451 kB"));
   EXPECT_THAT(textOf("verdict"), HasSubstr("All checksums match"));
   press(Qt::Key_Left, Qt::AltModifier);
   restart();
   EXPECT_EQ(shown<QListWidget>("Recent").count(), 1);
   clickLink("Recent", 0);
-  EXPECT_EQ(window->windowHandle()->title(), u"baseline/model.ckpt-300 – ckptscope"_qs);
+  EXPECT_EQ(window->windowHandle()->title(), u"run_a/model.ckpt-400 – ckptscope"_qs);
   press(Qt::Key_W, Qt::ControlModifier);
   EXPECT_THAT(visibleText(), HasSubstr("No framework is needed"));
 }
@@ -40,7 +40,7 @@ TEST_F(Window, OpensASampleAndThenOffersItAsRecent) {
 TEST_F(Window, OpensADroppedShardWithoutTakingItAway) {
   QMimeData data;
   data.setUrls({QUrl::fromLocalFile(
-      ui::fromPath(SamplePath("baseline/model.ckpt-200.data-00000-of-00001")))});
+      ui::fromPath(Fixture("words/baseline/model.ckpt-200.data-00000-of-00001")))});
   QDragEnterEvent enter({9, 9}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton,
                         Qt::ShiftModifier);
   QDropEvent drop({9, 9}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton,
@@ -53,7 +53,7 @@ TEST_F(Window, OpensADroppedShardWithoutTakingItAway) {
 }
 
 TEST_F(Window, StepsThroughSavesAndKeepsTheSelection) {
-  open(SamplePath("diverged/model.ckpt-200"));
+  open(Fixture("words/diverged/model.ckpt-200"));
   jumpTo("side kernel");
   EXPECT_EQ(textOf("NaN"), "0");
   chooseOption("Save", 1);
@@ -88,7 +88,7 @@ TEST_F(Window, OffersUnrelatedCheckpoints) {
 }
 
 TEST_F(Window, OffersTheOtherSavesWhenTheLatestIsBroken) {
-  const fs::path run = folder.CopyOf(SamplePath("baseline"));
+  const fs::path run = folder.CopyOf(Fixture("words/baseline"));
   fs::resize_file(run / "model.ckpt-400.index", 100);
   open(run);
   EXPECT_THAT(visibleText(), HasSubstr("model.ckpt-400.index does not end like"));
@@ -97,7 +97,7 @@ TEST_F(Window, OffersTheOtherSavesWhenTheLatestIsBroken) {
 }
 
 TEST_F(Window, StepsPastABrokenSave) {
-  const fs::path run = folder.CopyOf(SamplePath("baseline"));
+  const fs::path run = folder.CopyOf(Fixture("words/baseline"));
   fs::resize_file(run / "model.ckpt-300.index", 100);
   open(run);
   press(Qt::Key_Left, Qt::AltModifier);
@@ -107,7 +107,7 @@ TEST_F(Window, StepsPastABrokenSave) {
 }
 
 TEST_F(Window, TabLeadsFromTheTreeToThePlot) {
-  open(SamplePath("baseline"));
+  open(Fixture("words/baseline"));
   jumpTo("embedding");
   std::vector<std::string> visited;
   for (int i = 0; i < 14; ++i) {
@@ -118,7 +118,7 @@ TEST_F(Window, TabLeadsFromTheTreeToThePlot) {
 }
 
 TEST_F(Window, ShowsErrorsInlineAndKeepsWhatIsOpen) {
-  open(SamplePath("baseline"));
+  open(Fixture("words/baseline"));
   open(folder / "<b>absent");
   EXPECT_THAT(shown<ui::MessageBar>("messages").text().toStdString(),
               HasSubstr("<b>absent does not exist"));
@@ -151,7 +151,7 @@ TEST_F(Window, SurvivesAJobThatRunsOutOfMemory) {
 }
 
 TEST_F(Window, DarkThemeReachesThePlots) {
-  open(SamplePath("baseline"));
+  open(Fixture("words/baseline"));
   const auto corner = [&] {
     return shown<ui::LayerMap>().grab().toImage().pixelColor(1, 1).lightness();
   };
@@ -162,13 +162,13 @@ TEST_F(Window, DarkThemeReachesThePlots) {
 }
 
 TEST_F(Window, RemembersAndResetsItsLayout) {
-  open(SamplePath("baseline"));
+  open(Fixture("words/baseline"));
   const auto showsMean = [&] { return !tree().isColumnHidden(static_cast<int>(ui::Column::Mean)); };
   chooseMenuItem("Mean");
   press(Qt::Key_L, Qt::ControlModifier);
   tree().setColumnWidth(1, 133);
   restart();
-  open(SamplePath("baseline"));
+  open(Fixture("words/baseline"));
   EXPECT_TRUE(showsMean());
   EXPECT_EQ(tree().columnWidth(1), 133);
   EXPECT_THAT(rows(), Contains("head/kernel"));
@@ -186,7 +186,7 @@ TEST_F(Window, ReadsTheSettingsOfTheFirstRelease) {
 
   restart();
   EXPECT_EQ(shown<QListWidget>("Recent").count(), 2);
-  open(SamplePath("baseline"));
+  open(Fixture("words/baseline"));
   EXPECT_EQ(tree().columnWidth(static_cast<int>(ui::Column::Mean)), 91);
   EXPECT_THAT(rows(), Contains("head/kernel"));
 }
@@ -208,7 +208,7 @@ int runProgram(const QStringList& arguments) {
 TEST(Program, TakesAScreenshotWithoutADisplay) {
   const TempFolder folder;
   const QString picture = ui::fromPath(folder / "window.png");
-  const QString run = ui::fromPath(SamplePath("baseline"));
+  const QString run = ui::fromPath(Fixture("words/baseline"));
   ASSERT_EQ(runProgram({run, u"--select=encoder/embedding"_qs, u"--theme=light"_qs,
                         u"--screenshot"_qs, picture}),
             0);

@@ -25,7 +25,9 @@ std::vector<std::string> FindingsAt(const fs::path& path) {
 }
 
 TEST(Findings, SoundCheckpointsHaveNone) {
-  for (const char* sample : {"baseline", "keyed", "saved_model", "target"})
+  for (const char* name : {"words/baseline", "words/keyed", "words/saved_model", "words/target"})
+    EXPECT_THAT(FindingsAt(Fixture(name)), IsEmpty()) << name;
+  for (const char* sample : {"convnet", "recommender/run_a", "recommender/run_b", "new_task"})
     EXPECT_THAT(FindingsAt(SamplePath(sample)), IsEmpty()) << sample;
   for (const char* name : {"keyed/tfra", "tf1_hash_tables", "tf1_partial_slots", "tf215_iterator"})
     EXPECT_THAT(FindingsAt(Fixture(name)), IsEmpty()) << name;
@@ -81,7 +83,7 @@ TEST(Findings, FaultsPlantedInATableAreFoundById) {
 
 TEST(Findings, DataFromAnotherSaveIsSuspectedFirst) {
   const TempFolder folder;
-  const fs::path run = folder.CopyOf(SamplePath("baseline"));
+  const fs::path run = folder.CopyOf(Fixture("words/baseline"));
   FlipBit(run / "model.ckpt-300.data-00000-of-00001", 0);
   EXPECT_THAT(FindingsAt(run / "model.ckpt-300"), ElementsAre("checksum beta1_power"));
   fs::rename(run / "model.ckpt-100.data-00000-of-00001",
@@ -92,7 +94,7 @@ TEST(Findings, DataFromAnotherSaveIsSuspectedFirst) {
 
 TEST(Findings, RowsKeptElsewhereAreMentioned) {
   const TempFolder folder;
-  const fs::path run = folder.CopyOf(SamplePath("keyed"));
+  const fs::path run = folder.CopyOf(Fixture("words/keyed"));
   fs::create_directory(run / "model.ckpt-300-encoder_embedding-emb_files");
   BundleBuilder()
       .AddFloats("x", {}, {1})

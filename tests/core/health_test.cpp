@@ -140,6 +140,13 @@ TEST_F(Onsets, SlowDriftIsDatedBack) {
   EXPECT_EQ(Ckpt({"history", folder.path()}).status, 0);
 }
 
+TEST_F(Onsets, AnOlderOutlierIsNamedWithTheLastHealthySave) {
+  model.Scale("layer_1/mlp/kernel", 20).Write(folder / "m-100", 100);
+  model.Scale("head/kernel", 30).Write(folder / "m-200", 200);
+  EXPECT_THAT(Ckpt({"history", folder.path()}).out,
+              HasSubstr("healthy save is m-100. Even there, layer_1/mlp/kernel is 20 times"));
+}
+
 TEST_F(Onsets, AWeightMayGrowMoreOverALongStretch) {
   model.Write(folder / "m-10", 10);
   model.Scale("head/kernel", 30).Write(folder / "m-1000", 1000);

@@ -47,7 +47,7 @@ TEST(LayerLayout, GivesEachStackItsOwnGridAndPutsTheRestAtTheEnds) {
   const LayerLayout layout = LayoutOfNames(
       Repeated(12, {"encoder/layer_{}/fc1/w", "encoder/layer_{}/fc2/w", "decoder/{}/q"},
                {{"word_embedding"}, {"classifier/w"}}));
-  EXPECT_THAT(StacksOf(layout), ElementsAre("decoder: 12 x q", "encoder/layer: 12 x fc1/w, fc2/w"));
+  EXPECT_THAT(StacksOf(layout), ElementsAre("encoder/layer: 12 x fc1/w, fc2/w", "decoder: 12 x q"));
   EXPECT_EQ(layout.stacks[0].columns[10], "10");
   EXPECT_EQ(layout.weights[layout.before.at(0)].path, "word_embedding");
   EXPECT_EQ(layout.weights[layout.after.at(0)].path, "classifier/w");

@@ -17,7 +17,7 @@ void WriteSaves(const fs::path& folder, std::initializer_list<const char*> names
 
 TEST(Locate, TakesAnyFileOfASave) {
   for (const char* suffix : {"", ".index", ".meta", ".data-00000-of-00001"}) {
-    EXPECT_EQ(ChosenAt(SamplePath("baseline/model.ckpt-200") += suffix), "model.ckpt-200")
+    EXPECT_EQ(ChosenAt(Fixture("words/baseline/model.ckpt-200") += suffix), "model.ckpt-200")
         << suffix;
   }
   for (const char* suffix : {"", "-00001-of-00003", R"(-?????-of-00003)"}) {
@@ -25,7 +25,7 @@ TEST(Locate, TakesAnyFileOfASave) {
         Must(Locate(Fixture("v1_sharded/model.ckpt-40") += suffix)).saves.at(0).indexes.size(), 3);
   }
   for (const char* part : {"", "saved_model.pb", "variables", "variables/variables"}) {
-    EXPECT_EQ(ChosenAt(SamplePath("saved_model") / part), "variables") << part;
+    EXPECT_EQ(ChosenAt(Fixture("words/saved_model") / part), "variables") << part;
   }
 }
 

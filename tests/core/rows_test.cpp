@@ -94,8 +94,8 @@ TEST(Adam, ReadsItsStepCountFromEachKindOfCounter) {
     return ReadAdamSettings(
         *model, FindAdamSlots(*model, model->VariableOf(IdOf(model->stored(), key))).value());
   };
-  EXPECT_EQ(settings_of(SamplePath("baseline"), "head/kernel").steps, 400);
-  const auto run = OpenModel(SamplePath("baseline"));
+  EXPECT_EQ(settings_of(Fixture("words/baseline"), "head/kernel").steps, 400);
+  const auto run = OpenModel(Fixture("words/baseline"));
   const AdamSlots slots =
       FindAdamSlots(*run, run->VariableOf(IdOf(run->stored(), "head/kernel"))).value();
   EXPECT_EQ(ReadAdamSettings(*run, slots, 0.99).steps, 39);

@@ -170,7 +170,7 @@ TEST(Variables, AGraphAloneOpensAsNamesAndShapes) {
 }
 
 TEST(Variables, SignaturesAreRead) {
-  const auto model = OpenModel(SamplePath("saved_model"));
+  const auto model = OpenModel(Fixture("words/saved_model"));
   const Signature& signature = GraphOf(*model).value().signatures.at(1);
   EXPECT_EQ(signature.name, "serving_default");
   EXPECT_EQ(signature.inputs.at(0).shape, (Shape{-1, 10}));

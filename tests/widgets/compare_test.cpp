@@ -226,10 +226,10 @@ TEST_F(Comparing, ShowsWhatIsNotFiniteFirstAndDoesNotCallAStartAtZeroInfinite) {
 }
 
 TEST_F(Comparing, WarnsWhenRowsOfOneNumberHaveOtherLabels) {
-  const fs::path other = folder.CopyOf(SamplePath("baseline"));
+  const fs::path other = folder.CopyOf(Fixture("words/baseline"));
   const std::string words = ReadBytes(other / "words.tsv");
   WriteBytes(other / "words.tsv", "x" + words);
-  open(SamplePath("baseline/model.ckpt-100"));
+  open(Fixture("words/baseline/model.ckpt-100"));
   window->comparePage().document().setPath(1, other);
   press(Qt::Key_2, Qt::ControlModifier);
   window->select("encoder/embedding");

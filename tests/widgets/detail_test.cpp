@@ -191,7 +191,7 @@ TEST_F(Detail, EveryViewCopesWithEveryDType) {
 }
 
 TEST_F(Detail, OverviewLeadsToWhatIsClicked) {
-  open(SamplePath("baseline"));
+  open(Fixture("words/baseline"));
   clickTab("Sizes");
   auto& treemap = shown<ui::Treemap>();
   const NodeId scope = session.document()->tree.Find("encoder/dense_1").value();

@@ -7,6 +7,7 @@
 #include "widgets/plots/kernel_plot.h"
 #include "widgets/plots/layer_map/layer_map.h"
 #include "widgets/plots/line_plot.h"
+#include "widgets/plots/treemap.h"
 #include "widgets/tree/branch_view.h"
 
 namespace ckptscope::test {
@@ -78,6 +79,26 @@ TEST_F(Diagnosing, TwoBlocksAreColouredAbsolutelyAndAnEditedReportSaysSo) {
   open(model.Write(folder / "m", 1000));
   chooseMenuItem("Strip the Optimizer");
   EXPECT_THAT(exportReport(), HasSubstr("m with unsaved edits</h1>"));
+}
+
+TEST_F(Diagnosing, TheOverviewFollowsTheFilterAndIsOneClickAway) {
+  open(ToyTransformer()
+           .Scale("layer_1/mlp/kernel", 50)
+           .Scale("layer_3/attention/kernel", 50)
+           .Write(folder / "m", 100));
+  ASSERT_EQ(rowsOf("Worst findings").size(), 2);
+  press(Qt::Key_F, Qt::ControlModifier);
+  type("mlp");
+  press(Qt::Key_Return);
+  window->select("layer_1/mlp/kernel");
+  push("Show the Whole Model");
+  EXPECT_THAT(textOf("totals"), StartsWith("With the filter: 15 variables · 15,360 values"));
+  EXPECT_THAT(rowsOf("Worst findings"), ElementsAre(StartsWith("layer_1/mlp/kernel")));
+  clickTab("Sizes");
+  int64_t drawn = 0;
+  for (const ui::Treemap::Tile& tile : shown<ui::Treemap>().tiles())
+    drawn += tile.depth == 0 ? tile.bytes : 0;
+  EXPECT_EQ(drawn, 4 * 15'360);
 }
 
 TEST_F(Diagnosing, AMatrixHasASpectrumAndAConvolutionHasTiles) {

@@ -310,7 +310,7 @@ TEST_F(Editing, GoesOnReportingAMissingFile) {
 }
 
 TEST_F(Editing, StepsOnFromTheOpenSaveAfterStayingOnIt) {
-  open(SamplePath("baseline"));
+  open(Fixture("words/baseline"));
   session.edits().add({Step::Action::kStripOptimizer});
   settle();
   for (const auto answer : {QMessageBox::Cancel, QMessageBox::Discard}) {

@@ -104,7 +104,7 @@ TEST_F(Meanings, TheTreeSwitchesToKeysAndFindsEitherName) {
 }
 
 TEST_F(Meanings, AFindingLeadsToItsCellOrId) {
-  open(SamplePath("diverged/model.ckpt-300"));
+  open(Fixture("words/diverged/model.ckpt-300"));
   clickButton("3 findings");
   clickRow("Findings", 0);
   EXPECT_EQ(textOf("title"), "side_features/kernel");
@@ -122,7 +122,7 @@ TEST_F(Meanings, AFindingLeadsToItsCellOrId) {
 }
 
 TEST_F(Meanings, TheOptimizerViewFollowsItsSettings) {
-  open(SamplePath("baseline"));
+  open(Fixture("words/baseline"));
   jumpTo("embedding");
   clickTab("Optimizer");
   EXPECT_THAT(textOf("caption"), HasSubstr("12 of 174 rows never trained (6.9%)"));
@@ -139,7 +139,7 @@ TEST_F(Meanings, TheOptimizerViewFollowsItsSettings) {
 }
 
 TEST_F(Meanings, LabelsComeFromTheProjectorOrAChosenFile) {
-  open(SamplePath("baseline"));
+  open(Fixture("words/baseline"));
   jumpTo("embedding");
   clickTab("Rows");
   enter("Look up", "garlic");

@@ -121,9 +121,9 @@ TEST_F(WarmStart, DropsTheFixesOfSettingsThatAreTypedOver) {
 }
 
 TEST_F(WarmStart, AuditsTheEarliestSaveOfAFolder) {
-  start(SamplePath("baseline/model.ckpt-100"));
+  start(Fixture("words/baseline/model.ckpt-100"));
   clickTab("Did It Work?");
-  Q_EMIT shown<ui::CheckpointButton>("First save").chosen(SamplePath("baseline"));
+  Q_EMIT shown<ui::CheckpointButton>("First save").chosen(Fixture("words/baseline"));
   settle();
   EXPECT_EQ(shown<ui::CheckpointButton>("First save").text(), u"baseline/model.ckpt-100"_qs);
   EXPECT_THAT(textOf("auditSummary"),

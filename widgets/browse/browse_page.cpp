@@ -19,6 +19,7 @@ BrowsePage::BrowsePage(Session& session, QWidget* parent)
       m_session(session),
       m_treePane(new TreePane(session)),
       m_overview(new QAction(themedIcon("up"), tr("&Up to the Enclosing Scope"), this)),
+      m_whole(new QAction(themedIcon("home"), tr("Show the Whole Model"), this)),
       m_title(new ElidedLabel),
       m_detail(new QStackedWidget),
       m_tensorPanel(new TensorPanel(session)),
@@ -27,6 +28,7 @@ BrowsePage::BrowsePage(Session& session, QWidget* parent)
   emphasize(*m_title, 1.25);
   m_overview->setShortcut(Qt::ALT | Qt::Key_Up);
   m_overview->setToolTip(tr("Up to the enclosing scope (Alt+Up)"));
+  m_whole->setToolTip(tr("Show the whole model"));
   m_detail->addWidget(m_scopePanel);
   m_detail->addWidget(m_tensorPanel);
 
@@ -34,6 +36,7 @@ BrowsePage::BrowsePage(Session& session, QWidget* parent)
   header->addWidget(m_title, 1);
   header->addWidget(makeButton(m_treePane->commands().copyName));
   header->addWidget(makeButton(m_overview));
+  header->addWidget(makeButton(m_whole));
   auto* right = new QWidget;
   auto* layout = makeFlush<QVBoxLayout>(right);
   layout->setSpacing(2);
@@ -53,7 +56,8 @@ BrowsePage::BrowsePage(Session& session, QWidget* parent)
   connect(m_overview, &QAction::triggered, this, [this] {
     m_treePane->reveal(m_session.document()->tree.node(m_treePane->tree().selectedNode()).parent);
   });
-  m_overview->setEnabled(false);
+  connect(m_whole, &QAction::triggered, this, [this] { m_treePane->reveal(NameTree::kRoot); });
+  for (QAction* action : {m_overview, m_whole}) action->setEnabled(false);
 }
 
 bool BrowsePage::select(const std::string& name) {
@@ -101,7 +105,7 @@ void BrowsePage::showNode(NodeId node) {
   m_scopePanel->setScope(tensor ? nullptr : document, node);
   m_tensorPanel->setTensor(tensor ? TensorRef{document, *tensor} : TensorRef{});
   m_detail->setCurrentWidget(tensor ? static_cast<QWidget*>(m_tensorPanel) : m_scopePanel);
-  m_overview->setEnabled(node != NameTree::kRoot);
+  for (QAction* action : {m_overview, m_whole}) action->setEnabled(node != NameTree::kRoot);
   if (!document) return;
   m_title->setText(node == NameTree::kRoot ? tr("The whole checkpoint")
                                            : displayName(document->tree.PathOf(node)));

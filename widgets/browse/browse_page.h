@@ -39,6 +39,7 @@ class BrowsePage : public QSplitter, public Page {  // NOLINT(misc-multiple-inhe
   Session& m_session;
   TreePane* m_treePane;
   QAction* m_overview;
+  QAction* m_whole;
   ElidedLabel* m_title;
   QStackedWidget* m_detail;
   TensorPanel* m_tensorPanel;

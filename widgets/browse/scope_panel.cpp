@@ -41,6 +41,15 @@ QWidget* makeSection(const QString& hint, Figure* figure, QWidget* body) {
   return section;
 }
 
+// Shortens a long path to the part from its numbered block on, to leave room for a finding's
+// figure.
+std::string fromItsBlock(const std::string& path) {
+  constexpr size_t kLongest = 32;
+  const size_t slash = path.rfind('/', path.find_first_of("0123456789"));
+  const bool hasBlock = slash != std::string::npos && slash != path.rfind('/');
+  return path.size() > kLongest && hasBlock ? "…" + path.substr(slash) : path;
+}
+
 // Forwards wheel events from the content to the scroll bar beside it.
 class ScrolledBox : public QWidget {
  public:
@@ -132,42 +141,56 @@ void ScopePanel::setScope(DocumentPtr document, NodeId scope) {
   m_document = std::move(document);
   m_scope = scope;
   m_map->setScope(m_document, scope);
-  m_treemap->setScope(
-      m_document ? std::shared_ptr<const NameTree>(m_document, &m_document->tree) : nullptr, scope);
-  if (!m_document) return;
-
+  if (!m_document) {
+    m_treemap->setScope(nullptr, scope, {});
+    return;
+  }
   const NameTree& tree = m_document->tree;
-  const Totals& totals = tree.node(scope).totals;
   const bool isRoot = scope == NameTree::kRoot;
+  const QString name = displayText(isRoot ? m_session.save()->address.name() : tree.PathOf(scope));
+  m_treemap->setTitle(tr("%1 – Sizes").arg(name));
+  m_spread->setTitle(tr("%1 – Distributions").arg(name));
+
+  if (isRoot) m_summary->setDocument(*m_document);
+  if (isRoot) m_details->setModel(*m_document->model);
+  m_tabs->setTabText(m_tabs->indexOf(m_details), withoutMnemonics(m_details->title()));
+  offerTab(*m_tabs, m_details, isRoot && !m_details->title().isEmpty());
+  showMatches();
+}
+
+void ScopePanel::showMatches() {
+  m_treemap->setScope({m_document, &m_document->tree}, m_scope, m_matches);
+  showTotals();
+  listSpreads();
+  showVerdict();
+}
+
+void ScopePanel::showTotals() {
+  const NameTree& tree = m_document->tree;
+  const Totals totals =
+      m_matches.empty() ? tree.node(m_scope).totals : tree.TotalsOfMatches(m_matches)[m_scope];
+  const bool isAll = m_scope == NameTree::kRoot && m_matches.empty();
   const QString share =
       displayText(FormatShare(totals.bytes, tree.node(NameTree::kRoot).totals.bytes));
   const QString stored = countedText(totals.tensors, m_document->view ? "variable" : "tensor") +
                          u" · "_qs + countedText(totals.parameters, "value");
   const Summary& summary = m_document->summary;
-  m_totals->setText(
-      QStringList{isRoot && summary.weights > 0 ? displayText(summary.DescribeSize()) : stored,
+  const QString text =
+      QStringList{isAll && summary.weights > 0 ? displayText(summary.DescribeSize()) : stored,
                   bytesText(totals.bytes),
-                  isRoot ? displayText(m_document->checkpoint->format())
-                         : tr("%1 of the checkpoint").arg(share)}
-          .join(u" · "_qs));
+                  isAll ? displayText(m_document->checkpoint->format())
+                        : tr("%1 of the checkpoint").arg(share)}
+          .join(u" · "_qs);
+  m_totals->setText(m_matches.empty() ? text : tr("With the filter: %1").arg(text));
   m_totals->setToolTip(tr("All that is stored, optimizer state included: %1").arg(stored));
-  const QString name = displayText(isRoot ? m_session.save()->address.name() : tree.PathOf(scope));
-  m_treemap->setTitle(tr("%1 – Sizes").arg(name));
-  m_spread->setTitle(tr("%1 – Distributions").arg(name));
-  m_summary->setVisible(isRoot);
-  if (isRoot) m_summary->setDocument(*m_document);
-  if (isRoot) m_details->setModel(*m_document->model);
-  m_tabs->setTabText(m_tabs->indexOf(m_details), withoutMnemonics(m_details->title()));
-  offerTab(*m_tabs, m_details, isRoot && !m_details->title().isEmpty());
+  m_summary->setVisible(isAll);
   offerTab(*m_tabs, m_sizesSection, totals.bytes > 0);
-  listSpreads();
-  showVerdict();
 }
 
 void ScopePanel::setMatches(std::vector<bool> matches) {
   if (std::exchange(m_matches, std::move(matches)) == m_matches) return;
   m_map->setMatches(m_matches);
-  if (m_document && m_document == m_session.document()) listSpreads();
+  if (m_document && m_document == m_session.document()) showMatches();
 }
 
 void ScopePanel::listSpreads() {
@@ -175,7 +198,7 @@ void ScopePanel::listSpreads() {
   m_spreadRows.clear();
   for (NodeId node = m_scope + 1; node < tree.node(m_scope).end; ++node) {
     const std::optional<TensorId> tensor = tree.node(node).tensor;
-    if (!tensor || (node < m_matches.size() && !m_matches[node])) continue;
+    if (!tensor || !isMatch(node)) continue;
     const TensorInfo& info = m_document->checkpoint->tensor(*tensor);
     if (KindOf(info.dtype) != DTypeKind::kFloat || info.StoredElementCount() < 2) continue;
     // Skip slots, whose scale is very different from that of the weights.
@@ -210,7 +233,7 @@ void ScopePanel::showVerdict() {
   int64_t nonFinite = 0;
   for (NodeId node = m_scope; node < tree.node(m_scope).end; ++node) {
     const std::optional<TensorId> tensor = tree.node(node).tensor;
-    if (!tensor) continue;
+    if (!tensor || !isMatch(node)) continue;
     const StatisticsStore::Result* result = m_session.statistics().find(*tensor);
     if (result == nullptr) {
       ++waiting;
@@ -250,14 +273,17 @@ void ScopePanel::listFindings() {
     const NodeId node = finding.tensor
                             ? m_document->nodeOfStored(*finding.tensor).value_or(NameTree::kRoot)
                             : NameTree::kRoot;
-    if (node < m_scope || node >= tree.node(m_scope).end) continue;
+    if (node < m_scope || node >= tree.node(m_scope).end || !isMatch(node)) continue;
     // The rest are only counted.
     m_listed.push_back(m_listed.size() < kFindingsShown ? finding
                                                         : Finding{.severity = finding.severity});
     if (m_listed.size() > kFindingsShown) continue;
-    const QString text = displayText(
-        node == NameTree::kRoot ? finding.message : tree.PathOf(node) + ": " + finding.message);
-    m_findingList->addRow({text}, {text})->setIcon(0, iconOf(finding.severity));
+    const std::string path = tree.PathOf(node);
+    const auto lineOf = [&](const std::string& name) {
+      return displayText(name.empty() ? finding.message : name + ": " + finding.message);
+    };
+    m_findingList->addRow({lineOf(fromItsBlock(path))}, {lineOf(path)})
+        ->setIcon(0, iconOf(finding.severity));
   }
   m_findingList->setVisible(!m_listed.empty());
   m_findingList->setFixedHeight(

@@ -30,7 +30,7 @@ class ScopePanel : public QWidget {
 
   // A null document clears the panel.
   void setScope(DocumentPtr document, NodeId scope);
-  // Limits the layer map and the distributions to these nodes. An empty vector shows all.
+  // Limits the overview to these nodes. An empty vector shows all.
   void setMatches(std::vector<bool> matches);
 
  Q_SIGNALS:
@@ -38,6 +38,9 @@ class ScopePanel : public QWidget {
   void findingChosen(const ckptscope::Finding& finding);
 
  private:
+  bool isMatch(NodeId node) const { return node >= m_matches.size() || m_matches[node]; }
+  void showMatches();
+  void showTotals();
   void listSpreads();
   void fitScrollBar();
   void showVerdict();

@@ -78,7 +78,7 @@ void WeightMapPanel::refresh() {
   // The stores may already belong to the next document.
   if (!m_map || m_document != m_session.document()) return;
   const auto figure = static_cast<WeightFigure>(m_figure->currentIndex());
-  m_againstSiblings->setEnabled(!isShare(figure) && m_map->layout.HasSiblings());
+  m_againstSiblings->setVisible(!isShare(figure) && m_map->layout.HasSiblings());
   LayerMap::Contents contents{
       .layout = {m_map, &m_map->layout},
       .scale = isShare(figure) ? MapScale::Kind::kShare : MapScale::Kind::kLog,
@@ -89,7 +89,7 @@ void WeightMapPanel::refresh() {
       contents.marks[contents.values.size()] = found->second->severity;
     contents.values.push_back(factsOf(entry).Get(figure));
   }
-  if (m_againstSiblings->isEnabled() && m_againstSiblings->isChecked()) {
+  if (!m_againstSiblings->isHidden() && m_againstSiblings->isChecked()) {
     contents.values = m_map->layout.AgainstSiblings(contents.values);
     contents.scale = MapScale::Kind::kRatio;
   }

@@ -138,6 +138,27 @@ void offerTab(QTabWidget& tabs, QWidget* page, bool isOffered) {
   tabs.tabBar()->setTabEnabled(tabs.indexOf(page), isOffered);
 }
 
+QString chosenTabIn(const QWidget& root) {
+  for (const QTabWidget* tabs : root.findChildren<QTabWidget*>()) {
+    for (int earlier = 0; tabs->isVisible() && earlier < tabs->currentIndex(); ++earlier) {
+      if (tabs->isTabVisible(earlier)) return tabs->tabText(tabs->currentIndex());
+    }
+  }
+  return {};
+}
+
+bool chooseTabIn(const QWidget& root, const QString& title) {
+  bool isFound = false;
+  for (QTabWidget* tabs : root.findChildren<QTabWidget*>()) {
+    for (int tab = 0; tab < tabs->count() && !title.isEmpty(); ++tab) {
+      if (tabs->tabText(tab).compare(title, Qt::CaseInsensitive) != 0) continue;
+      tabs->setCurrentIndex(tab);
+      isFound = true;
+    }
+  }
+  return isFound;
+}
+
 bool claimCopyShortcut(QEvent& event) {
   const bool isCopy = event.type() == QEvent::ShortcutOverride &&
                       static_cast<QKeyEvent&>(event).matches(QKeySequence::Copy);

@@ -46,6 +46,10 @@ void orderTabsByLayout(QWidget* root);
 // Keeps every tab in view. Qt 6.4 scrolls a bar with hidden tabs to the wrong place.
 void squeezeTabs(QTabWidget& tabs);
 void offerTab(QTabWidget& tabs, QWidget* page, bool isOffered);
+// The title of the tab that is open in `root`. Empty if that is the first one offered.
+QString chosenTabIn(const QWidget& root);
+// Opens the tabs with this title, in any case. Returns false if `root` has none.
+bool chooseTabIn(const QWidget& root, const QString& title);
 
 // Call this from event() in a widget whose own Copy overrides the menu's. Returns true if it
 // accepted the event.

@@ -12,7 +12,7 @@
 namespace ckptscope::ui {
 
 ChangeMapView::ChangeMapView(JobRunner& runner, const PairRef& selected)
-    : PairView(runner, tr("Layer map"), selected),
+    : ScopeView(runner, tr("Layer map"), selected),
       m_subject(makeChoice(tr("Change of"), {},
                            tr("Colour the map by ‖B − A‖ / ‖A‖ of the weights or of one slot"))),
       m_againstSiblings(new QCheckBox(tr("Against siblings"))),
@@ -81,8 +81,8 @@ void ChangeMapView::recolor() {
       .describe = describe};
   m_summary->setText(m_map->pairs.empty() ? QString()
                                           : displayText(m_map->Describe(contents.values)));
-  m_againstSiblings->setEnabled(m_map->layout.HasSiblings());
-  if (m_againstSiblings->isEnabled() && m_againstSiblings->isChecked()) {
+  m_againstSiblings->setVisible(m_map->layout.HasSiblings());
+  if (!m_againstSiblings->isHidden() && m_againstSiblings->isChecked()) {
     contents.values = m_map->layout.AgainstSiblings(contents.values);
     contents.scale = MapScale::Kind::kRatio;
   }

@@ -14,15 +14,11 @@ namespace ckptscope::ui {
 class LayerMapPane;
 
 // The layer map of a scope, coloured by how much each weight, or one of its slots, changed.
-class ChangeMapView : public PairView {
+class ChangeMapView : public ScopeView {
   Q_OBJECT
 
  public:
   ChangeMapView(JobRunner& runner, const PairRef& selected);
-  bool supports(const TensorRef& /*tensor*/) const override { return !selected().pair(); }
-
- Q_SIGNALS:
-  void pathChosen(const std::string& path);
 
  protected:
   void load() override;

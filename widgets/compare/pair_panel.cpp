@@ -126,9 +126,8 @@ PairPanel::PairPanel(JobRunner& runner, QWidget* parent)
   layout->addWidget(m_noViews, 1);
 
   connect(m_whole, &QToolButton::clicked, this, [this] { Q_EMIT pathChosen({}); });
-  connect(map, &ChangeMapView::pathChosen, this, &PairPanel::pathChosen);
-  connect(ranking, &RankingView::pathChosen, this, &PairPanel::pathChosen);
-  connect(layers, &LayerChangeView::pathChosen, this, &PairPanel::pathChosen);
+  for (const ScopeView* view : std::initializer_list<ScopeView*>{map, ranking, layers})
+    connect(view, &ScopeView::pathChosen, this, &PairPanel::pathChosen);
   connect(&heatMap->plot(), &HeatMapPlot::elementActivated, this,
           [this, values](const Index& index) {
             m_tabs->setCurrentWidget(values);

@@ -60,7 +60,7 @@ CellPlot::Grid gridOf(const Density& density) {
 }  // namespace
 
 LayerChangeView::LayerChangeView(JobRunner& runner, const PairRef& selected)
-    : PairView(runner, tr("Change per layer"), selected), m_plot(new BarsPlot) {
+    : ScopeView(runner, tr("Change per layer"), selected), m_plot(new BarsPlot) {
   setPlot(m_plot);
   connect(m_plot, &BarsPlot::barActivated, this, [this](size_t bar) {
     Q_EMIT pathChosen(this->selected().compared->branches->tree.PathOf(m_layers[bar]));

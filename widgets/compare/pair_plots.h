@@ -11,16 +11,11 @@ class LinePlot;
 
 // The comparison views that consist of a single plot.
 
-class LayerChangeView : public PairView {
+class LayerChangeView : public ScopeView {
   Q_OBJECT
 
  public:
   LayerChangeView(JobRunner& runner, const PairRef& selected);
-
-  bool supports(const TensorRef& /*tensor*/) const override { return !selected().pair(); }
-
- Q_SIGNALS:
-  void pathChosen(const std::string& path);
 
  protected:
   void load() override;

@@ -38,4 +38,18 @@ class PairView : public TensorView {
   const PairRef& m_selected;
 };
 
+// A view of all the pairs in a scope.
+class ScopeView : public PairView {
+  Q_OBJECT
+
+ public:
+  bool supports(const TensorRef& /*tensor*/) const override { return !selected().pair(); }
+
+ Q_SIGNALS:
+  void pathChosen(const std::string& path);
+
+ protected:
+  using PairView::PairView;
+};
+
 }  // namespace ckptscope::ui

@@ -11,7 +11,7 @@
 namespace ckptscope::ui {
 
 RankingView::RankingView(JobRunner& runner, const PairRef& selected)
-    : PairView(runner, tr("Changed most"), selected), m_table(new TextTable(title())) {
+    : ScopeView(runner, tr("Changed most"), selected), m_table(new TextTable(title())) {
   m_table->setTextElideMode(Qt::ElideMiddle);
   setContent(m_table);
   connect(m_table, &TextTable::rowChosen, this,

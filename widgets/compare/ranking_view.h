@@ -10,15 +10,11 @@ namespace ckptscope::ui {
 class TextTable;
 
 // The variables of a scope that differ, with the weights that changed most at the top.
-class RankingView : public PairView {
+class RankingView : public ScopeView {
   Q_OBJECT
 
  public:
   RankingView(JobRunner& runner, const PairRef& selected);
-  bool supports(const TensorRef& /*tensor*/) const override { return !selected().pair(); }
-
- Q_SIGNALS:
-  void pathChosen(const std::string& path);
 
  protected:
   void load() override;

@@ -115,7 +115,7 @@ void RunMapPanel::showSave() {
           LayerMap::Contents contents) {
         m_layout = contents.layout;
         m_saveName->setText(name);
-        m_againstSiblings->setEnabled(m_layout->HasSiblings());
+        m_againstSiblings->setVisible(m_layout->HasSiblings());
         m_pane->map().setTitle(tr("%1 – %2").arg(name, m_figure->currentText()));
         m_pane->showContents(std::move(contents), tr("There are no weights here."));
       });

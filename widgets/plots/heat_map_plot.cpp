@@ -6,6 +6,7 @@
 
 #include "core/tensor/elements.h"
 #include "widgets/common/text.h"
+#include "widgets/common/theme.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -19,6 +20,30 @@ QImage imageOf(const HeatMap& map, const ColorMap& colors) {
       pixels[column] = colors.colorOf(map.CellAt(row, column));
   }
   return image;
+}
+
+// Fades the inside of an area of NaN to thin stripes. Its edge stays solid, so that a single NaN
+// stands out. `image` is drawn at the size `shown`.
+void hatchNaN(QImage& image, QSizeF shown, const QPalette& palette) {
+  constexpr int kPeriod = 7;
+  constexpr int kEdge = 3;
+  const QImage solid = image;
+  const QColor nan = Colors(palette).nan;
+  const auto isNaN = [&](int x, int y) {
+    return solid.valid(x, y) && solid.pixel(x, y) == nan.rgb();
+  };
+  const QRgb pale = mix(nan, palette.color(QPalette::Base), 0.75).rgb();
+  const QRgb stripe = mix(nan, palette.color(QPalette::Base), 0.5).rgb();
+  for (int y = 0; y < image.height(); ++y) {
+    auto* pixels = reinterpret_cast<QRgb*>(image.scanLine(y));
+    for (int x = 0; x < image.width(); ++x) {
+      if (pixels[x] != nan.rgb() || !isNaN(x - kEdge, y - kEdge) || !isNaN(x + kEdge, y + kEdge))
+        continue;
+      const double across =
+          (x * shown.width() / image.width()) + (y * shown.height() / image.height());
+      pixels[x] = std::fmod(across, kPeriod) > 1.5 ? pale : stripe;
+    }
+  }
 }
 
 // The parts of `division` that are in view.
@@ -131,8 +156,10 @@ void HeatMapPlot::drawMap(QPainter& painter, const HeatMap& map, const QImage& i
   // Scale up first, since a PDF viewer would blur the cells into each other.
   const QSize enlarged(source.width() * (1 + (width() / source.width())),
                        source.height() * (1 + (height() / source.height())));
-  painter.drawImage(toPixels(spanOfParts(columns, map.columns), spanOfParts(rows, map.rows)),
-                    image.copy(source).scaled(enlarged));
+  QImage cells = image.copy(source).scaled(enlarged);
+  const QRectF target = toPixels(spanOfParts(columns, map.columns), spanOfParts(rows, map.rows));
+  hatchNaN(cells, target.size(), palette());
+  painter.drawImage(target, cells);
 }
 
 void HeatMapPlot::drawValues(QPainter& painter) const {
@@ -147,7 +174,9 @@ void HeatMapPlot::drawValues(QPainter& painter) const {
   for (int64_t row = rows.start; row < rows.end(); ++row) {
     for (int64_t column = columns.start; column < columns.end(); ++column) {
       const std::optional<double>& value = shown.CellAt(row, column);
-      painter.setPen(inkOn(image.pixel(static_cast<int>(column), static_cast<int>(row))));
+      painter.setPen(std::isnan(value.value_or(0))
+                         ? palette().color(QPalette::Text)
+                         : inkOn(image.pixel(static_cast<int>(column), static_cast<int>(row))));
       painter.drawText(toPixels(spanOf(shown.columns.Part(column)), spanOf(shown.rows.Part(row))),
                        Qt::AlignCenter, value ? roundedText(*value) : u"–"_qs);
     }

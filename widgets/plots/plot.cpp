@@ -68,7 +68,7 @@ class Ticker : public QCPAxisTicker {
     const double length = m_axis.parentPlot()->viewport().width() - kUsualMargins;
     QRectF previous;
     for (qsizetype i = 0; i < labels.size(); ++i) {
-      const double width = metrics.horizontalAdvance(labels[i] + u' ');
+      const double width = metrics.horizontalAdvance(labels[i] + u"   "_qs);
       const QRectF place(((ticks[i] - range.lower) / range.size() * length) - (width / 2), 0, width,
                          1);
       if (place.intersects(previous)) {

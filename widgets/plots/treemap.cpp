@@ -19,10 +19,17 @@ Treemap::Treemap(QWidget* parent) : Figure(parent) {
   setAccessibleName(tr("Sizes"));
 }
 
-void Treemap::setScope(std::shared_ptr<const NameTree> tree, NodeId scope) {
+void Treemap::setScope(std::shared_ptr<const NameTree> tree, NodeId scope,
+                       const std::vector<bool>& matches) {
   m_tree = std::move(tree);
   m_scope = scope;
+  m_filtered =
+      m_tree && !matches.empty() ? m_tree->TotalsOfMatches(matches) : std::vector<Totals>();
   layOut();
+}
+
+Totals Treemap::totalsOf(NodeId node) const {
+  return m_filtered.empty() ? m_tree->node(node).totals : m_filtered[node];
 }
 
 void Treemap::paintFigure(QPainter& painter) {
@@ -48,7 +55,7 @@ void Treemap::mouseMoveEvent(QMouseEvent* event) {
     lines << (tile.merged > 0 ? labelOf(tile) : displayName(m_tree->PathOf(tile.node)))
           << tr("%1, %2 of the total")
                  .arg(bytesText(tile.bytes),
-                      displayText(FormatShare(tile.bytes, m_tree->node(m_scope).totals.bytes)));
+                      displayText(FormatShare(tile.bytes, totalsOf(m_scope).bytes)));
   }
   QToolTip::showText(event->globalPosition().toPoint(), toolTipOf(lines), this);
   setCursor(m_hovered != nullptr && m_hovered->node != m_scope ? Qt::PointingHandCursor
@@ -73,13 +80,13 @@ void Treemap::layOut() {
   m_hovered = nullptr;
   update();
   if (!m_tree) return;
-  addMembers({.node = m_scope, .bytes = m_tree->node(m_scope).totals.bytes, .depth = -1}, rect());
+  addMembers({.node = m_scope, .bytes = totalsOf(m_scope).bytes, .depth = -1}, rect());
   const double line = fontMetrics().height();
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
   for (size_t i = 0; i < m_tiles.size(); ++i) {
     const Tile tile = m_tiles[i];
     const QRectF inside = tile.rect.adjusted(3, line + 4, -3, -3);
-    const bool isOnlyItself = tile.bytes != m_tree->node(tile.node).totals.bytes;
+    const bool isOnlyItself = tile.bytes != totalsOf(tile.node).bytes;
     if (tile.merged > 0 || isOnlyItself || !m_tree->HasChildren(tile.node) ||
         tile.depth >= kDeepest)
       continue;
@@ -104,9 +111,11 @@ void Treemap::addMembers(const Tile& frame, QRectF area) {
       ++rest.merged;
     }
   };
-  add(frame.node, m_tree->node(frame.node).own.bytes);
-  for (const NodeId child : m_tree->ChildrenOf(frame.node))
-    add(child, m_tree->node(child).totals.bytes);
+  const std::vector<NodeId> children = m_tree->ChildrenOf(frame.node);
+  int64_t own = frame.bytes;
+  for (const NodeId child : children) own -= std::min(own, totalsOf(child).bytes);
+  add(frame.node, own);
+  for (const NodeId child : children) add(child, totalsOf(child).bytes);
   if (rest.merged > 0) members.push_back(rest);
   std::ranges::stable_sort(members, std::greater<>(), &Tile::bytes);
 
@@ -116,7 +125,7 @@ void Treemap::addMembers(const Tile& frame, QRectF area) {
   const std::vector<QRectF> rects = squarify(weights, area);
   // If a frame fills most of the plot, give its members their own colours, or nearly all tiles
   // would have the same colour.
-  const bool startsColors = frame.bytes > m_tree->node(m_scope).totals.bytes / 5 * 4;
+  const bool startsColors = frame.bytes > totalsOf(m_scope).bytes / 5 * 4;
   for (size_t i = 0; i < members.size(); ++i) {
     members[i].rect = rects[i];
     members[i].depth = frame.depth + 1;

@@ -25,7 +25,9 @@ class Treemap : public Figure {
 
   explicit Treemap(QWidget* parent = nullptr);
 
-  void setScope(std::shared_ptr<const NameTree> tree, NodeId scope);
+  // Draws only the tensors of the nodes that are true in `matches`, or all if it is empty.
+  void setScope(std::shared_ptr<const NameTree> tree, NodeId scope,
+                const std::vector<bool>& matches);
 
   // Outer tiles come first.
   const std::vector<Tile>& tiles() const { return m_tiles; }
@@ -42,6 +44,7 @@ class Treemap : public Figure {
   void leaveEvent(QEvent* event) override;
 
  private:
+  Totals totalsOf(NodeId node) const;
   void layOut();
   void addMembers(const Tile& frame, QRectF area);
   const Tile* tileAt(QPointF position) const;
@@ -50,6 +53,7 @@ class Treemap : public Figure {
 
   std::shared_ptr<const NameTree> m_tree;
   NodeId m_scope = NameTree::kRoot;
+  std::vector<Totals> m_filtered;  // For each node; empty without a filter.
   std::vector<Tile> m_tiles;
   size_t m_lastCategory = 0;
   const Tile* m_hovered = nullptr;

@@ -19,6 +19,7 @@ struct Sample {
   PageId page = PageId::Browse;
   std::filesystem::path second;  // B, or the target of a warm start.
   std::string selected;
+  QString tab;
 };
 
 // Returns the samples that are installed next to the program.

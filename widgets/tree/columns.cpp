@@ -152,7 +152,7 @@ std::span<const ColumnSpec> columnSpecs() {
     {"shape", tr("Shape"), tr("The size of each axis; for a scope, how many weights it has"),
      13, true, false, false, shapeOrCount, shapeKey},
     {"type", tr("Type"), tr("The dtype of the values"),
-     8, true, false, false, typeText, typeKey},
+     9, true, false, false, typeText, typeKey},
     {"size", tr("Size"), tr("Bytes stored; the bar shows the fraction of the whole checkpoint"),
      9, true, true, false, sizeText, sizeKey},
     {"parameters", tr("Params"), tr("Number of stored values"),

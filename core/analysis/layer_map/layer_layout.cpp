@@ -88,6 +88,10 @@ class LayoutBuilder {
       for (const auto& [prefix, members] : GroupByPrefix(weights, offset)) Arrange(prefix, members);
     }
     std::ranges::sort(layout_.stacks, NaturalLess, &LayerLayout::Stack::title);
+    // Data flows through an encoder first, although its name sorts later.
+    std::ranges::stable_partition(layout_.stacks, [](const LayerLayout::Stack& stack) {
+      return !absl::StrContains(stack.title, "decoder");
+    });
     std::ranges::sort(loose_);
     for (const size_t weight : loose_)
       (!layout_.stacks.empty() && LooksLikeInput(weight) ? layout_.before : layout_.after)

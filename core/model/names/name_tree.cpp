@@ -147,4 +147,13 @@ std::optional<NodeId> NameTree::Find(std::string_view path) const {
   return std::nullopt;
 }
 
+std::vector<Totals> NameTree::TotalsOfMatches(const std::vector<bool>& matches) const {
+  std::vector<Totals> totals(size());
+  for (NodeId id = size(); id-- > 0;) {
+    if (id < matches.size() && matches[id]) totals[id].Add(nodes_[id].own);
+    if (id != kRoot) totals[nodes_[id].parent].Add(totals[id]);
+  }
+  return totals;
+}
+
 }  // namespace ckptscope

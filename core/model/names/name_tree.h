@@ -58,6 +58,8 @@ class NameTree {
   std::vector<NodeId> ChildrenOf(NodeId id) const;
   std::string PathOf(NodeId id) const;
 
+  // For each node, the totals of the nodes at or below it that are true in `matches`.
+  std::vector<Totals> TotalsOfMatches(const std::vector<bool>& matches) const;
   std::optional<NodeId> Find(TensorId tensor) const;
   // Finds the node with this path, or else the node that the scope `path` was merged into.
   std::optional<NodeId> Find(std::string_view path) const;
