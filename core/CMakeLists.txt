@@ -22,6 +22,8 @@ core_folder(analysis PUBLIC ckptscope_labels PRIVATE Eigen3::Eigen PkgConfig::Hi
 core_folder(findings PUBLIC ckptscope_analysis)
 core_folder(output PUBLIC ckptscope_analysis)
 core_folder(compare PUBLIC ckptscope_output PRIVATE ckptscope_proto Eigen3::Eigen)
+core_folder(embeddings PUBLIC ckptscope_compare PRIVATE Eigen3::Eigen)
+target_include_directories(ckptscope_embeddings SYSTEM PRIVATE ${HNSWLIB_INCLUDE_DIR})
 core_folder(report PUBLIC ckptscope_compare ckptscope_findings)
 core_folder(edit PUBLIC ckptscope_findings ckptscope_output PRIVATE ckptscope_proto)
 core_folder(warmstart PUBLIC ckptscope_edit PRIVATE ckptscope_proto)

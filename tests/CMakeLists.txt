@@ -32,7 +32,8 @@ ckptscope_test(core_tests
           commands/odd_input_test.cpp commands/pairing_test.cpp commands/roles_test.cpp
           commands/writing_test.cpp
           core/any_checkpoint_test.cpp core/base_test.cpp core/compare_test.cpp core/damage_test.cpp
-          core/effective_step_test.cpp core/export_test.cpp
+          core/effective_step_test.cpp core/embeddings_test.cpp core/export_test.cpp
+          core/labels_test.cpp
           core/findings_test.cpp core/formats_test.cpp core/history_test.cpp core/kernels_test.cpp
           core/locate_test.cpp core/name_tree_test.cpp core/plots_test.cpp core/rows_test.cpp
           core/statistics_test.cpp core/tensor_test.cpp core/variables_test.cpp
@@ -60,7 +61,7 @@ if(CKPTSCOPE_GUI)
             app/sharing_test.cpp app/window_test.cpp
             support/window_driver.cpp support/window_main.cpp
             widgets/compare_test.cpp widgets/detail_test.cpp widgets/diagnosis_test.cpp
-            widgets/edit_test.cpp
+            widgets/edit_test.cpp widgets/embeddings_test.cpp
             widgets/meaning_test.cpp widgets/safetensors_test.cpp widgets/session_test.cpp
             widgets/tree_test.cpp widgets/warm_start_test.cpp
     LIBRARIES ckptscope_window Qt6::Test absl::failure_signal_handler absl::symbolize

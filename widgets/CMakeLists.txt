@@ -2,7 +2,7 @@
 # tests/structure/check_includes.py reads the order from this file.
 set(CMAKE_AUTOMOC ON)
 
-ckptscope_folder(ui_jobs jobs PUBLIC ckptscope_report ckptscope_warmstart Qt6::Widgets
+ckptscope_folder(ui_jobs jobs PUBLIC ckptscope_embeddings ckptscope_report ckptscope_warmstart Qt6::Widgets
                  Qt6::PrintSupport QCustomPlotQt6::QCustomPlotQt6)
 target_compile_definitions(ckptscope_ui_jobs PUBLIC QT_NO_KEYWORDS QT_NO_CAST_FROM_ASCII)
 target_precompile_headers(ckptscope_ui_jobs PRIVATE
@@ -16,7 +16,8 @@ macro(widgets_folder name)
 endmacro()
 
 macro(page_folder name)
-  widgets_folder(${name} ckptscope_ui_edit ckptscope_ui_grid ckptscope_ui_tree ckptscope_ui_views)
+  widgets_folder(${name} ckptscope_ui_edit ckptscope_ui_grid ckptscope_ui_tree
+                 ckptscope_ui_embeddings)
 endmacro()
 
 widgets_folder(common ckptscope_ui_jobs)
@@ -25,6 +26,7 @@ widgets_folder(grid ckptscope_ui_plots)
 widgets_folder(session ckptscope_ui_common)
 widgets_folder(tree ckptscope_ui_session ckptscope_ui_plots)
 widgets_folder(views ckptscope_ui_session ckptscope_ui_plots)
+widgets_folder(embeddings ckptscope_ui_views)
 widgets_folder(edit ckptscope_ui_session ckptscope_ui_plots)
 page_folder(browse)
 page_folder(compare)

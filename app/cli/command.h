@@ -75,6 +75,7 @@ Command CheckCommand();
 Command ExportCommand();
 Command DiffCommand();
 Command DriftCommand();
+Command MapCommand();
 Command HistoryCommand();
 Command SpectrumCommand();
 Command ReportCommand();

@@ -76,6 +76,7 @@ Exit ParseAndRun(std::vector<std::string> arguments, Console& console) {
                                          ExportCommand(),
                                          DiffCommand(),
                                          DriftCommand(),
+                                         MapCommand(),
                                          HistoryCommand(),
                                          SpectrumCommand(),
                                          ReportCommand(),

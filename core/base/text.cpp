@@ -8,6 +8,8 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
+#include <unicode/bytestream.h>
+#include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 #include <unicode/ucnv.h>
 #include <unicode/unistr.h>
@@ -177,8 +179,24 @@ std::string DecodeTextFile(std::string bytes) {
   return icu::UnicodeString(bytes.data() + mark, size - mark, encoding).toUTF8String(text);
 }
 
-std::string NormalizeTextFile(std::string_view bytes) {
-  return absl::StrReplaceAll(DecodeTextFile(std::string(bytes)), {{"\r\n", "\n"}, {"\r", "\n"}});
+std::string NormalizeTextFile(std::string bytes) {
+  std::string text = DecodeTextFile(std::move(bytes));
+  // This works in place, since a label file can take a large share of the memory.
+  size_t kept = std::min(text.find('\r'), text.size());
+  for (size_t i = kept; i < text.size(); ++i) {
+    if (text[i] != '\r' || text[i + 1] != '\n') text[kept++] = text[i] == '\r' ? '\n' : text[i];
+  }
+  text.resize(kept);
+  return text;
+}
+
+std::string FoldCase(std::string_view text) {
+  UErrorCode error = U_ZERO_ERROR;
+  std::string folded;
+  icu::StringByteSink<std::string> sink(&folded);
+  icu::Normalizer2::getNFKCCasefoldInstance(error)->normalizeUTF8(
+      0, {text.data(), static_cast<int32_t>(text.size())}, sink, nullptr, error);
+  return folded;
 }
 
 bool NaturalLess(std::string_view a, std::string_view b) {

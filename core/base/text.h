@@ -39,7 +39,10 @@ int DisplayWidth(std::string_view text);
 // Converts a text file to UTF-8, handling a byte-order mark and UTF-16.
 std::string DecodeTextFile(std::string bytes);
 // Like DecodeTextFile, but also converts every line end to \n.
-std::string NormalizeTextFile(std::string_view bytes);
+std::string NormalizeTextFile(std::string bytes);
+
+// For matching that ignores case and the way an accent is encoded.
+std::string FoldCase(std::string_view text);
 
 // Removes leading and trailing white space.
 std::string_view Trimmed(std::string_view text);

@@ -1,6 +1,7 @@
 #include "core/base/text_list.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/base/large_arrays.h"
 
@@ -27,14 +28,23 @@ void TextList::KeepFirst(size_t count) {
   bytes_.resize(empty() ? 0 : ends_.back());
 }
 
-TextList SplitLines(std::string_view bytes) {
+void TextList::ReplaceByte(char old_byte, char new_byte) {
+  std::ranges::replace(bytes_, old_byte, new_byte);
+}
+
+TextList SplitLines(std::string bytes) {
   TextList lines;
-  lines.Reserve(std::ranges::count(bytes, '\n') + 1, bytes.size());
-  while (!bytes.empty()) {
-    const std::string_view line = bytes.substr(0, bytes.find('\n'));
-    lines.Add(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0)));
-    bytes.remove_prefix(std::min(bytes.size(), line.size() + 1));
+  ReserveLarge(lines.ends_, std::ranges::count(bytes, '\n') + 1);
+  size_t kept = 0;
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    const size_t length = line.size() - (line.ends_with('\r') ? 1 : 0);
+    rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+    std::memmove(&bytes[kept], line.data(), length);
+    lines.ends_.push_back(static_cast<uint32_t>(kept += length));
   }
+  bytes.resize(kept);
+  lines.bytes_ = std::move(bytes);
   return lines;
 }
 

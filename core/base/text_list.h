@@ -31,13 +31,16 @@ class TextList {
   void Reserve(size_t count, size_t bytes);
   void Add(std::string_view text);
   void KeepFirst(size_t count);
+  void ReplaceByte(char old_byte, char new_byte);
 
  private:
+  friend TextList SplitLines(std::string bytes);
+
   std::string bytes_;
   std::vector<uint32_t> ends_;
 };
 
 // Splits as TensorFlow does: a line ends at \n, and one \r before the \n is dropped.
-TextList SplitLines(std::string_view bytes);
+TextList SplitLines(std::string bytes);
 
 }  // namespace ckptscope

@@ -196,40 +196,4 @@ absl::StatusOr<NeighbourOverlap> MeasureOverlap(const RowJoin& join, int64_t mos
   return overlap;
 }
 
-absl::StatusOr<Projection> ProjectJointly(const RowJoin& join, std::span<const RowPair> wanted,
-                                          const Alignment* alignment, const Work& work) {
-  const int64_t dim = join.a().dim();
-  std::vector<RowPair> rows = join.Sample(std::clamp<int64_t>((1 << 20) / dim, 3, 2000));
-  Projection projection{.is_sample = std::ssize(rows) < join.common()};
-  std::erase_if(
-      rows, [&](const RowPair& row) { return std::ranges::count(wanted, row.a, &RowPair::a) > 0; });
-  rows.insert(rows.begin(), wanted.begin(), wanted.end());
-  CKPT_ASSIGN_OR_RETURN(const auto both, ReadAligned(join, rows, alignment));
-  const auto is_plottable = [](double value) { return std::abs(value) < 1e60; };
-  std::vector<double> values;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const auto of_a = std::span(both.first).subspan(i * dim, dim);
-    const auto of_b = std::span(both.second).subspan(i * dim, dim);
-    if (!std::ranges::all_of(of_a, is_plottable) || !std::ranges::all_of(of_b, is_plottable))
-      continue;
-    CKPT_ASSIGN_OR_RETURN(const std::string id, join.a().IdOf(rows[i].a));
-    projection.points.insert(projection.points.end(), {{rows[i].a, id}, {rows[i].b, id}});
-    values.insert(values.end(), of_a.begin(), of_a.end());
-    values.insert(values.end(), of_b.begin(), of_b.end());
-  }
-  CKPT_RETURN_IF_ERROR(PlacePoints(values, work, projection));
-  return projection;
-}
-
-absl::StatusOr<std::pair<std::vector<double>, std::vector<double>>> ReadAligned(
-    const RowJoin& join, std::span<const RowPair> rows, const Alignment* alignment) {
-  CKPT_ASSIGN_OR_RETURN(const auto regions, join.Read(Rows::Column::kValues, rows));
-  std::pair values(std::vector<double>(regions.first.count),
-                   std::vector<double>(regions.second.count));
-  ToDoubles(regions.first.dtype, regions.first.numbers, values.first);
-  ToDoubles(regions.second.dtype, regions.second.numbers, values.second);
-  if (alignment != nullptr) alignment->Rotate(values.second);
-  return values;
-}
-
 }  // namespace ckptscope

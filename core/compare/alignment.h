@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "core/analysis/plots/projection.h"
 #include "core/analysis/rows/row_join.h"
 
 namespace ckptscope {
@@ -39,15 +38,5 @@ struct NeighbourOverlap {
 // Samples common rows evenly, and finds their exact cosine neighbours among all common rows.
 absl::StatusOr<NeighbourOverlap> MeasureOverlap(const RowJoin& join, int64_t most_rows,
                                                 int64_t neighbours, const Work& work = {});
-
-// Projects both sides on the same two principal components. Each row's point in A is followed by
-// its point in B. The result has the `wanted` rows and a sample of the rest. `alignment` may be
-// null.
-absl::StatusOr<Projection> ProjectJointly(const RowJoin& join, std::span<const RowPair> wanted,
-                                          const Alignment* alignment, const Work& work = {});
-
-// Reads `rows` from both sides as doubles, and rotates B's rows if there is an `alignment`.
-absl::StatusOr<std::pair<std::vector<double>, std::vector<double>>> ReadAligned(
-    const RowJoin& join, std::span<const RowPair> rows, const Alignment* alignment);
 
 }  // namespace ckptscope

@@ -13,8 +13,6 @@
 namespace ckptscope {
 namespace {
 
-using Column = Rows::Column;
-
 absl::Status CheckJoinable(const Comparison& comparison, size_t pair) {
   const auto& [in_a, in_b] = comparison.pairs()[pair];
   const auto refuse = [&](const std::string& why) {
@@ -38,19 +36,9 @@ absl::Status CheckJoinable(const Comparison& comparison, size_t pair) {
   return absl::OkStatus();
 }
 
-void CountLog(double value, Drift::LogCounts& counts) {
-  if (value > 0) ++counts[static_cast<int>(std::floor(std::log10(value) * Drift::kBinsPerDecade))];
-}
-
 void AddTo(Drift::Group& group, const Drift::Group& more) {
   group.rows += more.rows;
   group.sum_of_l2 += more.sum_of_l2;
-}
-
-void AddTo(Drift::Groups& groups, double count, double l2) {
-  AddTo(
-      groups[static_cast<int>(std::bit_width(static_cast<uint64_t>(std::clamp(count, 0.0, 1e18))))],
-      {1, l2});
 }
 
 void KeepFarthest(std::vector<MovedRow>& rows, size_t most) {
@@ -66,43 +54,11 @@ void Merge(const Drift& part, size_t most_moved, Drift& whole) {
   whole.non_finite += part.non_finite;
   whole.directed += part.directed;
   whole.sum_of_cosines += part.sum_of_cosines;
-  for (const auto& [bin, count] : part.l2) whole.l2[bin] += count;
-  for (const auto& [bin, count] : part.cosine_distance) whole.cosine_distance[bin] += count;
-  for (const auto& [bits, group] : part.by_frequency) AddTo(whole.by_frequency[bits], group);
-  for (const auto& [bits, group] : part.by_age) AddTo(whole.by_age[bits], group);
   whole.moved_most.insert(whole.moved_most.end(), part.moved_most.begin(), part.moved_most.end());
   KeepFarthest(whole.moved_most, most_moved);
   for (const RowPair& row : part.first_non_finite) {
     if (whole.first_non_finite.size() < most_moved) whole.first_non_finite.push_back(row);
   }
-}
-
-std::vector<double> DoublesOf(const Region& region) {
-  std::vector<double> values(region.count);
-  if (!values.empty()) ToDoubles(region.dtype, region.numbers, values);
-  return values;
-}
-
-struct Movement {
-  double l2 = 0;  // Not finite if either row has a non-finite value.
-  std::optional<double> cosine;
-};
-
-Movement MovementOf(std::span<const double> a, std::span<const double> b) {
-  const Eigen::Map<const Eigen::VectorXd> from(a.data(), std::ssize(a));
-  const Eigen::Map<const Eigen::VectorXd> to(b.data(), std::ssize(b));
-  const double squares_of_a = from.squaredNorm();
-  const double squares_of_b = to.squaredNorm();
-  const double squares_of_change = (to - from).squaredNorm();
-  if (IsSafeSum(squares_of_a) && IsSafeSum(squares_of_b) &&
-      (IsSafeSum(squares_of_change) || from == to)) {
-    return {
-        std::sqrt(squares_of_change),
-        std::clamp(from.dot(to) / std::sqrt(squares_of_a) / std::sqrt(squares_of_b), -1.0, 1.0)};
-  }
-  Difference sums;
-  sums.Add(a, b);
-  return {sums.compared == std::ssize(a) ? sums.NormOfChange() : NAN, sums.Cosine()};
 }
 
 // Converts a few rows at a time, so that the doubles stay in the cache.
@@ -130,22 +86,6 @@ std::vector<Movement> MovementsOf(const JoinedRun& run, const Alignment* alignme
   return movements;
 }
 
-// The run has B's values, frequencies and versions.
-void AddDistributions(const JoinedRun& run, std::span<const Movement> movements,
-                      std::optional<double> step_of_b, Drift& drift) {
-  const std::vector<double> frequencies = DoublesOf(run.b[1]);
-  const std::vector<double> versions = DoublesOf(run.b[2]);
-  for (size_t i = 0; i < movements.size(); ++i) {
-    const auto& [l2, cosine] = movements[i];
-    if (!std::isfinite(l2)) continue;
-    CountLog(l2, drift.l2);
-    if (cosine && l2 > 0) CountLog(1 - *cosine, drift.cosine_distance);
-    if (!frequencies.empty()) AddTo(drift.by_frequency, frequencies[i], l2);
-    if (!versions.empty() && step_of_b && versions[i] != -1)
-      AddTo(drift.by_age, *step_of_b - versions[i], l2);
-  }
-}
-
 Drift MeasureRun(const JoinedRun& run, const DriftOptions& options) {
   const std::span<const RowPair> rows = run.rows;
   const std::vector<Movement> movements = MovementsOf(run, options.alignment);
@@ -170,7 +110,7 @@ Drift MeasureRun(const JoinedRun& run, const DriftOptions& options) {
     least_listed = drift.moved_most.empty() ? HUGE_VAL : drift.moved_most.back().l2;
   }
   KeepFarthest(drift.moved_most, options.most_moved);
-  if (options.has_distributions) AddDistributions(run, movements, options.step_of_b, drift);
+
   return drift;
 }
 
@@ -214,14 +154,28 @@ bool CanJoinRowsOf(const Comparison& comparison, size_t pair) {
   return CheckJoinable(comparison, pair).ok();
 }
 
+Movement MovementOf(std::span<const double> a, std::span<const double> b) {
+  const Eigen::Map<const Eigen::VectorXd> from(a.data(), std::ssize(a));
+  const Eigen::Map<const Eigen::VectorXd> to(b.data(), std::ssize(b));
+  const double squares_of_a = from.squaredNorm();
+  const double squares_of_b = to.squaredNorm();
+  const double squares_of_change = (to - from).squaredNorm();
+  if (IsSafeSum(squares_of_a) && IsSafeSum(squares_of_b) &&
+      (IsSafeSum(squares_of_change) || from == to)) {
+    return {
+        std::sqrt(squares_of_change),
+        std::clamp(from.dot(to) / std::sqrt(squares_of_a) / std::sqrt(squares_of_b), -1.0, 1.0)};
+  }
+  Difference sums;
+  sums.Add(a, b);
+  return {sums.compared == std::ssize(a) ? sums.NormOfChange() : NAN, sums.Cosine()};
+}
+
 absl::StatusOr<Drift> MeasureDrift(const RowJoin& join, const DriftOptions& options,
                                    const Work& work) {
-  const auto columns = options.has_distributions
-                           ? std::vector{Column::kValues, Column::kFreqs, Column::kVersions}
-                           : std::vector{Column::kValues};
   Drift whole;
-  CKPT_RETURN_IF_ERROR(
-      join.ForEachRun(columns, work, [&](const JoinedRun& run) -> absl::StatusOr<MergeStep> {
+  CKPT_RETURN_IF_ERROR(join.ForEachRun(
+      {Rows::Column::kValues}, work, [&](const JoinedRun& run) -> absl::StatusOr<MergeStep> {
         return [&whole, &options, part = MeasureRun(run, options)] {
           Merge(part, options.most_moved, whole);
         };

@@ -21,6 +21,12 @@ absl::StatusOr<RowJoin> JoinRowsOf(const Comparison& comparison, size_t pair,
                                    const RowJoin* of_weights = nullptr);
 bool CanJoinRowsOf(const Comparison& comparison, size_t pair);
 
+struct Movement {
+  double l2 = 0;  // Not finite if either row has a non-finite value.
+  std::optional<double> cosine;
+};
+Movement MovementOf(std::span<const double> a, std::span<const double> b);
+
 struct MovedRow {
   RowPair rows;
   double l2 = 0;
@@ -28,26 +34,17 @@ struct MovedRow {
 
 // How far the common rows moved. Rows that are not finite on either side are counted separately.
 struct Drift {
-  static constexpr int kBinsPerDecade = 12;
-
-  // Counts of positive values, by the floor of kBinsPerDecade times their decimal logarithm.
-  using LogCounts = std::map<int, int64_t>;
   struct Group {
     int64_t rows = 0;
     double sum_of_l2 = 0;
   };
-  // Groups by the bit width of a count: 0, then 1, then 2 and 3, then 4 to 7.
-  using Groups = std::map<int, Group>;
 
   Group all;
   int64_t unmoved = 0;
   int64_t non_finite = 0;
   int64_t directed = 0;  // Rows that are non-zero on both sides, and so have a cosine.
   double sum_of_cosines = 0;
-  LogCounts l2;
-  LogCounts cosine_distance;  // 1 − cosine.
-  Groups by_frequency;        // Frequencies and ages come from B.
-  Groups by_age;
+
   std::vector<MovedRow> moved_most;       // The farthest first.
   std::vector<RowPair> first_non_finite;  // Has the same size limit as moved_most.
 
@@ -59,8 +56,6 @@ struct Drift {
 struct DriftOptions {
   const Alignment* alignment = nullptr;
   size_t most_moved = 10;
-  std::optional<double> step_of_b;  // Needed to compute ages.
-  bool has_distributions = true;    // Whether to compute LogCounts and Groups, which are slow.
 };
 
 absl::StatusOr<Drift> MeasureDrift(const RowJoin& join, const DriftOptions& options,

@@ -135,6 +135,7 @@ class SnapshotTaker {
     const Model& model = now_->model();
     trace.is_matrix = IsMatrix(model, item.variable) &&
                       item.tensor == model.variable(item.variable).tensors.front();
+    trace.has_rows = item.shape.size() > 1;
     const bool has_family = trace.is_matrix && !trace.is_constant && trace.non_finite == 0;
     trace.family = has_family ? FamilyOf(model.NameOf(item.variable), item.shape) : Family::kNone;
     trace.update = unchanged != nullptr ? std::optional(0.0) : std::nullopt;

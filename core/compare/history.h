@@ -33,6 +33,7 @@ struct Trace {
 
   std::string key;  // Empty for a slot whose values are finite, to save memory.
   bool is_matrix = false;
+  bool has_rows = false;                // A keyed table, or a tensor with two axes or more.
   Family family = Family::kNone;        // kNone also for a matrix that is constant or not finite.
   std::optional<double> sibling_ratio;  // Its scale over the median of its family.
 

@@ -51,7 +51,7 @@ void Store(const Step& step, const fs::path& folder, stored::Recipe::Step& out) 
 
 absl::StatusOr<Recipe> ParseRecipe(std::string_view text, const fs::path& folder) {
   stored::Recipe read;
-  CKPT_RETURN_IF_ERROR(ParseVersioned(NormalizeTextFile(text), kRecipe, read));
+  CKPT_RETURN_IF_ERROR(ParseVersioned(NormalizeTextFile(std::string(text)), kRecipe, read));
   Recipe recipe;
   for (const stored::Recipe::Step& written : read.steps()) {
     absl::StatusOr<Step> step = StepOf(written, folder);

@@ -60,11 +60,11 @@ std::optional<TextList> ParseQuoted(const auto& lines, char separator) {
   return parser.Finish() ? std::optional(std::move(parser).Take()) : std::nullopt;
 }
 
-TextList ParseEachLine(const TextList& lines, char separator, bool has_quotes) {
+TextList ParseEachLine(const TextList& lines, char separator) {
   TextList records;
   std::string record;
   for (const std::string_view line : lines.All()) {
-    const bool is_quoted = has_quotes && line.find('"') != std::string_view::npos;
+    const bool is_quoted = line.find('"') != std::string_view::npos;
     if (const auto parsed = is_quoted ? ParseQuoted(std::array{line}, separator) : std::nullopt) {
       records.Add(parsed->back());
       continue;
@@ -78,17 +78,27 @@ TextList ParseEachLine(const TextList& lines, char separator, bool has_quotes) {
 }  // namespace
 
 TextList ParseRecords(TextList lines, char separator, bool has_quotes, int64_t rows) {
-  has_quotes = has_quotes && lines.HasByte('"');
-  // A plain list of tokens has nothing to split, and may be very long.
-  if (!has_quotes && !lines.HasByte(separator)) return lines;
-  std::optional<TextList> records = has_quotes ? ParseQuoted(lines.All(), separator) : std::nullopt;
+  if (!has_quotes || !lines.HasByte('"')) {
+    lines.ReplaceByte(separator, '\0');
+    return lines;
+  }
+  std::optional<TextList> records = ParseQuoted(lines.All(), separator);
   if (records && std::abs(std::ssize(*records) - rows) <= std::abs(std::ssize(lines) - rows))
     return *std::move(records);
-  return ParseEachLine(lines, separator, has_quotes);
+  return ParseEachLine(lines, separator);
 }
 
 std::vector<std::string> CellsOf(std::string_view record) {
   return absl::StrSplit(absl::string_view(record.data(), record.size()), '\0');
+}
+
+std::string_view CellOf(std::string_view record, size_t column) {
+  for (; column > 0; --column) {
+    const size_t end = record.find('\0');
+    if (end == std::string_view::npos) return {};
+    record.remove_prefix(end + 1);
+  }
+  return record.substr(0, record.find('\0'));
 }
 
 }  // namespace ckptscope

@@ -15,5 +15,7 @@ TextList ParseRecords(TextList lines, char separator, bool has_quotes, int64_t r
 
 // A record is stored as its cells with a zero byte between them.
 std::vector<std::string> CellsOf(std::string_view record);
+// Empty if the record has fewer cells.
+std::string_view CellOf(std::string_view record, size_t column);
 
 }  // namespace ckptscope

@@ -140,7 +140,7 @@ absl::StatusOr<Tokens> ReadTokenLines(const fs::path& path) {
   text = DecodeTextFile(std::move(text));
   // Treat \r as a line end only if there is no \n. Otherwise a lone \r is part of a token.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
-  return SplitLines(text);
+  return SplitLines(std::move(text));
 }
 
 }  // namespace

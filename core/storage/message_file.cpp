@@ -30,7 +30,8 @@ absl::Status ReadMessageFile(const Address& file, google::protobuf::Message& mes
     parser.AllowUnknownField(true);
     parser.SetRecursionLimit(100);
     parser.RecordErrorsTo(&error);
-    if (parser.ParseFromString(NormalizeTextFile(bytes), &message)) return absl::OkStatus();
+    if (parser.ParseFromString(NormalizeTextFile(std::string(bytes)), &message))
+      return absl::OkStatus();
   } else if (message.ParseFromString(bytes)) {
     return absl::OkStatus();
   }

@@ -77,6 +77,10 @@ struct Origin {
   TensorId tensor{};
 
   auto operator<=>(const Origin&) const = default;
+  template <typename State>
+  friend State AbslHashValue(State state, const Origin& origin) {
+    return State::combine(std::move(state), origin.checkpoint, origin.tensor);
+  }
 };
 
 // The stored tensors that a computed tensor is read from.

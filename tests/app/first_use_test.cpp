@@ -107,8 +107,9 @@ TEST_F(FirstUse, SeesTheRowsThatMovedMost) {
   const RowJoin join = Must(JoinRowsOf(*compared.comparison, pair, nullptr, {}));
   const Drift drift = Must(MeasureDrift(join, {}));
   ASSERT_FALSE(rowsOf("Rows").empty());
-  EXPECT_THAT(rowsOf("Rows").front(),
-              testing::StartsWith(Must(join.a().IdOf(drift.moved_most.front().rows.a)) + " "));
+  EXPECT_EQ(rowsOf("Rows").front(), Must(join.a().IdOf(drift.moved_most.front().rows.a)));
+  EXPECT_THAT(textOf("explanation"),
+              HasSubstr("category = tea (12.5% of rows); they moved towards baking"));
   open(Fixture("words/baseline"));
   EXPECT_EQ(window->comparePage().document().path(0), session.save()->address.path());
 }

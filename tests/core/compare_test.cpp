@@ -3,11 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include "core/compare/cell_differences.h"
+#include "core/compare/drift.h"
 #include "core/compare/report.h"
 #include "core/compare/rollup.h"
-#include "core/compare/row_comparison.h"
 #include "core/compare/slot_comparison.h"
 #include "core/edit/computed/computed.h"
+#include "core/embeddings/row_table.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/files.h"
 
@@ -189,6 +190,13 @@ TEST(CellDifferences, ComeLargestFirst) {
               ElementsAre("0", "7", "NaN", "-1"));
 }
 
+RowTable TableOfPair(const Comparison& comparison, const std::string& key) {
+  const size_t pair = comparison.a().FindKey(key).value();
+  const RowJoin join = Must(JoinRowsOf(comparison, pair, nullptr, {}));
+  const RowSet set = Must(RowSet::Of(comparison, pair, join, std::nullopt, RowSet::kAllRows, {}));
+  return Must(MeasureRows(std::make_shared<const RowSet>(set), {}));
+}
+
 TEST(Drift, GivesTheFiguresOfTheSimulation) {
   const json truth =
       json::parse(ReadBytes(Fixture("keyed/truth.json"))).at("compare").at("tables").at(kTable);
@@ -197,12 +205,13 @@ TEST(Drift, GivesTheFiguresOfTheSimulation) {
   const RowJoin join =
       Must(JoinRowsOf(comparison, comparison.a().FindKey(kTable).value(), nullptr, {}));
   EXPECT_EQ(join.only_a(), truth.at("only_in_a").at("count").get<int64_t>());
-  EXPECT_EQ(std::ssize(join.ListOnlyB(5, 1 << 20)),
-            truth.at("only_in_b").at("count").get<int64_t>() - 5);
-  const Drift drift = Must(MeasureDrift(join, {.step_of_b = 600}));
+  EXPECT_EQ(join.only_b(), truth.at("only_in_b").at("count").get<int64_t>());
+  const Drift drift = Must(MeasureDrift(join, {}));
   EXPECT_NEAR(drift.MeanL2(), truth.at("weights").at("mean_l2").get<double>(), 1e-9);
   EXPECT_NEAR(drift.MeanCosine(), truth.at("weights").at("mean_cosine").get<double>(), 1e-9);
-  EXPECT_LE(drift.by_age.rbegin()->first, 8);  // None is more than 200 steps old.
+  const RowTable table = TableOfPair(comparison, kTable);
+  EXPECT_EQ(std::ranges::count(table.Find("presence")->groups, 2), join.only_b());
+  EXPECT_THAT(table.Find("age_b")->numbers, testing::Each(testing::Not(testing::Gt(200))));
 }
 
 TEST(Drift, JoinsByToken) {
@@ -212,7 +221,8 @@ TEST(Drift, JoinsByToken) {
                 BundleBuilder().AddFloats("w", {3, 1}, {3, 9, 1.5}).Write(folder / "b"));
   const VocabularyMap vocabulary(SplitLines("ash\nelm\nfir"), SplitLines("fir\noak\nash"));
   const RowJoin join = Must(JoinRowsOf(comparison, 0, &vocabulary, {}));
-  EXPECT_THAT(join.ListOnlyA(0, 9), ElementsAre(1));
+  EXPECT_TRUE(join.IsOnlyInA(1));
+  EXPECT_EQ(join.only_a(), 1);
   EXPECT_EQ(Must(MeasureDrift(join, {})).MeanL2(), 0.25);
   const VocabularyMap with_a_bucket(SplitLines("ash\nelm"), SplitLines("elm\nash"));
   EXPECT_EQ(Must(JoinRowsOf(comparison, 0, &with_a_bucket, {})).PartnerOf(2), 2);
@@ -260,12 +270,10 @@ TEST(Slots, AreCorrectedByTheirOwnRunAndJoinedById) {
   const fs::path a = save("a", 1, {2, 1}, {6, 2});
   const Comparison comparison = Comparing(a, save("b", 20000, {1, 3}, {2, 6}));
   const size_t table = comparison.a().FindKey("t").value();
-  const std::vector<RowPair> rows = {{0, 0}, {1, 1}};
-  const auto compared = Must(CompareRows(
-      comparison, table, Must(JoinRowsOf(comparison, table, nullptr, {})), rows, nullptr));
-  EXPECT_NEAR(compared[0].sides[0]->step.value(), (2 / 0.1) / std::sqrt(4 / 0.001), 1e-6);
-  EXPECT_NEAR(compared[0].sides[1]->step.value(), 1, 1e-6);
-  EXPECT_EQ(compared[1].sides[1]->m, std::nullopt);
+  const RowTable rows = TableOfPair(comparison, "t");
+  EXPECT_NEAR(rows.Find("update_a")->numbers[0], (2 / 0.1) / std::sqrt(4 / 0.001), 1e-6);
+  EXPECT_NEAR(rows.Find("update_b")->numbers[0], 1, 1e-6);
+  EXPECT_EQ(rows.TextOf(1, *rows.Find("m_b"), Precision::kExact), "");
   EXPECT_EQ(
       Must(CompareSlots(comparison, {&table, 1})).front().remark,
       "in B the slot lacks 1 id of the weights; in B the slot has 1 id that the weights lack");

@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include "core/analysis/adam.h"
-#include "core/analysis/plots/projection.h"
 #include "core/analysis/rows/id_join.h"
 #include "core/analysis/rows/row_lookup.h"
 #include "tests/support/bundle_builder.h"
@@ -127,88 +126,6 @@ TEST(Rows, TextIdsAreFound) {
   const Rows rows(*model, model->VariableOf(IdOf(model->stored(), "counts-keys")));
   EXPECT_EQ(Must(rows.Find(ValuesOf(model->stored(), "counts-keys")[2])), 2);
   EXPECT_EQ(Must(rows.Find("absent")), std::nullopt);
-}
-
-TEST(Projection, FindsThePlaneOfTheRowsAndSaysWhenItSamples) {
-  const TempFolder folder;
-  for (const int64_t count : {400, 25'001}) {
-    std::vector<float> values;
-    for (int64_t row = 0; row < count; ++row) {
-      const auto along = static_cast<float>(2 * std::cos(row));
-      values.insert(values.end(),
-                    {0.6F * along, 9, static_cast<float>(std::sin(row)), 0.8F * along});
-    }
-    const Projection got = Must(ProjectRows(Rows(
-        *OpenModel(BundleBuilder().AddFloats("w", {count, 4}, values).Write(folder / "m")), {})));
-    EXPECT_EQ(got.is_sample, count > 10'000);
-    EXPECT_NEAR(got.variance_shares[0], 0.8, 0.01);
-    EXPECT_NEAR(got.variance_shares[1], 0.2, 0.01);
-    EXPECT_NEAR(std::abs(got.points[0].x), 2, 0.02);
-  }
-}
-
-TEST(Labels, AreTheSameHoweverTheFileWasSaved) {
-  using namespace std::string_literals;
-  const TempFolder folder;
-  for (const auto& [name, text] : std::vector<std::pair<std::string, std::string>>{
-           {"a.txt", "the\né \nword\n"},
-           {"a.txt", "\xEF\xBB\xBFthe\r\né \r\nword\r\n\r\n"},
-           {"a.txt", "\xFF\xFEt\0h\0e\0\n\0\xE9\0 \0\n\0w\0o\0r\0d\0"s},
-           {"a.txt", "Token\nthe\né \nword"},
-           {"a.tsv", "the\t90\né \t8\nword\t1\n"},
-           {"a.tsv", "index\tword\tcount\n0\tthe\t90\n1\té \t8\n2\tword\t1\n\t\t\n"},
-           {"a.txt", "the\né \nword\n  \n"},
-           {"a.tsv", "\"the\"\t\"9\"\n\"é \"\t\"8\"\n\"word\"\t\"1\"\n"},
-           {"a.csv", "sep=,\n# Exported today\nword,count\nthe,9\né ,8\nword,1\n"},
-           {"a.csv", "id;label\n0;\"the\"\n1;\"é \"\n2;word\n"},
-       }) {
-    WriteBytes(folder / name, text);
-    const Labels labels = Must(ReadLabels(folder / name, 3));
-    EXPECT_THAT(StringsOf(labels.items), ElementsAre("the", "é ", "word")) << text;
-    EXPECT_EQ(labels.note, "") << text;
-    EXPECT_EQ(labels.Find("é"), 1) << text;
-  }
-}
-
-TEST(Labels, KeepPunctuationAndSayWhenTheCountDiffers) {
-  const TempFolder folder;
-  WriteBytes(folder / "v.txt", ",\n\"\n \n1,000\n\xC2\x85\n");
-  EXPECT_THAT(StringsOf(Must(ReadLabels(folder / "v.txt", 5)).items),
-              ElementsAre(",", "\"", " ", "1,000", "\xC2\x85"));
-  EXPECT_THAT(Must(ReadLabels(folder / "v.txt", 9)).note, HasSubstr("5 labels for 9 rows"));
-  WriteBytes(folder / "v.txt", "a\nb\nc\nd\ne\n");
-  EXPECT_THAT(Must(ReadLabels(folder / "v.txt", 4)).note, HasSubstr("taken for a header"));
-  const auto read = [&](const std::string& text) {
-    WriteBytes(folder / "v.txt", text);
-    return Must(ReadLabels(folder / "v.txt", 3));
-  };
-  EXPECT_THAT(StringsOf(read("a\nb\nc\n<unk>\n").items), ElementsAre("a", "b", "c"));
-  EXPECT_THAT(StringsOf(read("item\tn\na\t2\nb\t1\n").items), ElementsAre("a", "b"));
-  EXPECT_THAT(StringsOf(read("a 30\nb 20\nc 10\n").items), ElementsAre("a", "b", "c"));
-  EXPECT_THAT(StringsOf(read("class 0\nclass 1\nclass 2\n").items),
-              ElementsAre("class 0", "class 1", "class 2"));
-  EXPECT_THAT(read("word\na\nb\n").note, HasSubstr("not a header"));
-}
-
-TEST(LabelFiles, DoNotJoinTheLinesBetweenTwoStrayQuotes) {
-  const TempFolder folder;
-  WriteBytes(folder / "vocab.csv", "\",50\nthe,40\nof,30\n.\",20\na,10\n");
-  EXPECT_THAT(StringsOf(Must(ReadLabels(folder / "vocab.csv", 5)).items),
-              testing::ElementsAre("\"", "the", "of", ".\"", "a"));
-  WriteBytes(folder / "vocab.csv", "\"Weird Al\" Yankovic,12\n\"a,b\",3\n");
-  EXPECT_THAT(StringsOf(Must(ReadLabels(folder / "vocab.csv", 2)).items),
-              testing::ElementsAre("\"Weird Al\" Yankovic", "a,b"));
-}
-
-TEST(LabelFiles, KeepAQuotedLineBreakAndALoneQuote) {
-  const TempFolder folder;
-  WriteBytes(folder / "titles.csv",
-             "id,title\n0,\"two\nlines, \"\"quoted\"\"\"\n1,plain\n2, spaced \n");
-  EXPECT_THAT(StringsOf(Must(ReadLabels(folder / "titles.csv", 3)).items),
-              testing::ElementsAre("two\nlines, \"quoted\"", "plain", " spaced "));
-  WriteBytes(folder / "tokens.csv", "0,a\n1,\"\n2,b\n3,5\" disk\n");
-  EXPECT_THAT(StringsOf(Must(ReadLabels(folder / "tokens.csv", 4)).items),
-              testing::ElementsAre("a", "\"", "b", "5\" disk"));
 }
 
 }  // namespace

@@ -21,7 +21,8 @@
 #include "core/formats/tensorflow/files/saves.h"
 #include "core/formats/tensorflow/files/state_file.h"
 #include "core/formats/tensorflow/meaning/keys.h"
-#include "core/labels/labels.h"
+#include "core/labels/find_labels.h"
+#include "core/labels/label_file.h"
 #include "core/labels/vocabulary.h"
 #include "core/model/format.h"
 #include "core/model/summary.h"
@@ -139,7 +140,7 @@ void FuzzNpy(std::string_view bytes) {
 }
 
 void FuzzLabels(std::string_view bytes) {
-  for (const char* name : {"labels.tsv", "labels.csv"})
+  for (const char* name : {"labels.tsv", "labels.csv", "labels.json"})
     ReadLabels(FileWith(name, bytes), 5).IgnoreError();
   if (const auto tokens = ReadCleanVocabulary(scratch / "labels.tsv"); tokens.ok())
     VocabularyText(*tokens);

@@ -180,9 +180,32 @@ void WindowDriver::chooseCheckpoint(const char* button, const fs::path& file) {
 
 std::vector<std::string> WindowDriver::rowsOf(const char* table, int column) const {
   std::vector<std::string> texts;
-  for (QTreeWidgetItemIterator row(&shown<QTreeWidget>(table)); *row != nullptr; ++row)
-    texts.push_back((*row)->text(column).toStdString());
+  auto& view = shown<QTreeView>(table);
+  if (auto* items = qobject_cast<QTreeWidget*>(&view)) {
+    for (QTreeWidgetItemIterator row(items); *row != nullptr; ++row)
+      texts.push_back((*row)->text(column).toStdString());
+    return texts;
+  }
+  for (int row = 0; row < view.model()->rowCount(); ++row)
+    texts.push_back(view.model()->index(row, column).data().toString().toStdString());
   return texts;
+}
+
+std::vector<std::string> WindowDriver::rowsOf(const char* table, const char* column) const {
+  const QAbstractItemModel& model = *shown<QTreeView>(table).model();
+  for (int i = 0; i < model.columnCount(); ++i) {
+    if (model.headerData(i, Qt::Horizontal).toString() == QString::fromUtf8(column))
+      return rowsOf(table, i);
+  }
+  ADD_FAILURE() << table << " has no column " << column;
+  return {};
+}
+
+void WindowDriver::chooseOption(const char* comboName, const char* text) {
+  const auto& combo = shown<QComboBox>(comboName);
+  const int wanted = combo.findText(QString::fromUtf8(text));
+  ASSERT_GE(wanted, 0) << comboName << " has no option " << text;
+  chooseOption(comboName, wanted - combo.currentIndex());
 }
 
 void WindowDriver::answerQuestion(QMessageBox::StandardButton answer) {

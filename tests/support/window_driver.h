@@ -57,6 +57,7 @@ class WindowDriver : public testing::Test {
   // Finds the item by its text, without ampersands.
   void chooseMenuItem(const char* text);
   void chooseOption(const char* comboName, int steps);
+  void chooseOption(const char* comboName, const char* text);
   // Sets the answer for the file dialog that the next step opens.
   static void answerFileDialog(const fs::path& path) { answerFileDialogs({path}); }
   static void answerFileDialogs(std::vector<fs::path> paths);
@@ -71,8 +72,9 @@ class WindowDriver : public testing::Test {
   std::vector<std::string> rows(ui::Column column = ui::Column::Name) const;
   QModelIndex row(const char* path, ui::Column column = ui::Column::Name) const;
 
-  // One column of a TextTable.
+  // One column of a table.
   std::vector<std::string> rowsOf(const char* table, int column = 0) const;
+  std::vector<std::string> rowsOf(const char* table, const char* column) const;
 
   TempFolder folder;
   QSettings settings;

@@ -9,11 +9,12 @@
 #include "tests/support/bundle_builder.h"
 #include "tests/support/window_driver.h"
 #include "widgets/compare/compare_page.h"
+#include "widgets/embeddings/color_legend.h"
+#include "widgets/embeddings/row_map_plot.h"
 #include "widgets/plots/bars_plot.h"
 #include "widgets/plots/cell_plot.h"
 #include "widgets/plots/heat_map_plot.h"
 #include "widgets/plots/histogram_plot.h"
-#include "widgets/plots/joint_plot.h"
 #include "widgets/plots/line_plot.h"
 #include "widgets/plots/ridge_plot.h"
 #include "widgets/tree/branch_view.h"
@@ -252,19 +253,21 @@ TEST_F(Comparing, TellsWhatStageTwoDidToTheEmbeddings) {
   clickTab("Rows");
   EXPECT_THAT(textOf("driftSummary"), HasSubstr("1,769 ids kept, 561 added and 1,231 removed"));
   EXPECT_EQ(rowsOf("Rows").front(), "1360086121");
-  EXPECT_THAT(rowsOf("Rows", 5), Not(Contains("–")));
+  EXPECT_THAT(rowsOf("Rows", "m in B"), Not(Contains("")));
+  EXPECT_THAT(textOf("explanation"), HasSubstr("Frequency in B ≥"));
+  auto& list = shown<QTreeView>("Rows");
+  click(*list.viewport(), {10, 5});
   EXPECT_EQ(rowsOf("Neighbours").size(), 10);
-  chooseOption("Drift plot", 2);
-  const std::vector<QPointF> byFrequency = shown<ui::LinePlot>().series().front().points;
-  EXPECT_LT(byFrequency.front().y(), byFrequency.back().y());
-  chooseOption("Drift plot", 2);
-  EXPECT_EQ(shown<ui::JointPlot>().arrows().size(), 1);
-  chooseOption("Which rows", 2);
-  EXPECT_THAT(rowsOf("Rows", 5), testing::Each("–"));
-  const std::string firstRemoved = rowsOf("Rows").front();
-  clickButton("Next Rows");
-  settle();
-  EXPECT_THAT(rowsOf("Rows"), AllOf(testing::SizeIs(100), Not(Contains(firstRemoved))));
+  EXPECT_EQ(shown<ui::RowMapPlot>().marks().current.size(), 1);
+  chooseOption("Colour rows by", "Presence");
+  click(shown<ui::ColorLegend>(), shown<ui::ColorLegend>().rectOf(1).center());
+  EXPECT_THAT(textOf("selection"), testing::StartsWith("1,231 of 3,561 rows"));
+  EXPECT_THAT(rowsOf("Rows", "m in B"), testing::Each(""));
+  for (int page = 0; page < 3; ++page) {
+    list.scrollToBottom();
+    settle();
+  }
+  EXPECT_EQ(rowsOf("Rows").size(), 1231);
 }
 
 TEST_F(Comparing, AlignsARotatedRunAndJoinsByToken) {
@@ -277,17 +280,17 @@ TEST_F(Comparing, AlignsARotatedRunAndJoinsByToken) {
   compare(save("a", {1, 0, 2, 1, -1, 3, 0, -2}), save("b", {0, 1, -1, 2, -3, -1, 2, 0}));
   select("w");
   clickTab("Rows");
-  EXPECT_THAT(visibleText(), HasSubstr("rotated against each other"));
-  clickButton("Align B to A");
-  settle();
   EXPECT_THAT(visibleText(),
               AllOf(HasSubstr(", mean cosine 1."), HasSubstr("neighbour overlap: 100%"),
-                    Not(HasSubstr("rotated against"))));
+                    HasSubstr("B is rotated onto A")));
+  push("Align B to A");
+  EXPECT_THAT(visibleText(), HasSubstr("rotated against each other"));
 
   select("frozen");
-  EXPECT_FALSE(shownButton("Align B to A").isChecked());
-  select("w");
+  push("Align B to A");
   EXPECT_TRUE(shownButton("Align B to A").isChecked());
+  select("w");
+  EXPECT_FALSE(shownButton("Align B to A").isChecked());
 
   WriteBytes(folder / "a.txt", "ash\nelm\nfir\noak\n");
   WriteBytes(folder / "b.txt", "elm\nash\nyew\n");
@@ -295,7 +298,7 @@ TEST_F(Comparing, AlignsARotatedRunAndJoinsByToken) {
   clickButton("Join by Token…");
   settle();
   EXPECT_THAT(textOf("driftSummary"), HasSubstr("2 rows kept, 2 added and 2 removed"));
-  EXPECT_THAT(rowsOf("Rows"), Contains("1  elm"));
+  EXPECT_THAT(rowsOf("Rows", "Label"), testing::IsSupersetOf({"elm", "oak", "yew"}));
 }
 
 class Following : public Comparing {};

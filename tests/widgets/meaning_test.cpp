@@ -4,8 +4,8 @@
 
 #include "tests/support/window_driver.h"
 #include "widgets/common/text_table.h"
+#include "widgets/embeddings/row_map_plot.h"
 #include "widgets/plots/histogram_plot.h"
-#include "widgets/plots/scatter_plot.h"
 
 namespace ckptscope::test {
 namespace {
@@ -155,12 +155,15 @@ TEST_F(Meanings, LabelsComeFromTheProjectorOrAChosenFile) {
   EXPECT_EQ(rowsOf("Rows", 1).front(), "<b>first");
   EXPECT_THAT(visibleText(), HasSubstr("short.txt has 2 labels for 174 rows"));
 
-  clickTab("PCA");
-  EXPECT_EQ(textOf("caption"),
-            "All 174 rows. short.txt has 2 labels for 174 rows; they are matched from the top");
-  auto& plot = shown<ui::ScatterPlot>();
-  const Projection::Point& point = plot.projection().points.at(1);
-  EXPECT_THAT(plot.describe({point.x, point.y}).front().toStdString(), HasSubstr("second"));
+  clickTab("Map");
+  EXPECT_EQ(textOf("mapCaption"), "All 174 rows.");
+  EXPECT_THAT(visibleText(),
+              HasSubstr("short.txt has 2 labels for 174 rows; they are matched from the top"));
+  const auto& plot = shown<ui::RowMapPlot>();
+  const MapPoint place = plot.scene().placeOf(1);
+  EXPECT_THAT(plot.describe({place.x, place.y}), Contains(u"Label: second"_qs));
+  push("Forget This File");
+  EXPECT_EQ(rowsOf("Rows", "Label").front(), "a");
 }
 
 TEST_F(Meanings, AGraphAloneAndUnknownTrainabilityAreSaid) {

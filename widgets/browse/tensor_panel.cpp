@@ -77,7 +77,7 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
     letShrink(label);
   }
   auto* heatMap = new HeatMapView(session.runner());
-  auto* rowMap = new RowMapView(session.runner(), m_rows->labelFiles());
+  auto* rowMap = new RowMapView(session);
   auto* distribution = new DistributionView(session);
   auto* optimizer = new OptimizerView(session.runner());
   m_viewOfEvidence = {distribution, heatMap, m_norms, optimizer};
@@ -122,7 +122,7 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
     if (m_tensor && m_tensor.document == m_session.document()) showStatistics();
   });
   connect(rowMap, &RowMapView::idActivated, this, &TensorPanel::showRow);
-  connect(m_rows, &RowsView::labelsChosen, this, [this, rowMap] { rowMap->setTensor(m_tensor); });
+
   connect(&session.statistics(), &StatisticsStore::arrived, this,
           [this](const std::vector<TensorId>& tensors) {
             if (m_tensor && std::ranges::count(tensors, m_tensor.id) > 0) showStatistics();
@@ -157,8 +157,6 @@ void TensorPanel::showView(size_t number) {
   m_tabs->setCurrentIndex(static_cast<int>(number));
   m_views[number]->focusContent();
 }
-
-LabelFiles& TensorPanel::labelFiles() const { return m_rows->labelFiles(); }
 
 void TensorPanel::askForIndex() {
   m_tabs->setCurrentWidget(m_values);

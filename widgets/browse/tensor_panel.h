@@ -16,7 +16,6 @@ namespace ckptscope::ui {
 
 class ElementText;
 class FiguresGrid;
-class LabelFiles;
 class MeaningLine;
 class MessageBar;
 class NormsView;
@@ -40,7 +39,7 @@ class TensorPanel : public QWidget {
 
   void showView(size_t number);
   const std::vector<TensorView*>& views() const { return m_views; }
-  LabelFiles& labelFiles() const;
+
   void askForIndex();
   void showCell(const Index& index);
   void showRow(const std::string& id);

@@ -116,4 +116,11 @@ QColor Colors::category(size_t number) const {
   return mix(kHues.at(number % kHues.size()), dark ? 0x1C1E22 : 0xFFFFFF, dark ? 0.45 : 0.35);
 }
 
+QColor Colors::group(size_t number) const {
+  constexpr std::array<QRgb, kGroupColors> kHues = {
+      0x3A7BCB, 0xE8861A, 0x1FA187, 0xD1453B, 0x8E62C4, 0x8C5A3C, 0xE070B4, 0xA8A61E,
+      0x36B7DE, 0x24408E, 0xEFC030, 0x2E7D32, 0x9C1F5B, 0x86C95A, 0xF09A86, 0x5B7C88};
+  return mix(kHues.at(number % kHues.size()), Qt::white, dark ? 0.18 : 0);
+}
+
 }  // namespace ckptscope::ui

@@ -25,6 +25,9 @@ struct Colors {
 
   // A repeating palette for telling adjacent items apart.
   QColor category(size_t number) const;
+  // Stronger colours, for points and lines. Beyond about eight, a label must tell them apart too.
+  static constexpr size_t kGroupColors = 16;
+  QColor group(size_t number) const;
 
   bool dark;
   QColor data;

@@ -51,7 +51,7 @@ ComparePage::ComparePage(Session& session, QWidget* parent)
       m_model(new CompareTreeModel),
       m_tree(new BranchView(m_model, tr("Compared variables"))),
       m_filter(new BranchFilter(*m_tree, session.runner())),
-      m_detail(new PairPanel(session.runner())),
+      m_detail(new PairPanel(session)),
       m_splitter(new QSplitter) {
   m_export->setShortcut(Qt::CTRL | Qt::Key_E);
   m_verdict->setObjectName(u"verdict"_qs);

@@ -4,6 +4,7 @@
 #include <QTabWidget>
 #include <QToolButton>
 
+#include "core/analysis/health/matrices.h"
 #include "core/edit/computed/computed.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
@@ -20,6 +21,11 @@
 
 namespace ckptscope::ui {
 namespace {
+
+bool isEmbedding(const PairRef& selected) {
+  const Item& item = selected.comparison().ItemOf(selected.pair().value());
+  return item.role == Role::kWeight && (item.table != nullptr || IsEmbeddingName(item.path));
+}
 
 QString scopeSummary(const PairRef& scope) {
   const Compared& compared = *scope.compared;
@@ -81,13 +87,15 @@ QString pairSummary(const PairRef& selected) {
 
 }  // namespace
 
-PairPanel::PairPanel(JobRunner& runner, QWidget* parent)
+PairPanel::PairPanel(Session& session, QWidget* parent)
     : QWidget(parent),
       m_title(new ElidedLabel),
       m_whole(new QToolButton),
       m_summary(makeLabel()),
       m_tabs(new QTabWidget),
-      m_noViews(makeCaption()) {
+      m_noViews(makeCaption()),
+      m_rows(new RowDriftView(session, m_selected)) {
+  JobRunner& runner = session.runner();
   m_title->setObjectName(u"pairTitle"_qs);
   emphasize(*m_title, 1.1);
   m_whole->setText(tr("Show the Whole Model"));
@@ -109,7 +117,7 @@ PairPanel::PairPanel(JobRunner& runner, QWidget* parent)
              heatMap,
              new DensityView(runner, m_selected),
              values,
-             new RowDriftView(runner, m_selected),
+             m_rows,
              new SlotsView(runner, m_selected),
              new SpectrumView(runner, tr("Spectrum of B − A"))};
   for (TensorView* view : m_views)
@@ -178,8 +186,12 @@ void PairPanel::showViews() {
   if (!supported.empty()) {
     for (TensorView* view : m_views)
       offerTab(*m_tabs, view, std::ranges::count(supported, view) > 0);
-    m_tabs->setCurrentWidget(std::ranges::count(supported, wanted) > 0 ? wanted
-                                                                       : supported.front());
+    const auto isSupported = [&](const QWidget* view) {
+      return std::ranges::count(supported, view) > 0;
+    };
+    if (!isSupported(wanted))
+      wanted = isSupported(m_rows) && isEmbedding(m_selected) ? m_rows : supported.front();
+    m_tabs->setCurrentWidget(wanted);
   }
 
   m_tabs->setHidden(supported.empty());

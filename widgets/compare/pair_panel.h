@@ -11,6 +11,7 @@ class QToolButton;
 namespace ckptscope::ui {
 
 class ElidedLabel;
+class Session;
 
 // The details of the selection in a comparison: a text summary, and the views that support the
 // selection.
@@ -18,7 +19,7 @@ class PairPanel : public QWidget {
   Q_OBJECT
 
  public:
-  explicit PairPanel(JobRunner& runner, QWidget* parent = nullptr);
+  explicit PairPanel(Session& session, QWidget* parent = nullptr);
 
   void setSelected(PairRef selected);
 
@@ -34,6 +35,7 @@ class PairPanel : public QWidget {
   QLabel* m_summary;
   QTabWidget* m_tabs;
   QLabel* m_noViews;
+  TensorView* m_rows;
   std::vector<TensorView*> m_views;
 };
 

@@ -1,58 +1,58 @@
 #pragma once
 
-#include "widgets/compare/row_study.h"
+#include <map>
+
+#include "widgets/compare/pair_view.h"
+#include "widgets/session/session.h"
 
 class QCheckBox;
-class QComboBox;
 class QLabel;
 class QPushButton;
 
 namespace ckptscope::ui {
 
-class DriftPlots;
 class MessageBar;
-class TextTable;
+class RowExplorer;
+struct RowStudy;
 
-// Shows which rows of a matrix or keyed table were added or removed, and how far the other rows
-// moved.
+// Shows which rows of a matrix or keyed table were added or removed, how far the others moved, and
+// why.
 class RowDriftView : public PairView {
   Q_OBJECT
 
  public:
-  RowDriftView(JobRunner& runner, const PairRef& selected);
+  RowDriftView(Session& session, const PairRef& selected);
 
   bool supports(const TensorRef& tensor) const override;
 
  protected:
   void load() override;
+  void unload() override;
 
  private:
-  QLayout* makeListControls();
-  std::string subject() const;
-  void chooseVocabularies();
-  void showStudy(RowStudyPtr study);
-  void fetchPage(int64_t first);
-  void showPage(std::vector<RowComparison> rows);
-  void showChosenRows();
+  struct Choice {
+    bool joinsByToken = false;
+    std::optional<bool> aligns;  // If unset, B is aligned when it looks rotated.
+  };
+  struct Joined;
 
-  Job m_pageJob;
-  Job m_neighboursJob;
-  RowStudyPtr m_study;
-  std::map<std::string, std::array<std::filesystem::path, 2>> m_vocabularies;  // By subject.
-  std::map<std::string, bool> m_isAligned;                                     // By subject.
-  std::vector<RowComparison> m_rows;
-  int64_t m_first = 0;
+  static absl::StatusOr<Joined> join(const PairRef& pair, Choice choice, const LabelLoader& loader,
+                                     const Work& work);
+  Choice& choice();
+  void toggleJoin();
+  bool askForVocabularies();
+  void showJoined(const Joined& joined);
+  void showStudy(const RowStudy& study);
+
+  LabelStore& m_labels;
+  Job m_summaryJob;
+  std::map<std::string, Choice> m_choices;
+  bool m_hasTwoVocabularies = false;
   QPushButton* m_byToken;
   QCheckBox* m_aligns;
   QLabel* m_summary;
   MessageBar* m_warning;
-  DriftPlots* m_plots;
-  TextTable* m_neighbours;
-  QComboBox* m_list = nullptr;
-  QLabel* m_position = nullptr;
-  QAction* m_previous = nullptr;
-  QAction* m_next = nullptr;
-  TextTable* m_table;
+  RowExplorer* m_explorer;
 };
 
 }  // namespace ckptscope::ui

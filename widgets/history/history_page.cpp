@@ -36,7 +36,7 @@ HistoryPage::HistoryPage(Session& session, QWidget* parent)
       m_open(new QPushButton(tr("Open"))),
       m_compare(new QPushButton(tr("Compare"))),
       m_average(new QPushButton(tr("Average…"))),
-      m_plots(new HistoryPlots(session.runner())),
+      m_plots(new HistoryPlots(session)),
       m_splitter(new QSplitter) {
   m_verdict->setObjectName(u"verdict"_qs);
   emphasize(*m_verdict, 1.25);

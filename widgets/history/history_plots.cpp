@@ -13,10 +13,12 @@
 #include "widgets/common/elided_label.h"
 #include "widgets/common/text.h"
 #include "widgets/history/history_tree_model.h"
+#include "widgets/history/row_trails_panel.h"
 #include "widgets/history/run_map_panel.h"
 #include "widgets/plots/cell_plot.h"
 #include "widgets/plots/line_plot.h"
 #include "widgets/plots/ridge_plot.h"
+#include "widgets/session/session.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -123,9 +125,9 @@ struct HistoryPlots::PlotContents {
   std::vector<LinePlot::Series> updates;
 };
 
-HistoryPlots::HistoryPlots(JobRunner& runner, QWidget* parent)
+HistoryPlots::HistoryPlots(Session& session, QWidget* parent)
     : QWidget(parent),
-      m_job(runner),
+      m_job(session.runner()),
       m_title(new ElidedLabel),
       m_whole(new QToolButton),
       m_tags(makeChoice(tr("Logged scalar"), {},
@@ -133,9 +135,11 @@ HistoryPlots::HistoryPlots(JobRunner& runner, QWidget* parent)
       m_hint(new ElidedLabel),
       m_upper(new QStackedWidget),
       m_scopeTabs(new QTabWidget),
-      m_layerMap(new RunMapPanel(runner)),
+      m_layerMap(new RunMapPanel(session.runner())),
       m_map(new CellPlot),
+      m_variableTabs(new QTabWidget),
       m_ridges(new RidgePlot),
+      m_trails(new RowTrailsPanel(session)),
       m_norm(new LinePlot),
       m_update(new LinePlot),
       m_scalar(new LinePlot),
@@ -156,7 +160,9 @@ HistoryPlots::HistoryPlots(JobRunner& runner, QWidget* parent)
   m_scopeTabs->addTab(m_layerMap, tr("Layer map"));
   m_scopeTabs->addTab(m_map, tr("Layers by save"));
   m_upper->addWidget(m_scopeTabs);
-  m_upper->addWidget(m_ridges);
+  m_variableTabs->addTab(m_ridges, tr("Distribution"));
+  m_variableTabs->addTab(m_trails, tr("Rows"));
+  m_upper->addWidget(m_variableTabs);
   auto* lines = makeFlush<QHBoxLayout>();
   lines->addWidget(m_scalar);
   lines->addWidget(m_norm);
@@ -178,8 +184,8 @@ HistoryPlots::HistoryPlots(JobRunner& runner, QWidget* parent)
   connect(m_whole, &QToolButton::clicked, this, [this] { Q_EMIT pathChosen({}); });
   connect(m_tags, &QComboBox::activated, this, &HistoryPlots::showScalar);
   connect(m_layerMap, &RunMapPanel::pathChosen, this, &HistoryPlots::pathChosen);
-  connect(m_scopeTabs, &QTabWidget::currentChanged, this,
-          [this] { m_hint->setHidden(m_layerMap->isVisible()); });
+  for (const QTabWidget* tabs : {m_scopeTabs, m_variableTabs})
+    connect(tabs, &QTabWidget::currentChanged, this, &HistoryPlots::showHint);
   connect(m_ridges, &RidgePlot::ridgeActivated, this,
           [this](size_t ridge) { Q_EMIT saveChosen(m_saves[ridge]); });
   connect(m_map, &CellPlot::cellActivated, this, [this](int row, int column) {
@@ -200,7 +206,11 @@ void HistoryPlots::setSubject(const RunHistoryPtr& run, const RunHistoryPtr& ove
   m_subject = {run->branches, node};
   m_runs = {run, overlay};
   m_whole->setVisible(node != NameTree::kRoot);
-  if (!run->branches->itemOf(node)) m_layerMap->setSubject(run, run->branches->tree.PathOf(node));
+  if (const std::optional<size_t> trace = run->branches->itemOf(node)) {
+    showTrails(run, run->latest->traces[*trace]);
+  } else {
+    m_layerMap->setSubject(run, run->branches->tree.PathOf(node));
+  }
   m_job.start([run, overlay, node,
                known = m_columns](const Work&) { return contentsOf(run, overlay, node, known); },
               [this](PlotContents contents) { showContents(std::move(contents)); });
@@ -276,7 +286,7 @@ void HistoryPlots::showContents(PlotContents contents) {
     m_hint->setText(tr(
         "The distribution in each save, with outliers clipped. Double-click a save to open it."));
     m_ridges->setRidges(std::move(contents.ridges));
-    m_upper->setCurrentWidget(m_ridges);
+    m_upper->setCurrentWidget(m_variableTabs);
   }
   m_norm->setSeries(std::move(contents.norms), {.label = tr("Step"), .ticks = Ticks::counts()},
                     tr("L2 norm"));
@@ -287,7 +297,23 @@ void HistoryPlots::showContents(PlotContents contents) {
   for (LinePlot* plot : {m_scalar, m_norm, m_update}) plot->setMarkers(markersOf(*m_runs.front()));
   m_absent->hide();
   m_content->show();
-  m_hint->setHidden(m_layerMap->isVisible());
+  showHint();
+}
+
+void HistoryPlots::showHint() {
+  m_hint->setHidden(m_layerMap->isVisible() || m_trails->isVisible());
+}
+
+void HistoryPlots::showTrails(const RunHistoryPtr& run, const Trace& trace) {
+  offerTab(*m_variableTabs, m_trails, trace.has_rows);
+  if (!trace.has_rows) return;
+  std::vector<Save> saves;
+  std::vector<double> steps;
+  for (const SnapshotPtr& snapshot : readableSnapshots(run)) {
+    steps.push_back(static_cast<double>(snapshot->Position().value_or(std::ssize(saves))));
+    saves.push_back(snapshot->save);
+  }
+  m_trails->setSubject(std::move(saves), std::move(steps), trace.path);
 }
 
 void HistoryPlots::listScalars() {

@@ -18,7 +18,9 @@ namespace ckptscope::ui {
 class CellPlot;
 class LinePlot;
 class RidgePlot;
+class RowTrailsPanel;
 class RunMapPanel;
+class Session;
 
 // Plots a variable's distribution or a scope's layers across saves. Below are the norm, the size of
 // the update, and a scalar from the run's event files.
@@ -26,7 +28,7 @@ class HistoryPlots : public QWidget {
   Q_OBJECT
 
  public:
-  explicit HistoryPlots(JobRunner& runner, QWidget* parent = nullptr);
+  explicit HistoryPlots(Session& session, QWidget* parent = nullptr);
 
   // `node` belongs to the tree of `run`. Either run may be null.
   void setSubject(const RunHistoryPtr& run, const RunHistoryPtr& overlay, NodeId node);
@@ -46,6 +48,8 @@ class HistoryPlots : public QWidget {
   static PlotContents contentsOf(const RunHistoryPtr& run, const RunHistoryPtr& overlay, NodeId top,
                                  const MapColumns& known);
   void showContents(PlotContents contents);
+  void showHint();
+  void showTrails(const RunHistoryPtr& run, const Trace& trace);
   void listScalars();
   void showScalar();
 
@@ -58,7 +62,9 @@ class HistoryPlots : public QWidget {
   QTabWidget* m_scopeTabs;
   RunMapPanel* m_layerMap;
   CellPlot* m_map;
+  QTabWidget* m_variableTabs;
   RidgePlot* m_ridges;
+  RowTrailsPanel* m_trails;
   LinePlot* m_norm;
   LinePlot* m_update;
   LinePlot* m_scalar;

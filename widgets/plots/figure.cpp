@@ -14,14 +14,22 @@
 
 namespace ckptscope::ui {
 
+namespace {
+
+constexpr int kTitleFlags = Qt::AlignCenter | Qt::TextWordWrap;
+
+}  // namespace
+
 Figure::Figure(QWidget* parent)
-    : QWidget(parent), m_export(new QAction(themedIcon("export"), tr("Export Plot…"), this)) {
+    : QWidget(parent),
+      m_export(new QAction(themedIcon("export"), tr("Export Plot…"), this)),
+      m_fill(new FillAction(this)) {
   m_export->setToolTip(tr("Save this plot as PNG or PDF"));
   connect(m_export, &QAction::triggered, this, &Figure::askAndExport);
   auto* copy = new QAction(themedIcon("copy"), tr("Copy Plot"), this);
   connect(copy, &QAction::triggered, this,
           [this] { QGuiApplication::clipboard()->setImage(toImage()); });
-  addActions({m_export, copy});
+  addActions({m_export, copy, m_fill});
   setContextMenuPolicy(Qt::ActionsContextMenu);
   setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
   setMinimumSize(16 * fontMetrics().height(), 7 * fontMetrics().height());
@@ -38,28 +46,33 @@ absl::Status Figure::exportTo(const QString& path) {
 
 void Figure::askAndExport() {
   const QString path =
-      askForNewFile(this, tr("Export Plot"), m_title,
+      askForNewFile(this, tr("Export Plot"), m_title.section(u'\n', 0, 0),
                     {{tr("PNG image"), u"png"_qs}, {tr("PDF document"), u"pdf"_qs}});
   if (path.isEmpty()) return;
   if (const absl::Status written = exportTo(path); !written.ok())
     Q_EMIT exportFailed(errorText(written));
 }
 
+int Figure::headingHeight() const {
+  return fontMetrics().height() +
+         fontMetrics().boundingRect(0, 0, width() - 16, 0, kTitleFlags, m_title).height();
+}
+
 QSize Figure::exportSize() const {
-  return size() + QSize(0, (m_legend != nullptr ? 4 : 2) * fontMetrics().height());
+  const int legend = m_legend != nullptr ? m_legend->height() + fontMetrics().height() : 0;
+  return size() + QSize(0, headingHeight() + legend);
 }
 
 void Figure::paintWithTitle(QPainter& painter) {
-  const QRect heading(0, 0, width(), 2 * fontMetrics().height());
+  const QRect heading(8, 0, width() - 16, headingHeight());
   painter.fillRect(QRect({}, exportSize()), palette().base());
   painter.setFont(font());
   painter.setPen(palette().color(QPalette::Text));
-  painter.drawText(heading, Qt::AlignCenter,
-                   fontMetrics().elidedText(m_title, Qt::ElideMiddle, width() - 16));
+  painter.drawText(heading, kTitleFlags, m_title);
   painter.translate(0, heading.height());
   paintFigure(painter);
   if (m_legend != nullptr)
-    painter.drawPixmap((width() - m_legend->width()) / 2, height(), m_legend->grab());
+    m_legend->render(&painter, {(width() - m_legend->width()) / 2, height()}, {}, DrawChildren);
 }
 
 QImage Figure::toImage() {

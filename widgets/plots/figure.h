@@ -3,6 +3,7 @@
 #include <QWidget>
 
 #include "core/base/status.h"
+#include "widgets/common/fill_action.h"
 
 namespace ckptscope::ui {
 
@@ -13,13 +14,14 @@ class Figure : public QWidget {
  public:
   explicit Figure(QWidget* parent = nullptr);
 
-  // The title heads the exported image, and is the suggested file name.
+  // The title heads the exported image. Its first line is the suggested file name.
   void setTitle(const QString& title) { m_title = title; }
 
   // Sets a separate legend widget to include in exports.
   void setLegend(QWidget* legend) { m_legend = legend; }
 
   QAction* exportAction() const { return m_export; }
+  FillAction* fillAction() const { return m_fill; }
 
   // The suffix determines the format. An existing file is replaced only after the new file is
   // complete.
@@ -34,6 +36,7 @@ class Figure : public QWidget {
 
  private:
   void askAndExport();
+  int headingHeight() const;
   QSize exportSize() const;
   void paintWithTitle(QPainter& painter);
   QImage toImage();
@@ -42,6 +45,7 @@ class Figure : public QWidget {
   QString m_title;
   QWidget* m_legend = nullptr;
   QAction* m_export;
+  FillAction* m_fill;
 };
 
 }  // namespace ckptscope::ui

@@ -13,6 +13,7 @@ namespace ckptscope::ui {
 void LinePlot::setSeries(std::vector<Series> series, Axis horizontal, const QString& verticalLabel,
                          Ticks verticalTicks) {
   m_series = std::move(series);
+  m_heightText = verticalTicks.wholeNumbers ? verticalTicks.text : nullptr;
   Interval span{HUGE_VAL, -HUGE_VAL};
   double lowest = 0;
   double highest = 0;
@@ -51,7 +52,8 @@ QStringList LinePlot::describe(QPointF point) const {
         series.points, {}, [&](QPointF each) { return std::abs(each.x() - point.x()); });
     if (nearest == series.points.end()) continue;
     lines << tr("%1 at %2: %3")
-                 .arg(series.name, m_horizontal.ticks.text(nearest->x()), exactText(nearest->y()));
+                 .arg(series.name, m_horizontal.ticks.text(nearest->x()),
+                      m_heightText ? m_heightText(nearest->y()) : exactText(nearest->y()));
   }
   return lines;
 }
@@ -68,6 +70,8 @@ void LinePlot::drawData(QPainter& painter) const {
 
 QPen LinePlot::penOf(size_t series) const {
   const Colors colors(palette());
+  if (m_series.size() > 2)
+    return {colors.group(series), 1.6, static_cast<Qt::PenStyle>(Qt::SolidLine + (series % 5))};
   return {series == 0 ? colors.data : colors.positive, 1.6,
           series == 0 ? Qt::SolidLine : Qt::DashLine};
 }
@@ -120,6 +124,8 @@ void LinePlot::drawLegend(QPainter& painter) const {
   for (size_t i = 0; i < m_series.size(); ++i) {
     const QString name =
         fontMetrics().elidedText(m_series[i].name, Qt::ElideMiddle, dataRect().width() / 3);
+    if (place.x() + (1.5 * line) + fontMetrics().horizontalAdvance(name) > dataRect().right())
+      place = {dataRect().left() + (line / 2.0), place.y() + line};
     painter.setPen(penOf(i));
     painter.drawLine(place, place + QPointF(1.2 * line, 0));
     painter.setPen(palette().color(QPalette::Text));

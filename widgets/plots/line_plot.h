@@ -48,6 +48,7 @@ class LinePlot : public Plot {
   std::vector<Series> m_series;
   std::vector<Marker> m_markers;
   Axis m_horizontal;
+  std::function<QString(double)> m_heightText;  // Set if the heights stand for counts.
 };
 
 }  // namespace ckptscope::ui

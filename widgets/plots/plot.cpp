@@ -200,6 +200,8 @@ QRectF Plot::toPixels(Interval x, Interval y) const {
 
 void Plot::redraw() { m_canvas->replot(); }
 
+void Plot::redrawSoon() { m_canvas->replot(QCustomPlot::rpQueuedReplot); }
+
 void Plot::paintFigure(QPainter& painter) {
   // QCustomPlot draws only with a QCPPainter, so record the drawing and play it back.
   QPicture picture;
@@ -278,6 +280,12 @@ std::optional<QPointF> Plot::pointAt(QPointF pixel) const {
   if (!dataRect().contains(pixel.toPoint())) return std::nullopt;
   return QPointF(m_canvas->xAxis->pixelToCoord(pixel.x()),
                  m_canvas->yAxis->pixelToCoord(pixel.y()));
+}
+
+QPointF Plot::pointNear(QPointF pixel) const {
+  const QRectF area = dataRect();
+  return {m_canvas->xAxis->pixelToCoord(qBound(area.left(), pixel.x(), area.right())),
+          m_canvas->yAxis->pixelToCoord(qBound(area.top(), pixel.y(), area.bottom()))};
 }
 
 // When zooming into a long, narrow matrix, zoom only the long side until both sides have a similar

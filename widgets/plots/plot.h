@@ -26,6 +26,8 @@ class Plot : public Figure {
   Interval view(Qt::Orientation orientation) const;
   bool isZoomed() const;
   QAction* resetZoomAction() const { return m_resetZoom; }
+  // The actions that get a button above the plot.
+  QList<QAction*> toolActions() const { return {m_resetZoom, fillAction(), exportAction()}; }
 
   // These two are in widget coordinates. dataRect() is the area between the axes.
   QRect dataRect() const;
@@ -47,7 +49,13 @@ class Plot : public Figure {
   void setAxis(Qt::Orientation orientation, const Axis& axis);
   void setColorScale(const Axis& axis, const QGradientStops& colors);
   QRectF toPixels(Interval x, Interval y) const;
+  // The data coordinates of a pixel, if it lies between the axes.
+  std::optional<QPointF> pointAt(QPointF pixel) const;
+  // The same for the nearest pixel that does.
+  QPointF pointNear(QPointF pixel) const;
   void redraw();
+  // Many calls lead to one redraw.
+  void redrawSoon();
 
   void paintFigure(QPainter& painter) override;
   void changeEvent(QEvent* event) override;
@@ -58,7 +66,7 @@ class Plot : public Figure {
  private:
   QCPAxis* qcpAxis(Qt::Orientation orientation) const;
   Axis& axisOf(Qt::Orientation orientation) { return m_axes[orientation == Qt::Vertical ? 1 : 0]; }
-  std::optional<QPointF> pointAt(QPointF pixel) const;
+
   Qt::Orientations axesToZoom(bool in);
   void keepWithinLimits(Qt::Orientation orientation, Interval before);
   void zoomAndPan(double factor, QPointF shift);

@@ -12,6 +12,7 @@
 #include "widgets/session/document.h"
 #include "widgets/session/edit_store.h"
 #include "widgets/session/findings_store.h"
+#include "widgets/session/label_store.h"
 #include "widgets/session/statistics_store.h"
 
 namespace ckptscope::ui {
@@ -33,6 +34,7 @@ class Session : public QObject {
 
   FindingsStore& findings() { return m_findings; }
   EditStore& edits() { return m_edits; }
+  LabelStore& labels() { return m_labels; }
 
   // The document, with the edits applied. Null if nothing is open.
   const DocumentPtr& document() const { return m_document; }
@@ -91,6 +93,7 @@ class Session : public QObject {
   StatisticsStore m_statistics;
   FindingsStore m_findings;
   EditStore m_edits;
+  LabelStore m_labels;
   std::function<bool()> m_mayLeave;
   bool m_showsKeys = false;
   Location m_location;

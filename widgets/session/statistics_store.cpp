@@ -1,7 +1,8 @@
 #include "widgets/session/statistics_store.h"
 
 #include <algorithm>
-#include <map>
+
+#include <absl/container/flat_hash_map.h>
 
 namespace ckptscope::ui {
 namespace {
@@ -25,11 +26,10 @@ StatisticsStore::StatisticsStore(JobRunner& runner)
 void StatisticsStore::setDocument(DocumentPtr document) {
   for (Lane* lane : lanes()) release(*lane);
   const bool isSameSave = document && m_document && document->original() == m_document->original();
-  std::map<std::vector<Origin>, std::shared_ptr<const Result>> carried;
-  for (size_t i = 0; isSameSave && i < m_results.size(); ++i) {
-    if (m_results[i])
-      carried.emplace_hint(carried.end(), m_document->checkpoint->OriginsOf(TensorAt(i)),
-                           m_results[i]);
+  const std::vector<std::shared_ptr<const Result>> earlier = std::move(m_results);
+  absl::flat_hash_map<std::vector<Origin>, size_t> carried(isSameSave ? earlier.size() : 0);
+  for (size_t i = 0; isSameSave && i < earlier.size(); ++i) {
+    if (earlier[i]) carried.emplace(m_document->checkpoint->OriginsOf(TensorAt(i)), i);
   }
   // Tensors with no origin share the empty key, so do not reuse their statistics.
   carried.erase(std::vector<Origin>());
@@ -43,7 +43,7 @@ void StatisticsStore::setDocument(DocumentPtr document) {
   m_paused = m_paused && isSameSave;
   for (size_t i = 0; isSameSave && i < count; ++i) {
     const auto known = carried.find(m_document->checkpoint->OriginsOf(TensorAt(i)));
-    if (known != carried.end()) keep(TensorAt(i), known->second);
+    if (known != carried.end()) keep(TensorAt(i), earlier[known->second]);
   }
   // Queue the call, so that the views can first report which tensors are visible.
   QMetaObject::invokeMethod(this, &StatisticsStore::schedule, Qt::QueuedConnection);

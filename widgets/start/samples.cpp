@@ -38,8 +38,8 @@ std::vector<Sample> bundledSamples() {
        .second = home / "new_task"},
       {.title = tr("See which embeddings moved"),
        .description = tr("Two runs of the recommender, trained on different purchases"),
-       .nextSteps = tr("The Rows tab lists the rows that moved most, with their Adam moments. "
-                       "Select a row to see its neighbours."),
+       .nextSteps = tr("Move the slider from A to B. Click a name in the legend, or draw around "
+                       "rows with the lasso, to select them."),
        .path = home / "recommender/run_a",
        .page = PageId::Compare,
        .second = home / "recommender/run_b",

@@ -23,6 +23,7 @@ TensorView::TensorView(JobRunner& runner, QString title)
 
 void TensorView::setTensor(TensorRef tensor) {
   m_job.stop();
+  unload();
   m_tensor = std::move(tensor);
   m_loaded = false;
   m_needsLoad = static_cast<bool>(m_tensor);
@@ -57,14 +58,16 @@ void TensorView::setPlot(Plot* plot) {
   m_plot = plot;
   plot->setAccessibleName(m_title);
   m_controls->addStretch();
-  for (QAction* action : {plot->resetZoomAction(), plot->exportAction()})
-    m_controls->addWidget(makeButton(action));
+  plot->fillAction()->setTarget(this);
+  for (QAction* action : plot->toolActions()) m_controls->addWidget(makeButton(action));
   setContent(plot);
   connect(m_pane, &QStackedWidget::currentChanged, this,
           [plot] { plot->exportAction()->setDisabled(plot->isHidden()); });
 }
 
 void TensorView::setCaption(const QString& text) { m_caption->setText(text); }
+
+void TensorView::hideCaption() { m_caption->hide(); }
 
 void TensorView::loadAgain() {
   if (m_tensor) load();

@@ -34,12 +34,16 @@ class TensorView : public QWidget {
   void setPlot(Plot* plot);
   QHBoxLayout& controls() const { return *m_controls; }
   void setCaption(const QString& text);
+  // For a view whose content has captions of its own.
+  void hideCaption();
   void showText(const QString& text) { m_pane->showText(text); }
   void showContent() { m_pane->showContent(); }
   const TensorRef& tensor() const { return m_tensor; }
 
   // Starts loading the current tensor. It is never called without a tensor.
   virtual void load() = 0;
+  // Called before the tensor changes, to stop any jobs of the view's own.
+  virtual void unload() {}
   // Call this when the controls have changed.
   void loadAgain();
   // Whether the content shows the current tensor, and so can be refined.

@@ -3,11 +3,16 @@
 #include "app/cli/compare_inputs.h"
 #include "app/cli/open_input.h"
 #include "app/cli/progress_line.h"
+#include "app/cli/row_inputs.h"
 #include "app/cli/text_table.h"
 #include "core/base/json_writer.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/compare/drift.h"
+#include "core/embeddings/drift_explanation.h"
+#include "core/embeddings/file_columns.h"
+#include "core/embeddings/row_files.h"
+#include "core/embeddings/row_queries.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -17,6 +22,9 @@ struct DriftArguments {
   std::string variable;
   std::optional<std::string> vocabulary_a;
   std::optional<std::string> vocabulary_b;
+  std::optional<std::string> labels;
+  std::optional<std::string> group_by;
+  std::optional<std::string> output;
   bool align = false;
   int neighbours = 0;
   int sample = 200;
@@ -27,6 +35,7 @@ struct DriftArguments {
 struct Member {
   std::string name;
   RowCounts rows;
+  bool is_keyed = false;
   Drift drift;
   std::vector<std::string> ids;  // The ids of the rows that moved most.
   std::vector<std::string> non_finite_ids;
@@ -39,8 +48,12 @@ struct DriftResult {
 
   std::optional<NeighbourOverlap> overlap;
   VocabularyPtr vocabulary;
+  LabelsPtr labels;  // Of A.
+  std::string explanation;
+  std::vector<std::pair<std::string, RowStatistics>> groups;
 
   std::string LabelOf(const MovedRow& row) const {
+    if (labels) return std::string(labels->Of(row.rows.a));
     return vocabulary && row.rows.a < std::ssize(vocabulary->old_tokens)
                ? std::string(vocabulary->old_tokens[row.rows.a])
                : "";
@@ -49,8 +62,8 @@ struct DriftResult {
 
 absl::StatusOr<Member> Measure(std::string name, const RowJoin& join, DriftOptions how,
                                const Work& work) {
-  how.has_distributions = false;
-  Member member{std::move(name), {join.common(), join.only_a(), join.only_b()}};
+  Member member{
+      std::move(name), {join.common(), join.only_a(), join.only_b()}, join.a().is_keyed()};
   CKPT_ASSIGN_OR_RETURN(member.drift, MeasureDrift(join, how, work));
   for (const MovedRow& row : member.drift.moved_most) {
     CKPT_ASSIGN_OR_RETURN(member.ids.emplace_back(), join.a().IdOf(row.rows.a));
@@ -77,14 +90,56 @@ absl::Status MeasureWeights(const DriftArguments& options, const RowJoin& join, 
   return absl::OkStatus();
 }
 
+absl::StatusOr<RowColumn> FindGroups(const RowTable& table, const std::string& title) {
+  std::vector<std::string> titles;
+  for (const RowColumn& column : table.columns) {
+    const std::optional<size_t> place = column.file_columns[0];
+    if (!place && !column.has_groups()) continue;
+    const std::string& own = place ? table.labels[0]->titles[*place] : column.name;
+    titles.push_back(Quoted(own));
+    if (own != title) continue;
+    RowColumn grouped = column;
+    if (place) GroupByText(table, SIZE_MAX, grouped);
+    return grouped;
+  }
+  return absl::InvalidArgumentError(
+      fmt::format("there is no column {} to group by; {}", Quoted(title),
+                  titles.empty() ? "give a file with --labels"
+                                 : "the columns are " + JoinWords(titles, "and")));
+}
+
+// Unlike the rest of the command, this holds some figures of every row in memory.
+absl::Status StudyRows(const DriftArguments& options, const RowSetPtr& set, const Work& work,
+                       DriftResult& result) {
+  CKPT_ASSIGN_OR_RETURN(const RowTable table, MeasureRows(set, {result.labels}, work));
+  RowMask common(table.size());
+  for (int64_t row = 0; row < table.size(); ++row)
+    common[row] = set->Has(0, row) && set->Has(1, row);
+  if (options.group_by) {
+    CKPT_ASSIGN_OR_RETURN(const RowColumn column, FindGroups(table, *options.group_by));
+    for (const RowGroup& group : SummarizeGroups(table, column, common)) {
+      if (group.chosen == 0) continue;
+      result.groups.emplace_back(
+          group.group != RowColumn::kNoGroup ? column.group_names[group.group] : "", group.all);
+      result.groups.back().second.rows = group.chosen;
+    }
+  }
+  CKPT_ASSIGN_OR_RETURN(DriftExplanation explanation, ExplainDrift(table, work));
+  if (result.labels && (result.alignment || !result.looks_rotated))
+    result.explanation = std::move(explanation.text);
+  if (!options.output) return absl::OkStatus();
+  return WriteRowsCsv(table, SortRows(table, common, *table.Find("l2"), true), *options.output,
+                      work);
+}
+
 absl::StatusOr<DriftResult> MeasureAll(const DriftArguments& options, const Comparison& comparison,
-                                       const Work& work) {
-  DriftResult result;
+                                       size_t pair, LabelsPtr labels, const Work& work) {
+  DriftResult result{.labels = std::move(labels)};
   if (options.vocabulary_a) {
     CKPT_ASSIGN_OR_RETURN(result.vocabulary, VocabularyCache().Map(*options.vocabulary_a,
                                                                    options.vocabulary_b.value()));
   }
-  CKPT_ASSIGN_OR_RETURN(const size_t pair, FindItem(comparison.a(), options.variable));
+
   CKPT_ASSIGN_OR_RETURN(const RowJoin weights,
                         JoinRowsOf(comparison, pair, result.vocabulary.get(), work));
   CKPT_RETURN_IF_ERROR(MeasureWeights(options, weights, work, result));
@@ -96,6 +151,10 @@ absl::StatusOr<DriftResult> MeasureAll(const DriftArguments& options, const Comp
                           Measure(std::string(LastPart(comparison.ItemOf(slot).path)), join,
                                   {.most_moved = static_cast<size_t>(options.top)}, work));
   }
+  if (!result.labels && !options.group_by && !options.output) return result;
+  CKPT_ASSIGN_OR_RETURN(
+      RowSet set, RowSet::Of(comparison, pair, weights, result.alignment, RowSet::kAllRows, work));
+  CKPT_RETURN_IF_ERROR(StudyRows(options, std::make_shared<RowSet>(std::move(set)), work, result));
   return result;
 }
 
@@ -118,10 +177,22 @@ void PrintMember(const Member& member, const DriftResult& result, JsonWriter& js
   json.EndArray().Key("moved_most").BeginArray();
   for (size_t i = 0; i < member.ids.size(); ++i) {
     json.BeginObject().Key("id").String(member.ids[i]).Key("l2").Number(drift.moved_most[i].l2);
-    if (result.vocabulary) json.Key("label").String(result.LabelOf(drift.moved_most[i]));
+    // A keyed slot has its own order of rows.
+    if (result.vocabulary ||
+        (result.labels && (&member == result.members.data() || !member.is_keyed)))
+      json.Key("label").String(result.LabelOf(drift.moved_most[i]));
     json.EndObject();
   }
   json.EndArray().EndObject();
+}
+
+void PrintGroups(const DriftResult& result, JsonWriter& json) {
+  json.Key("groups").BeginArray();
+  for (const auto& [value, statistics] : result.groups) {
+    json.BeginObject().Key("value").String(value).Key("rows").Integer(statistics.rows);
+    json.Key("mean_l2").Number(statistics.Mean()).EndObject();
+  }
+  json.EndArray();
 }
 
 void PrintDriftJson(const DriftResult& result, Console& console) {
@@ -137,6 +208,8 @@ void PrintDriftJson(const DriftResult& result, Console& console) {
         .Integer(result.overlap->sampled_rows)
         .EndObject();
   }
+  if (!result.explanation.empty()) json.Key("explanation").String(result.explanation);
+  if (!result.groups.empty()) PrintGroups(result, json);
   PrintMember(result.members.front(), result, json);
   json.Key("slots").BeginObject();
   for (const Member& slot : std::span(result.members).subspan(1)) PrintMember(slot, result, json);
@@ -171,6 +244,14 @@ void PrintDriftText(const DriftResult& result, Console& console) {
     moved.AddRow({weights.ids[i], FormatRounded(row.l2), result.LabelOf(row)});
   }
   moved.Print(console);
+  if (!result.groups.empty()) {
+    TextTable groups({{"GROUP"}, {"ROWS", kRight}, {"MEAN L2", kRight}});
+    for (const auto& [value, statistics] : result.groups)
+      groups.AddRow({value, FormatCount(statistics.rows), FormatRounded(statistics.Mean())});
+    console.Print("\n");
+    groups.Print(console);
+  }
+  if (!result.explanation.empty()) console.Print('\n' + result.explanation + '\n');
   if (result.alignment) {
     console.Print(fmt::format("\nB's weights were rotated onto A's, as fitted to {}.\n",
                               Counted(result.alignment->fitted_rows, "row")));
@@ -201,8 +282,16 @@ Outcome RunDrift(const DriftArguments& options, Console& console) {
   if (options.vocabulary_a.has_value() != options.vocabulary_b.has_value())
     return absl::InvalidArgumentError("--vocab-a and --vocab-b go together");
   CKPT_ASSIGN_OR_RETURN(const Comparison comparison, OpenComparison(options.shared, console));
-  CKPT_ASSIGN_OR_RETURN(const DriftResult result,
-                        MeasureAll(options, comparison, ProgressLine(console, "Comparing").work()));
+  CKPT_ASSIGN_OR_RETURN(const size_t pair, FindItem(comparison.a(), options.variable));
+  LabelsPtr labels;
+  if ((options.labels || options.group_by || options.output) && CanJoinRowsOf(comparison, pair)) {
+    CKPT_ASSIGN_OR_RETURN(
+        labels, LabelsFor(options.labels ? options.labels : options.vocabulary_a,
+                          comparison.a().model(), comparison.a()[pair].variable, console));
+  }
+  CKPT_ASSIGN_OR_RETURN(
+      const DriftResult result,
+      MeasureAll(options, comparison, pair, labels, ProgressLine(console, "Comparing").work()));
   (options.shared.json ? PrintDriftJson : PrintDriftText)(result, console);
   const auto is_same = [](const Member& each) {
     return each.drift.unmoved == each.rows.common + each.rows.only_a + each.rows.only_b;
@@ -223,11 +312,19 @@ that moved, was added or removed, or is not finite makes the exit status 1. Afte
 
 Examples:
   ckpt drift runs/stage1 runs/stage2 features/item_embedding
+  ckpt drift runs/a runs/b items/embedding --labels items.tsv --group-by category
   ckpt drift runs/seed1 runs/seed2 encoder/embedding --align --neighbours 10)",
       .options = options->shared.Declare(
           {{"VARIABLE", "", "A table, or a matrix by its key or name in A", &options->variable},
            {"--vocab-a", "FILE", "A's tokens, one on each line", &options->vocabulary_a},
            {"--vocab-b", "FILE", "B's tokens", &options->vocabulary_b},
+           {"--labels", "FILE",
+            "A's labels, or a CSV or TSV file whose columns may explain the drift",
+            &options->labels},
+           {"--group-by", "COLUMN", "Give the mean drift for each value of this column",
+            &options->group_by},
+           {"-o,--output", "FILE.csv", "Write every common row, with all its figures",
+            &options->output},
            {"--align", "", "First rotate B's weights onto A's (orthogonal Procrustes)",
             &options->align},
            {"--neighbours", "K", "Also measure the overlap of each row's K nearest neighbours",

@@ -6,6 +6,7 @@
 #include "app/cli/command.h"
 #include "app/cli/open_input.h"
 #include "app/cli/progress_line.h"
+#include "app/cli/row_inputs.h"
 #include "core/analysis/rows/row_lookup.h"
 #include "core/base/json_writer.h"
 #include "core/base/numbers.h"
@@ -20,35 +21,26 @@ struct RowsArguments {
   std::string variable;
   std::vector<std::string> ids;
   std::optional<std::string> labels;
+  std::optional<std::string> search;
   std::optional<std::string> sort;
   int limit = 10;
   int neighbours = 0;
   bool json = false;
 };
 
-absl::StatusOr<std::shared_ptr<const Labels>> LabelsFor(const RowsArguments& options,
-                                                        const Model& model, VariableId variable,
-                                                        int64_t rows, Console& console) {
-  std::optional<Labels> labels;
-  if (options.labels) {
-    CKPT_ASSIGN_OR_RETURN(labels, ReadLabels(*options.labels, rows));
-  } else if (auto found = ProjectorLabelsOf(model, variable); found.ok()) {
-    labels = *std::move(found);
-  } else {
-    console.Report("no labels: " + MessageOf(found.status()));
-  }
-  if (!labels) return nullptr;
-  if (!labels->note.empty()) console.Report(labels->note);
-  return std::make_shared<const Labels>(*std::move(labels));
-}
-
 absl::StatusOr<std::vector<std::string>> ChooseIds(const RowsArguments& options, const Rows& rows,
-                                                   const Work& work) {
+                                                   const Labels* labels, const Work& work) {
   if (!options.ids.empty()) return options.ids;
   std::map<std::string, RowOrder> orders = {{"id", RowOrder::kId}, {"norm", RowOrder::kNorm}};
   if (rows.Has(Rows::Column::kVersions)) orders["version"] = RowOrder::kVersion;
   if (rows.Has(Rows::Column::kFreqs)) orders["frequency"] = RowOrder::kFrequency;
   RowPageRequest request{.size = static_cast<size_t>(options.limit)};
+  if (options.search) {
+    if (labels == nullptr)
+      return absl::InvalidArgumentError("--search needs labels; give a file with --labels");
+    request.matches = std::make_shared<const std::vector<bool>>(
+        labels->Search(*options.search, Labels::Where::kLabel));
+  }
   if (options.sort) {
     if (!orders.contains(*options.sort))
       return absl::InvalidArgumentError(
@@ -148,25 +140,19 @@ Outcome RunRows(const RowsArguments& options, Console& console) {
     return absl::InvalidArgumentError(fmt::format(
         "--limit and --neighbours take 0 to {}; \"ckpt export\" writes any number of rows", kMost));
   }
+  if (options.search && !options.ids.empty())
+    return absl::InvalidArgumentError("--search and --id cannot be used together");
   CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(options.path, console));
-  CKPT_ASSIGN_OR_RETURN(const TensorId tensor, input.Find(options.variable));
+  CKPT_ASSIGN_OR_RETURN(const VariableId variable, FindRows(input, options.variable));
   const Model& model = *input.model;
-  const VariableId variable = model.VariableOf(tensor);
-  if (!Rows::CanView(model, variable)) {
-    return absl::InvalidArgumentError(
-        fmt::format("{} is neither a matrix nor a table of real numbers, with at most {} in a row; "
-                    "\"ckpt cat\" prints it",
-                    Quoted(options.variable), FormatCount(Rows::kWidest)));
-  }
   const Rows rows(model, variable);
-  CKPT_ASSIGN_OR_RETURN(const auto labels,
-                        LabelsFor(options, model, variable, rows.count(), console));
+  CKPT_ASSIGN_OR_RETURN(const auto labels, LabelsFor(options.labels, model, variable, console));
 
   std::vector<RowDetail> details;
   {
     ProgressLine progress(console, "Searching");
     CKPT_ASSIGN_OR_RETURN(const std::vector<std::string> ids,
-                          ChooseIds(options, rows, progress.work()));
+                          ChooseIds(options, rows, labels.get(), progress.work()));
     for (const std::string& id : ids) {
       CKPT_ASSIGN_OR_RETURN(details.emplace_back(), LookUpRow(model, variable, id, labels.get(),
                                                               options.neighbours, progress.work()));
@@ -213,7 +199,10 @@ Examples:
                   {"VARIABLE", "", "A table's name, or a matrix's key or name", &options->variable},
                   {"--id", "ID", "An id or a label; may be repeated", &options->ids},
                   {"--neighbours", "K", "Add the K nearest rows, by cosine", &options->neighbours},
-                  {"--labels", "FILE", "A vocabulary with a line for each row", &options->labels},
+                  {"--labels", "FILE", "A vocabulary, or a CSV or TSV file about the rows",
+                   &options->labels},
+                  {"--search", "TEXT", "Only rows whose label contains TEXT, in any case",
+                   &options->search},
                   {"--sort", "BY",
                    "Without --id: by id, or by descending norm, version or frequency",
                    &options->sort},

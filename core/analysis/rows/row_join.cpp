@@ -13,14 +13,6 @@
 namespace ckptscope {
 namespace {
 
-std::vector<int64_t> ListWhere(int64_t count, int64_t skipped, int64_t most, auto holds) {
-  std::vector<int64_t> rows;
-  for (int64_t row = 0; row < count && std::ssize(rows) < most; ++row) {
-    if (holds(row) && skipped-- <= 0) rows.push_back(row);
-  }
-  return rows;
-}
-
 // Runs are long, so that many of the rows that a run needs from B are close together.
 int64_t RowsInRun(const Rows& rows) {
   constexpr int64_t kElementsInRun = 512 << 10;
@@ -132,25 +124,12 @@ int64_t RowJoin::PartnerOf(int64_t row_of_a) const {
   return row_of_a < common_ ? row_of_a : kNoRow;
 }
 
-std::vector<RowPair> RowJoin::ListCommon(int64_t skipped, int64_t most) const {
-  const std::vector<int64_t> rows =
-      ListWhere(a_.count(), skipped, most, [&](int64_t row) { return PartnerOf(row) != kNoRow; });
-  std::vector<RowPair> pairs(rows.size());
-  std::ranges::transform(rows, pairs.begin(),
-                         [&](int64_t row) { return RowPair{row, PartnerOf(row)}; });
-  return pairs;
+bool RowJoin::IsOnlyInA(int64_t row_of_a) const {
+  return links_ ? links_->partners[row_of_a] == kNoRow : row_of_a >= common_;
 }
 
-std::vector<int64_t> RowJoin::ListOnlyA(int64_t skipped, int64_t most) const {
-  return ListWhere(a_.count(), skipped, most, [&](int64_t row) {
-    return links_ ? links_->partners[row] == kNoRow : row >= common_;
-  });
-}
-
-std::vector<int64_t> RowJoin::ListOnlyB(int64_t skipped, int64_t most) const {
-  return ListWhere(b_.count(), skipped, most, [&](int64_t row) -> bool {
-    return links_ ? links_->is_only_b[row] : row >= common_;
-  });
+bool RowJoin::IsOnlyInB(int64_t row_of_b) const {
+  return links_ ? links_->is_only_b[row_of_b] : row_of_b >= common_;
 }
 
 std::vector<RowPair> RowJoin::Sample(int64_t most) const {

@@ -49,10 +49,8 @@ class RowJoin {
   int64_t only_b() const { return only_b_; }
   int64_t PartnerOf(int64_t row_of_a) const;
 
-  // These skip `skipped` rows, and then return up to `most` rows in stored order.
-  std::vector<RowPair> ListCommon(int64_t skipped, int64_t most) const;
-  std::vector<int64_t> ListOnlyA(int64_t skipped, int64_t most) const;
-  std::vector<int64_t> ListOnlyB(int64_t skipped, int64_t most) const;
+  bool IsOnlyInA(int64_t row_of_a) const;
+  bool IsOnlyInB(int64_t row_of_b) const;
   // Returns at most `most` evenly spaced common rows.
   std::vector<RowPair> Sample(int64_t most) const;
 

@@ -16,6 +16,10 @@ double Dot(std::span<const double> a, std::span<const double> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
 }
 
+bool IsListed(const RowPageRequest& request, int64_t row) {
+  return !request.matches || (row < std::ssize(*request.matches) && (*request.matches)[row]);
+}
+
 // Returns the requested page of the ranks that `rank_run` computes, sorted.
 absl::StatusOr<Ranks> First(const Rows& rows, bool reads_values, const RowPageRequest& page,
                             const Work& work,
@@ -32,8 +36,9 @@ absl::StatusOr<Ranks> First(const Rows& rows, bool reads_values, const RowPageRe
   CKPT_RETURN_IF_ERROR(
       rows.ForEachRun(reads_values, work, [&](Extent run) -> absl::StatusOr<MergeStep> {
         CKPT_ASSIGN_OR_RETURN(Ranks ranks, rank_run(run));
-        if (page.after)
-          std::erase_if(ranks, [&](const RowRank& rank) { return !before(*page.after, rank); });
+        std::erase_if(ranks, [&](const RowRank& rank) {
+          return !IsListed(page, rank.row) || (page.after && !before(*page.after, rank));
+        });
         keep_first(ranks);
         return [&, found = Ranks(ranks)] {
           best.insert(best.end(), found.begin(), found.end());
@@ -82,7 +87,7 @@ Ranks StoredPage(int64_t count, const RowPageRequest& request) {
   Ranks ranks;
   for (int64_t row = request.after ? request.after->row + step : edge;
        row >= 0 && row < count && ranks.size() < request.size; row += step) {
-    ranks.push_back({.row = row});
+    if (IsListed(request, row)) ranks.push_back({.row = row});
   }
   return ranks;
 }

@@ -38,7 +38,9 @@ struct RowPageRequest {
   bool descending = false;
   std::optional<RowRank> after;  // The `last` of the previous page.
   size_t size = 200;
-  std::shared_ptr<const Labels> labels;
+  LabelsPtr labels;
+  // If set, only the rows that are true here are listed.
+  std::shared_ptr<const std::vector<bool>> matches;
 };
 
 struct RowPage {

@@ -7,6 +7,8 @@
 
 #include "core/analysis/matrix.h"
 #include "core/analysis/scan.h"
+#include "core/labels/find_labels.h"
+#include "core/labels/label_file.h"
 #include "core/tensor/region.h"
 
 namespace ckptscope {
@@ -150,16 +152,21 @@ absl::Status Rows::ForEachRun(bool reads_values, const Work& work,
   });
 }
 
-absl::StatusOr<std::optional<Labels>> ProjectorLabelsOf(const Model& model, VariableId variable) {
+absl::StatusOr<LabelsPtr> ReadLabelsOf(const Rows& rows, const std::filesystem::path& file) {
+  std::vector<int64_t> ids;
+  if (rows.is_keyed()) {
+    CKPT_ASSIGN_OR_RETURN(ids, rows.IntegersOf(Rows::Column::kIds, {0, rows.count()}));
+  }
+  CKPT_ASSIGN_OR_RETURN(Labels labels, ReadLabels(file, rows.count(), {ids, rows.has_text_ids()}));
+  return std::make_shared<const Labels>(std::move(labels));
+}
+
+absl::StatusOr<std::optional<std::filesystem::path>> ProjectorFileOf(const Model& model,
+                                                                     VariableId variable) {
   const VariableId weight = model.variable(variable).slot_of.value_or(variable);
-  if (model.variable(weight).table != nullptr || FirstValues(model, weight).shape.empty())
-    return std::nullopt;
-  CKPT_ASSIGN_OR_RETURN(const auto path,
-                        FindProjectorLabels(model.save().address.path().parent_path(),
-                                            {model.SubjectOf(weight), model.meaning(weight).name}));
-  if (!path) return std::nullopt;
-  CKPT_ASSIGN_OR_RETURN(Labels labels, ReadLabels(*path, FirstValues(model, weight).shape[0]));
-  return std::optional(std::move(labels));
+  if (model.variable(weight).table != nullptr) return std::nullopt;
+  return FindProjectorLabels(model.save().address.path().parent_path(),
+                             {model.SubjectOf(weight), model.meaning(weight).name});
 }
 
 }  // namespace ckptscope

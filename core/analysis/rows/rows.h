@@ -80,7 +80,11 @@ class Rows {
   int64_t dim_ = 0;
 };
 
-// Reads the variable's labels, if the run's projector configuration names any.
-absl::StatusOr<std::optional<Labels>> ProjectorLabelsOf(const Model& model, VariableId variable);
+// Reads a label file for these rows.
+absl::StatusOr<LabelsPtr> ReadLabelsOf(const Rows& rows, const std::filesystem::path& file);
+
+// The variable's label file, if the run's projector configuration names one.
+absl::StatusOr<std::optional<std::filesystem::path>> ProjectorFileOf(const Model& model,
+                                                                     VariableId variable);
 
 }  // namespace ckptscope

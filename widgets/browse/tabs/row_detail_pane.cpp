@@ -41,7 +41,7 @@ RowDetailPane::RowDetailPane(JobRunner& runner, QWidget* parent)
 }
 
 void RowDetailPane::lookUp(const TensorRef& tensor, const std::string& query,
-                           const std::shared_ptr<const Labels>& labels) {
+                           const LabelsPtr& labels, bool isPartOfLabels) {
   m_neighbourJob.stop();
   std::tie(m_tensor, m_query, m_labels) = std::tuple(tensor, query, labels);
   m_pane->showProgress();
@@ -49,7 +49,11 @@ void RowDetailPane::lookUp(const TensorRef& tensor, const std::string& query,
       [tensor, query, labels](const Work& work) {
         return LookUpRow(tensor.model(), tensor.variable(), query, labels.get(), 0, work);
       },
-      [this](absl::StatusOr<RowDetail> row) {
+      [this, isPartOfLabels](absl::StatusOr<RowDetail> row) {
+        if (row.ok() && !row->IsAnywhere() && isPartOfLabels) {
+          m_pane->showText(tr("Click one of the matching rows."));
+          return;
+        }
         row.ok() ? showRow(*std::move(row)) : m_pane->showText(errorText(row.status()));
       });
 }
@@ -126,7 +130,7 @@ void RowDetailPane::showVector() {
 void RowDetailPane::showNeighbours() {
   m_neighbours->setColumns({tr("Nearest"), tr("Cosine")}, 1);
   for (const Neighbour& near : m_row.neighbours) {
-    const std::string label = m_labels ? m_labels->Of(near.row) : "";
+    const std::string label(m_labels ? m_labels->Of(near.row) : "");
     const QString name = displayText(label.empty() ? near.id : label + " (" + near.id + ")");
     m_neighbours->addRow({name, roundedText(near.cosine)}, {name, exactText(near.cosine)});
   }

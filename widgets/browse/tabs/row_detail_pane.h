@@ -22,8 +22,8 @@ class RowDetailPane : public QWidget {
   explicit RowDetailPane(JobRunner& runner, QWidget* parent = nullptr);
 
   // `query` is an id or a label.
-  void lookUp(const TensorRef& tensor, const std::string& query,
-              const std::shared_ptr<const Labels>& labels);
+  void lookUp(const TensorRef& tensor, const std::string& query, const LabelsPtr& labels,
+              bool isPartOfLabels = false);
   void clear();
 
  Q_SIGNALS:

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "widgets/browse/tabs/label_files.h"
 #include "widgets/views/tensor_view.h"
 
 namespace ckptscope::ui {
 
-class ScatterPlot;
+class RowExplorer;
+class Session;
 
-// Plots the rows on their first two principal components.
+// The map of the rows, beside their table and plots.
 class RowMapView : public TensorView {
   Q_OBJECT
 
  public:
-  RowMapView(JobRunner& runner, const LabelFiles& labelFiles);
+  explicit RowMapView(Session& session);
 
   bool supports(const TensorRef& tensor) const override;
 
@@ -21,10 +21,10 @@ class RowMapView : public TensorView {
 
  protected:
   void load() override;
+  void unload() override;
 
  private:
-  const LabelFiles& m_labelFiles;
-  ScatterPlot* m_plot;
+  RowExplorer* m_explorer;
 };
 
 }  // namespace ckptscope::ui

@@ -1,7 +1,6 @@
 #include "widgets/browse/tabs/rows_view.h"
 
 #include <QAction>
-#include <QFileDialog>
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QPushButton>
@@ -13,6 +12,7 @@
 #include "widgets/common/icons.h"
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text_table.h"
+#include "widgets/embeddings/labels_bar.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -42,19 +42,20 @@ QString cellOf(const RowSummary& row, RowOrder order, const Labels* labels) {
 RowsView::RowsView(Session& session)
     : TensorView(session.runner(), tr("Rows")),
       m_findings(session.findings()),
+      m_labelStore(session.labels()),
       m_search(new QLineEdit),
       m_previous(new QAction(themedIcon("previous"), tr("Previous Page"), this)),
       m_next(new QAction(themedIcon("next"), tr("Next Page"), this)),
+      m_labelsBar(new LabelsBar),
       m_notes(new MessageBar),
       m_list(new TextTable(tr("Rows"))),
       m_detail(new RowDetailPane(session.runner())) {
   m_search->setAccessibleName(tr("Look up"));
   m_search->setPlaceholderText(tr("Look up an id or a label"));
-  m_search->setToolTip(tr("Type the exact id or label and press Enter"));
-  auto* labels = new QPushButton(tr("Labels…"));
-  labels->setToolTip(tr("Choose a vocabulary file with one label per row"));
+  m_search->setToolTip(tr("Type an id, a label or a part of one, and press Enter"));
+
   controls().addWidget(m_search, 1);
-  controls().addWidget(labels);
+  controls().addWidget(m_labelsBar->button());
   controls().addWidget(makeButton(m_previous));
   controls().addWidget(makeButton(m_next));
   m_list->header()->setSectionsClickable(true);
@@ -66,16 +67,20 @@ RowsView::RowsView(Session& session)
   splitter->setSizes({4000, 6000});
   auto* content = new QWidget;
   auto* layout = makeFlush<QVBoxLayout>(content);
+  layout->addWidget(m_labelsBar);
   layout->addWidget(m_notes);
   layout->addWidget(splitter, 1);
   setContent(content);
 
   connect(m_search, &QLineEdit::returnPressed, this,
-          [this] { lookUp(m_search->text().trimmed().toStdString()); });
+          [this] { search(m_search->text().trimmed().toStdString()); });
   connect(m_list, &TextTable::rowChosen, this, [this](int row) { lookUp(m_page.rows[row].id); });
   connect(m_detail, &RowDetailPane::idChosen, this, &RowsView::lookUp);
   connect(m_list->header(), &QHeaderView::sectionClicked, this, &RowsView::sortBy);
-  connect(labels, &QPushButton::clicked, this, &RowsView::chooseLabels);
+  connect(m_labelsBar, &LabelsBar::fileChosen, this, [this](const std::filesystem::path& file) {
+    if (tensor()) m_labelStore.choose(tensor().model(), tensor().variable(), file);
+  });
+  connect(&m_labelStore, &LabelStore::labelsChanged, this, [this] { setTensor(tensor()); });
   connect(&m_findings, &FindingsStore::changed, this, &RowsView::showNotes);
   connect(m_next, &QAction::triggered, this, [this] {
     m_earlierPages.push_back(std::exchange(m_request.after, m_page.last));
@@ -114,10 +119,10 @@ void RowsView::load() {
   m_rowCount = rows.count();
   using Found = std::pair<LoadedLabels, RowPage>;
   loadWith(
-      [files = m_labelFiles, rows](const TensorRef& from,
-                                   const Work& work) -> absl::StatusOr<Found> {
+      [loader = m_labelStore.loader(), rows](const TensorRef& from,
+                                             const Work& work) -> absl::StatusOr<Found> {
         CKPT_ASSIGN_OR_RETURN(RowPage page, ListRows(rows, {}, work));
-        return Found(files.load(from, rows.count()), std::move(page));
+        return Found(loader.load(from.document->model, from.variable()), std::move(page));
       },
       [this, rows](Found found) {
         m_labels = std::move(found.first);
@@ -129,6 +134,7 @@ void RowsView::load() {
         if (rows.Has(Rows::Column::kVersions)) m_orders.push_back(RowOrder::kVersion);
         if (rows.Has(Rows::Column::kFreqs)) m_orders.push_back(RowOrder::kFrequency);
         showPage(std::move(found.second));
+        m_labelsBar->showLabels(m_labels, tensor().model().save().address.path().parent_path());
         showNotes();
         if (!m_query.empty()) lookUp(m_query);
       });
@@ -166,10 +172,12 @@ void RowsView::showPage(RowPage page) {
 
   const auto before = static_cast<int64_t>(m_earlierPages.size() * m_request.size);
   m_previous->setEnabled(before > 0);
-  m_next->setEnabled(before + std::ssize(m_page.rows) < m_rowCount);
+  const auto& matches = m_request.matches;
+  const int64_t count = matches ? std::count(matches->begin(), matches->end(), true) : m_rowCount;
+  m_next->setEnabled(before + std::ssize(m_page.rows) < count);
   setCaption(tr("%1 to %2 of %3. Click a column title to sort all rows.")
                  .arg(countText(before + 1), countText(before + std::ssize(m_page.rows)),
-                      countedText(m_rowCount, "row")));
+                      countedText(count, matches ? "matching row" : "row")));
 }
 
 void RowsView::sortBy(int column) {
@@ -183,30 +191,51 @@ void RowsView::sortBy(int column) {
   loadPage();
 }
 
-void RowsView::chooseLabels() {
-  const TensorRef labelled = tensor();
-  const QString path =
-      QFileDialog::getOpenFileName(this, tr("Choose a Vocabulary"),
-                                   fromPath(labelled.model().save().address.path().parent_path()));
-  if (path.isEmpty() || !tensor()) return;
-  m_labelFiles.choose(labelled, toPath(path));
-  loadAgain();
-  Q_EMIT labelsChosen();
+// Lists the rows whose labels contain the text. An exact id or label is also looked up.
+void RowsView::search(const std::string& text) {
+  if (!isLoaded() || !m_labels.labels) {
+    lookUp(text);
+    return;
+  }
+  using Found = std::pair<RowPageRequest, RowPage>;
+  refineWith(
+      [text, request = m_request](const TensorRef& from,
+                                  const Work& work) -> absl::StatusOr<Found> {
+        Found found(request, {});
+        found.first.after.reset();
+        found.first.matches.reset();
+        const std::vector<bool> matches = request.labels->Search(text, Labels::Where::kAnyColumn);
+        if (!text.empty() && std::find(matches.begin(), matches.end(), true) != matches.end())
+          found.first.matches = std::make_shared<const std::vector<bool>>(matches);
+        CKPT_ASSIGN_OR_RETURN(found.second,
+                              ListRows(Rows(from.model(), from.variable()), found.first, work));
+        return found;
+      },
+      [this, text](Found found) {
+        m_request = std::move(found.first);
+        m_earlierPages.clear();
+        showPage(std::move(found.second));
+        m_query = text;
+        m_detail->clear();
+        if (!text.empty())
+          m_detail->lookUp(tensor(), text, m_labels.labels, m_request.matches != nullptr);
+      });
 }
 
 void RowsView::showNotes() {
   if (!isLoaded()) return;
-  QStringList notes;
-  if (!m_labels.note.isEmpty()) notes << m_labels.note;
+
   const auto saysIdsDiffer = [&](const Finding& finding) {
     return finding.subject == m_subject && (finding.kind == "slot_row_without_weights" ||
                                             finding.kind == "weights_without_slot_row");
   };
   if (m_findings.findings() && std::ranges::any_of(*m_findings.findings(), saysIdsDiffer)) {
-    notes << tr("The slots and the weights hold different ids. See Findings for the list.");
+    m_notes->showMessage(
+        MessageBar::Kind::Warning,
+        tr("The slots and the weights hold different ids. See Findings for the list."));
+  } else {
+    m_notes->clear();
   }
-  notes.isEmpty() ? m_notes->clear()
-                  : m_notes->showMessage(MessageBar::Kind::Warning, notes.join(u'\n'));
 }
 
 }  // namespace ckptscope::ui

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/rows/row_ranking.h"
-#include "widgets/browse/tabs/label_files.h"
+#include "widgets/session/label_store.h"
 #include "widgets/session/session.h"
 #include "widgets/views/tensor_view.h"
 
@@ -9,6 +9,7 @@ class QLineEdit;
 
 namespace ckptscope::ui {
 
+class LabelsBar;
 class MessageBar;
 class RowDetailPane;
 class TextTable;
@@ -23,10 +24,6 @@ class RowsView : public TensorView {
 
   bool supports(const TensorRef& tensor) const override;
   void lookUp(const std::string& query);
-  LabelFiles& labelFiles() { return m_labelFiles; }
-
- Q_SIGNALS:
-  void labelsChosen();
 
  protected:
   void load() override;
@@ -35,11 +32,11 @@ class RowsView : public TensorView {
   void loadPage();
   void showPage(RowPage page);
   void sortBy(int column);
-  void chooseLabels();
+  void search(const std::string& text);
   void showNotes();
 
   const FindingsStore& m_findings;
-  LabelFiles m_labelFiles;
+  LabelStore& m_labelStore;
   LoadedLabels m_labels;
   std::string m_subject;
   std::string m_query;
@@ -51,6 +48,7 @@ class RowsView : public TensorView {
   QLineEdit* m_search;
   QAction* m_previous;
   QAction* m_next;
+  LabelsBar* m_labelsBar;
   MessageBar* m_notes;
   TextTable* m_list;
   RowDetailPane* m_detail;

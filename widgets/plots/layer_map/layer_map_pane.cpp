@@ -64,6 +64,8 @@ LayerMapPane::LayerMapPane(const QList<QWidget*>& controls, QWidget* parent)
   for (QWidget* control : controls) header->addWidget(control);
   header->addStretch();
   header->addWidget(m_colorBar);
+  m_map->fillAction()->setTarget(this);
+  header->addWidget(makeButton(m_map->fillAction()));
   header->addWidget(makeButton(m_map->exportAction()));
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->setSpacing(2);

@@ -1,0 +1,87 @@
+#include "core/labels/find_labels.h"
+
+#include <algorithm>
+
+#include <absl/strings/ascii.h>
+#include <graph.pb.h>
+
+#include "core/base/status.h"
+#include "core/labels/json_vocabulary.h"
+#include "core/storage/message_file.h"
+#include "core/storage/storage.h"
+#include "graph.pb.h"
+
+namespace ckptscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool HasNameOfLabels(const fs::path& file) {
+  const std::string name = absl::AsciiStrToLower(file.filename().string());
+  const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
+  if (name.ends_with(".json")) return has("vocab") || name == "tokenizer.json";
+  return name.ends_with(".tsv") || name.ends_with(".csv") ||
+         (name.ends_with(".txt") && (has("vocab") || has("label") || has("token") || has("word")));
+}
+
+absl::StatusOr<int64_t> CountLabels(const Entry& entry) {
+  constexpr int64_t kChunk = 1 << 20;
+  if (entry.address.name().ends_with(".json")) {
+    CKPT_ASSIGN_OR_RETURN(const Labels labels, ReadJsonVocabulary(entry.address.path(), INT64_MAX));
+    return labels.count;
+  }
+  CKPT_ASSIGN_OR_RETURN(const auto file, OpenFile(entry.address));
+  int64_t lines = 0;
+  for (int64_t at = 0; at < file->size(); at += kChunk) {
+    CKPT_ASSIGN_OR_RETURN(const std::string chunk,
+                          file->ReadString({at, std::min(kChunk, file->size() - at)}));
+    lines += std::ranges::count(chunk, '\n');
+  }
+  return lines;
+}
+
+// A matrix is often padded, or has rows for unknown tokens.
+bool HasAboutAsMany(const Entry& entry, int64_t rows) {
+  const int64_t count = CountLabels(entry).value_or(-1);
+  return count >= rows - (rows / 10) - 1 && count <= rows + (rows / 100) + 2;
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<fs::path>> FindProjectorLabels(const fs::path& folder,
+                                                            const std::vector<std::string>& names) {
+  wire::Projector config;
+  const absl::Status read = ReadMessageFile(folder / "projector_config.pbtxt", config);
+  if (absl::IsNotFound(read)) return std::nullopt;
+  CKPT_RETURN_IF_ERROR(read);
+  for (const auto& embedding : config.embeddings()) {
+    const std::string& given = embedding.metadata_path();
+    const auto is_meant = [&](const std::string& name) {
+      return embedding.tensor_name() == name || embedding.tensor_name() == name + ":0";
+    };
+    if (given.empty() || std::ranges::none_of(names, is_meant)) continue;
+    // The path is often stale, as in a state file.
+    const fs::path beside = folder / given.substr(given.find_last_of("/\\") + 1);
+    return IsThere(beside) ? beside : folder / given;
+  }
+  return std::nullopt;
+}
+
+std::vector<fs::path> FindLabelFiles(const fs::path& folder, std::optional<int64_t> rows) {
+  constexpr int kMostTried = 12;
+  std::error_code ignored;
+  const fs::path own = fs::absolute(folder / "", ignored).lexically_normal().parent_path();
+  std::vector<fs::path> files;
+  int tried = 0;
+  for (const fs::path& place : {own, own.parent_path()}) {
+    for (const Entry& entry : ListFolder(place).value_or(std::vector<Entry>())) {
+      const fs::path& file = entry.address.path();
+      if (entry.kind != Entry::Kind::kFile || !HasNameOfLabels(file)) continue;
+      if (++tried > kMostTried) return files;
+      if (!rows || HasAboutAsMany(entry, *rows)) files.push_back(file);
+    }
+  }
+  return files;
+}
+
+}  // namespace ckptscope
