@@ -47,8 +47,12 @@ start transformer
 press ctrl+i Down
 take findings
 
-start recommender/run_a --with recommender/run_b --select items/embedding --tab Rows
+start transformer/model.ckpt-200 --with transformer/model.ckpt-300
 take compare
+
+start recommender/run_a --with recommender/run_b --select items/embedding --tab Rows
+sleep 2
+take embeddings
 
 start convnet
 press ctrl+f Tab Down alt+f

@@ -118,6 +118,8 @@ bench() {
   install_groups build test bench
   compile ON
   tensorflow_env 2.19
+  conda_env umap python=3.12 umap-learn
+  export CKPTSCOPE_UMAP_PYTHON=$cache/umap/bin/python
   "$cache/tensorflow-2.19/bin/python" -B "$root/tests/bench/bench.py" "$build/bin" \
     "${CKPTSCOPE_BENCH_DATA:-$root/build/bench}" "$@"
 }

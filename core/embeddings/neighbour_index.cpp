@@ -49,6 +49,47 @@ size_t SplitInTwo(const Points& points, std::span<RankedPoint> part) {
   return size;
 }
 
+absl::StatusOr<NeighbourLists> ListForEach(size_t points, const Work& work,
+                                           absl::FunctionRef<std::vector<NearPoint>(size_t)> list) {
+  constexpr size_t kPointsInTask = 512;
+  NeighbourLists all(points);
+  const size_t tasks = CeilDivide(std::ssize(all), kPointsInTask);
+  CKPT_RETURN_IF_ERROR(ParallelReduce(tasks, [&](size_t task) -> absl::StatusOr<MergeStep> {
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    const size_t end = std::min(points, (task + 1) * kPointsInTask);
+    for (size_t point = task * kPointsInTask; point < end; ++point, work.Advance(1))
+      all[point] = list(point);
+    return [] {};
+  }));
+  return all;
+}
+
+// A search that ends in the wrong cluster would put a false island on the map. So this tries the
+// neighbours of a point's neighbours, and those of a few points that were sorted next to it.
+std::vector<NearPoint> Improve(const Points& points, const NeighbourLists& all, size_t point,
+                               int round) {
+  constexpr size_t kNeighboursAsked = 6;
+  std::vector<NearPoint> best = all[point];
+  const auto ask = [&](size_t other) {
+    for (const NearPoint& known : all[other]) {
+      const NearPoint tried{
+          SquaredDistance(points[point].data(), points[known.point].data(), &points.dim),
+          known.point};
+      if (best.empty() || !(tried < best.back()) || tried.point == point ||
+          std::ranges::count(best, tried.point, &NearPoint::point) > 0)
+        continue;
+      best.pop_back();
+      best.insert(std::ranges::upper_bound(best, tried), tried);
+    }
+  };
+  for (const int64_t offset : {-23, -5, 7, 29}) {
+    const int64_t other = static_cast<int64_t>(point) + (offset * (round + 1));
+    ask(std::clamp<int64_t>(other, 0, std::ssize(all) - 1));
+  }
+  for (size_t i = 0; i < std::min(kNeighboursAsked, best.size()); ++i) ask(best[i].point);
+  return best;
+}
+
 class EuclideanSpace : public hnswlib::SpaceInterface<float> {
  public:
   explicit EuclideanSpace(size_t dim) : dim_(dim) {}
@@ -104,12 +145,13 @@ NeighbourIndex::~NeighbourIndex() = default;
 
 absl::StatusOr<NeighbourIndex> NeighbourIndex::Of(const Points& points, const Work& work) {
   NeighbourIndex made(points);
-  // One thread, since the graph depends on the order in which the points arrive. A thin sample goes
-  // first, so that far regions are linked although the points are sorted.
-  constexpr size_t kThinning = 16;
-  for (const bool is_sample : {true, false}) {
-    for (size_t point = 0; point < points.size(); ++point) {
-      if ((point % kThinning == 0) != is_sample) continue;
+  // One thread, since the graph depends on the order in which the points arrive. They go in as many
+  // thin samples, or the graph would have seams where their sorted runs meet. The first sample
+  // searches widely, since it makes the links between far regions.
+  const size_t passes = std::max<size_t>(1, points.size() / 4096);
+  for (size_t pass = 0; pass < passes; ++pass) {
+    made.graph_->index.ef_construction_ = (pass == 0 ? 12 : 1) * Graph::kCandidates;
+    for (size_t point = pass; point < points.size(); point += passes) {
       CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
       made.graph_->index.addPoint(points[point].data(), point);
       work.Advance(1);
@@ -126,22 +168,32 @@ std::vector<NearPoint> NeighbourIndex::Search(std::span<const float> query, size
   return nearest;
 }
 
-absl::StatusOr<std::vector<std::vector<NearPoint>>> NeighbourIndex::NeighboursOfAll(
-    size_t count, const Work& work) const {
-  constexpr size_t kPointsInTask = 512;
-  std::vector<std::vector<NearPoint>> all(points_->size());
-  const size_t tasks = CeilDivide(std::ssize(all), kPointsInTask);
-  CKPT_RETURN_IF_ERROR(ParallelReduce(tasks, [&](size_t task) -> absl::StatusOr<MergeStep> {
-    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
-    const size_t end = std::min(all.size(), (task + 1) * kPointsInTask);
-    for (size_t point = task * kPointsInTask; point < end; ++point) {
-      std::vector<NearPoint> near = Search((*points_)[point], 2 * count);
-      std::erase_if(near, [&](const NearPoint& each) { return each.point == point; });
-      all[point].assign(near.begin(), near.begin() + std::min<ptrdiff_t>(count, std::ssize(near)));
-      work.Advance(1);
-    }
-    return [] {};
-  }));
+std::vector<NearPoint> NeighbourIndex::SearchSample(std::span<const float> query,
+                                                    size_t count) const {
+  std::vector<NearPoint> tried;
+  for (size_t point = 0; point < points_->size(); point += 1 + (points_->size() / 1024))
+    tried.push_back({SquaredDistance(query.data(), (*points_)[point].data(), &points_->dim),
+                     static_cast<uint32_t>(point)});
+  std::vector<NearPoint> nearest(std::min(count, tried.size()));
+  std::ranges::partial_sort_copy(tried, nearest);
+  return nearest;
+}
+
+absl::StatusOr<NeighbourLists> NeighbourIndex::NeighboursOfAll(size_t count,
+                                                               const Work& work) const {
+  constexpr int kRounds = 2;
+  CKPT_ASSIGN_OR_RETURN(NeighbourLists all, ListForEach(points_->size(), work, [&](size_t point) {
+                          std::vector<NearPoint> near = Search((*points_)[point], count + 1);
+                          std::erase_if(near,
+                                        [&](const NearPoint& each) { return each.point == point; });
+                          near.resize(std::min(near.size(), count));
+                          return near;
+                        }));
+  for (int round = 0; round < kRounds; ++round) {
+    CKPT_ASSIGN_OR_RETURN(all, ListForEach(all.size(), {work.stop}, [&](size_t point) {
+                            return Improve(*points_, all, point, round);
+                          }));
+  }
   return all;
 }
 

@@ -32,6 +32,8 @@ struct NearPoint {
   auto operator<=>(const NearPoint&) const = default;
 };
 
+using NeighbourLists = std::vector<std::vector<NearPoint>>;
+
 // Finds approximate nearest neighbours, with hnswlib. The results do not depend on the number of
 // threads.
 class NeighbourIndex {
@@ -44,9 +46,12 @@ class NeighbourIndex {
 
   // Nearest first, and thread-safe. It may return fewer than `count`.
   std::vector<NearPoint> Search(std::span<const float> query, size_t count) const;
-  // The nearest others of each point. This advances `work` by one for each point.
-  absl::StatusOr<std::vector<std::vector<NearPoint>>> NeighboursOfAll(size_t count,
-                                                                      const Work& work) const;
+  // The same by trying a thin sample of the points one by one. It is slower and less exact, but
+  // cannot end in the wrong cluster.
+  std::vector<NearPoint> SearchSample(std::span<const float> query, size_t count) const;
+  // The nearest others of each point, which SortByLikeness should have sorted. This advances `work`
+  // by one for each point.
+  absl::StatusOr<NeighbourLists> NeighboursOfAll(size_t count, const Work& work) const;
 
  private:
   struct Graph;

@@ -8,6 +8,7 @@
 
 #include "core/analysis/wide_sum.h"
 #include "core/base/status.h"
+#include "core/embeddings/map_slope.h"
 #include "core/embeddings/principal_axes.h"
 
 namespace ckptscope {
@@ -106,12 +107,23 @@ struct Direction {
     for (size_t i = 0; i < row.size(); ++i) values[i] = static_cast<float>(row[i] / norm);
   }
 
-  // Whether the cosine is below 0.9.
+  // Whether the cosine is below 0.7.
   bool IsFarFrom(const Direction& other) const {
     return values.size() != other.values.size() ||
-           std::transform_reduce(values.begin(), values.end(), other.values.begin(), 0.0F) < 0.9F;
+           std::transform_reduce(values.begin(), values.end(), other.values.begin(), 0.0F) < 0.7F;
   }
 };
+
+// The distance within which nine points in ten have all their neighbours.
+float UsualReachOf(const NeighbourLists& neighbours) {
+  std::vector<float> reaches = {0};
+  for (const std::vector<NearPoint>& near : neighbours) {
+    if (!near.empty()) reaches.push_back(near.back().distance);
+  }
+  const auto usual = reaches.begin() + (std::ssize(reaches) * 9 / 10);
+  std::ranges::nth_element(reaches, usual);
+  return *usual;
+}
 
 class UmapMaker {
  public:
@@ -127,6 +139,7 @@ class UmapMaker {
     work_.Expect((3 * points) + set_.size());
     CKPT_ASSIGN_OR_RETURN(const NeighbourIndex index, NeighbourIndex::Of(points_, work_));
     CKPT_ASSIGN_OR_RETURN(auto neighbours, index.NeighboursOfAll(kNeighbours - 1, work_));
+    usual_reach_ = UsualReachOf(neighbours);
     CKPT_RETURN_IF_ERROR(StartFromPca());
     int64_t reported = 0;
     const auto on_epoch = [&](double done) {
@@ -141,6 +154,7 @@ class UmapMaker {
     const auto outside = [](Interval range) {
       return static_cast<float>(range.low - ((range.high - range.low) / 12));
     };
+    if (set_.is_pair()) slope_ = MapSlope(points_, places_);
     corner_ = {outside(bounds[0]), outside(bounds[1])};
     CKPT_RETURN_IF_ERROR(set_.ForEachRun(
         work_, [&](std::span<const int64_t> rows) { return PlaceOthers(index, rows); }));
@@ -159,8 +173,9 @@ class UmapMaker {
     return Direction(values.subspan(row * set_.dim(), set_.dim()));
   }
 
-  // A row of B is a point of its own only if it is far from where it was in A. Equal rows share a
-  // point, since a crowd of them would fill each other's lists of neighbours.
+  // A row of B is a point of its own only if it is far from where it was in A; MapSlope places the
+  // others. Equal rows share a point, since a crowd of them would fill each other's lists of
+  // neighbours.
   absl::Status ReadSample() {
     constexpr int64_t kMostValues = 16 << 20;
     const std::vector<int64_t> sample =
@@ -220,8 +235,16 @@ class UmapMaker {
                                                              10 * (Clock::now() - start));
   }
 
-  absl::Status PlaceOthers(const NeighbourIndex& index, std::span<const int64_t> rows) {
+  MapPoint PlaceNew(const NeighbourIndex& index, std::span<const float> point) const {
     constexpr size_t kNeighbours = 12;
+    std::vector<NearPoint> near = index.Search(point, kNeighbours);
+    if (near.empty()) return {1, 1};  // The sample had no row with a direction.
+    if (near.front().distance > usual_reach_)
+      near = std::min(near, index.SearchSample(point, kNeighbours));
+    return PlaceAmong(near, places_);
+  }
+
+  absl::Status PlaceOthers(const NeighbourIndex& index, std::span<const int64_t> rows) {
     std::vector<double> of_a;
     for (size_t side = 0; side < map_.places.size(); ++side) {
       CKPT_ASSIGN_OR_RETURN(std::vector<double> values, set_.Read(side, rows));
@@ -234,12 +257,11 @@ class UmapMaker {
           zero_rows_ += side == set_.HomeOf(rows[i]) ? 1 : 0;
         }
         if (direction.values.empty()) continue;
-        if (side == 1 && !direction.IsFarFrom(DirectionIn(of_a, i))) {
-          place = map_.places[0][rows[i]];
-        } else if (const auto near = index.Search(direction.values, kNeighbours); !near.empty()) {
-          place = PlaceAmong(near, places_);
+        if (const Direction before = side == 1 ? DirectionIn(of_a, i) : Direction({});
+            !direction.IsFarFrom(before)) {
+          place = slope_.Shift(map_.places[0][rows[i]], before.values, direction.values);
         } else {
-          place = {1, 1};  // The sample had no row with a direction.
+          place = PlaceNew(index, direction.values);
         }
       }
       of_a = std::move(values);
@@ -254,6 +276,8 @@ class UmapMaker {
   Points points_;
   std::vector<Member> members_;
   std::vector<MapPoint> places_;  // Of the points.
+  float usual_reach_ = 0;
+  MapSlope slope_;
   MapPoint corner_;
   std::atomic<int64_t> zero_rows_ = 0;
   std::chrono::steady_clock::time_point next_preview_;

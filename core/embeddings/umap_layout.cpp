@@ -44,7 +44,7 @@ std::vector<Edge> WeighNeighbours(std::span<const NearPoint> neighbours) {
 }
 
 // Joins the two directions of each edge as a fuzzy union.
-FuzzyGraph MakeFuzzyGraph(std::vector<std::vector<NearPoint>> neighbours) {
+FuzzyGraph MakeFuzzyGraph(NeighbourLists neighbours) {
   FuzzyGraph directed(neighbours.size());
   ParallelFor(neighbours.size(),
               [&](size_t point) { directed[point] = WeighNeighbours(neighbours[point]); });
@@ -117,7 +117,7 @@ class Epoch {
   }
 
   MapPoint Move(size_t point, std::span<const Edge> edges) const {
-    constexpr float kNegativesForEachEdge = 5;
+    constexpr float kNegativesForEachEdge = 10;
     MapPoint place = places_[point];
     // An edge takes part in a share of the epochs that equals its weight. These are listed first,
     // since a branch on it could not be predicted.
@@ -142,13 +142,18 @@ class Epoch {
     const Batch squares = dx.square() + dy.square();
     const Batch push = 2 / ((0.001F + squares) * (1 + (kCurveA * squares)));
     const float share = rate_ * static_cast<float>(pulls) * kNegativesForEachEdge / kRepelling;
-    return {place.x + (share * (push * dx).min(kLongestStep).max(-kLongestStep).sum()),
-            place.y + (share * (push * dy).min(kLongestStep).max(-kLongestStep).sum())};
+    Eigen::Vector2f step((push * dx).min(kLongestStep).max(-kLongestStep).sum(),
+                         (push * dy).min(kLongestStep).max(-kLongestStep).sum());
+    // A point that is thrown far out of a crowd is pulled back only weakly, so the step is limited.
+    step *= std::min(share, rate_ * kLongestStep / std::max(step.norm(), 1e-9F));
+    // A slight pull to the middle keeps clusters that share no edge from drifting far apart.
+    const float kept = 1 - (0.01F * rate_);
+    return {(kept * place.x) + step.x(), (kept * place.y) + step.y()};
   }
 
  private:
   static constexpr size_t kMostPulls = 31;
-  static constexpr int kRepelling = 16;
+  static constexpr int kRepelling = 32;
   static constexpr size_t kMostOthers = 1 << 15;
   using Batch = Eigen::Array<float, kRepelling, 1>;
 
@@ -161,11 +166,12 @@ class Epoch {
 
 }  // namespace
 
-absl::Status LayOutUmap(std::vector<std::vector<NearPoint>> neighbours, uint64_t seed,
-                        std::vector<MapPoint>& places, absl::FunctionRef<void(double)> on_epoch,
-                        const Work& work) {
+absl::Status LayOutUmap(NeighbourLists neighbours, uint64_t seed, std::vector<MapPoint>& places,
+                        absl::FunctionRef<void(double)> on_epoch, const Work& work) {
   if (places.empty()) return absl::OkStatus();
-  const int epochs = places.size() <= 30'000 ? 500 : 200;
+  const bool is_small = places.size() <= 30'000;
+  const int epochs = is_small ? 500 : 150;
+  const double first_rate = is_small ? 0.6 : 0.3;
   const FuzzyGraph graph = MakeFuzzyGraph(std::move(neighbours));
   std::mt19937_64 random(seed);
   Smooth(graph, places);
@@ -177,7 +183,7 @@ absl::Status LayOutUmap(std::vector<std::vector<NearPoint>> neighbours, uint64_t
   for (int number = 0; number < epochs; ++number) {
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
     const double done = 1.0 * number / epochs;
-    const Epoch epoch(places, number, static_cast<float>(1 - done), random);
+    const Epoch epoch(places, number, static_cast<float>(first_rate * (1 - done)), random);
     ForEachPoint(places.size(),
                  [&](size_t point) { next[point] = epoch.Move(point, graph[point]); });
     places.swap(next);

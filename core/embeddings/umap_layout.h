@@ -19,9 +19,8 @@ struct MapPoint {
 // Manifold Approximation and Projection for Dimension Reduction" (2018). `places` holds the
 // starting positions and gets the result, which depends on `seed` and not on the number of threads.
 // `on_epoch` is given the share that is done.
-absl::Status LayOutUmap(std::vector<std::vector<NearPoint>> neighbours, uint64_t seed,
-                        std::vector<MapPoint>& places, absl::FunctionRef<void(double)> on_epoch,
-                        const Work& work);
+absl::Status LayOutUmap(NeighbourLists neighbours, uint64_t seed, std::vector<MapPoint>& places,
+                        absl::FunctionRef<void(double)> on_epoch, const Work& work);
 
 // Places a new point among its neighbours, which must not be empty. A point that equals one of them
 // gets that one's place.

@@ -15,6 +15,8 @@ namespace {
 class TokenCollector {
  public:
   void Visit(std::span<const std::string> path, const JsonValue& value) {
+    if (path.empty()) is_list_ = std::holds_alternative<JsonArrayStart>(value);
+    if (is_list_) return;
     const auto* number = std::get_if<int64_t>(&value);
     const auto* text = std::get_if<std::string_view>(&value);
     const bool is_in_vocab = path.size() > 2 && path[0] == "model" && path[1] == "vocab";
@@ -33,6 +35,7 @@ class TokenCollector {
 
  private:
   std::map<int64_t, std::string> tokens_;
+  bool is_list_ = false;
   int64_t listed_ = 0;
   std::pair<std::optional<int64_t>, std::optional<std::string>> added_;
 };

@@ -88,7 +88,8 @@ TEST_F(Limits, FilesThatAreTooLargeAreRefusedUnread) {
 }
 
 TEST_F(Limits, LabelsAndRowsHaveLimitsToo) {
-  ExpectExit({"rows", small, "w", "--labels", Hole("words.tsv", 257 << 20)}, 2, "words.tsv.*limit");
+  ExpectExit({"rows", small, "w", "--labels", Hole("words.tsv", int64_t{2} << 30)}, 2,
+             "words.tsv.*limit");
   const fs::path wide = BundleBuilder()
                             .AddFloats("w", {1, (1 << 20) + 1}, std::vector<float>((1 << 20) + 1))
                             .Write(folder / "wide");

@@ -337,22 +337,51 @@ class Bench:
             sys.exit("the last elements are wrong")
         shutil.rmtree(self.out.parent)
 
-    def window(self):
-        wide, giant = self.workload("wide") / "model", self.workload("giant") / "model"
-        listing, _ = self.peer("ls", wide)
+    def maps(self):
+        rows, ours = self.data / "rows.npy", self.data / "map.npy"
+        for name in "noise", "sheets":
+            model = self.workload("clusters", 0.04) / "model"
+            self.run("export", model, "--match", name, "-o", rows)
+            seconds = self.seconds("map", model, name, "-o", ours, runs=2)
+            command = [os.environ["CKPTSCOPE_UMAP_PYTHON"], HERE / "umap_peer.py", rows, ours]
+            peer = json.loads(subprocess.check_output(command))
+            self.report(f"map {name}", seconds, "s")
+            speed_up, kept = peer["seconds"] / seconds, peer["ours"] / peer["theirs"]
+            self.report(f"map {name}: times as fast as umap-learn", speed_up, "x", least=4)
+            self.report(f"map {name}: nearest rows kept", 100 * peer["ours"], "%")
+            self.report(f"map {name}: the same over umap-learn's", kept, "x", least=0.9)
+        start = time.perf_counter()
+        memory = self.run("map", self.workload("clusters") / "model", "noise", "-o", ours)
+        self.report("map of 5 million rows", time.perf_counter() - start, "s")
+        self.report("map of 5 million rows: memory", memory, "MiB", most=1024)
+        tokens = self.workload("tokens")
+        words = ["rows", tokens / "model", "embedding", "--id", 1, "--labels", tokens / "old.txt"]
+        self.report("10 million labels", self.seconds(*words, runs=2), "s", most=5)
+        size = (tokens / "old.txt").stat().st_size / MIB
+        self.report("10 million labels: memory over the file's", self.run(*words) / size, "x")
+        for scale in 0.04, 1:
+            self.scene("map", self.workload("clusters", scale) / "model", memory=1024)
+
+    def scene(self, name, path, memory=400, listing=1):
         goals = {
             "tree": ("x", 0.5),
             "stall": ("ms", 100),
             "cancel": ("ms", 200),
-            "memory": ("MiB", 400),
+            "picture": ("ms", 2000),
+            "memory": ("MiB", memory),
         }
+        command = [self.programs / "window_bench", name, path]
+        for line in subprocess.check_output(command, text=True).splitlines():
+            kind, figure, what = line.split(" ", 2)
+            unit, most = goals[kind]
+            figure = float(figure) / (listing if kind == "tree" else 1)
+            self.report(f"window: {kind} {what}", figure, unit, most=most)
+
+    def window(self):
+        wide, giant = self.workload("wide") / "model", self.workload("giant") / "model"
+        listing, _ = self.peer("ls", wide)
         for scene in ("giant", "browse", "edit", "compare"):
-            command = [self.programs / "window_bench", scene, giant if scene == "giant" else wide]
-            for line in subprocess.check_output(command, text=True).splitlines():
-                kind, figure, what = line.split(" ", 2)
-                unit, most = goals[kind]
-                figure = float(figure) / (listing if kind == "tree" else 1)
-                self.report(f"window: {kind} {what}", figure, unit, most=most)
+            self.scene(scene, giant if scene == "giant" else wide, listing=listing)
 
 
 GROUPS = {
@@ -365,6 +394,7 @@ GROUPS = {
     "scaling": Bench.scaling,
     "growth": Bench.growth,
     "beyond-memory": Bench.beyond_memory,
+    "maps": Bench.maps,
     "window": Bench.window,
 }
 

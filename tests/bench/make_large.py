@@ -32,6 +32,9 @@ Workloads at scale 1, with the checkpoint prefixes they leave under OUT_DIR:
     slices slices/model      A matrix in 10,000 slices.
     shards shards/model-1, shards/model-2
                              A table in 2,000 partitions.
+    clusters clusters/model  Two matrices of 5 million rows of 32 values, in 12 clusters.
+                             In "noise" each is a Gaussian, and in "sheets" a
+                             crumpled square.
 
 Peak memory is about one checkpoint plus TensorFlow itself.
 Needs tensorflow and numpy; the files are written by TensorFlow's SaveV2.
@@ -253,6 +256,14 @@ def make_tokens(out: Path, scale: float, rng: np.random.Generator) -> None:
         (out / f"{name}.txt").write_text("".join(f"t{n:08}\n" for n in numbers.tolist()))
 
 
+def make_clusters(out: Path, scale: float, rng: np.random.Generator) -> None:
+    count = scaled(5_000_000, scale)
+    centres = normal(rng, (12, 32), 0.0, 0.15)[rng.integers(12, size=count)]
+    waves = rng.random((count, 2), np.float32) @ normal(rng, (2, 32), 0.0, 6.0)
+    noise = centres + normal(rng, (count, 32), 0.0, 0.05)
+    save(out / "model", {"noise": noise, "sheets": centres + np.float32(0.07) * np.cos(waves)})
+
+
 def make_slices(out: Path, scale: float, rng: np.random.Generator) -> None:
     count = scaled(10_000, scale)
     out.mkdir(parents=True, exist_ok=True)
@@ -284,6 +295,7 @@ WORKLOADS: dict[str, Callable[[Path, float, np.random.Generator], None]] = {
     "tokens": make_tokens,
     "slices": make_slices,
     "shards": make_shards,
+    "clusters": make_clusters,
 }
 
 

@@ -19,6 +19,7 @@
 #include "core/base/process.h"
 #include "core/formats/formats.h"
 #include "widgets/compare/compare_page.h"
+#include "widgets/embeddings/row_map_plot.h"
 #include "widgets/plots/heat_map_plot.h"
 #include "widgets/tree/branch_view.h"
 
@@ -124,6 +125,39 @@ class WindowBench {
     reportMemory("browsing giant");
   }
 
+  void exploreMap(const std::filesystem::path& clusters) {
+    measure("opening clusters", [&] { m_session.open(clusters); }, /*reports=*/false);
+    m_window.select("noise");
+    measure("mapping", [&] {
+      QElapsedTimer waiting;
+      waiting.start();
+      choose("Map");
+      const auto* map = m_window.browsePage().findChild<RowMapPlot*>();
+      runUntil([&] { return map->picture().rowsInView > 0; });
+      std::printf("picture %lld of the map\n", waiting.elapsed());
+    });
+    auto& map = shown<RowMapPlot>();
+    QWidget* canvas = map.childAt(map.dataRect().center());
+    const auto circle = [&](Qt::KeyboardModifiers keys) {
+      const QPoint middle = map.dataRect().center();
+      QTest::mousePress(canvas, Qt::LeftButton, keys, middle);
+      for (int angle = 0; angle < 360; angle += 6) {
+        QTest::mouseMove(canvas, middle + QLineF::fromPolar(70, angle).p2().toPoint());
+        runFor(15);
+      }
+      QTest::mouseRelease(canvas, Qt::LeftButton, keys, middle);
+    };
+    measure("using the lasso", [&] { circle(Qt::ShiftModifier); });
+    measure("zooming the map", [&] {
+      for (int step = 0; step < 5; ++step) {
+        QTest::keyClick(&map, Qt::Key_Plus);
+        runFor(200);
+      }
+    });
+    measure("panning it", [&] { circle({}); });
+    reportMemory("with the map");
+  }
+
  private:
   template <typename Widget>
   Widget& shown(const char* name = "") const {
@@ -210,6 +244,10 @@ int main(int argc, char** argv) {
   }
   if (scene == "history") {
     bench.followRun(argv[2]);
+    return 0;
+  }
+  if (scene == "map") {
+    bench.exploreMap(argv[2]);
     return 0;
   }
   bench.openWide(argv[2]);

@@ -37,6 +37,12 @@ class Exploring : public WindowDriver {
     press(Qt::Key_2, Qt::ControlModifier);
   }
 
+  void enter(const char* field, const char* text) {
+    fill(field, text);
+    QTest::keyClick(&shown<QLineEdit>(field), Qt::Key_Return);
+    settle();
+  }
+
   ui::RowMapPlot& map() const { return shown<ui::RowMapPlot>(); }
 
   // Drags through points in data coordinates.
@@ -77,8 +83,7 @@ TEST_F(Exploring, TheMapIsColouredByTheLabelsAndItsLabelsNeverOverlap) {
 
 TEST_F(Exploring, SearchLassoLegendAndBrushSelectRows) {
   showMap();
-  fill("Search rows", "ITEM 59");
-  press(Qt::Key_Return);
+  enter("Search rows", "ITEM 59");
   EXPECT_THAT(textOf("selection"), StartsWith("11 of 600 rows"));
   answerFileDialog(folder / "found.csv");
   push("Export Rows…");
@@ -173,8 +178,7 @@ TEST_F(Exploring, CancellingUmapLeavesPca) {
 TEST_F(Exploring, TheRowsTabFindsPartOfALabel) {
   clickTab("Rows");
   push("Use items.tsv");
-  fill("Look up", "Kind 3");
-  press(Qt::Key_Return);
+  enter("Look up", "Kind 3");
   EXPECT_THAT(textOf("caption"), StartsWith("1 to 100 of 100 matching rows"));
   EXPECT_EQ(rowsOf("Rows", 1).at(1), "<i>item 9");
 }
@@ -182,15 +186,13 @@ TEST_F(Exploring, TheRowsTabFindsPartOfALabel) {
 TEST_F(Exploring, HistoryFollowsTheRowsThatWereChosen) {
   Catalogue().Move(77, 0).Write(folder / "a/m-2");
   showMap();
-  fill("Search rows", "item 77");
-  press(Qt::Key_Return);
+  enter("Search rows", "item 77");
   press(Qt::Key_3, Qt::ControlModifier);
   clickTab("Rows");
   const auto& plot = shown<ui::LinePlot>("Followed rows");
   EXPECT_EQ(plot.series().at(0).name, u"<i>item 77"_qs);
   EXPECT_NEAR(plot.series().at(0).points.at(1).y(), 0.9 * std::sqrt(2), 1e-6);
-  fill("Rows to follow", "5, <i>item 6");
-  press(Qt::Key_Return);
+  enter("Rows to follow", "5, <i>item 6");
   EXPECT_THAT(plot.series().at(1).points, ElementsAre(QPointF(1, 0), QPointF(2, 0)));
 }
 
