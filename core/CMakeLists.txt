@@ -14,7 +14,7 @@ macro(core_folder name)
   ckptscope_folder(${name} ${name} ${ARGN} REUSE_PCH base)
 endmacro()
 
-core_folder(storage PUBLIC ckptscope_base PRIVATE ckptscope_proto)
+core_folder(storage PUBLIC ckptscope_base PRIVATE ckptscope_proto PkgConfig::Isal)
 core_folder(tensor PUBLIC ckptscope_base)
 core_folder(model PUBLIC ckptscope_storage ckptscope_tensor)
 core_folder(labels PUBLIC ckptscope_model PRIVATE ckptscope_proto PkgConfig::Highway ${CSV_LIBRARY})

@@ -16,6 +16,8 @@ conda_env() {
   echo "$*" >"$prefix/.complete"
 }
 
+torch_env() { conda_env torch python=3.12 pytorch-cpu=2.13 transformers=5.17 safetensors; }
+
 # tensorflow_env VERSION: makes $cache/tensorflow-VERSION.
 tensorflow_env() {
   case $1 in

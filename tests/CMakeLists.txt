@@ -40,6 +40,7 @@ ckptscope_test(core_tests
           core/health_test.cpp core/layer_map_test.cpp core/report_test.cpp core/spectrum_test.cpp
           edit/objects_test.cpp edit/recipe_test.cpp edit/save_faults_test.cpp edit/saving_test.cpp
           edit/steps_test.cpp edit/tables_test.cpp
+          formats/gguf_test.cpp formats/keras_test.cpp formats/pytorch_test.cpp
           formats/safetensors_test.cpp
           warmstart/export_test.cpp warmstart/plan_test.cpp warmstart/settings_test.cpp
           support/ckpt.cpp
@@ -61,7 +62,7 @@ if(CKPTSCOPE_GUI)
             app/sharing_test.cpp app/window_test.cpp
             support/window_driver.cpp support/window_main.cpp
             widgets/compare_test.cpp widgets/detail_test.cpp widgets/diagnosis_test.cpp
-            widgets/edit_test.cpp widgets/embeddings_test.cpp
+            widgets/edit_test.cpp widgets/embeddings_test.cpp widgets/other_formats_test.cpp
             widgets/meaning_test.cpp widgets/safetensors_test.cpp widgets/session_test.cpp
             widgets/tree_test.cpp widgets/warm_start_test.cpp
     LIBRARIES ckptscope_window Qt6::Test absl::failure_signal_handler absl::symbolize

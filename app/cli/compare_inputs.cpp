@@ -29,15 +29,17 @@ std::vector<Option> CompareOptions::Declare(std::vector<Option> others) {
       others.end(),
       {{"--rename", "A_SCOPE=B_SCOPE", "A scope or variable that has another name in B", &renames},
        {"--by-name", "", "The same as --pair auto, as for TF1 against TF2", &by_name},
+       {"--auto", "", "Also pair TensorFlow's and PyTorch's names, and transpose kernels",
+        &translates},
        PairOption(pair, "key"),
        JsonOption(json)});
   return others;
 }
 
 absl::StatusOr<Comparison> OpenComparison(const CompareOptions& options, Console& console) {
-  Pairing pairing;
+  Pairing pairing{.translation = options.translates ? Translation::kAlways : Translation::kNever};
   CKPT_ASSIGN_OR_RETURN(pairing.by,
-                        PairByNamed(options.pair.value_or(options.by_name ? "auto" : "key")));
+                        PairByNamed(options.pair.value_or(options.PairsByName() ? "auto" : "key")));
   for (const std::string& text : options.renames) {
     CKPT_ASSIGN_OR_RETURN(pairing.renames.emplace_back(), ParseRename(text));
   }

@@ -15,6 +15,10 @@ struct CompareOptions {
   std::string b;
   std::vector<std::string> renames;
   bool by_name = false;
+  bool translates = false;
+
+  bool PairsByName() const { return pair ? pair != "key" : by_name || translates; }
+
   std::optional<std::string> pair;
   bool json = false;
 

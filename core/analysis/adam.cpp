@@ -112,6 +112,16 @@ std::optional<double> ScalarNear(const Model& model, std::string_view slot_key,
   return best ? model.ReadScalar(*best) : std::nullopt;
 }
 
+AdamSettings SettingsFrom(const Model& model, const RecordedAdam& recorded,
+                          std::optional<double> known_beta2) {
+  return {
+      .beta1 = recorded.beta1,
+      .beta2 = known_beta2.value_or(recorded.beta2),
+      .epsilon = recorded.epsilon,
+      .steps = recorded.counter ? model.ReadScalar(*recorded.counter).value_or(0) : recorded.steps,
+      .adds_epsilon_last = recorded.adds_epsilon_last};
+}
+
 // Removes float32 noise: a float32 0.999 is 0.99900001287 as a double.
 double RoundToSixDecimals(double value) { return std::round(value * 1e6) / 1e6; }
 
@@ -120,9 +130,10 @@ double RoundToSixDecimals(double value) { return std::round(value * 1e6) / 1e6; 
 void AdamSettings::TurnIntoSteps(std::span<double> m, std::span<const double> v) const {
   const double scale =
       (is_adamax ? 1 : std::sqrt(Correction(beta2, steps))) / Correction(beta1, steps);
+  const double added = epsilon * (adds_epsilon_last ? std::sqrt(Correction(beta2, steps)) : 1);
   for (size_t i = 0; i < m.size(); ++i) {
     if (m[i] == 0 && v[i] == 0) continue;  // No step, even if ε is zero.
-    m[i] *= scale / ((is_adamax ? v[i] : std::sqrt(v[i])) + epsilon);
+    m[i] *= scale / ((is_adamax ? v[i] : std::sqrt(v[i])) + added);
   }
 }
 
@@ -130,7 +141,7 @@ std::optional<AdamSlots> FindAdamSlots(const Model& model, VariableId variable) 
   const VariableId weight = model.variable(variable).slot_of.value_or(variable);
   const std::optional<VariableId> m = model.FindSlot(weight, "m");
   std::optional<VariableId> v;
-  for (const char* name : {"v", "u", "vhat"}) {
+  for (const char* name : {"v", "u", "vhat", "max_exp_avg_sq"}) {
     if (const std::optional<VariableId> found = model.FindSlot(weight, name)) v = found;
   }
   if (!m || !v || model.meaning(*m).optimizer == "Adafactor") return std::nullopt;
@@ -160,6 +171,10 @@ AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots,
                               std::optional<double> known_beta2) {
   if (model.meaning(slots.m).optimizer.starts_with("BERT"))
     return {.epsilon = 1e-6};  // BERT's Adam has no bias correction.
+  if (const auto recorded =
+          model.description().adam_by_slot.find(model.variable(slots.m).tensors.front());
+      recorded != model.description().adam_by_slot.end())
+    return SettingsFrom(model, recorded->second, known_beta2);
   const auto scalar = [&](std::initializer_list<std::string_view> names) {
     return ScalarNear(model, model.SubjectOf(slots.m), names);
   };

@@ -14,7 +14,8 @@ struct AdamSettings {
   double epsilon = 1e-8;
   double steps = 0;  // For the bias correction; 0 disables it.
 
-  bool is_adamax = false;  // Adamax's v is a maximum gradient, not a mean square.
+  bool adds_epsilon_last = false;  // After the bias correction, as PyTorch does.
+  bool is_adamax = false;          // Adamax's v is a maximum gradient, not a mean square.
 
   // Replaces each m by its update. TensorFlow and Keras add ε to √v before they correct the bias.
   void TurnIntoSteps(std::span<double> m, std::span<const double> v) const;

@@ -9,6 +9,8 @@
 
 #include "core/analysis/rows/row_join.h"
 #include "core/base/text.h"
+#include "core/compare/rearranged.h"
+#include "core/model/names/other_formats.h"
 #include "core/model/table_tensors.h"
 
 namespace ckptscope {
@@ -156,6 +158,10 @@ absl::StatusOr<Comparison> Comparison::Of(InventoryPtr a, InventoryPtr b, const 
     claimants.insert(claimants.end(), reached.rbegin(), reached.rend());
   }
   std::ranges::reverse(claimants);  // The last rename comes first.
+  const bool translates = pairing.translation == Translation::kAlways ||
+                          (pairing.translation == Translation::kBetweenLayouts &&
+                           pairing.by == PairBy::kAuto && HaveOtherLayouts(*a, *b));
+  if (translates) PairByWordsAndShapes(*a, *b, matcher);
   for (size_t i = 0; i < b->size(); ++i) claimants.push_back(i);
 
   Comparison comparison;
@@ -182,8 +188,22 @@ absl::StatusOr<Comparison> Comparison::Of(InventoryPtr a, InventoryPtr b, const 
     if (note && std::ranges::count(comparison.caveats_, *note) == 0)
       comparison.caveats_.push_back(*std::move(note));
   }
+  comparison.changed_values_ = ChangedValues(a->model().stored(), b->model().stored());
+  const auto has_guess = [](const Inventory& side) {
+    return std::ranges::any_of(side.model().description().meanings, &Meaning::is_tie_guessed);
+  };
+  if (pairing.by != PairBy::kKey && (has_guess(*a) || has_guess(*b)))
+    comparison.caveats_.emplace_back(
+        "Slots pair through their weights, and which weight a slot has is a guess from order and "
+        "shapes.");
+  int64_t rearranged = 0;
+  comparison.b_ = RearrangedLike(*a, std::move(b), comparison.pairs_, translates, rearranged);
+  if (rearranged > 0)
+    comparison.caveats_.push_back(
+        fmt::format("B stores {} with the axes or rows in another order. They are compared, and "
+                    "shown, in A's order.",
+                    Counted(rearranged, "weight")));
   comparison.a_ = std::move(a);
-  comparison.b_ = std::move(b);
   return comparison;
 }
 
@@ -221,7 +241,7 @@ PairOutcome Comparison::CompareByChecksum(size_t pair) const {
   const bool are_tables = of_a.table != nullptr && of_b.table != nullptr;
   if (are_tables ? of_a.table->dim != of_b.table->dim : !of_a.HasShapeOf(of_b))
     return {PairStatus::kShape};
-  if (of_a.dtype != of_b.dtype) return {PairStatus::kDType};
+  if (of_a.dtype != of_b.dtype || of_a.encoding != of_b.encoding) return {PairStatus::kDType};
   return {are_tables ? TableByChecksums(a(), *of_a.table, b(), *of_b.table)
                      : ByChecksums(a().ValuesOf(*in_a), b().ValuesOf(*in_b))};
 }

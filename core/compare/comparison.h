@@ -9,6 +9,7 @@
 
 #include "core/analysis/statistics/difference.h"
 #include "core/model/names/name_matcher.h"
+#include "core/model/plain_values.h"
 
 namespace ckptscope {
 
@@ -53,11 +54,15 @@ struct ItemPair {
   std::optional<size_t> b;
 };
 
+// When to pair TensorFlow's names with PyTorch's, and transpose the kernels.
+enum class Translation : std::uint8_t { kNever, kBetweenLayouts, kAlways };
+
 struct Pairing {
   PairBy by = PairBy::kKey;
   std::vector<Rename> renames;  // From A's names to B's.
   // The renames of the edit that turned A into B, in order. One that matches nothing is no error.
   std::vector<Rename> edits;
+  Translation translation = Translation::kNever;
 
   bool operator==(const Pairing&) const = default;
 };
@@ -85,6 +90,8 @@ class Comparison {
   std::optional<PairedBy> EvidenceOf(size_t pair) const;
   // Warnings to show with the results: doubtful pairs, and rows that are not compared.
   const std::vector<std::string>& caveats() const { return caveats_; }
+  // Numbers beside the tensors, such as the epoch, that differ.
+  const std::vector<ChangedValue>& changed_values() const { return changed_values_; }
 
   // Compares a pair using only the indexes: shapes, dtypes and checksums.
   PairOutcome CompareByChecksum(size_t pair) const;
@@ -104,6 +111,7 @@ class Comparison {
   std::vector<size_t> pair_of_b_;
   std::vector<PairedBy> evidence_;  // For each item of A.
   std::vector<std::string> caveats_;
+  std::vector<ChangedValue> changed_values_;
 };
 
 }  // namespace ckptscope

@@ -122,7 +122,8 @@ class SnapshotTaker {
                             ComputeStatistics(*values.checkpoint, values.id, work_));
       snapshot.scanned_bytes += values.info().bytes;
       trace.count = statistics.count;
-      trace.non_finite = statistics.non_finite();
+      trace.non_finite =
+          now_->model().meaning(item.tensor).may_be_infinite ? 0 : statistics.non_finite();
       if (const std::optional<Figures>& figures = statistics.figures) {
         trace.l2 = figures->l2;
         trace.is_constant = figures->min == figures->max;

@@ -48,10 +48,7 @@ void WriteTensor(const Comparison& comparison, size_t pair, const PairOutcome& o
     if (other.shape != item.shape)
       json.Key("shape_a").Integers(item.shape).Key("shape_b").Integers(other.shape);
     if (other.dtype != item.dtype)
-      json.Key("dtype_a")
-          .String(DTypeName(item.dtype))
-          .Key("dtype_b")
-          .String(DTypeName(other.dtype));
+      json.Key("dtype_a").String(item.TypeName()).Key("dtype_b").String(other.TypeName());
   }
   WriteFigures(outcome, json);
   json.EndObject();
@@ -87,6 +84,23 @@ void WriteTable(const Comparison& comparison, size_t pair, std::span<const PairO
   json.EndObject().EndObject();
 }
 
+void WriteChangedValues(std::span<const ChangedValue> values, JsonWriter& json) {
+  const auto literal = [](const PlainValue& value) {
+    return value.is_literal ? value.text : JsonQuoted(value.text);
+  };
+  json.Key("values").BeginArray();
+  for (const auto& [a, b] : values)
+    json.BeginObject()
+        .Key("key")
+        .String(a.key)
+        .Key("a")
+        .Literal(literal(a))
+        .Key("b")
+        .Literal(literal(b))
+        .EndObject();
+  json.EndArray();
+}
+
 std::string CsvNumber(double value) { return std::isfinite(value) ? FormatExact(value) : ""; }
 
 }  // namespace
@@ -107,7 +121,9 @@ void WriteJsonReport(const Comparison& comparison, std::span<const size_t> pairs
   }
   json.EndArray().Key("notes").BeginArray();
   for (const std::string& caveat : comparison.caveats()) json.String(caveat);
-  json.EndArray().EndObject();
+  json.EndArray();
+  if (!comparison.changed_values().empty()) WriteChangedValues(comparison.changed_values(), json);
+  json.EndObject();
 }
 
 void WriteCsvReport(const Comparison& comparison, std::span<const size_t> pairs,

@@ -10,6 +10,8 @@
 #include <fmt/format.h>
 
 #include "core/base/checksum.h"
+#include "core/compare/text_logs.h"
+#include "core/model/folders/trainer_state.h"
 #include "core/storage/file_cursor.h"
 #include "core/storage/storage.h"
 #include "core/tensor/elements.h"
@@ -70,6 +72,9 @@ void RunScalars::Update(std::span<const Save> saves, const Work& work) {
   std::set<Address> of_saves;
   for (const Save& save : saves) of_saves.insert(save.address);
 
+  std::vector<Address> logs;
+  if (const Address state = saves.back().address / kTrainerStateName; IsThere(state))
+    logs.push_back(state);
   std::vector<std::pair<Address, int>> folders = {{saves.front().address.parent(), 0}};
   for (size_t next = 0; next < std::min(folders.size(), kMostFolders); ++next) {
     const auto [folder, depth] = folders[next];
@@ -81,6 +86,7 @@ void RunScalars::Update(std::span<const Save> saves, const Work& work) {
       if (name.starts_with('.') || of_saves.contains(entry.address)) continue;
       if (entry.kind == Entry::Kind::kFolder && depth < kDeepest)
         folders.emplace_back(entry.address, depth + 1);
+      if (entry.kind == Entry::Kind::kFile && HasNameOfCsvLog(name)) logs.push_back(entry.address);
       if (entry.kind == Entry::Kind::kFile && absl::StrContains(name, "tfevents"))
         problem_.Update(ReadFile(
             entry.address,
@@ -89,6 +95,21 @@ void RunScalars::Update(std::span<const Save> saves, const Work& work) {
             work));
     }
   }
+  if (bytes_read_.empty()) ReadTextLogs(logs, saves.back(), work);
+}
+
+void RunScalars::ReadTextLogs(std::span<const Address> logs, const Save& latest, const Work& work) {
+  std::string version = latest.address.text();
+  for (const Address& log : logs) version += VersionOf(log);
+  if (version == version_of_text_logs_) return;
+  series_.clear();
+  for (const Address& log : logs) {
+    absl::StatusOr<SeriesByTag> read =
+        log.name() == kTrainerStateName ? ReadTrainerLog(log, work) : ReadCsvLog(log, latest, work);
+    problem_.Update(read.status());
+    if (read.ok()) series_.merge(*read);
+  }
+  version_of_text_logs_ = problem_.ok() ? version : "";
 }
 
 // A record is its length, the checksum of the length, an event, and the checksum of the event.

@@ -31,7 +31,7 @@ class ScalarSeries {
   int64_t in_last_ = 0;
 };
 
-// The scalars in a run's TensorBoard event files.
+// The scalars in a run's TensorBoard event files, or else in its trainer_state.json or CSV logs.
 class RunScalars {
  public:
   // Reads what has been written since the last call. The files are in the run's folder, or up to
@@ -47,9 +47,11 @@ class RunScalars {
 
  private:
   absl::Status ReadFile(const Address& address, const std::string& prefix, const Work& work);
+  void ReadTextLogs(std::span<const Address> logs, const Save& latest, const Work& work);
 
   std::map<std::string, ScalarSeries> series_;
   std::map<Address, int64_t> bytes_read_;
+  std::string version_of_text_logs_;
   absl::Status problem_;
 };
 

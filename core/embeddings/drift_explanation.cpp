@@ -24,23 +24,23 @@ struct Suspect {
 
 class SuspectFinder {
  public:
-  SuspectFinder(const RowTable& table, const RowColumn& drift) : table_(table) {
-    constexpr int64_t kMostMovers = 500;
+  explicit SuspectFinder(const RowTable& table) : table_(table) {
+    constexpr double kRounding = 1e-5;
+    const std::vector<double>& drift = table.Find("l2")->numbers;
+    const std::vector<double>& norm = table.Find("norm_a")->numbers;
     for (int64_t row = 0; row < table.size(); ++row) {
-      if (std::isfinite(drift.numbers[row])) measured_.push_back(row);
+      if (std::isnan(drift[row]) || !std::isfinite(norm[row])) continue;
+      measured_.push_back(row);
+      if (std::isinf(drift[row])) movers_.push_back(row);
+      has_moved_ |= drift[row] > kRounding * norm[row];
     }
-    const int64_t count = std::min(
-        std::ssize(measured_), std::clamp<int64_t>(std::ssize(measured_) / 25, 10, kMostMovers));
-    movers_.resize(count);
-    const auto farther = [&](int64_t a, int64_t b) {
-      return std::pair(-drift.numbers[a], a) < std::pair(-drift.numbers[b], b);
-    };
-    std::ranges::partial_sort_copy(measured_, movers_, farther);
-    // Where only a few rows moved far, the others would water them down.
-    const double tenth = count > 0 ? drift.numbers[movers_[std::min<int64_t>(9, count - 1)]] : 0;
-    std::erase_if(movers_, [&](int64_t row) { return drift.numbers[row] <= tenth / 5; });
+    are_broken_ = !movers_.empty();
+    if (has_moved_ && !are_broken_) ChooseMovers(drift);
   }
 
+  bool has_moved() const { return has_moved_; }
+  // Rows that stopped being finite stand in for the movers, if there are any.
+  bool are_broken() const { return are_broken_; }
   const std::vector<int64_t>& movers() const { return movers_; }
   int64_t measured() const { return std::ssize(measured_); }
 
@@ -68,6 +68,25 @@ class SuspectFinder {
   }
 
  private:
+  void ChooseMovers(const std::vector<double>& drift) {
+    constexpr int64_t kMostMovers = 500;
+    const int64_t count =
+        std::min(measured(), std::clamp<int64_t>(measured() / 25, 10, kMostMovers));
+    std::vector<int64_t> ranked = measured_;
+    const auto farther = [&](int64_t a, int64_t b) {
+      return std::pair(-drift[a], a) < std::pair(-drift[b], b);
+    };
+    std::ranges::partial_sort(ranked, ranked.begin() + count, farther);
+    movers_.assign(ranked.begin(), ranked.begin() + count);
+    // Where only a few rows moved far, the others would water them down.
+    const double tenth = drift[movers_[std::min<int64_t>(9, count - 1)]];
+    // Among rows that moved equally far, the ranking would only follow their order.
+    const auto slow = ranked.begin() + (measured() * 3 / 4);
+    std::ranges::nth_element(ranked, slow, farther);
+    const double least = std::max(tenth / 5, 1.01 * drift[*slow]);
+    std::erase_if(movers_, [&](int64_t row) { return drift[row] <= least; });
+  }
+
   double ShareOfMovers(const Suspect& suspect) const {
     return static_cast<double>(suspect.movers) / static_cast<double>(movers_.size());
   }
@@ -128,18 +147,19 @@ class SuspectFinder {
       const auto is_inside = [&](int64_t row) {
         return share < 0.5 ? column.numbers[row] <= *place : column.numbers[row] >= *place;
       };
-      suspects.push_back(
-          {.column = &column,
-           .description = fmt::format("{} {} {}", Printable(column.title), share < 0.5 ? "≤" : "≥",
-                                      FormatRounded(*place)),
-           .movers = std::ranges::count_if(movers_, is_inside),
-           .rows = std::ranges::count_if(measured_, is_inside)});
+      suspects.push_back({.column = &column,
+                          .description = fmt::format("{} {} {}", Printable(column.title),
+                                                     share < 0.5 ? "≤" : "≥", FormatExact(*place)),
+                          .movers = std::ranges::count_if(movers_, is_inside),
+                          .rows = std::ranges::count_if(measured_, is_inside)});
     }
   }
 
   const RowTable& table_;
   std::vector<int64_t> measured_;
   std::vector<int64_t> movers_;
+  bool has_moved_ = false;
+  bool are_broken_ = false;
 };
 
 // The sum of the finite rows of each group, with their count as the last column.
@@ -190,6 +210,11 @@ std::string DescribeNoSuspect(const RowTable& table, size_t movers) {
   for (const RowColumn& column : table.columns) {
     if (SuspectFinder::MayExplain(column)) tried.push_back(Printable(column.title));
   }
+  std::vector<double> cosines = table.Find("cosine")->numbers;
+  std::erase_if(cosines, [](double cosine) { return std::isnan(cosine); });
+  if (10 * std::ranges::count_if(cosines, [](double cosine) { return cosine > 0.5; }) <
+      std::ssize(cosines))
+    return "A and B look unrelated: hardly any row kept its direction.";
   if (movers < 5) return "Too few rows moved far to look for what they have in common.";
   if (tried.empty())
     return "A label file with a column such as a category may explain which rows moved.";
@@ -202,18 +227,19 @@ std::string DescribeNoSuspect(const RowTable& table, size_t movers) {
 }  // namespace
 
 absl::StatusOr<DriftExplanation> ExplainDrift(const RowTable& table, const Work& work) {
-  const SuspectFinder finder(table, *table.Find("l2"));
+  const SuspectFinder finder(table);
   DriftExplanation explanation{.movers = finder.movers()};
   const int64_t count = std::ssize(explanation.movers);
   if (count == 0) {
-    explanation.text =
-        finder.measured() > 0 ? "No row moved." : "No row is finite in both A and B.";
+    explanation.text = finder.has_moved() ? "All rows moved about equally far." : "No row moved.";
+    if (finder.measured() == 0) explanation.text = "No row is finite in both A and B.";
     return explanation;
   }
   const std::vector<Suspect> suspects = finder.Find();
   CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+  const std::string broken = Counted(count, "row") + " became NaN or infinite";
   if (suspects.empty()) {
-    explanation.text = DescribeNoSuspect(table, count);
+    explanation.text = finder.are_broken() ? broken + '.' : DescribeNoSuspect(table, count);
     return explanation;
   }
   const auto describe = [&](const Suspect& suspect) {
@@ -223,6 +249,11 @@ absl::StatusOr<DriftExplanation> ExplainDrift(const RowTable& table, const Work&
   const Suspect& best = suspects.front();
   std::string& text = explanation.text;
   explanation.column = table.IndexOf(*best.column);
+  if (finder.are_broken()) {
+    text = fmt::format("{}; {} have {}.", broken,
+                       best.movers == count ? "all" : FormatCount(best.movers), describe(best));
+    return explanation;
+  }
   text = best.movers == count
              ? fmt::format("The {} rows that moved most all have {}", count, describe(best))
              : fmt::format("Of the {} rows that moved most, {} have {}", count, best.movers,
@@ -232,7 +263,9 @@ absl::StatusOr<DriftExplanation> ExplainDrift(const RowTable& table, const Work&
         const std::optional<uint32_t> destination,
         FindDestination(*table.set, *best.column, best.groups.front(), explanation.movers));
     if (destination)
-      text += "; they moved towards " + Printable(best.column->group_names[*destination]);
+      text += fmt::format("; they moved towards {}{}",
+                          best.column->has_numbers() ? Printable(best.column->title) + " = " : "",
+                          Printable(best.column->group_names[*destination]));
   }
   text += '.';
   if (suspects.size() > 1)

@@ -20,9 +20,12 @@ InputFiles FilesOfSet(const RowSet& set) {
 }
 
 std::string CsvCellOf(const RowTable& table, int64_t row, const RowColumn& column) {
-  if (column.has_numbers() && column.source == RowColumn::Source::kFile)
-    return std::isnan(column.numbers[row]) ? "" : FormatExact(column.numbers[row]);
-  const std::string text = table.TextOf(row, column, Precision::kExact);
+  std::string text = table.TextOf(row, column, Precision::kExact);
+  // The file's own digits are kept, since a long id does not fit a double.
+  if (column.has_numbers() && column.source == RowColumn::Source::kFile) {
+    std::ranges::replace(text, ',', '.');
+    return std::isnan(column.numbers[row]) ? "" : std::string(Trimmed(text));
+  }
   const bool is_number = column.has_numbers() || (column.source == RowColumn::Source::kId &&
                                                   !table.set->sides()[0].rows.has_text_ids());
   return is_number || text.empty() ? text : CsvText(text);

@@ -8,7 +8,7 @@
 
 #include "core/analysis/wide_sum.h"
 #include "core/base/status.h"
-#include "core/embeddings/map_slope.h"
+#include "core/embeddings/map_landmarks.h"
 #include "core/embeddings/principal_axes.h"
 
 namespace ckptscope {
@@ -154,7 +154,7 @@ class UmapMaker {
     const auto outside = [](Interval range) {
       return static_cast<float>(range.low - ((range.high - range.low) / 12));
     };
-    if (set_.is_pair()) slope_ = MapSlope(points_, places_);
+    if (set_.is_pair()) landmarks_ = MapLandmarks(points_, places_);
     corner_ = {outside(bounds[0]), outside(bounds[1])};
     CKPT_RETURN_IF_ERROR(set_.ForEachRun(
         work_, [&](std::span<const int64_t> rows) { return PlaceOthers(index, rows); }));
@@ -173,8 +173,8 @@ class UmapMaker {
     return Direction(values.subspan(row * set_.dim(), set_.dim()));
   }
 
-  // A row of B is a point of its own only if it is far from where it was in A; MapSlope places the
-  // others. Equal rows share a point, since a crowd of them would fill each other's lists of
+  // A row of B is a point of its own only if it is far from where it was in A; MapLandmarks places
+  // the others. Equal rows share a point, since a crowd of them would fill each other's lists of
   // neighbours.
   absl::Status ReadSample() {
     constexpr int64_t kMostValues = 16 << 20;
@@ -259,7 +259,7 @@ class UmapMaker {
         if (direction.values.empty()) continue;
         if (const Direction before = side == 1 ? DirectionIn(of_a, i) : Direction({});
             !direction.IsFarFrom(before)) {
-          place = slope_.Shift(map_.places[0][rows[i]], before.values, direction.values);
+          place = landmarks_.Shift(map_.places[0][rows[i]], before.values, direction.values);
         } else {
           place = PlaceNew(index, direction.values);
         }
@@ -277,7 +277,7 @@ class UmapMaker {
   std::vector<Member> members_;
   std::vector<MapPoint> places_;  // Of the points.
   float usual_reach_ = 0;
-  MapSlope slope_;
+  MapLandmarks landmarks_;
   MapPoint corner_;
   std::atomic<int64_t> zero_rows_ = 0;
   std::chrono::steady_clock::time_point next_preview_;

@@ -44,12 +44,23 @@ void SortByNumber(std::vector<int64_t>& rows, bool descending, const auto& numbe
   std::ranges::transform(keyed, rows.begin(), &std::pair<double, int64_t>::second);
 }
 
-void SortByText(std::vector<int64_t>& rows, bool descending, const auto& text_of) {
+// Sorts short runs and merges them, so that it can stop in between.
+void SortByText(std::vector<int64_t>& rows, bool descending, const Work& work,
+                const auto& text_of) {
+  constexpr ptrdiff_t kRun = 1 << 14;
   const auto missing =
       std::ranges::stable_partition(rows, [&](int64_t row) { return !text_of(row).empty(); });
-  std::stable_sort(rows.begin(), missing.begin(), [&](int64_t a, int64_t b) {
+  const auto before = [&](int64_t a, int64_t b) {
     return NaturalLess(text_of(descending ? b : a), text_of(descending ? a : b));
-  });
+  };
+  const ptrdiff_t count = missing.begin() - rows.begin();
+  const auto at = [&](ptrdiff_t place) { return rows.begin() + std::min(place, count); };
+  for (ptrdiff_t start = 0; start < count && work.CheckNotCancelled().ok(); start += kRun)
+    std::stable_sort(at(start), at(start + kRun), before);
+  for (ptrdiff_t run = kRun; run < count; run *= 2) {
+    for (ptrdiff_t start = 0; start < count && work.CheckNotCancelled().ok(); start += 2 * run)
+      std::inplace_merge(at(start), at(start + run), at(start + (2 * run)), before);
+  }
 }
 
 }  // namespace
@@ -85,7 +96,7 @@ RowMask RowsInGroup(const RowColumn& column, uint32_t group) {
 }
 
 std::vector<int64_t> SortRows(const RowTable& table, const RowMask& mask, const RowColumn& column,
-                              bool descending) {
+                              bool descending, const Work& work) {
   std::vector<int64_t> rows;
   for (int64_t row = 0; row < table.size(); ++row) {
     if (IsChosen(mask, row)) rows.push_back(row);
@@ -98,9 +109,9 @@ std::vector<int64_t> SortRows(const RowTable& table, const RowMask& mask, const 
       return static_cast<double>(set.StoredRow(set.HomeOf(row), row));
     });
   } else if (column.source == RowColumn::Source::kId) {
-    SortByText(rows, descending, [&](int64_t row) { return table.ids[row]; });
+    SortByText(rows, descending, work, [&](int64_t row) { return table.ids[row]; });
   } else {
-    SortByText(rows, descending, [&](int64_t row) -> std::string_view {
+    SortByText(rows, descending, work, [&](int64_t row) -> std::string_view {
       if (!column.has_groups()) return table.FileCell(row, column);
       if (column.groups[row] == RowColumn::kNoGroup) return {};
       return column.group_names[column.groups[row]];

@@ -15,9 +15,10 @@ inline bool IsChosen(const RowMask& mask, int64_t row) { return mask.empty() || 
 RowMask SearchRows(const RowTable& table, std::string_view text);
 RowMask RowsInGroup(const RowColumn& column, uint32_t group);
 
-// Lists the chosen rows. Those with an empty cell come last in both directions.
+// Lists the chosen rows. Those with an empty cell come last in both directions. Cancelled work
+// leaves them partly sorted.
 std::vector<int64_t> SortRows(const RowTable& table, const RowMask& mask, const RowColumn& column,
-                              bool descending);
+                              bool descending, const Work& work = {});
 
 // Of a set of rows. The means leave out rows that are missing or not finite.
 struct RowStatistics {

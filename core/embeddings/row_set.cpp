@@ -5,6 +5,8 @@
 #include <numeric>
 #include <set>
 
+#include <absl/numeric/int128.h>
+
 #include "core/analysis/matrix.h"
 #include "core/analysis/rows/gather.h"
 #include "core/base/numbers.h"
@@ -15,10 +17,21 @@
 namespace ckptscope {
 namespace {
 
-std::vector<int64_t> EvenlySpaced(int64_t count, int64_t most) {
+// Which row a sample takes from its stretch `number`. A fixed place would miss rows that take
+// turns.
+int64_t PlaceInStretch(int64_t number, int64_t length) {
+  return static_cast<int64_t>(((static_cast<uint64_t>(number) * 0x9E3779B97F4A7C15U) >> 32) %
+                              length);
+}
+
+std::vector<int64_t> OneOfEachStretch(int64_t count, int64_t most) {
   std::vector<int64_t> rows(std::min(count, most));
-  const long double step = static_cast<long double>(count) / std::ssize(rows);
-  for (size_t i = 0; i < rows.size(); ++i) rows[i] = static_cast<int64_t>(i * step);
+  const auto start_of = [&](int64_t i) {
+    return static_cast<int64_t>(absl::int128(i) * count / std::ssize(rows));
+  };
+  for (int64_t i = 0; i < std::ssize(rows); ++i) {
+    rows[i] = start_of(i) + PlaceInStretch(i, start_of(i + 1) - start_of(i));
+  }
   return rows;
 }
 
@@ -44,7 +57,7 @@ RowSet RowSet::Of(std::shared_ptr<const Model> model, VariableId variable, int64
   set.population_ = rows.count();
   set.size_ = std::min(rows.count(), most);
   set.sides_.push_back({std::move(model), variable, rows});
-  if (rows.count() > most) set.sides_.front().stored = EvenlySpaced(rows.count(), most);
+  if (rows.count() > most) set.sides_.front().stored = OneOfEachStretch(rows.count(), most);
   return set;
 }
 
@@ -63,7 +76,8 @@ absl::StatusOr<RowSet> RowSet::Of(const Comparison& comparison, size_t pair, con
   for (Side& side : set.sides_) side.stored.reserve((set.population_ / step) + movers.size() + 1);
   int64_t seen = 0;
   const auto offer = [&](int64_t in_a, int64_t in_b) {
-    if (seen++ % step != 0 && !movers.contains(in_a)) return;
+    const auto [stretch, place] = std::div(seen++, step);
+    if (place != PlaceInStretch(stretch, step) && !movers.contains(in_a)) return;
     set.sides_[0].stored.push_back(in_a);
     set.sides_[1].stored.push_back(in_b);
   };
@@ -93,7 +107,7 @@ absl::StatusOr<std::vector<double>> RowSet::Read(size_t side, std::span<const in
   return values;
 }
 
-std::vector<int64_t> RowSet::Sample(int64_t most) const { return EvenlySpaced(size_, most); }
+std::vector<int64_t> RowSet::Sample(int64_t most) const { return OneOfEachStretch(size_, most); }
 
 absl::Status RowSet::ForEachRun(
     const Work& work, absl::FunctionRef<absl::Status(std::span<const int64_t>)> body) const {

@@ -46,8 +46,12 @@ const RowColumn* RowTable::StatesOf(size_t side) const {
 }
 
 std::string RowTable::IdOf(int64_t row) const {
-  return ids.empty() ? std::to_string(set->StoredRow(set->HomeOf(row), row))
-                     : std::string(ids[row]);
+  if (!ids.empty()) return std::string(ids[row]);
+  const size_t side = set->HomeOf(row);
+  const int64_t stored = set->StoredRow(side, row);
+  // After a join by token, A may have another row of that number.
+  const bool is_ambiguous = side == 1 && stored < set->sides()[0].rows.count();
+  return (is_ambiguous ? "B:" : "") + std::to_string(stored);
 }
 
 std::string RowTable::NameOf(int64_t row) const {

@@ -83,10 +83,9 @@ void Standardize(std::vector<MapPoint>& places) {
 
 // Averages each place with its neighbours' many times. Like the paper's spectral start, this
 // gathers each cluster in one spot, which principal components alone do not.
-void Smooth(const FuzzyGraph& graph, std::vector<MapPoint>& places) {
-  constexpr int kRounds = 30;
+void Smooth(const FuzzyGraph& graph, int rounds, std::vector<MapPoint>& places) {
   std::vector<MapPoint> next(places.size());
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     ForEachPoint(places.size(), [&](size_t point) {
       MapPoint sum = places[point];
       float total = 1;
@@ -164,32 +163,105 @@ class Epoch {
   Eigen::ArrayX2f others_;
 };
 
-}  // namespace
+// A smaller graph of the same shape, in which a point and its neighbours are one group.
+struct CoarseGraph {
+  explicit CoarseGraph(const FuzzyGraph& fine) : group_of(fine.size(), kNone) {
+    const auto is_free = [&](const Edge& edge) { return group_of[edge.to] == kNone; };
+    for (uint32_t point = 0; point < fine.size(); ++point) {
+      const std::vector<Edge>& edges = fine[point];
+      if (group_of[point] != kNone || 2 * std::ranges::count_if(edges, is_free) < std::ssize(edges))
+        continue;
+      group_of[point] = static_cast<uint32_t>(founders.size());
+      founders.push_back(point);
+      for (const Edge& edge : edges) {
+        if (is_free(edge)) group_of[edge.to] = group_of[point];
+      }
+    }
+    // Most neighbours of a point that is left over have a group.
+    for (uint32_t point = 0; point < fine.size(); ++point) {
+      if (group_of[point] == kNone)
+        group_of[point] = group_of[std::ranges::find_if_not(fine[point], is_free)->to];
+    }
+    graph.resize(founders.size());
+    for (uint32_t point = 0; point < fine.size(); ++point) {
+      for (const auto& [to, weight] : fine[point]) {
+        if (group_of[to] != group_of[point])
+          graph[group_of[point]].push_back({group_of[to], weight});
+      }
+    }
+    ParallelFor(graph.size(),
+                [&](size_t group) { graph[group] = Strongest(std::move(graph[group])); });
+  }
 
-absl::Status LayOutUmap(NeighbourLists neighbours, uint64_t seed, std::vector<MapPoint>& places,
-                        absl::FunctionRef<void(double)> on_epoch, const Work& work) {
-  if (places.empty()) return absl::OkStatus();
+  static std::vector<Edge> Strongest(std::vector<Edge> edges) {
+    constexpr size_t kMostEdges = 12;
+    std::ranges::stable_sort(edges, {}, &Edge::to);
+    std::vector<Edge> sums;
+    for (const Edge& edge : edges) {
+      if (sums.empty() || sums.back().to != edge.to) sums.push_back({edge.to, 0});
+      sums.back().weight += edge.weight;
+    }
+    std::ranges::stable_sort(sums, std::greater<>(), &Edge::weight);
+    sums.resize(std::min(sums.size(), kMostEdges));
+    const float strongest = sums.empty() ? 1 : std::max(sums.front().weight, 1e-9F);
+    for (Edge& edge : sums) edge.weight /= strongest;
+    return sums;
+  }
+
+  static constexpr uint32_t kNone = UINT32_MAX;
+  std::vector<uint32_t> group_of;
+  std::vector<uint32_t> founders;  // The first point of each group.
+  FuzzyGraph graph;
+};
+
+// A large graph starts from the layout of its coarse graph, since gradient descent cannot undo a
+// fold that is many edges wide.
+// NOLINTNEXTLINE(misc-no-recursion): each level has less than half the points.
+absl::Status LayOutGraph(const FuzzyGraph& graph, std::mt19937_64& random,
+                         std::vector<MapPoint>& places, absl::FunctionRef<void(double)> on_epoch,
+                         const Work& work) {
+  constexpr size_t kMostWithoutCoarse = 2000;
   const bool is_small = places.size() <= 30'000;
   const int epochs = is_small ? 500 : 150;
-  const double first_rate = is_small ? 0.6 : 0.3;
-  const FuzzyGraph graph = MakeFuzzyGraph(std::move(neighbours));
-  std::mt19937_64 random(seed);
-  Smooth(graph, places);
-  Standardize(places);
+  const double first_rate = is_small ? 0.6 : 0.2;
+  const std::optional<CoarseGraph> coarse =
+      places.size() > kMostWithoutCoarse ? std::optional(CoarseGraph(graph)) : std::nullopt;
+  if (coarse && 2 * coarse->founders.size() < places.size()) {
+    std::vector<MapPoint> of_groups;
+    for (const uint32_t founder : coarse->founders) of_groups.push_back(places[founder]);
+    CKPT_RETURN_IF_ERROR(LayOutGraph(coarse->graph, random, of_groups, [](double) {}, work));
+    for (size_t point = 0; point < places.size(); ++point)
+      places[point] = of_groups[coarse->group_of[point]];
+    Smooth(graph, 10, places);
+  } else {
+    Smooth(graph, 30, places);
+    Standardize(places);
+  }
   // Points in the very same place could never push each other apart.
   const auto jitter = [&] { return static_cast<float>(random() % 1000) * 1e-4F; };
   for (MapPoint& place : places) place = {place.x + jitter(), place.y + jitter()};
   std::vector<MapPoint> next(places.size());
+
   for (int number = 0; number < epochs; ++number) {
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
     const double done = 1.0 * number / epochs;
-    const Epoch epoch(places, number, static_cast<float>(first_rate * (1 - done)), random);
+    const Epoch epoch(places, number, static_cast<float>(first_rate * (1 - done) * (1 - done)),
+                      random);
     ForEachPoint(places.size(),
                  [&](size_t point) { next[point] = epoch.Move(point, graph[point]); });
     places.swap(next);
     on_epoch(done);
   }
   return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status LayOutUmap(NeighbourLists neighbours, uint64_t seed, std::vector<MapPoint>& places,
+                        absl::FunctionRef<void(double)> on_epoch, const Work& work) {
+  if (places.empty()) return absl::OkStatus();
+  std::mt19937_64 random(seed);
+  return LayOutGraph(MakeFuzzyGraph(std::move(neighbours)), random, places, on_epoch, work);
 }
 
 MapPoint PlaceAmong(std::span<const NearPoint> neighbours, std::span<const MapPoint> places) {

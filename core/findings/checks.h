@@ -49,5 +49,7 @@ void CheckTables(Inspection& inspection);
 void CheckOptimizer(Inspection& inspection);
 void CheckMatrices(Inspection& inspection);
 void CheckBatchNorm(Inspection& inspection);
+// For the check of a format whose description can have problems.
+void ReportUnreadableGraphs(Inspection& inspection);
 
 }  // namespace ckptscope

@@ -108,6 +108,7 @@ void CheckSubject(Inspection& inspection, Subject subject) {
   }
   const Meaning& meaning = inspection.model.meaning(subject.variable);
   const bool is_slot = meaning.role == Role::kSlot;
+  if (meaning.may_be_infinite) return;
   if (subject.nan + subject.inf > 0) {
     Report(inspection, subject,
            {.kind = "non_finite",

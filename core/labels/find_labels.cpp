@@ -24,15 +24,18 @@ bool HasNameOfLabels(const fs::path& file) {
          (name.ends_with(".txt") && (has("vocab") || has("label") || has("token") || has("word")));
 }
 
-absl::StatusOr<int64_t> CountLabels(const Entry& entry) {
+// Stops counting past `most`, since a training set may lie beside the checkpoint.
+absl::StatusOr<int64_t> CountLabels(const Entry& entry, int64_t most) {
+  constexpr int64_t kLongestLine = 4 << 10;
   constexpr int64_t kChunk = 1 << 20;
   if (entry.address.name().ends_with(".json")) {
     CKPT_ASSIGN_OR_RETURN(const Labels labels, ReadJsonVocabulary(entry.address.path(), INT64_MAX));
     return labels.count;
   }
   CKPT_ASSIGN_OR_RETURN(const auto file, OpenFile(entry.address));
+  if (file->size() / kLongestLine > most) return INT64_MAX;
   int64_t lines = 0;
-  for (int64_t at = 0; at < file->size(); at += kChunk) {
+  for (int64_t at = 0; at < file->size() && lines <= most; at += kChunk) {
     CKPT_ASSIGN_OR_RETURN(const std::string chunk,
                           file->ReadString({at, std::min(kChunk, file->size() - at)}));
     lines += std::ranges::count(chunk, '\n');
@@ -42,8 +45,9 @@ absl::StatusOr<int64_t> CountLabels(const Entry& entry) {
 
 // A matrix is often padded, or has rows for unknown tokens.
 bool HasAboutAsMany(const Entry& entry, int64_t rows) {
-  const int64_t count = CountLabels(entry).value_or(-1);
-  return count >= rows - (rows / 10) - 1 && count <= rows + (rows / 100) + 2;
+  const int64_t most = rows + (rows / 100) + 2;
+  const int64_t count = CountLabels(entry, most).value_or(-1);
+  return count >= rows - (rows / 10) - 1 && count <= most;
 }
 
 }  // namespace

@@ -21,17 +21,15 @@ std::optional<int64_t> IdIn(std::string_view cell, bool is_hashed) {
   return std::nullopt;
 }
 
-// These return the record of each row, or nothing if the column does not fit.
+// These return the record of each row. A line with a wrong or repeated id is left out.
 std::vector<uint32_t> RecordsByRowNumber(const Labels& labels, size_t column, int64_t rows) {
   // A few lines must not claim memory for a huge matrix.
   if (rows / 1000 > std::ssize(labels.records) && rows > (1 << 24)) return {};
   std::vector<uint32_t> records(rows, Labels::kNoRecord);
   for (size_t record = labels.first_record; record < labels.records.size(); ++record) {
-    const std::string_view cell = CellOf(labels.records[record], column);
-    if (Trimmed(cell).empty()) continue;
-    const int64_t row = IdIn(cell, false).value_or(-1);
-    if (row < 0 || row >= rows || records[row] != Labels::kNoRecord) return {};
-    records[row] = static_cast<uint32_t>(record);
+    const int64_t row = IdIn(CellOf(labels.records[record], column), false).value_or(-1);
+    if (row >= 0 && row < rows && records[row] == Labels::kNoRecord)
+      records[row] = static_cast<uint32_t>(record);
   }
   return records;
 }
@@ -51,6 +49,12 @@ std::vector<uint32_t> RecordsById(const Labels& labels, size_t column, RowIds id
                                                                   : Labels::kNoRecord);
   }
   return records;
+}
+
+// A matrix's ids that count its lines from 1 are no row numbers.
+bool CountsLinesFromOne(const std::vector<uint32_t>& records, int64_t found, int64_t listed) {
+  return std::ssize(records) == listed && found == listed - 1 &&
+         records.front() == Labels::kNoRecord;
 }
 
 // An id names a row only if the file has nothing better.
@@ -74,30 +78,36 @@ void JoinByIdColumn(int64_t rows, RowIds ids, Labels& labels) {
   const bool is_keyed = !ids.numbers.empty();
   const auto listed = static_cast<int64_t>(labels.records.size() - labels.first_record);
   const std::string name = labels.path.filename();
+  // A column such as "parent_id" matches a few rows by chance, so nearly all must match. A
+  // table holds only the ids that training has seen, so a tenth is enough there.
+  int64_t found = std::min(listed, rows) * (is_keyed ? 1 : 9) / 10;
   for (size_t column = 0; labels.titles.size() > 1 && column < labels.titles.size(); ++column) {
     if (!IsIdTitle(labels.titles[column]) && (!is_keyed || column > 0)) continue;
     std::vector<uint32_t> records =
         is_keyed ? RecordsById(labels, column, ids) : RecordsByRowNumber(labels, column, rows);
-    const int64_t found = std::ssize(records) - std::ranges::count(records, Labels::kNoRecord);
-    if (found == 0) continue;
-    const std::string by = Quoted(labels.titles[column]);
-    labels.note.clear();
-    if (found < rows) {
-      labels.note =
-          fmt::format("{} has {}; its column {} matches {} of {}", name, Counted(listed, "label"),
-                      by, FormatCount(found), Counted(rows, "row"));
-    } else if (!is_keyed && !std::ranges::is_sorted(records)) {
-      labels.note = fmt::format("{} is joined by its column {}, and not by line", name, by);
-    }
+    const int64_t own = std::ssize(records) - std::ranges::count(records, Labels::kNoRecord);
+    if (own <= found || (!is_keyed && CountsLinesFromOne(records, own, listed))) continue;
+    found = own;
     labels.id_column = column;
-    labels.count = rows;
     labels.record_of_row = std::move(records);
-    MoveLabelOffIds(labels);
+  }
+  if (!labels.id_column) {
+    if (is_keyed && labels.note.empty())
+      labels.note =
+          name + " has no column with the table's ids, so its lines are matched from the top";
     return;
   }
-  if (is_keyed && labels.note.empty())
+  const std::string by = Quoted(labels.titles[*labels.id_column]);
+  labels.note.clear();
+  if (found < rows) {
     labels.note =
-        name + " has no column with the table's ids, so its lines are matched from the top";
+        fmt::format("{} has {}; its column {} matches {} of {}", name, Counted(listed, "label"), by,
+                    FormatCount(found), Counted(rows, "row"));
+  } else if (!is_keyed && !std::ranges::is_sorted(labels.record_of_row)) {
+    labels.note = fmt::format("{} is joined by its column {}, and not by line", name, by);
+  }
+  labels.count = rows;
+  MoveLabelOffIds(labels);
 }
 
 }  // namespace ckptscope

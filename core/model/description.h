@@ -32,6 +32,16 @@ struct Package {
   Address folder;
 };
 
+// Adam's settings, where the files record them.
+struct RecordedAdam {
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  bool adds_epsilon_last = false;
+  std::optional<TensorId> counter;  // Of the steps, if a tensor holds it.
+  double steps = 0;
+};
+
 // What a format says about the tensors of one save. Model builds variables from it, and guesses
 // nothing.
 struct Description {
@@ -40,16 +50,19 @@ struct Description {
   std::vector<TensorGroup> groups;
   // What every element of a tensor held before training, where the files say so.
   std::map<TensorId, double> initial_values;
+  std::map<TensorId, RecordedAdam> adam_by_slot;  // For each m.
   std::optional<TensorId> global_step;
   std::optional<int64_t> recorded_step;  // From a file beside the tensors.
   // Keys give a variable's position among the program's objects, rather than its name.
   bool has_positional_keys = false;
   std::optional<Package> package;
-  std::string unread_optimizer_file;  // It holds the optimizer's state, in another format.
-  std::vector<std::string> remarks;   // Sentences for the summary.
+  // A name may lack scopes at its front that the same weight has in another file.
+  bool has_partial_names = false;
+  std::vector<std::string> remarks;  // Sentences for the summary.
   std::vector<DetailTable> details;
   // Files that describe the tensors but cannot be read. The values are not affected.
   std::vector<absl::Status> problems;
+  std::vector<absl::Status> config_problems;  // The same for a model's config.json and the like.
   std::shared_ptr<const FormatData> data;
 };
 

@@ -47,6 +47,11 @@ struct Format {
   absl::StatusOr<std::vector<Save>> (*saves_among)(std::span<const Entry>, const Work&) = nullptr;
   // Reads the index only.
   absl::StatusOr<std::shared_ptr<const Checkpoint>> (*open)(const Save&, const Work&) = nullptr;
+  // Opens a file that lies beside another format's weights, such as optimizer.pt, with its keys
+  // below `root`.
+  absl::StatusOr<std::shared_ptr<const Checkpoint>> (*open_side_file)(const Address&,
+                                                                      const std::string& root,
+                                                                      const Work&) = nullptr;
   // `edited` is null unless the tensors were edited. The files then no longer describe them.
   Description (*describe)(const Save&, const Checkpoint&,
                           const std::shared_ptr<const FormatData>& edited) = nullptr;

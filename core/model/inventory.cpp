@@ -32,6 +32,7 @@ void AddItems(const Model& model, VariableId id, const VariableView& view, bool 
                      .table = variable.table,
                      .role = model.meaning(id).role,
                      .dtype = values.dtype,
+                     .encoding = values.encoding,
                      .shape = values.shape,
                      .counts_for_optimizer = model.meaning(id).is_optimizer_counter,
                      .key_suffix_size = suffix_size});

@@ -26,6 +26,7 @@ struct Item {
   const KeyedTable* table = nullptr;
   Role role = Role::kOther;
   DType dtype = DType::kInvalid;
+  Encoding encoding;
   Shape shape;
   std::optional<size_t> weight;  // Set for a slot or a moving average.
   std::vector<size_t> slots;
@@ -38,6 +39,7 @@ struct Item {
     return std::string_view(key).substr(0, key.size() - key_suffix_size);
   }
 
+  std::string TypeName() const { return encoding ? encoding.name() : DTypeName(dtype); }
   // True for weights and moving statistics, which the model computes with.
   bool IsModelState() const { return role == Role::kWeight || role == Role::kMovingStatistic; }
   bool IsOptimizerCounter() const { return role == Role::kCounter && counts_for_optimizer; }

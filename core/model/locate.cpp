@@ -42,6 +42,25 @@ absl::Status ExplainNothingFound(const Address& address, const Work& work) {
                                       ReadableFormatTitles("or")));
 }
 
+// A stray file, such as a cache of features, must not hide a run of another format in the folder.
+bool HasMoreSavesOfOtherFormat(const Address& folder, const Location& found, const Work& work) {
+  const Save& first = found.saves.front();
+  const Formats all = KnownFormats();
+  const auto is_itself = [&](const Save& save) {
+    return IsWithin(folder.path(), save.address.path());
+  };
+  if (first.format == all.front() || !IsFolder(folder) ||
+      std::ranges::any_of(found.saves, is_itself))
+    return false;
+  const int64_t own = std::ssize(found.saves) == 1 && !IsWithin(folder.path(), found.folder.path())
+                          ? 0
+                          : std::ssize(found.saves);
+  return std::any_of(std::ranges::find(all, first.format) + 1, all.end(), [&](const Format* other) {
+    return other->saves_among != nullptr &&
+           std::ssize(SavesIn(*other, folder, work).value_or(std::vector<Save>())) > own;
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<Location> Locate(const Address& address, const Work& work) {
@@ -56,7 +75,7 @@ absl::StatusOr<Location> Locate(const Address& address, const Work& work) {
       continue;
     }
     CKPT_ASSIGN_OR_RETURN(std::optional<Location> location, std::move(found));
-    if (!location) continue;
+    if (!location || HasMoreSavesOfOtherFormat(address, *location, work)) continue;
     if (location->note.empty()) location->note = MessageOf(denied);
     return *std::move(location);
   }

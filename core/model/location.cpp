@@ -1,6 +1,7 @@
 #include "core/model/location.h"
 
 #include <algorithm>
+#include <map>
 
 namespace ckptscope {
 
@@ -17,6 +18,17 @@ Location Location::OfLatest(Address folder, std::vector<Save> saves) {
   location.is_ambiguous =
       !location.chosen || std::ranges::count(all, highest->series, &Save::series) < std::ssize(all);
   return location;
+}
+
+Location Location::OfLongestRun(Address folder, std::vector<Save> saves) {
+  std::map<std::string_view, int64_t> lengths;
+  for (const Save& save : saves) ++lengths[save.series];
+  const auto runs = std::ranges::count_if(lengths, [](const auto& run) { return run.second > 1; });
+  if (runs != 1) return OfLatest(std::move(folder), std::move(saves));
+  const auto latest = std::ranges::max_element(
+      saves, {}, [&](const Save& save) { return std::pair(lengths[save.series], save.number); });
+  const size_t chosen = latest - saves.begin();
+  return {.folder = std::move(folder), .saves = std::move(saves), .chosen = chosen};
 }
 
 void Location::KeepChosenRun() {

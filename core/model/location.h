@@ -22,6 +22,8 @@ struct Location {
   // Chooses the save with the highest number.
   static Location OfLatest(Address folder, std::vector<Save> saves);
 
+  // The same, but a run of several saves is favoured over single files beside it, such as "best".
+  static Location OfLongestRun(Address folder, std::vector<Save> saves);
   // Forgets the saves that are not in the chosen save's series.
   void KeepChosenRun();
   // The address of the last save in each series.

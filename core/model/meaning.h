@@ -48,9 +48,14 @@ struct Meaning {
   std::optional<TensorId> slot_of;
   std::string slot;  // Adam's are "m" and "v".
   std::string optimizer;
+  // If not zero, the two halves of each run of this many rows are stored interleaved.
+  uint16_t interleaved_rows = 0;
   bool is_bookkeeping = false;   // The format's own record, such as an object graph.
   bool has_units_first = false;  // Output units lie along the first axis, as in PyTorch.
+  bool may_be_infinite = false;  // In a sound save, as a best score so far or a mask may be.
   bool is_optimizer_guessed = false;
+  bool is_tie_guessed = false;  // `slot_of` is inferred from order and shapes.
+  bool is_tie_corrected = false;
   bool is_optimizer_counter = false;  // Such as a beta power or a count of iterations.
 
   // Only the first call has an effect, so apply the most reliable evidence first.

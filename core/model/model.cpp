@@ -6,6 +6,7 @@
 #include "core/base/numbers.h"
 #include "core/model/locate.h"
 #include "core/model/slot_names.h"
+#include "core/model/tie_corrections.h"
 #include "core/tensor/region.h"
 
 namespace ckptscope {
@@ -36,10 +37,30 @@ Model::Model(Save save, std::shared_ptr<const Checkpoint> checkpoint,
       stored_(std::move(checkpoint)),
       description_(format().describe(save_, *stored_, edited)),
       variable_of_(stored_->tensors().size(), kNone) {
+  if (!is_edited_) ApplyTieCorrections(save_, *stored_, description_.meanings);
+  AddVariables();
+}
+
+Model::Model(const Model& model, std::shared_ptr<const Checkpoint> values)
+    : save_(model.save_),
+      is_edited_(model.is_edited_),
+      stored_(std::move(values)),
+      description_(model.description_),
+      variable_of_(stored_->tensors().size(), kNone) {
+  for (size_t i = 0; i < variable_of_.size(); ++i) description_.meanings[i].interleaved_rows = 0;
+  AddVariables();
+}
+
+void Model::AddVariables() {
   variables_.reserve(variable_of_.size());
   AddTables();
   AddPlainVariables();
   LinkSlots();
+}
+
+std::optional<TensorId> Model::TiedTo(TensorId tensor) const {
+  const std::vector<ObjectFacts>& objects = stored_->listing().objects;
+  return objects.empty() ? std::nullopt : objects[IndexOf(tensor)].tied_to;
 }
 
 std::string_view Model::ShortKey(std::string_view key) const {
@@ -69,6 +90,8 @@ std::string Model::FetchCodeOf(VariableId id) const {
 
 std::string_view Model::NameOf(VariableId id) const {
   const std::string& own = meaning(id).name;
+  // A dotted name has its path beside it.
+  if (format().path_of != nullptr && !own.empty()) return meaning(id).path_in_model.str();
   const bool is_generic = own.empty() || WithoutNumber(own).stem == "Variable";
   return is_generic && variable(id).table == nullptr ? PathOfKey(variable(id).tensors.front())
                                                      : own;

@@ -39,6 +39,8 @@ class Model {
   // If `checkpoint` is an edited form of `save`, `edited` is the result of EditRules::Finish.
   Model(Save save, std::shared_ptr<const Checkpoint> checkpoint,
         const std::shared_ptr<const FormatData>& edited = nullptr);
+  // The same variables with other values, under the same keys.
+  Model(const Model& model, std::shared_ptr<const Checkpoint> values);
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
   ~Model() = default;
@@ -78,6 +80,8 @@ class Model {
   std::string FetchOf(VariableId id) const;
   // Describes how the variable's values are joined from stored tensors.
   Join ValuesOf(VariableId id, std::string key) const;
+  // The first tensor that is the very same memory, if this is a later one.
+  std::optional<TensorId> TiedTo(TensorId tensor) const;
   std::optional<VariableId> FindSlot(VariableId weight, std::string_view slot) const;
 
   // Whether `pattern` matches the tensor's key or its variable's name.
@@ -90,6 +94,7 @@ class Model {
  private:
   void AddTables();
   void AddPlainVariables();
+  void AddVariables();
   void LinkSlots();
 
   Save save_;

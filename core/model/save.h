@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,11 @@ struct Save {
     return format == other.format && address == other.address && indexes == other.indexes;
   }
 };
+
+// For files that a training loop names by a pattern of the user's, such as "weights.05-0.66.h5".
+// Files whose names agree but for numbers, "nan" and "inf" are one series. They are numbered by the
+// first whole number that differs between the names.
+void NumberByPattern(std::span<Save> saves);
 
 // By series, and then by number.
 void SortSaves(std::vector<Save>& saves);

@@ -33,7 +33,8 @@ std::optional<std::string_view> KnownOptimizer(std::string_view name) {
 
 bool IsSecondMoment(std::string_view slot) {
   constexpr auto kNames = std::to_array<std::string_view>(
-      {"v", "vhat", "vr", "vc", "rms", "accum", "accumulator", "accum_grad"});
+      {"v", "vhat", "vr", "vc", "rms", "accum", "accumulator", "accum_grad", "square_avg",
+       "max_exp_avg_sq", "sum", "row_var", "col_var", "variance"});
   return std::ranges::count(kNames, slot) > 0;
 }
 

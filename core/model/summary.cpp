@@ -78,8 +78,7 @@ void RemoveTargetNetworks(const Model& model, std::vector<VariableId>& without_s
 }  // namespace
 
 Summary Summary::Of(const Model& model) {
-  Summary summary{.unread_optimizer_file = model.description().unread_optimizer_file,
-                  .remarks = model.description().remarks};
+  Summary summary{.remarks = model.description().remarks};
   for (size_t i = 0; i < model.variables().size(); ++i) {
     const auto id = static_cast<VariableId>(i);
     const Variable& variable = model.variable(id);
@@ -126,9 +125,7 @@ std::string Summary::Sentence() const {
   std::string text = counters_without_slots.empty()
                          ? "No optimizer state is saved."
                          : "The optimizer's counters are saved, but none of its slots.";
-  if (!unread_optimizer_file.empty())
-    text = fmt::format("The optimizer's state is in {}, which ckptscope does not read.",
-                       unread_optimizer_file);
+
   if (state() != OptimizerState::kAbsent) {
     const std::string trained =
         Counted(weights_with_slots + std::ssize(weights_without_slots), "weight");

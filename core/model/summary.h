@@ -24,7 +24,7 @@ struct Summary {
   std::vector<VariableId> slots_without_weights;
   // The counters of an optimizer that needs slots, if the checkpoint has no slots at all.
   std::vector<VariableId> counters_without_slots;
-  std::string unread_optimizer_file;
+
   std::vector<std::string> remarks;
 
   static Summary Of(const Model& model);

@@ -22,6 +22,8 @@ int64_t TensorInfo::StoredElementCount() const {
   return count;
 }
 
+std::string TensorInfo::TypeName() const { return encoding ? encoding.name() : DTypeName(dtype); }
+
 std::optional<TensorId> Checkpoint::Find(std::string_view key) const {
   const auto all = tensors();
   const auto found = std::ranges::lower_bound(all, key, std::less<>(), &TensorInfo::key);

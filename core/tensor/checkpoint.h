@@ -16,6 +16,7 @@
 #include "core/base/status.h"
 #include "core/base/work.h"
 #include "core/tensor/dtype.h"
+#include "core/tensor/encoding.h"
 #include "core/tensor/shape.h"
 #include "core/tensor/slice_index.h"
 
@@ -30,6 +31,8 @@ constexpr TensorId TensorAt(size_t index) { return static_cast<TensorId>(index);
 struct TensorInfo {
   std::string key;  // Any bytes.
   DType dtype = DType::kInvalid;
+  // Set if the values are stored in blocks, such as Q4_K. They are read as `dtype`.
+  Encoding encoding;
   Shape shape;  // Always valid.
   // The stored parts. They never overlap, but a healthy tensor may have gaps between them.
   absl::InlinedVector<Box, 1> slices;
@@ -38,6 +41,8 @@ struct TensorInfo {
   absl::Status problem;
 
   int64_t StoredElementCount() const;
+  // The encoding, or else the dtype.
+  std::string TypeName() const;
   // Only the key is known. The dtype, the shape and the size were in a part that cannot be read.
   bool is_lost() const { return dtype == DType::kInvalid && !problem.ok(); }
 };
@@ -91,15 +96,34 @@ struct StoredInputs {
 
 using ByteSink = absl::FunctionRef<absl::Status(std::string_view)>;
 
+// A number, a boolean or a text that is stored beside the tensors, such as the epoch.
+struct PlainValue {
+  std::string key;
+  std::string text;
+  bool is_literal = false;  // The text is JSON, and not a string.
+
+  bool operator==(const PlainValue&) const = default;
+};
+
+// What a format that stores a program's objects knows about a tensor.
+struct ObjectFacts {
+  int64_t order = 0;                // In which the program created it; -1 if the format loses that.
+  std::optional<TensorId> tied_to;  // The first tensor that is the very same memory.
+  std::optional<bool> trainable;
+};
+
 // What is known of a checkpoint without reading any values.
 struct Listing {
   std::string format;               // For display, such as "V2 bundle".
   std::vector<TensorInfo> tensors;  // Sorted by key.
   std::vector<absl::Status> problems;
-  KeyValues metadata;  // What the file says about itself.
+  std::vector<PlainValue> metadata;  // What the file says about itself.
   bool is_complete = true;
   bool has_checksums = false;
   bool is_big_endian = false;  // The stored byte order, which the checksums cover.
+  std::vector<PlainValue> values;
+  std::vector<ObjectFacts> objects;          // One for each tensor, or none.
+  std::vector<std::string> foreign_globals;  // What loading the file would import and may run.
 };
 
 // An immutable set of named tensors. Every method is thread-safe. Damage to one tensor never
@@ -114,7 +138,8 @@ class Checkpoint {
   virtual ~Checkpoint() = default;
 
   const std::string& format() const { return listing_.format; }
-  const KeyValues& metadata() const { return listing_.metadata; }
+  const Listing& listing() const { return listing_; }
+  const std::vector<PlainValue>& metadata() const { return listing_.metadata; }
   // Without checksums, damage to the values cannot be detected.
   bool has_checksums() const { return listing_.has_checksums; }
   bool is_big_endian() const { return listing_.is_big_endian; }

@@ -66,6 +66,7 @@ TensorInfo Describe(const Checkpoint& base, const Join& join, Sources& sources) 
     if (join.is_stacked) info.shape[0] += part.shape[0];
     info.bytes = SaturatingAdd(info.bytes, part.bytes);
     info.problem.Update(part.problem);
+    info.encoding = part.encoding;
   }
   return info;
 }

@@ -7,6 +7,8 @@
 
 namespace ckptscope {
 
+bool AnyOverlap(std::span<const Box> slices);
+
 // Finds the slices of a tensor that a box may touch, without a pass over all of them.
 class SliceIndex {
  public:

@@ -152,5 +152,31 @@ TEST_F(Limits, TenThousandScopesAndACycleOfObjectsNeedNoRecursion) {
   ExpectExit({"edit", deep, "-o", folder / "out", "--rename", "encoder_1=t", "--import", deep}, 0);
 }
 
+TEST_F(Limits, APickleMayNotBeTooDeepOrTooLarge) {
+  const std::string legacy = ReadBytes(Fixture("pytorch/legacy.ckpt"));
+  // The fourth pickle of a legacy file is the object.
+  const std::string start = legacy.substr(0, legacy.find("\x80\x02}", legacy.find("type_sizes")));
+  const std::string no_storages = "\x80\x02].";
+  WriteBytes(folder / "deep.pt", start + "\x80\x02" + std::string(100'000, ']') +
+                                     std::string(99'999, 'a') + '.' + no_storages);
+  ExpectExit({"ls", folder / "deep.pt"}, 2, "100 levels deep");
+  WriteBytes(folder / "many.pt",
+             start + "\x80\x02" + std::string(4'000'000, ']') + '.' + no_storages);
+  ExpectExit({"ls", folder / "many.pt"}, 2, "3,000,000 objects");
+}
+
+TEST_F(Limits, AGgufHeaderMayNotClaimTooMuch) {
+  const std::string start("GGUF\3\0\0\0", 8);
+  WriteBytes(folder / "count.gguf", start + std::string(16, '\x7F'));
+  ExpectExit({"ls", folder / "count.gguf"}, 2, "1,000,000 items");
+  WriteBytes(folder / "key.gguf", start + BytesOf(std::vector<int64_t>{0, 1, int64_t{2} << 30}));
+  fs::resize_file(folder / "key.gguf", uintmax_t{4} << 30);
+  ExpectExit({"ls", folder / "key.gguf"}, 2, "above the limit");
+}
+
+TEST_F(Limits, AHugeDatasetThatWasNeverWrittenIsNotScanned) {
+  ExpectExit({"stats", Fixture("keras/awkward.h5")}, 1);
+}
+
 }  // namespace
 }  // namespace ckptscope::test

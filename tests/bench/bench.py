@@ -2,7 +2,7 @@
 
     bench.py BIN_FOLDER DATA_FOLDER [GROUP]...
 
-The workloads take about 35 GB in DATA_FOLDER, and are made on the first run. The machine should be
+The workloads take about 55 GB in DATA_FOLDER, and are made on the first run. The machine should be
 otherwise idle. docs/performance.md says how each figure is taken.
 """
 
@@ -13,7 +13,11 @@ import shutil
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
+
+import h5py
+from safetensors.numpy import load_file
 
 HERE = Path(__file__).parent
 BLOCK = 256 << 10
@@ -153,6 +157,49 @@ class Bench:
             self.report(f"{title}: time over the bundle's", ours / theirs, "x", most=1.15)
             ours, theirs = (self.run(*words) for words in commands)
             self.report(f"{title}: memory over the bundle's", ours / theirs, "x", most=1.05)
+
+    def keras_copies(self, source):
+        weights, archive = self.data / "dense.weights.h5", self.data / "dense.keras"
+        if not archive.exists():
+            with h5py.File(weights, "w") as file:
+                for i, values in enumerate(load_file(source).values()):
+                    file[f"layers/dense_{i}/vars/0"] = values
+            with zipfile.ZipFile(archive, "w") as out:
+                out.write(weights, "model.weights.h5")
+        return weights, archive
+
+    def formats(self):
+        torch = [os.environ["CKPTSCOPE_TORCH_PYTHON"], HERE / "torch_peer.py"]
+        bundle, source = self.workload("dense") / "a", self.data / "dense.safetensors"
+        if not source.exists():
+            self.run("export", bundle, "-o", source)
+        if not (pickled := self.data / "dense.pt").exists():
+            subprocess.run([*torch, "convert", source, pickled], check=True)
+        for copy in (pickled, *self.keras_copies(source)):
+            turns = [[self.seconds("stats", x, runs=1) for x in (copy, bundle)] for _ in range(12)]
+            ours, theirs = map(min, zip(*turns, strict=True))
+            self.report(f"stats {copy.name}: time over the bundle's", ours / theirs, "x", most=1.25)
+            self.report(f"stats {copy.name}: memory", self.run("stats", copy), "MiB", most=64)
+        peer = float(subprocess.check_output([*torch, "stats", source]))
+        speed_up = peer / self.seconds("stats", source, "--json")
+        self.report("stats dense.safetensors: times as fast as PyTorch", speed_up, "x", least=15)
+
+        if not (self.data / "Q4_K.gguf").exists():
+            make = [sys.executable, HERE / "make_gguf.py", self.data, str(1 << 28)]
+            subprocess.run(make, check=True)
+        plain = self.seconds("stats", self.data / "bfloat16.gguf")
+        for name in "Q8_0", "Q4_K":
+            rate = plain / self.seconds("stats", self.data / f"{name}.gguf")
+            self.report(f"stats {name}: values a second over bfloat16's", rate, "x", least=0.5)
+
+    def shards(self):
+        python, model = os.environ["CKPTSCOPE_TORCH_PYTHON"], self.data / "sharded"
+        if not (model / "model.safetensors.index.json").exists():
+            subprocess.run([python, HERE / "torch_peer.py", "shards", model], check=True)
+        start = best_seconds(lambda: subprocess.run([python, "-c", "import torch"], check=True), 3)
+        listing = self.seconds("ls", model)
+        self.report("ls of 16 GB: time over importing torch", listing / start, "x", most=0.1)
+        self.report("stats of 16 GB under 1 GiB", self.run("stats", model, cap=1 << 30), "MiB")
 
     def health(self):
         dense, wide = self.workload("dense") / "a", self.workload("wide") / "model"
@@ -388,6 +435,8 @@ GROUPS = {
     "peer": Bench.against_the_peer,
     "widths": Bench.widths,
     "safetensors": Bench.safetensors,
+    "formats": Bench.formats,
+    "shards": Bench.shards,
     "health": Bench.health,
     "saving": Bench.saving,
     "tables": Bench.tables,

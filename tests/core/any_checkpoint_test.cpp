@@ -11,6 +11,7 @@
 #include "tests/support/bundle_builder.h"
 #include "tests/support/edits.h"
 #include "tests/support/files.h"
+#include "tests/support/gguf_builder.h"
 
 namespace ckptscope::test {
 namespace {
@@ -82,7 +83,14 @@ INSTANTIATE_TEST_SUITE_P(
         Stored("BundleOfSlicedStrings", "tf219_max_shard_strings"),
         Stored("V1WithSlices", "v1_partitioned"), Stored("V1InShards", "v1_sharded"),
         Stored("V1", "v1_single"), Stored("SafetensorsOfEveryDType", "safetensors/dtypes"),
-        Stored("SafetensorsInShards", "safetensors/sharded"),
+        Stored("SafetensorsInShards", "safetensors/sharded"), Stored("Keras", "keras/model.keras"),
+        Stored("PyTorchViews", "pytorch/views.pt"),
+        Stored("PyTorchDistributed", "pytorch/distributed"),
+        Stored("FrozenGraph", "frozen/graph.pb"),
+        Implementation{"Gguf",
+                       [](const TempFolder& home) {
+                         return Open(GgufBuilder().AddQ8Ramp("w").Write(home / "m.gguf"));
+                       }},
         Implementation{"Valueless", GraphWithoutValues, false}, Implementation{"Npy", NpyArray},
         Implementation{"Joined", StackedParts},
         Implementation{

@@ -45,7 +45,7 @@ class Mapping2d : public testing::Test {
 
 TEST_F(Mapping2d, UmapSeparatesClustersAlsoWhenItLaysOutASample) {
   const RowSet set = SetOf(Catalogue().values, Catalogue::kWidth);
-  for (const int64_t most : {600, 211}) {
+  for (const int64_t most : {600, 200}) {
     const RowMap map = Must(MapRows(set, {.most_laid_out = most}));
     EXPECT_EQ(map.laid_out, most);
     EXPECT_EQ(CountBesideTheirKind(map.places[0], 600), 600);
@@ -56,12 +56,15 @@ TEST_F(Mapping2d, DependsOnTheSeedAndNotOnTheThreads) {
   std::vector<float> values(size_t{3000} * 4);
   for (size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(std::sin(i * i));
   const RowSet set = SetOf(values, 4);
-  const auto last_x = [&](uint64_t seed, int threads) {
+  const auto places_with = [&](uint64_t seed, int threads) {
     SetThreadCount(threads);
-    return Must(MapRows(set, {.seed = seed})).places[0].back().x;
+    const RowMap map = Must(MapRows(set, {.seed = seed}));
+    std::vector<float> numbers;
+    for (const MapPoint& place : map.places[0]) numbers.insert(numbers.end(), {place.x, place.y});
+    return numbers;
   };
-  EXPECT_EQ(last_x(1, 1), last_x(1, 3));
-  EXPECT_NE(last_x(1, 0), last_x(2, 0));
+  EXPECT_EQ(places_with(1, 1), places_with(1, 3));
+  EXPECT_NE(places_with(1, 0), places_with(2, 0));
 }
 
 TEST_F(Mapping2d, OddRowsDoNotDistortTheOthers) {
@@ -158,6 +161,44 @@ TEST_F(Explaining, SaysWhenNoColumnDoes) {
   for (int64_t row = 0; row < 24; ++row) b.Move(row, 9);
   EXPECT_EQ(DriftTo(b)["explanation"],
             "No column explains the 24 rows that moved most; kind and clicks were tried.");
+}
+
+TEST_F(Explaining, LeadsWithRowsThatBecameNaN) {
+  Catalogue b;
+  for (int64_t row = 3; row < Catalogue::kRows; row += Catalogue::kKinds)
+    b.values[row * Catalogue::kWidth] = NAN;
+  EXPECT_EQ(DriftTo(b)["explanation"],
+            "100 rows became NaN or infinite; all have kind = kind 3 (16.7% of rows).");
+}
+
+TEST_F(Explaining, FindsNoCauseInEqualMovesOrInRounding) {
+  Catalogue b;
+  for (float& value : b.values) value = std::nextafter(value, 2.0F);
+  EXPECT_EQ(DriftTo(b)["explanation"], "No row moved.");
+  for (float& value : b.values) value += 0.25F;
+  EXPECT_EQ(DriftTo(b)["explanation"], "All rows moved about equally far.");
+}
+
+TEST_F(Explaining, JoinsByTheColumnThatNearlyAllRowsMatch) {
+  std::string text = "title,replaces_id,id,code\n";
+  for (int64_t row = Catalogue::kRows - 1; row >= 0; --row)
+    text += fmt::format("item {},{},{},1234567890123458239\n", row, row < 10 ? "7" : "",
+                        row == 9 ? 9000 : row);
+  WriteBytes(labels = folder / "items.csv", text);
+  const nlohmann::json drift = DriftTo(Catalogue().Move(7, 4), {"-o", folder / "all.csv"});
+  EXPECT_EQ(drift["weights"]["moved_most"][0]["label"], "item 7");
+  EXPECT_THAT(ReadBytes(folder / "all.csv"), HasSubstr(",1234567890123458239,"));
+  EXPECT_EQ(
+      CkptJson({"rows", a, "embedding", "--labels", labels, "--search", "item 59"})["matches"], 11);
+}
+
+TEST_F(Explaining, DoesNotWriteOverAVocabulary) {
+  const fs::path words = folder / "words.txt";
+  WriteBytes(words, "ash\nelm\n");
+  EXPECT_EQ(Ckpt({"drift", a, a, "embedding", "--vocab-a", words, "--vocab-b", words, "-o", words})
+                .status,
+            2);
+  EXPECT_EQ(ReadBytes(words), "ash\nelm\n");
 }
 
 TEST_F(Explaining, WritesEveryRowAndRefusesAnUnknownColumn) {

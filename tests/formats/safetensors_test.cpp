@@ -77,7 +77,7 @@ TEST_F(Safetensors, ReadsEveryDType) {
               ElementsAre("0", "0.5", "1", "1.5", "2", "3", "4", "6", "-0", "-0.5", "-1", "-1.5",
                           "-2", "-3", "-4", "-6"));
   EXPECT_THAT(ValuesOf(*all, "scalar"), ElementsAre("0.5"));
-  EXPECT_THAT(all->metadata(), ElementsAre(Pair("note", "every dtype")));
+  EXPECT_THAT(all->metadata(), ElementsAre(PlainValue{"note", "every dtype"}));
 }
 
 TEST_F(Safetensors, ListsWhatItCannotDecode) {

@@ -11,20 +11,22 @@
 #include "core/analysis/scan.h"
 #include "core/base/parallel.h"
 #include "core/compare/scalars.h"
+#include "core/compare/text_logs.h"
 #include "core/edit/computed/computed.h"
 #include "core/edit/computed/rearranged.h"
 #include "core/edit/recipe_file.h"
 #include "core/edit/replay.h"
 #include "core/findings/findings.h"
 #include "core/formats/formats.h"
-#include "core/formats/safetensors/saves.h"
 #include "core/formats/tensorflow/files/saves.h"
 #include "core/formats/tensorflow/files/state_file.h"
 #include "core/formats/tensorflow/meaning/keys.h"
 #include "core/labels/find_labels.h"
 #include "core/labels/label_file.h"
 #include "core/labels/vocabulary.h"
+#include "core/model/folders/model_saves.h"
 #include "core/model/format.h"
+#include "core/model/locate.h"
 #include "core/model/summary.h"
 #include "core/model/variable_view.h"
 #include "core/tensor/region.h"
@@ -98,6 +100,12 @@ void FuzzSafetensors(std::string_view bytes) {
   UseAndCheck(SafetensorsFileSave(FileWith("a.safetensors", bytes), {}));
 }
 
+// The name makes a format try the file, whatever its first bytes.
+void FuzzFileNamed(const char* name, std::string_view bytes) {
+  if (const auto found = Locate(FileWith(name, bytes)); found.ok())
+    UseAndCheck(found->saves.at(found->chosen.value_or(0)));
+}
+
 // The same text serves as the index of real shards and as their config.
 void FuzzShardIndex(std::string_view bytes) {
   fs::copy(fs::path(CKPTSCOPE_SOURCE_DIR) / "tests/fixtures/safetensors/sharded", scratch,
@@ -109,6 +117,7 @@ void FuzzShardIndex(std::string_view bytes) {
 void FuzzEvents(std::string_view bytes) {
   FileWith("events.out.tfevents.1", bytes);
   RunScalars().Update(std::array{Save{.address = scratch / "m"}});
+  ReadCsvLog(FileWith("log.csv", "step," + std::string(bytes)), {}, {}).IgnoreError();
 }
 
 void FuzzGraphs(std::string_view bytes) {
@@ -211,6 +220,10 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
       {"settings", FuzzSettings},
       {"safetensors", FuzzSafetensors},
       {"shards", FuzzShardIndex},
+      {"pytorch", [](std::string_view bytes) { FuzzFileNamed("m.pt", bytes); }},
+      {"keras", [](std::string_view bytes) { FuzzFileNamed("m.keras", bytes); }},
+      {"gguf", [](std::string_view bytes) { FuzzFileNamed("m.gguf", bytes); }},
+      {"frozen", [](std::string_view bytes) { FuzzFileNamed("m.pb", bytes); }},
       {"events", FuzzEvents}};
   constexpr std::string_view kOption = "--target=";
   for (const std::string_view argument : std::span(*argv, *argc)) {

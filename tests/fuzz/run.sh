@@ -6,7 +6,8 @@ set -euo pipefail
 fuzzer=$(realpath "$1") ckpt=$(realpath "$2") limit=$3
 targets=("${@:4}")
 ((${#targets[@]})) ||
-  targets=(bundle v1 graphs objects state safetensors shards events npy labels recipe plan settings)
+  targets=(bundle v1 graphs objects state safetensors shards pytorch keras gguf frozen events
+    npy labels recipe plan settings)
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 fixtures=$root/tests/fixtures
 work=$(mktemp -d)
@@ -35,13 +36,17 @@ seed() {
     state) cp --backup=numbered "$fixtures"/*/checkpoint . ;;
     safetensors) cp "$fixtures"/safetensors/*/*.safetensors . ;;
     shards) cp "$fixtures"/safetensors/sharded/*.json . ;;
+    pytorch) cp "$fixtures"/pytorch/*.* . ;;
+    keras) cp "$fixtures"/keras/*.{keras,h5} . ;;
+    gguf) python3 -B "$root/tests/bench/make_gguf.py" . 512 ;;
+    frozen) cp "$fixtures"/frozen/*.pb . ;;
     events) cp --backup=numbered "$fixtures"/events/{,eval/}*tfevents* . ;;
     npy)
       for key in float/float16 int/beyond_2_53 complex/complex64 bool/matrix; do
         "$ckpt" export "$fixtures/tf219_dtypes" --match "^$key" -o "${key#*/}.npy" >/dev/null
       done
       ;;
-    labels) cp "$root"/resources/samples/baseline/{*.tsv,*.pbtxt} "$fixtures"/warm_start/vocab/* . ;;
+    labels) cp "$root"/resources/samples/recommender/{*.tsv,run_a/*.pbtxt} "$fixtures"/warm_start/vocab/* . ;;
     recipe)
       json 'for i, step in enumerate(data["steps"]):
   step.update({"name": "dnn/dense/kernel"} if "name" in step else {})

@@ -23,4 +23,14 @@ inline nlohmann::json EntryWith(const nlohmann::json& list, const char* field,
   throw std::runtime_error("no " + part + " in " + list.dump());
 }
 
+// The field of each entry, by the entry's "key".
+inline std::map<std::string, nlohmann::json> FieldByKey(const nlohmann::json& list,
+                                                        const char* field) {
+  std::map<std::string, nlohmann::json> fields;
+  for (const nlohmann::json& entry : list) {
+    if (entry.contains(field)) fields[entry["key"]] = entry[field];
+  }
+  return fields;
+}
+
 }  // namespace ckptscope::test

@@ -92,14 +92,14 @@ TEST_F(Exploring, SearchLassoLegendAndBrushSelectRows) {
   drag(map(), QPolygonF(boxOfKind(2)), Qt::ShiftModifier);
   EXPECT_THAT(rowsOf("Rows", "kind"), testing::AllOf(testing::SizeIs(100), Each("kind 2")));
   click(shown<ui::ColorLegend>(), shown<ui::ColorLegend>().rectOf(5).center());
-  EXPECT_THAT(rowsOf("Rows", "kind"), Each("kind 5"));
+  EXPECT_THAT(rowsOf("Rows", "kind"), testing::AllOf(testing::SizeIs(100), Each("kind 5")));
 
   clickTab("Histogram");
   chooseOption("Histogram of", "clicks");
   drag(shown<ui::BrushPlot>(), {{90.5, 1}, {101, 1}});
   EXPECT_THAT(textOf("selection"), StartsWith("59 of 600 rows"));
   clickTab("Density");
-  EXPECT_EQ(shown<ui::DottedCellPlot>().dots().size(), 59);
+  EXPECT_EQ(shown<ui::DottedCellPlot>().dots().size(), 47);
   push("Clear the Selection");
   EXPECT_THAT(textOf("selection"), StartsWith("600 rows · mean norm 1.0"));
 }
@@ -124,6 +124,7 @@ TEST_F(Exploring, CompareKeepsTheLabelsAndSaysWhy) {
   settle();
   EXPECT_EQ(rowsOf("Rows", "clicks").front(), "100");
   clickTab("Groups");
+  ASSERT_THAT(rowsOf("Groups", "Stale in B"), testing::SizeIs(6));
   EXPECT_EQ(rowsOf("Groups").front(), "kind 1");
   EXPECT_THAT(rowsOf("Groups", "Never trained in A"), Each("10.0%"));
   EXPECT_THAT(rowsOf("Groups", "Stale in A"), Each("0%"));
@@ -147,6 +148,10 @@ TEST_F(Exploring, EachRunTakesItsOwnVocabularyAndJoinsByIt) {
   EXPECT_THAT(visibleText(), HasSubstr("give them different labels"));
   push("Join by Token");
   EXPECT_THAT(textOf("driftSummary"), StartsWith("594 rows kept, 6 added and 6 removed"));
+  // Other labels do not change the join.
+  answerFileDialogs({Catalogue::WriteLabels(folder / "other.tsv")});
+  push("Labels…");
+  EXPECT_THAT(textOf("driftSummary"), StartsWith("594 rows kept"));
 }
 
 TEST_F(Exploring, TheMapFillsTheWindowUntilEscape) {

@@ -5,6 +5,7 @@
 #include <QBoxLayout>
 #include <QLabel>
 
+#include "core/model/plain_values.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
@@ -19,8 +20,13 @@ void DetailsPanel::setModel(const Model& model) {
   for (const DetailTable& details : model.description().details) addTable(details);
   DetailTable metadata{tr("Metadata").toStdString(),
                        {tr("Key").toStdString(), tr("Value").toStdString()}};
-  for (const auto& [key, value] : model.stored().metadata()) metadata.rows.push_back({key, value});
+  for (const PlainValue& item : model.stored().metadata())
+    metadata.rows.push_back({item.key, item.text});
   if (!metadata.rows.empty()) addTable(metadata);
+  DetailTable values{tr("Numbers").toStdString(), metadata.columns};
+  for (const PlainValue* item : NotableValues(model.stored()))
+    values.rows.push_back({item->key, item->text});
+  if (!values.rows.empty()) addTable(values);
 }
 
 void DetailsPanel::addTable(const DetailTable& details) {

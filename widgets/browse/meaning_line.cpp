@@ -3,8 +3,10 @@
 #include <QAction>
 #include <QClipboard>
 #include <QGuiApplication>
+#include <QPushButton>
 #include <QToolButton>
 
+#include "widgets/browse/tie_dialog.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
 #include "widgets/common/icons.h"
@@ -21,6 +23,11 @@ QString sentenceOf(const TensorRef& tensor) {
   QStringList parts = {roleText(meaning)};
   if (variable.slot_of)
     parts.front() += MeaningLine::tr(" of %1").arg(displayText(model.NameOf(*variable.slot_of)));
+  if (meaning.is_tie_guessed)
+    parts << MeaningLine::tr("the weight is a guess from order and shapes");
+  if (const std::optional<TensorId> first = model.TiedTo(variable.tensors.front()))
+    parts << MeaningLine::tr("the same memory as %1")
+                 .arg(displayText(model.NameOf(model.VariableOf(*first))));
   if (meaning.role == Role::kSlot && !variable.slot_of) parts << MeaningLine::tr("weight unknown");
   if (meaning.role == Role::kWeight && !meaning.trainable)
     parts << MeaningLine::tr("trainability unknown");
@@ -32,7 +39,11 @@ QString sentenceOf(const TensorRef& tensor) {
   if (variable.has_copies) parts << MeaningLine::tr("stored twice");
   QStringList slots;
   for (const VariableId slot : variable.slots) slots << displayText(model.meaning(slot).slot);
-  if (!slots.isEmpty()) parts << MeaningLine::tr("slots %1").arg(slots.join(u", "_qs));
+  if (!slots.isEmpty()) {
+    const bool isGuess = model.meaning(variable.slots.front()).is_tie_guessed;
+    parts << (isGuess ? MeaningLine::tr("slots %1 (a guess)") : MeaningLine::tr("slots %1"))
+                 .arg(slots.join(u", "_qs));
+  }
   if (!tensor.document->view && !meaning.name.empty() && meaning.name != tensor.info().key)
     parts << MeaningLine::tr("named %1").arg(displayText(meaning.name));
   return parts.join(u" · "_qs);
@@ -43,6 +54,7 @@ QString sentenceOf(const TensorRef& tensor) {
 MeaningLine::MeaningLine(QWidget* parent)
     : QWidget(parent),
       m_meaning(makeLabel()),
+      m_chooseWeight(new QPushButton(tr("Choose Its Weight…"))),
       m_fetchRow(new QWidget),
       m_fetch(new ElidedLabel),
       m_copyJava(new QAction(themedIcon("copy"), tr("Java"), this)) {
@@ -57,6 +69,11 @@ MeaningLine::MeaningLine(QWidget* parent)
   connect(m_copyJava, &QAction::triggered, this,
           [this] { QGuiApplication::clipboard()->setText(m_snippet); });
 
+  connect(m_chooseWeight, &QPushButton::clicked, this, [this] {
+    if (TieDialog(m_model.lock(), m_variable, this).exec() == QDialog::Accepted)
+      Q_EMIT tieCorrected();
+  });
+
   auto* row = makeFlush<QHBoxLayout>(m_fetchRow);
   row->addWidget(makeCaption(tr("Fetch")));
   row->addWidget(m_fetch, 1);
@@ -67,13 +84,20 @@ MeaningLine::MeaningLine(QWidget* parent)
   }
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->setSpacing(0);
-  layout->addWidget(m_meaning);
+  auto* top = makeFlush<QHBoxLayout>();
+  top->addWidget(m_meaning, 1);
+  top->addWidget(m_chooseWeight);
+  layout->addLayout(top);
   layout->addWidget(m_fetchRow);
 }
 
 void MeaningLine::setTensor(const TensorRef& tensor) {
   const Model& model = tensor.model();
   const Meaning& meaning = tensor.document->meaningOf(tensor.id);
+  m_model = tensor.document->model;
+  m_variable = tensor.variable();
+  // An edit may have changed the keys, and a correction goes by those in the file.
+  m_chooseWeight->setVisible(TieDialog::appliesTo(meaning) && !model.is_edited());
   m_meaning->setText(sentenceOf(tensor));
   m_meaning->setToolTip(
       toolTipOf({tr("Evidence for the role: %1").arg(QString::fromUtf8(meaning.evidence))}));

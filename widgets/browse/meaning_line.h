@@ -5,6 +5,7 @@
 #include "widgets/session/document.h"
 
 class QLabel;
+class QPushButton;
 
 namespace ckptscope::ui {
 
@@ -19,11 +20,17 @@ class MeaningLine : public QWidget {
 
   void setTensor(const TensorRef& tensor);
 
+ Q_SIGNALS:
+  void tieCorrected();
+
  private:
   QLabel* m_meaning;
+  QPushButton* m_chooseWeight;
   QWidget* m_fetchRow;
   ElidedLabel* m_fetch;
   QAction* m_copyJava;
+  std::weak_ptr<const Model> m_model;
+  VariableId m_variable{};
   QString m_node;
   QString m_snippet;
 };

@@ -27,7 +27,7 @@ namespace {
 
 QString factsOf(const TensorInfo& info) {
   if (info.is_lost()) return TensorPanel::tr("The dtype and the shape are not known");
-  QStringList facts = {displayText(DTypeName(info.dtype) + " " +
+  QStringList facts = {displayText(info.TypeName() + " " +
                                    (info.shape.empty() ? "scalar" : FormatShape(info.shape)))};
   if (info.bytes > 0) facts << bytesText(info.bytes);
   if (info.slices.size() > 1)
@@ -48,7 +48,7 @@ QString whyNothingToShow(const TensorInfo& info) {
     return TensorPanel::tr("This tensor's values cannot be read.");
   if (KindOf(info.dtype) == DTypeKind::kOpaque) {
     return TensorPanel::tr("Values of type %1 can be decoded only by the program that saved them.")
-        .arg(displayText(DTypeName(info.dtype)));
+        .arg(displayText(info.TypeName()));
   }
   return info.StoredElementCount() == 0 ? TensorPanel::tr("This tensor has no values.") : QString();
 }
@@ -104,6 +104,7 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
   lines->setSpacing(2);
   lines->addWidget(m_facts);
   lines->addWidget(m_meaning);
+  connect(m_meaning, &MeaningLine::tieCorrected, &session, &Session::reload);
   layout->addLayout(lines);
   layout->addWidget(m_problem);
   layout->addWidget(m_figures);

@@ -1,7 +1,10 @@
 #include "widgets/browse/weight_map_panel.h"
 
+#include <cmath>
+
 #include <QCheckBox>
 #include <QComboBox>
+#include <QLabel>
 #include <QVBoxLayout>
 
 #include "widgets/common/controls.h"
@@ -14,6 +17,25 @@ namespace {
 
 bool isShare(WeightFigure figure) {
   return figure == WeightFigure::kZeros || figure == WeightFigure::kDeadUnits;
+}
+
+// A healthy map has little colour, so the text says that this is the answer.
+QString keyTextOf(const LayerMap::Contents& contents) {
+  QStringList sentences;
+  double farthest = 0;
+  for (const std::optional<double>& ratio : contents.values) {
+    if (ratio && *ratio != 0)
+      farthest = std::isfinite(*ratio) ? std::max({farthest, *ratio, 1 / *ratio}) : HUGE_VAL;
+  }
+  const bool isRatio = contents.scale == MapScale::Kind::kRatio;
+  if (isRatio && farthest > 0 && farthest < 2)
+    sentences << WeightMapPanel::tr(
+                     "Every weight that is not zero lies within %1× of its row's median.")
+                     .arg(std::ceil(10 * farthest) / 10);
+  if (std::ranges::count(contents.values, std::optional<double>()) > 0)
+    sentences << (isRatio ? WeightMapPanel::tr("Hatched: no siblings, no figure, or filtered out.")
+                          : WeightMapPanel::tr("Hatched: no figure, or filtered out."));
+  return sentences.join(u' ');
 }
 
 }  // namespace
@@ -29,6 +51,7 @@ WeightMapPanel::WeightMapPanel(Session& session, QWidget* parent)
                      tr("The figure that colours the map. The Adam update is RMS(m) / √mean(v)"))),
       m_againstSiblings(new QCheckBox(tr("Against siblings"))),
       m_pane(new LayerMapPane({m_figure, m_againstSiblings})),
+      m_key(makeCaption()),
       m_job(session.runner()) {
   m_againstSiblings->setChecked(true);
   m_againstSiblings->setToolTip(tr("Divide each figure by the median of its row"));
@@ -36,7 +59,11 @@ WeightMapPanel::WeightMapPanel(Session& session, QWidget* parent)
   setBackgroundRole(QPalette::Base);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(4, 4, 4, 0);
-  layout->addWidget(m_pane);
+  layout->addWidget(m_pane, 1);
+  layout->addWidget(m_key);
+  m_key->setObjectName(u"mapKey"_qs);
+  m_key->setWordWrap(true);
+  letShrink(m_key);
   connect(m_figure, &QComboBox::currentIndexChanged, this, &WeightMapPanel::refresh);
   connect(m_againstSiblings, &QCheckBox::toggled, this, &WeightMapPanel::refresh);
   connect(&m_pane->map(), &LayerMap::weightClicked, this, &WeightMapPanel::choose);
@@ -60,6 +87,7 @@ void WeightMapPanel::hideEvent(QHideEvent* /*event*/) { layOut(); }
 void WeightMapPanel::layOut() {
   m_job.stop();
   m_map.reset();
+  m_key->clear();
   m_pane->showContents({}, tr("Arranging the weights…"));
   if (!m_document || !isVisible()) return;
   m_job.start(
@@ -100,6 +128,7 @@ void WeightMapPanel::refresh() {
     contents.values[weight].reset();
     contents.marks.erase(weight);
   }
+  m_key->setText(keyTextOf(contents));
   m_pane->map().setTitle(tr("%1 – %2").arg(displayText(m_document->model->save().address.name()),
                                            m_figure->currentText()));
   m_pane->showContents(std::move(contents), tr("There are no weights here."));

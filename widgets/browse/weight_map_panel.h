@@ -13,6 +13,7 @@
 
 class QCheckBox;
 class QComboBox;
+class QLabel;
 
 namespace ckptscope::ui {
 
@@ -57,6 +58,7 @@ class WeightMapPanel : public QWidget {
   QComboBox* m_figure;
   QCheckBox* m_againstSiblings;
   LayerMapPane* m_pane;
+  QLabel* m_key;
   Job m_job;
 };
 

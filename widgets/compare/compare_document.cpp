@@ -173,6 +173,7 @@ void CompareDocument::open() {
     if (isEdited(side)) models.at(side) = browsed->model;
   }
   Pairing pairing = m_pairing;
+  pairing.translation = Translation::kBetweenLayouts;
   if (m_editedSide) pairing.edits = renamesIn(m_session.edits().replay().steps, isEdited(0));
   m_openJob.start([paths = m_paths, pairing, models](
                       const Work& work) { return compareByChecksum(paths, pairing, models, work); },

@@ -39,6 +39,9 @@ QString scopeSummary(const PairRef& scope) {
     if (byRole.at(role).total() > 0)
       lines << u"%1: %2"_qs.arg(titles[role], displayText(byRole.at(role).Describe()));
   }
+  if (scope.node == NameTree::kRoot && !scope.comparison().changed_values().empty())
+    lines << PairPanel::tr("Numbers: %1")
+                 .arg(displayText(DescribeChangedValues(scope.comparison().changed_values())));
   return lines.join(u'\n');
 }
 
@@ -66,7 +69,7 @@ QString pairSummary(const PairRef& selected) {
   const Comparison& comparison = selected.comparison();
   const PairOutcome& outcome = (*selected.compared->outcomes)[pair];
   const auto typeOf = [](const Item& item) {
-    return displayText(DTypeName(item.dtype) + " " + FormatShape(item.shape));
+    return displayText(item.TypeName() + " " + FormatShape(item.shape));
   };
   const Item& item = comparison.ItemOf(pair);
   const Item& other =

@@ -23,18 +23,26 @@ std::pair<std::shared_ptr<const Model>, VariableId> variableOf(const PairRef& pa
   return {items.shared_model(), items[(side == 0 ? both.a : both.b).value()].variable};
 }
 
-absl::StatusOr<Tokens> tokensOf(const PairRef& pair, size_t side, const LabelLoader& loader) {
+absl::StatusOr<Tokens> tokensOf(const PairRef& pair, size_t side,
+                                const std::filesystem::path& file) {
+  // A plain list is read as `ckpt drift` reads it, where no line can be a header.
+  if (!IsAnyOf(file.extension().string(), {".json", ".tsv", ".csv"}))
+    return ReadCleanVocabulary(file);
   const auto [model, variable] = variableOf(pair, side);
-  const LoadedLabels loaded = loader.load(model, variable);
-  if (!loaded.labels)
-    return absl::NotFoundError(
-        RowDriftView::tr("A and B both need labels. %1").arg(loaded.note).toStdString());
-  Tokens tokens = loaded.labels->Tokens();
-  if (const auto repeat = FindRepeat(tokens))
+  CKPT_ASSIGN_OR_RETURN(const LabelsPtr labels, ReadLabelsOf(Rows(*model, variable), file));
+  Tokens tokens = labels->Tokens();
+  if (const auto repeat = FindRepeat(tokens)) {
+    const std::string_view token = tokens[repeat->first];
     return absl::InvalidArgumentError(
-        RowDriftView::tr("The rows cannot be joined by token, since %1 lists %2 twice.")
-            .arg(fromPath(loaded.labels->path), displayText(Quoted(tokens[repeat->first])))
+        (token.empty()
+             ? RowDriftView::tr(
+                   "The rows cannot be joined by token, since %1 leaves out rows %2 and %3.")
+                   .arg(fromPath(file), QString::number(repeat->second),
+                        QString::number(repeat->first))
+             : RowDriftView::tr("The rows cannot be joined by token, since %1 lists %2 twice.")
+                   .arg(fromPath(file), displayText(Quoted(token))))
             .toStdString());
+  }
   return tokens;
 }
 
@@ -111,9 +119,6 @@ RowDriftView::RowDriftView(Session& session, const PairRef& selected)
   });
   connect(m_byToken, &QPushButton::clicked, this, &RowDriftView::toggleJoin);
   connect(m_explorer, &RowExplorer::studied, this, &RowDriftView::showStudy);
-  connect(&m_labels, &LabelStore::labelsChanged, this, [this] {
-    if (tensor() && choice().joinsByToken) setTensor(tensor());
-  });
 }
 
 bool RowDriftView::supports(const TensorRef& /*tensor*/) const {
@@ -123,25 +128,24 @@ bool RowDriftView::supports(const TensorRef& /*tensor*/) const {
 void RowDriftView::load() {
   unload();
   m_byToken->setVisible(selected().comparison().ItemOf(selected().pair().value()).table == nullptr);
-  m_byToken->setText(choice().joinsByToken ? tr("Join by Row") : tr("Join by Token…"));
-  loadWith([pair = selected(), chosen = choice(), loader = m_labels.loader()](
-               const TensorRef&, const Work& work) { return join(pair, chosen, loader, work); },
+  m_byToken->setText(choice().vocabularies ? tr("Join by Row") : tr("Join by Token…"));
+  loadWith([pair = selected(), chosen = choice()](
+               const TensorRef&, const Work& work) { return join(pair, chosen, work); },
            [this](const Joined& joined) { showJoined(joined); });
 }
 
 void RowDriftView::unload() {
   m_summaryJob.stop();
-  m_hasTwoVocabularies = false;
+  m_twoLabelFiles.reset();
   m_explorer->setRows(nullptr);
 }
 
-absl::StatusOr<RowDriftView::Joined> RowDriftView::join(const PairRef& pair, Choice choice,
-                                                        const LabelLoader& loader,
+absl::StatusOr<RowDriftView::Joined> RowDriftView::join(const PairRef& pair, const Choice& choice,
                                                         const Work& work) {
   std::optional<VocabularyMap> vocabulary;
-  if (choice.joinsByToken) {
-    CKPT_ASSIGN_OR_RETURN(Tokens ofA, tokensOf(pair, 0, loader));
-    CKPT_ASSIGN_OR_RETURN(Tokens ofB, tokensOf(pair, 1, loader));
+  if (choice.vocabularies) {
+    CKPT_ASSIGN_OR_RETURN(Tokens ofA, tokensOf(pair, 0, choice.vocabularies->front()));
+    CKPT_ASSIGN_OR_RETURN(Tokens ofB, tokensOf(pair, 1, choice.vocabularies->back()));
     vocabulary.emplace(std::move(ofA), std::move(ofB));
   }
   const size_t number = pair.pair().value();
@@ -168,25 +172,29 @@ RowDriftView::Choice& RowDriftView::choice() {
 
 void RowDriftView::toggleJoin() {
   Choice& chosen = choice();
-  if (!chosen.joinsByToken && !m_hasTwoVocabularies && !askForVocabularies()) return;
-  chosen.joinsByToken = !chosen.joinsByToken;
+  if (chosen.vocabularies) {
+    chosen.vocabularies.reset();
+  } else {
+    chosen.vocabularies = m_twoLabelFiles ? m_twoLabelFiles : askForVocabularies();
+    if (!chosen.vocabularies) return;
+  }
   loadAgain();
 }
 
-bool RowDriftView::askForVocabularies() {
+std::optional<RowDriftView::TwoFiles> RowDriftView::askForVocabularies() {
   const PairRef pair = selected();
   std::array<QString, 2> files;
   for (size_t side = 0; side < 2; ++side) {
     files.at(side) = QFileDialog::getOpenFileName(
         this, tr("Choose the Vocabulary of %1").arg(side == 0 ? u'A' : u'B'),
         fromPath(variableOf(pair, side).first->save().address.path().parent_path()));
-    if (files.at(side).isEmpty()) return false;
+    if (files.at(side).isEmpty()) return std::nullopt;
   }
   for (size_t side = 0; side < 2; ++side) {
     const auto [model, variable] = variableOf(pair, side);
     m_labels.choose(*model, variable, toPath(files.at(side)), LabelStore::Reach::Save);
   }
-  return true;
+  return TwoFiles{toPath(files[0]), toPath(files[1])};
 }
 
 void RowDriftView::showJoined(const Joined& joined) {
@@ -207,6 +215,7 @@ void RowDriftView::showJoined(const Joined& joined) {
         tr("A and B look like independent runs, rotated against each other, so distances are "
            "meaningless. Align B to A, or compare the neighbours."));
   }
+  m_explorer->setExplains(alignment || !joined.looksRotated);
   m_explorer->setRows(joined.set);
   m_summary->setText(countsText(joined.join));
   m_summaryJob.start(
@@ -220,10 +229,11 @@ void RowDriftView::showStudy(const RowStudy& study) {
   const QString warning = tr(
       "Rows are joined by number, but A and B give them different labels. Choose Join by Token.");
   const auto& [ofA, ofB] = study.table->labels;
-  m_hasTwoVocabularies = ofA && ofB && ofA->path != ofB->path;
-  if (!choice().joinsByToken)
-    m_byToken->setText(m_hasTwoVocabularies ? tr("Join by Token") : tr("Join by Token…"));
-  if (study.joinsOtherLabels) {
+  m_twoLabelFiles.reset();
+  if (ofA && ofB && ofA->path != ofB->path) m_twoLabelFiles = {ofA->path, ofB->path};
+  if (!choice().vocabularies)
+    m_byToken->setText(m_twoLabelFiles ? tr("Join by Token") : tr("Join by Token…"));
+  if (study.joinsOtherLabels && !choice().vocabularies) {
     m_warning->showMessage(MessageBar::Kind::Warning, warning);
   } else if (m_warning->text() == warning) {
     m_warning->clear();

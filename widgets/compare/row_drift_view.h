@@ -30,24 +30,24 @@ class RowDriftView : public PairView {
   void unload() override;
 
  private:
+  using TwoFiles = std::array<std::filesystem::path, 2>;
   struct Choice {
-    bool joinsByToken = false;
-    std::optional<bool> aligns;  // If unset, B is aligned when it looks rotated.
+    std::optional<TwoFiles> vocabularies;  // Set for a join by token, whatever the labels are.
+    std::optional<bool> aligns;            // If unset, B is aligned when it looks rotated.
   };
   struct Joined;
 
-  static absl::StatusOr<Joined> join(const PairRef& pair, Choice choice, const LabelLoader& loader,
-                                     const Work& work);
+  static absl::StatusOr<Joined> join(const PairRef& pair, const Choice& choice, const Work& work);
   Choice& choice();
   void toggleJoin();
-  bool askForVocabularies();
+  std::optional<TwoFiles> askForVocabularies();
   void showJoined(const Joined& joined);
   void showStudy(const RowStudy& study);
 
   LabelStore& m_labels;
   Job m_summaryJob;
   std::map<std::string, Choice> m_choices;
-  bool m_hasTwoVocabularies = false;
+  std::optional<TwoFiles> m_twoLabelFiles;
   QPushButton* m_byToken;
   QCheckBox* m_aligns;
   QLabel* m_summary;

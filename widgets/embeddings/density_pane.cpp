@@ -25,7 +25,6 @@ bool areOneFigure(const RowColumn& a, const RowColumn& b) {
 
 DensityOfRows densityOf(const RowSelection& selection, const RowColumn& across,
                         const RowColumn& up) {
-  constexpr int64_t kMostSelectedDots = 1500;
   std::array scales = {ColumnScale::Of(across), ColumnScale::Of(up)};
   const bool hasDiagonal = areOneFigure(across, up) && scales[0].is_log == scales[1].is_log;
   if (hasDiagonal)
@@ -40,16 +39,17 @@ DensityOfRows densityOf(const RowSelection& selection, const RowColumn& across,
   CellPlot::Grid& grid = density.grid;
   grid.cells.resize(size_t{kDensityBins} * kDensityBins);
   const RowMask& mask = *selection.mask;
-  const int64_t step = 1 + (std::count(mask.begin(), mask.end(), true) / kMostSelectedDots);
-  for (int64_t row = 0, seen = 0; row < std::ssize(across.numbers); ++row) {
+  std::vector<bool> hasDot(grid.cells.size());
+  for (int64_t row = 0; row < std::ssize(across.numbers); ++row) {
     const int x = scales[0].BinOf(across.numbers[row], kDensityBins);
     const int y = scales[1].BinOf(up.numbers[row], kDensityBins);
     if (x < 0 || y < 0) continue;
     std::optional<double>& cell = grid.cells[(y * kDensityBins) + x];
     cell = cell.value_or(0) + 1;
-    if (!mask.empty() && mask[row] && seen++ % step == 0)
-      density.dots << QPointF(scales[0].PlaceOf(across.numbers[row]),
-                              scales[1].PlaceOf(up.numbers[row]));
+    if (mask.empty() || !mask[row] || hasDot[(y * kDensityBins) + x]) continue;
+    hasDot[(y * kDensityBins) + x] = true;
+    density.dots << QPointF(scales[0].PlaceOf(across.numbers[row]),
+                            scales[1].PlaceOf(up.numbers[row]));
   }
   grid.describe = [cells = grid.cells, x = grid.horizontal, y = grid.vertical](int row,
                                                                                int column) {
@@ -105,6 +105,10 @@ void DensityPane::setTable(const RowTable& table, const RowColumn* across, const
 }
 
 void DensityPane::setSelection(const RowSelection& selection) {
+  if (selection.table != m_selection.table) {
+    m_plot->setDots({});
+    m_plot->setGrid({});
+  }
   m_selection = selection;
   refresh();
 }
@@ -119,8 +123,9 @@ void DensityPane::refresh() {
         return densityOf(selection, selection.table->columns[x], selection.table->columns[y]);
       },
       [this](DensityOfRows density) {
-        m_hint->setText(tr("On a log axis, zero lies at the low end.") +
-                        (m_selection.isAll() ? QString() : tr(" The dots are selected rows.")));
+        m_hint->setText(
+            tr("On a log axis, zero lies at the low end.") +
+            (m_selection.isAll() ? QString() : tr("  A cell with selected rows has a dot.")));
         m_plot->setTitle(plotTitleOf(*m_selection.table->set));
         m_plot->setDots(std::move(density.dots));
         m_plot->setGrid(std::move(density.grid));

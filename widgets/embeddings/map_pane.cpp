@@ -157,7 +157,7 @@ void MapPane::showScene() {
 void MapPane::showProgress() {
   m_progress->setValue(qRound(100 * m_mapper.fraction()));
   m_progress->setVisible(m_mapper.isRunning());
-  m_cancel->setVisible(m_mapper.isRunning() && m_mapper.method() == MapMethod::kUmap);
+  m_cancel->setVisible(m_mapper.isRunning() && m_mapper.map());
 }
 
 void MapPane::showMarks() {
@@ -178,9 +178,10 @@ QString MapPane::captionText() const {
                                            : tr("This is PCA, until UMAP has its neighbours.");
   }
   const QString all = countedText(m_set->population(), "row");
-  QStringList parts = {m_set->size() < m_set->population()
-                           ? tr("An even sample of %1 of %2.").arg(countText(m_set->size()), all)
-                           : tr("All %1.").arg(all)};
+  QStringList parts = {
+      m_set->size() < m_set->population()
+          ? tr("The map shows a sample of %1 of %2.").arg(countText(m_set->size()), all)
+          : tr("The map shows all %1.").arg(all)};
   if (map->unplaced_rows > 0)
     parts << tr("Not finite, and not drawn: %1.").arg(countText(map->unplaced_rows));
   if (map->zero_rows > 0)

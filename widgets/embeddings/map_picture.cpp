@@ -119,14 +119,18 @@ MapPicture::Group describeGroup(const MapScene& scene, size_t number,
     const float spread = places[places.size() * 3 / 4] - places[places.size() / 4];
     group.isCompact = group.isCompact && spread < (all.high - all.low) / 5;
   }
-  std::array<QPointF, 2> means;
+  // Most rows of a large table hardly move, and would shrink a plain mean to nothing.
+  std::array<QPointF, 2> sums;
+  double total = 0;
   for (const int64_t row : rows) {
-    for (const int side : {0, 1}) {
-      const MapPoint place = scene.clamped(scene.map->PlaceOf(row, static_cast<float>(side)));
-      means.at(side) += QPointF(place.x, place.y) / static_cast<double>(rows.size());
-    }
+    const MapPoint a = scene.clamped(scene.map->PlaceOf(row, 0));
+    const MapPoint b = scene.clamped(scene.map->PlaceOf(row, 1));
+    const double weight = std::pow(std::hypot(b.x - a.x, b.y - a.y), 2);
+    sums[0] += weight * QPointF(a.x, a.y);
+    sums[1] += weight * QPointF(b.x, b.y);
+    total += weight;
   }
-  group.meanMove = {means[0], means[1]};
+  if (total > 0) group.meanMove = {sums[0] / total, sums[1] / total};
   return group;
 }
 

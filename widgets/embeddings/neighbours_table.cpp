@@ -14,6 +14,10 @@ absl::StatusOr<QList<QStringList>> listNeighbours(const RowTable& table, int64_t
                                                   const Work& work) {
   constexpr size_t kNeighbours = 10;
   const RowSet& set = *table.set;
+  const auto first = std::ranges::find_if(table.columns, [](const RowColumn& column) {
+    return column.source == RowColumn::Source::kFile && column.has_groups();
+  });
+  const RowColumn* groups = first != table.columns.end() ? &*first : nullptr;
   QList<QStringList> lines;
   for (size_t side = 0; side < set.sides().size(); ++side) {
     if (!set.Has(side, row)) continue;
@@ -24,9 +28,11 @@ absl::StatusOr<QList<QStringList>> listNeighbours(const RowTable& table, int64_t
     for (qsizetype rank = 0; rank < std::ssize(nearest); ++rank) {
       if (rank == lines.size()) lines << QStringList(std::ssize(set.sides()));
       const std::string_view label = labels ? labels->Of(nearest[rank].row) : "";
-      lines[rank][static_cast<qsizetype>(side)] =
-          u"%1 (%2)"_qs.arg(displayText(label.empty() ? nearest[rank].id : label),
-                            QString::number(nearest[rank].cosine, 'f', 2));
+      QStringList facts = {QString::number(nearest[rank].cosine, 'f', 2)};
+      if (const auto place = groups != nullptr ? groups->file_columns.at(side) : std::nullopt)
+        facts << displayText(labels->Cell(nearest[rank].row, *place));
+      lines[rank][static_cast<qsizetype>(side)] = u"%1 (%2)"_qs.arg(
+          displayText(label.empty() ? nearest[rank].id : label), facts.join(u", "_qs));
     }
   }
   return lines;

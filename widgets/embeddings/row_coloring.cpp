@@ -14,6 +14,9 @@ RowColoring RowColoring::of(const RowTable& table, size_t column) {
   coloring.shades.reserve(table.size());
   if (!from.has_groups()) {
     coloring.scale = ColumnScale::Of(from, 0.001);
+    // A log scale would give small drifts most of the colours.
+    if (from.name == "l2" && coloring.scale.is_log)
+      coloring.scale = {.range = {0, std::pow(10.0, coloring.scale.range.high)}};
     for (const double number : from.numbers) {
       const int bin = coloring.scale.BinOf(number, kShades - 2);
       coloring.shades.push_back(std::isinf(number) ? kNotFinite : static_cast<uint8_t>(bin + 1));

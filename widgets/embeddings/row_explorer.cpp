@@ -190,7 +190,7 @@ void RowExplorer::study() {
 void RowExplorer::showStudy(RowStudy study) {
   m_study = std::move(study);
   const RowTable& table = *m_study.table;
-  const QString explanation = displayText(m_study.explanation.text);
+  const QString explanation = m_explains ? displayText(m_study.explanation.text) : QString();
   m_headline->setText(explanation);
   m_headline->setVisible(!explanation.isEmpty());
   m_map->plot().setTitle((plotTitleOf(*m_set) + u'\n' + explanation).trimmed());
@@ -273,7 +273,9 @@ void RowExplorer::showCurrentRows(std::vector<int64_t> rows) {
   if (rows.empty() && (m_set->is_pair() || !m_selection.isAll()))
     rows = firstOf(listed, kMostFollowed);
   std::vector<std::string> ids;
-  for (const int64_t row : firstOf(rows, kMostFollowed)) ids.push_back(table->IdOf(row));
+  for (const int64_t row : firstOf(rows, kMostFollowed)) {
+    if (m_set->Has(0, row) || !table->ids.empty()) ids.push_back(table->IdOf(row));
+  }
   const RowSet::Side& side = m_set->sides().front();
   if (!ids.empty()) m_labels.follow(*side.model, side.variable, std::move(ids));
 }

@@ -38,6 +38,8 @@ class RowExplorer : public QWidget {
   QList<QWidget*> controls() const;
   // A null set stops all work.
   void setRows(RowSetPtr set);
+  // Turn this off where distances mean nothing. It applies to the next rows.
+  void setExplains(bool explains) { m_explains = explains; }
 
  Q_SIGNALS:
   void studied(const ckptscope::ui::RowStudy& study);
@@ -63,6 +65,7 @@ class RowExplorer : public QWidget {
   Job m_exportJob;
   RowSetPtr m_set;
   RowStudy m_study;
+  bool m_explains = true;
   RowSelection m_selection;
   QTimer m_typing;
 

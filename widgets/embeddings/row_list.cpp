@@ -65,7 +65,9 @@ class RowListModel : public QAbstractTableModel {
  private:
   int nextFetched(int fetched) const {
     constexpr int64_t kRowsAtOnce = 500;
-    return static_cast<int>(std::min(std::ssize(*m_order), fetched + kRowsAtOnce));
+    return static_cast<int>(
+        std::min(std::ssize(*m_order),
+                 fetched + std::clamp<int64_t>(fetched, kRowsAtOnce, 100 * kRowsAtOnce)));
   }
 
   RowTablePtr m_table;
@@ -79,6 +81,7 @@ RowList::RowList(JobRunner& runner, QWidget* parent)
   setModel(m_model);
   setRootIsDecorated(false);
   setUniformRowHeights(true);
+  setHorizontalScrollMode(ScrollPerItem);
   setSelectionMode(ExtendedSelection);
   header()->setSectionsClickable(true);
   header()->setSortIndicatorShown(true);
@@ -119,10 +122,10 @@ void RowList::sortRows() {
   if (!m_selection.table || column >= m_selection.table->columns.size()) return;
   m_job.start(
       [selection = m_selection, column,
-       descending = header()->sortIndicatorOrder() == Qt::DescendingOrder](const Work&) {
+       descending = header()->sortIndicatorOrder() == Qt::DescendingOrder](const Work& work) {
         const RowTable& table = *selection.table;
         return std::make_shared<const std::vector<int64_t>>(
-            SortRows(table, *selection.mask, table.columns[column], descending));
+            SortRows(table, *selection.mask, table.columns[column], descending, work));
       },
       [this](Order sorted) {
         m_model->setRows(m_selection.table, std::move(sorted));
@@ -133,6 +136,13 @@ void RowList::sortRows() {
         }
         Q_EMIT listed();
       });
+}
+
+// A click in a column that is partly hidden must not cut the ids off at the left.
+void RowList::scrollTo(const QModelIndex& index, ScrollHint hint) {
+  const int across = horizontalScrollBar()->value();
+  QTreeView::scrollTo(index, hint);
+  horizontalScrollBar()->setValue(across);
 }
 
 bool RowList::event(QEvent* event) { return claimCopyShortcut(*event) || QTreeView::event(event); }

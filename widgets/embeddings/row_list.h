@@ -25,6 +25,8 @@ class RowList : public QTreeView {
   // The highlighted rows.
   std::vector<int64_t> currentRows() const;
 
+  void scrollTo(const QModelIndex& index, ScrollHint hint) override;
+
  Q_SIGNALS:
   void listed();
   void currentRowsChanged();

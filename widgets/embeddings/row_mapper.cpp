@@ -23,6 +23,7 @@ RowMapper::RowMapper(JobRunner& runner, QObject* parent)
 
 void RowMapper::setRows(RowSetPtr set) {
   m_set = std::move(set);
+  m_method = m_chosenMethod;
   m_pca.reset();
   m_umap.reset();
   m_error = {};
@@ -30,7 +31,7 @@ void RowMapper::setRows(RowSetPtr set) {
 }
 
 void RowMapper::setMethod(MapMethod method) {
-  m_method = method;
+  m_method = m_chosenMethod = method;
   m_error = {};
   startNext();
 }

@@ -40,7 +40,8 @@ class RowMapper : public QObject {
   Job m_job;
   QTimer m_poll;
   RowSetPtr m_set;
-  MapMethod m_method = MapMethod::kUmap;
+  MapMethod m_chosenMethod = MapMethod::kUmap;
+  MapMethod m_method = MapMethod::kUmap;  // PCA after a cancel, until the next rows.
   RowMapPtr m_pca;
   RowMapPtr m_umap;
   RowMapPtr m_preview;

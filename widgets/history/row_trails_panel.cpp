@@ -71,11 +71,12 @@ absl::StatusOr<std::vector<LinePlot::Series>> trailsOf(const TrailRequest& reque
   std::vector<LinePlot::Series> lines;
   for (const QString& name : found.names) {
     const std::vector<TrailPoint>& trail = trails[lines.size()];
-    if (trail.empty() && !request.typed.isEmpty())
+    if (std::ranges::all_of(trails, &std::vector<TrailPoint>::empty) && !request.typed.isEmpty())
       return absl::NotFoundError(RowTrailsPanel::tr("No save has a row with the id or label “%1”.")
                                      .arg(name)
                                      .toStdString());
-    LinePlot::Series& line = lines.emplace_back(LinePlot::Series{name});
+    LinePlot::Series& line = lines.emplace_back(
+        LinePlot::Series{trail.empty() ? RowTrailsPanel::tr("%1 (no such row)").arg(name) : name});
     for (const TrailPoint& point : trail)
       line.points.emplace_back(request.steps[point.save], point.*request.figure);
   }
@@ -138,21 +139,21 @@ void RowTrailsPanel::follow() {
                              kFigures.at(m_figure->currentIndex()),
                              m_labels.loader(),
                              m_labels.followed()};
-  m_job.start([request](const Work& work) { return trailsOf(request, work); },
-              [this](absl::StatusOr<std::vector<LinePlot::Series>> lines) {
-                if (!lines.ok()) {
-                  m_pane->showText(errorText(lines.status()));
-                  return;
-                }
-                // A single line has no legend, so the axis names its row.
-                const QString label =
-                    m_figure->currentText() +
-                    (lines->size() == 1 ? u": "_qs + lines->front().name : QString());
-                m_plot->setTitle(displayName(m_path));
-                m_plot->setSeries(*std::move(lines),
-                                  {.label = tr("Step"), .ticks = Ticks::counts()}, label);
-                m_pane->showContent();
-              });
+  m_job.start(
+      [request](const Work& work) { return trailsOf(request, work); },
+      [this](absl::StatusOr<std::vector<LinePlot::Series>> lines) {
+        if (!lines.ok()) {
+          m_pane->showText(errorText(lines.status()));
+          return;
+        }
+        // A single line has no legend, so the axis names its row.
+        const QString label = m_figure->currentText() +
+                              (lines->size() == 1 ? u": "_qs + lines->front().name : QString());
+        m_plot->setTitle(displayName(m_path));
+        m_plot->setSeries(*std::move(lines),
+                          {.label = tr("Step of the open run"), .ticks = Ticks::counts()}, label);
+        m_pane->showContent();
+      });
 }
 
 }  // namespace ckptscope::ui

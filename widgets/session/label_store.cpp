@@ -6,6 +6,7 @@
 #include "core/labels/find_labels.h"
 #include "core/storage/storage.h"
 #include "widgets/common/text.h"
+#include "widgets/session/settings_triples.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -86,21 +87,15 @@ void LabelStore::follow(const Model& model, VariableId variable, std::vector<std
 // Each choice is three items: the run or save, the variable and the file. They are stored as
 // percent-encoded text, since they need not be UTF-8.
 void LabelStore::restore(const QSettings& settings) {
-  const QStringList items = settings.value(u"labels"_qs).toStringList();
-  const auto at = [&](qsizetype i) {
-    return QByteArray::fromPercentEncoding(items[i].toLatin1()).toStdString();
-  };
-  for (qsizetype i = 0; i + 2 < items.size(); i += 3)
-    m_loader.m_files.try_emplace({at(i), at(i + 1)}, at(i + 2));
+  for (const auto& [run, variable, file] : readTriples(settings, u"labels"_qs))
+    m_loader.m_files.try_emplace({run, variable}, file);
 }
 
 void LabelStore::save(QSettings& settings) const {
-  QStringList items;
-  for (const auto& [key, file] : m_loader.m_files) {
-    for (const std::string& bytes : {key.first, key.second, file.native()})
-      items << QString::fromLatin1(QByteArray::fromStdString(bytes).toPercentEncoding("/"));
-  }
-  items.isEmpty() ? settings.remove(u"labels"_qs) : settings.setValue(u"labels"_qs, items);
+  std::vector<Triple> triples;
+  for (const auto& [key, file] : m_loader.m_files)
+    triples.push_back({key.first, key.second, file.native()});
+  writeTriples(settings, u"labels"_qs, triples);
 }
 
 }  // namespace ckptscope::ui

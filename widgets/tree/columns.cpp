@@ -31,8 +31,10 @@ bool hasNumbers(const RowFacts& row) {
   return row.statistics != nullptr && IsNumeric(dtypeOf(row));
 }
 
-QString nameText(const RowFacts& row, Precision /*precision*/) {
-  return displayName(row.node.label);
+QString nameText(const RowFacts& row, Precision precision) {
+  const bool isGuess =
+      precision == Precision::kRounded && row.meaning != nullptr && row.meaning->is_tie_guessed;
+  return isGuess ? tr("%1 (guess)").arg(displayName(row.node.label)) : displayName(row.node.label);
 }
 
 QString shapeOrCount(const RowFacts& row, Precision /*precision*/) {
@@ -47,7 +49,7 @@ double shapeKey(const RowFacts& row) {
 }
 
 QString typeText(const RowFacts& row, Precision /*precision*/) {
-  return row.tensor != nullptr ? displayText(DTypeName(row.tensor->dtype)) : QString();
+  return row.tensor != nullptr ? displayText(row.tensor->TypeName()) : QString();
 }
 double typeKey(const RowFacts& row) {
   return row.tensor != nullptr ? static_cast<double>(row.tensor->dtype) : NAN;

@@ -58,7 +58,7 @@ std::string RemarkOn(const Comparison& comparison, size_t pair, const PairOutcom
   if (outcome.status == PairStatus::kShape)
     return FormatShape(comparison.a()[*a].shape) + " to " + FormatShape(comparison.b()[*b].shape);
   if (outcome.status == PairStatus::kDType)
-    return DTypeName(comparison.a()[*a].dtype) + " to " + DTypeName(comparison.b()[*b].dtype);
+    return comparison.a()[*a].TypeName() + " to " + comparison.b()[*b].TypeName();
   const int64_t non_finite = outcome.difference ? outcome.difference->non_finite_changes : 0;
   if (non_finite > 0) return Counted(non_finite, "non-finite value") + " changed";
   if (!a || !b || comparison.a()[*a].path == comparison.b()[*b].path) return "";
@@ -70,7 +70,7 @@ void PrintDiffText(const Comparison& comparison, std::span<const size_t> pairs,
                    std::span<const PairOutcome> outcomes, const DiffArguments& options,
                    std::optional<double> tolerance, Console& console) {
   constexpr auto kRight = TextTable::Align::kRight;
-  const bool by_name = options.shared.pair ? options.shared.pair != "key" : options.shared.by_name;
+  const bool by_name = options.shared.PairsByName();
   TextTable table({{by_name ? "NAME" : "KEY"},
                    {"STATUS"},
                    {"MAX ABS", kRight},
@@ -127,6 +127,9 @@ Outcome RunDiff(const DiffArguments& options, Console& console) {
     WriteJsonReport(comparison, pairs, outcomes, console.sink());
   } else {
     PrintDiffText(comparison, pairs, outcomes, options, tolerance, console);
+    if (!comparison.changed_values().empty())
+      console.Print(
+          fmt::format("Numbers: {}\n", DescribeChangedValues(comparison.changed_values())));
     console.Print(fmt::format("{}: {}\n", Counted(all.total(), "variable"), all.Describe()));
   }
   const bool are_whole = comparison.a().model().stored().is_listing_complete() &&
@@ -148,7 +151,8 @@ ordered. Any difference makes the exit status 1.
 Examples:
   ckpt diff runs/base runs/tuned --match '^encoder/'      # did it stay frozen?
   ckpt diff before after --tolerance 1e-6 -o report.csv
-  ckpt diff tf1_run keras_run --by-name --rename net=model)",
+  ckpt diff tf1_run keras_run --by-name --rename net=model
+  ckpt diff model.keras converted.pt --auto               # is the conversion right?)",
       .options = options->shared.Declare(
           {MatchOption(options->match),
            {"--tolerance", "X", "Accept changes of at most X in each value", &options->tolerance},

@@ -13,6 +13,7 @@
 #include "core/embeddings/file_columns.h"
 #include "core/embeddings/row_files.h"
 #include "core/embeddings/row_queries.h"
+#include "core/output/output.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -35,7 +36,7 @@ struct DriftArguments {
 struct Member {
   std::string name;
   RowCounts rows;
-  bool is_keyed = false;
+
   Drift drift;
   std::vector<std::string> ids;  // The ids of the rows that moved most.
   std::vector<std::string> non_finite_ids;
@@ -62,8 +63,7 @@ struct DriftResult {
 
 absl::StatusOr<Member> Measure(std::string name, const RowJoin& join, DriftOptions how,
                                const Work& work) {
-  Member member{
-      std::move(name), {join.common(), join.only_a(), join.only_b()}, join.a().is_keyed()};
+  Member member{std::move(name), {join.common(), join.only_a(), join.only_b()}};
   CKPT_ASSIGN_OR_RETURN(member.drift, MeasureDrift(join, how, work));
   for (const MovedRow& row : member.drift.moved_most) {
     CKPT_ASSIGN_OR_RETURN(member.ids.emplace_back(), join.a().IdOf(row.rows.a));
@@ -128,8 +128,22 @@ absl::Status StudyRows(const DriftArguments& options, const RowSetPtr& set, cons
   if (result.labels && (result.alignment || !result.looks_rotated))
     result.explanation = std::move(explanation.text);
   if (!options.output) return absl::OkStatus();
+  InputFiles vocabularies;
+  for (const auto& file : {options.vocabulary_a, options.vocabulary_b}) {
+    if (file) vocabularies.Add(Address(*file));
+  }
+  CKPT_RETURN_IF_ERROR(vocabularies.CheckApartFrom(*options.output));
   return WriteRowsCsv(table, SortRows(table, common, *table.Find("l2"), true), *options.output,
                       work);
+}
+
+// A keyed slot has its own order of rows, while the labels follow the weights' order.
+absl::Status UseRowsOfWeights(const Rows& weights, const Work& work, Member& slot) {
+  for (size_t i = 0; i < slot.ids.size(); ++i) {
+    CKPT_ASSIGN_OR_RETURN(const std::optional<int64_t> row, weights.Find(slot.ids[i], work));
+    slot.drift.moved_most[i].rows.a = row.value_or(RowJoin::kNoRow);
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<DriftResult> MeasureAll(const DriftArguments& options, const Comparison& comparison,
@@ -150,6 +164,8 @@ absl::StatusOr<DriftResult> MeasureAll(const DriftArguments& options, const Comp
     CKPT_ASSIGN_OR_RETURN(result.members.emplace_back(),
                           Measure(std::string(LastPart(comparison.ItemOf(slot).path)), join,
                                   {.most_moved = static_cast<size_t>(options.top)}, work));
+    if (result.labels && join.a().is_keyed())
+      CKPT_RETURN_IF_ERROR(UseRowsOfWeights(weights.a(), work, result.members.back()));
   }
   if (!result.labels && !options.group_by && !options.output) return result;
   CKPT_ASSIGN_OR_RETURN(
@@ -177,9 +193,7 @@ void PrintMember(const Member& member, const DriftResult& result, JsonWriter& js
   json.EndArray().Key("moved_most").BeginArray();
   for (size_t i = 0; i < member.ids.size(); ++i) {
     json.BeginObject().Key("id").String(member.ids[i]).Key("l2").Number(drift.moved_most[i].l2);
-    // A keyed slot has its own order of rows.
-    if (result.vocabulary ||
-        (result.labels && (&member == result.members.data() || !member.is_keyed)))
+    if (result.vocabulary || result.labels)
       json.Key("label").String(result.LabelOf(drift.moved_most[i]));
     json.EndObject();
   }

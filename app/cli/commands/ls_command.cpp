@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include <fmt/format.h>
@@ -11,6 +12,7 @@
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/model/names/name_tree.h"
+#include "core/model/plain_values.h"
 #include "core/model/summary.h"
 
 namespace ckptscope::cli {
@@ -29,6 +31,9 @@ void WriteMeaning(const Model& model, TensorId id, JsonWriter& json) {
   if (!meaning.name.empty()) json.Key("name").String(meaning.name);
   json.Key("role").String(RoleName(meaning.role));
   if (meaning.slot_of) json.Key("slot_of").String(model.stored().tensor(*meaning.slot_of).key);
+  if (meaning.slot_of && meaning.is_tie_guessed) json.Key("guess").Bool(true);
+  if (const std::optional<TensorId> first = model.TiedTo(id))
+    json.Key("tied_to").String(model.stored().tensor(*first).key);
   if (!meaning.slot.empty()) json.Key("slot").String(meaning.slot);
   if (meaning.trainable) json.Key("trainable").Bool(*meaning.trainable);
   if (!meaning.fetch.empty()) json.Key("fetch").String(meaning.fetch.str());
@@ -68,7 +73,7 @@ std::string JsonOf(const Model& model, std::span<const TensorId> tensors) {
   for (const TensorId id : tensors) {
     const TensorInfo& tensor = model.stored().tensor(id);
     json.BeginObject().Key("key").String(tensor.key);
-    json.Key("dtype").String(DTypeName(tensor.dtype));
+    json.Key("dtype").String(tensor.TypeName());
     json.Key("shape").Integers(tensor.shape);
     json.Key("bytes").Integer(tensor.bytes);
     WriteMeaning(model, id, json);
@@ -78,6 +83,14 @@ std::string JsonOf(const Model& model, std::span<const TensorId> tensors) {
   }
   json.EndArray();
   return array.substr(1, array.rfind(']') - 1);
+}
+
+void WriteValue(const PlainValue& value, JsonWriter& json) {
+  if (!value.is_literal) {
+    json.String(value.text);
+  } else {
+    IsAnyOf(value.text, {"NaN", "Inf", "-Inf"}) ? json.Null() : json.Literal(value.text);
+  }
 }
 
 void PrintLsJson(const Input& input, std::span<const TensorId> tensors, Console& console) {
@@ -99,8 +112,17 @@ void PrintLsJson(const Input& input, std::span<const TensorId> tensors, Console&
   json.EndArray();
   if (!input.checkpoint->metadata().empty()) {
     json.Key("metadata").BeginObject();
-    for (const auto& [key, value] : input.checkpoint->metadata()) json.Key(key).String(value);
+    for (const PlainValue& item : input.checkpoint->metadata())
+      WriteValue(item, json.Key(item.key));
     json.EndObject();
+  }
+  if (const std::vector<PlainValue>& values = input.checkpoint->listing().values; !values.empty()) {
+    json.Key("values").BeginArray();
+    for (const PlainValue& item : values) {
+      WriteValue(item, json.BeginObject().Key("key").String(item.key).Key("value"));
+      json.EndObject();
+    }
+    json.EndArray();
   }
   json.EndObject();
 }
@@ -115,7 +137,8 @@ std::string NoteOn(const TensorInfo& tensor) {
 }
 
 std::string RoleOf(const Meaning& meaning) {
-  if (meaning.role == Role::kSlot) return "slot " + meaning.slot;
+  if (meaning.role == Role::kSlot)
+    return "slot " + meaning.slot + (meaning.is_tie_guessed ? " (guess)" : "");
   if (meaning.role == Role::kWeight && meaning.trainable)
     return *meaning.trainable ? "trainable" : "frozen";
   return RoleTitle(meaning.role);
@@ -131,16 +154,17 @@ void PrintTable(const Input& input, std::span<const TensorId> tensors, Console& 
     const Meaning& meaning = model.meaning(id);
     const bool has_other_name = !meaning.name.empty() && !tensor.key.starts_with(meaning.name) &&
                                 model.variable(model.VariableOf(id)).table == nullptr;
-    table.AddRow({tensor.key, DTypeName(tensor.dtype),
-                  tensor.is_lost() ? "" : FormatShape(tensor.shape),
+    table.AddRow({tensor.key, tensor.TypeName(), tensor.is_lost() ? "" : FormatShape(tensor.shape),
                   tensor.is_lost() ? "" : FormatBytes(tensor.bytes), RoleOf(meaning),
                   (has_other_name ? meaning.name + "  " : "") + NoteOn(tensor)});
     totals.Add(Totals::Of(tensor));
   }
   table.Print(console);
   console.Print("\n");
-  for (const auto& [key, value] : model.stored().metadata())
-    console.Print(fmt::format("metadata {}: {}\n", Quoted(key), Quoted(value)));
+  for (const PlainValue& item : model.stored().metadata())
+    console.Print(fmt::format("metadata {}: {}\n", Quoted(item.key), ShortTextOf(item)));
+  for (const PlainValue* item : NotableValues(model.stored()) | std::views::take(40))
+    console.Print(fmt::format("value {}: {}\n", Quoted(item->key), ShortTextOf(*item)));
   for (const Variable* variable : TablesAmong(model, tensors)) {
     const KeyedTable& keyed = *variable->table;
     console.Print(fmt::format("{}: {}, {} of {}, {}, {}\n", Printable(keyed.name),

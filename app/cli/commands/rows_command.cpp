@@ -158,6 +158,10 @@ Outcome RunRows(const RowsArguments& options, Console& console) {
                                                               options.neighbours, progress.work()));
     }
   }
+  const int64_t matches =
+      options.search
+          ? std::ranges::count(labels->Search(*options.search, Labels::Where::kLabel), true)
+          : 0;
   if (options.json) {
     JsonWriter json(console.sink());
     json.BeginObject()
@@ -167,13 +171,16 @@ Outcome RunRows(const RowsArguments& options, Console& console) {
         .Integer(rows.count())
         .Key("dim")
         .Integer(rows.dim());
+    if (options.search) json.Key("matches").Integer(matches);
     json.Key("rows").BeginArray();
     for (const RowDetail& row : details) WriteJson(row, labels.get(), json);
     json.EndArray().EndObject();
   } else {
     for (const RowDetail& row : details) PrintRowsText(row, labels.get(), console);
     if (options.ids.empty())
-      console.Print(fmt::format("{} of {}\n", details.size(), Counted(rows.count(), "row")));
+      console.Print(fmt::format(
+          "{} of {}\n", details.size(),
+          options.search ? Counted(matches, "matching row") : Counted(rows.count(), "row")));
   }
   if (!VerifyShownVariables(options, model, variable, console)) return Exit::kDoneWithProblems;
   return std::ranges::all_of(details, [](const RowDetail& row) { return row.summary.has_value(); })

@@ -1,30 +1,32 @@
 #include "core/formats/safetensors/format.h"
 
-#include "core/formats/safetensors/describe.h"
 #include "core/formats/safetensors/header.h"
-#include "core/formats/safetensors/locate.h"
 #include "core/formats/safetensors/reader.h"
-#include "core/formats/safetensors/saves.h"
 #include "core/formats/safetensors/writer.h"
-#include "core/model/names/dotted_names.h"
+#include "core/model/folders/model_format.h"
 
 namespace ckptscope {
+namespace {
+
+constexpr auto kSafetensorsWeights = std::to_array<std::string_view>(
+    {"model.safetensors", "model.safetensors.index.json", "adapter_model.safetensors",
+     "diffusion_pytorch_model.safetensors", "diffusion_pytorch_model.safetensors.index.json"});
+constexpr ModelLayout kSafetensorsLayout{.format = SafetensorsFormat,
+                                         .suffix = ".safetensors",
+                                         .weights_names = kSafetensorsWeights,
+                                         .open_file = OpenSafetensorsFile};
+
+}  // namespace
 
 const Format& SafetensorsFormat() {
   static constexpr auto kPatterns =
       std::to_array<std::string_view>({"*.safetensors", "*.safetensors.index*.json"});
-  static const Format kFormat{
-      .title = "safetensors",
-      .file_patterns = kPatterns,
-      .recognizes = [](std::string_view /*name*/,
-                       std::string_view head) { return StartsLikeSafetensors(head); },
-      .find = FindSafetensors,
-      .saves_among = SafetensorsSavesAmong,
-      .open = OpenSafetensors,
-      .describe = DescribeSafetensors,
-      .path_of = PathOfDottedName,
-      .check = CheckModelConfig,
-      .array_writers = {&kSafetensorsWriter}};
+  static const Format kFormat = WithModelLayout<kSafetensorsLayout>(
+      {.title = "safetensors",
+       .file_patterns = kPatterns,
+       .recognizes = [](std::string_view /*name*/,
+                        std::string_view head) { return StartsLikeSafetensors(head); },
+       .array_writers = {&kSafetensorsWriter}});
   return kFormat;
 }
 

@@ -112,14 +112,7 @@ void CheckRowsElsewhere(Inspection& inspection) {
 void CheckTensorFlowFiles(Inspection& inspection) {
   const Model& model = inspection.model;
   CheckIndexMatchesData(inspection);
-  for (const absl::Status& problem : model.description().problems) {
-    inspection.findings.push_back({.kind = "unreadable_graph",
-                                   .severity = Severity::kWarning,
-                                   .subject = model.save().address.text(),
-                                   .message = MessageOf(problem),
-                                   .advice = "The values are not affected, but roles here are "
-                                             "guessed from names. Copy the file again."});
-  }
+  ReportUnreadableGraphs(inspection);
   if (!model.save().has_values) return;
   CheckStateFile(inspection);
   CheckRowsElsewhere(inspection);

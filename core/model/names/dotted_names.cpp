@@ -6,6 +6,7 @@
 #include <absl/strings/ascii.h>
 
 #include "core/base/parallel.h"
+#include "core/model/optimizers/torch_optimizers.h"
 
 namespace ckptscope {
 namespace {
@@ -34,11 +35,16 @@ void DecideByDottedName(const TensorInfo& tensor, Meaning& meaning) {
   meaning.has_units_first = last.starts_with("weight") || last.ends_with("weight");
   if (HasWord(path, {"rng"}))
     meaning.Decide(Role::kOther, "it is named as the state of a random number generator");
+  if (tensor.key.starts_with("callbacks/") || tensor.key.starts_with("loops/"))
+    meaning.Decide(Role::kOther, "it is part of the trainer's own state");
   if (IsAnyOf(last, {"running_mean", "running_var"}))
     meaning.Decide(Role::kMovingStatistic, "by its name");
   if (IsAnyOf(last, {"num_batches_tracked", "n_averaged"}))
     meaning.Decide(Role::kCounter, "by its name");
-  if (kind != DTypeKind::kFloat && kind != DTypeKind::kComplex && kind != DTypeKind::kOpaque)
+  const bool is_quantized = tensor.dtype == DType::kQInt8 || tensor.dtype == DType::kQUInt8 ||
+                            tensor.dtype == DType::kQInt32;
+  if (!is_quantized && kind != DTypeKind::kFloat && kind != DTypeKind::kComplex &&
+      kind != DTypeKind::kOpaque)
     meaning.Decide(Role::kOther, "it is not a floating-point array");
   if (HasWord(ScopeOfPath(path), {"ema", "swa", "average", "averaged", "shadow"}))
     meaning.DecideSlot(std::nullopt, {.name = kAverageSlot},
@@ -88,19 +94,32 @@ std::string PathOfDottedName(std::string_view name) {
   return path;
 }
 
-std::vector<Meaning> MeaningsOfDottedNames(const Checkpoint& checkpoint) {
+Description DescribeDottedNames(const Checkpoint& checkpoint) {
   constexpr size_t kBatch = 4096;
-  std::vector<Meaning> meanings(checkpoint.tensors().size());
+  Description description{.meanings = std::vector<Meaning>(checkpoint.tensors().size())};
+  std::vector<Meaning>& meanings = description.meanings;
+  DescribeTorchOptimizers(checkpoint, description);
   ParallelFor((meanings.size() + kBatch - 1) / kBatch, [&](size_t batch) {
     for (size_t i = batch * kBatch; i < std::min(meanings.size(), (batch + 1) * kBatch); ++i) {
       const TensorInfo& tensor = checkpoint.tensors()[i];
       if (std::string path = PathOfDottedName(tensor.key); path != tensor.key)
         meanings[i].path = std::move(path);
       DecideByDottedName(tensor, meanings[i]);
+      meanings[i].may_be_infinite =
+          meanings[i].role == Role::kOther ||
+          (tensor.shape.empty() && HasWord(tensor.key, {"best", "min", "max"})) ||
+          tensor.key.ends_with("mask");
     }
   });
   LinkAverages(checkpoint, meanings);
-  return meanings;
+  const std::vector<ObjectFacts>& objects = checkpoint.listing().objects;
+  for (size_t i = 0; i < objects.size(); ++i) {
+    if (const auto weight = meanings[i].slot_of)
+      meanings[i].has_units_first = meanings[IndexOf(*weight)].has_units_first;
+    meanings[i].trainable = objects[i].trainable;
+    if (objects[i].trainable && meanings[i].role == Role::kOther) meanings[i].trainable.reset();
+  }
+  return description;
 }
 
 }  // namespace ckptscope

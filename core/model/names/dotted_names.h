@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/model/description.h"
 #include "core/model/meaning.h"
 
 namespace ckptscope {
@@ -12,7 +13,7 @@ namespace ckptscope {
 // "layers/0/attn/weight". A dot that begins a part is left alone.
 std::string PathOfDottedName(std::string_view name);
 
-// One for each tensor, by its name and dtype alone.
-std::vector<Meaning> MeaningsOfDottedNames(const Checkpoint& checkpoint);
+// Goes by the names, the dtypes and the optimizers among the checkpoint's values.
+Description DescribeDottedNames(const Checkpoint& checkpoint);
 
 }  // namespace ckptscope

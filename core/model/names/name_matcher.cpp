@@ -7,6 +7,7 @@
 
 #include "core/base/patterns/literal_starts.h"
 #include "core/base/text.h"
+#include "core/model/names/other_formats.h"
 #include "core/model/names/positions.h"
 
 namespace ckptscope {
@@ -120,6 +121,7 @@ NameMatcher::NameMatcher(const Inventory& from, const Inventory& to, PairBy by)
       PairByNamesAndPositions();
     } else {
       PairByNames();
+      if (HasPartialNames()) PairByEndsOfNames(from, to, *this);
     }
     PairIterations();
     return;
@@ -129,6 +131,11 @@ NameMatcher::NameMatcher(const Inventory& from, const Inventory& to, PairBy by)
       partners_[i] = {*found,
                       from[*found].path == to[i].path ? PairedBy::kNameAndKey : PairedBy::kKey};
   }
+}
+
+bool NameMatcher::HasPartialNames() const {
+  return from_.model().description().has_partial_names ||
+         to_.model().description().has_partial_names;
 }
 
 void NameMatcher::PairByNames() {
@@ -166,6 +173,12 @@ void NameMatcher::PairByNamesAndPositions() {
     if (!namesake) return std::nullopt;
     return Partner{*namesake, PairedBy::kName};
   });
+  if (HasPartialNames()) {
+    PairByEndsOfNames(from_, to_, *this);
+    for (const std::optional<Partner>& partner : partners_) {
+      if (partner) is_taken[partner->item] = true;
+    }
+  }
   pair_the_rest([&](size_t i) -> std::optional<Partner> {
     const std::optional<PositionPair>& pair = positions.PairOf(i);
     if (!pair) return std::nullopt;

@@ -86,6 +86,7 @@ class NameMatcher {
   }
 
  private:
+  bool HasPartialNames() const;
   void PairByNames();
   void PairByNamesAndPositions();
   std::optional<Partner> FindByNameOrKey(size_t number) const;

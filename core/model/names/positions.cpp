@@ -53,8 +53,14 @@ class KeyLayout {
     constexpr size_t kMostNested = 16;
     const std::string_view key = KeyOf(item);
     std::vector<std::string_view> scopes;
+    // In a Keras file the layers are keyed by position, and the numbers are only a layer's own
+    // weights.
+    const bool is_of_keras = side_.model().description().has_partial_names;
+    std::string_view before;
     for (const std::string_view part : PartsOf(key)) {
-      if (IsPosition(part) && scopes.size() < kMostNested)
+      const bool is_position =
+          is_of_keras ? std::exchange(before, part) == "layers" : IsPosition(part);
+      if (is_position && scopes.size() < kMostNested)
         scopes.push_back(key.substr(0, part.data() - key.data()));
     }
     return scopes;

@@ -7,6 +7,7 @@
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/formats/tensorflow/files/wire_shapes.h"
+#include "core/tensor/slice_index.h"
 
 namespace ckptscope {
 namespace {

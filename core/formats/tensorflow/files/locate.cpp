@@ -9,6 +9,7 @@
 #include "core/formats/tensorflow/files/saves.h"
 #include "core/formats/tensorflow/files/state_file.h"
 #include "core/formats/tensorflow/format.h"
+#include "core/formats/tensorflow/graph/frozen_graph.h"
 #include "core/model/locate.h"
 
 namespace ckptscope {
@@ -96,7 +97,8 @@ Found LocateGraphIn(const Address& folder, const Work& work) {
     CKPT_ASSIGN_OR_RETURN(const std::vector<Entry> entries, ListFolder(place, work));
     for (const Entry& entry : entries) {
       if (IsDataFile(entry.address)) return IndexIsMissing(entry.address);
-      if (!graph && place == folder && IsGraphName(entry.address.name()))
+      if (!graph && place == folder && IsGraphName(entry.address.name()) &&
+          !IsFrozenGraph(entry.address, work))
         graph = GraphAlone(entry.address);
     }
   }
@@ -146,7 +148,8 @@ Found LocateByOtherFile(const Address& file, bool has_saves_beside, const Work& 
   }
   if (name == "graph.pbtxt" && has_saves_beside)
     return LocateInFolder(folder, folder / kStateFileName, work);
-  if (IsGraphName(name)) return GraphAlone(file);
+  if (IsGraphName(name))
+    return IsFrozenGraph(file, work) ? std::nullopt : std::optional(GraphAlone(file));
   if (name == kStateFileName || (RecognizeFile(file) == nullptr && ReadStateFile(file).ok()))
     return LocateInFolder(folder, file, work);
   if (IsDataFile(file)) return IndexIsMissing(file);

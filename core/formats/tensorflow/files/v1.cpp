@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/formats/tensorflow/files/v1_values.h"
 #include "core/formats/tensorflow/files/wire_shapes.h"
+#include "core/tensor/slice_index.h"
 
 namespace ckptscope {
 namespace {

@@ -4,7 +4,6 @@
 #include <bit>
 #include <vector>
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/numeric/int128.h>
 #include <fmt/format.h>
 #include <tensor.pb.h>
@@ -36,17 +35,6 @@ void AppendSigned(std::string& out, int64_t number) {
   const int bytes = ((64 - std::countl_zero(magnitude)) / 7) + 1;
   const absl::uint128 length_marks = ((absl::uint128(1) << bytes) - 1) << (7 * bytes);
   AppendBigEndian(out, absl::uint128(absl::int128(number)) ^ length_marks, bytes);
-}
-
-size_t MostDividedAxis(std::span<const Box> slices) {
-  size_t best = 0;
-  size_t most_starts = 0;
-  for (size_t axis = 0; axis < slices.front().size(); ++axis) {
-    absl::flat_hash_set<int64_t> starts;
-    for (const Box& slice : slices) starts.insert(slice[axis].start);
-    if (starts.size() > most_starts) std::tie(best, most_starts) = std::pair(axis, starts.size());
-  }
-  return best;
 }
 
 }  // namespace
@@ -83,22 +71,6 @@ std::string SliceKey(std::string_view name, const wire::Slice& slice) {
     AppendSigned(key, LengthOf(extent));
   }
   return key;
-}
-
-bool AnyOverlap(std::span<const Box> slices) {
-  if (slices.size() < 2) return false;
-  if (slices.front().empty()) return true;
-  // Sweep along one axis, to compare only the slices that overlap on that axis.
-  const size_t axis = MostDividedAxis(slices);
-  std::vector<const Box*> sorted;
-  for (const Box& slice : slices) sorted.push_back(&slice);
-  std::ranges::sort(sorted, {}, [&](const Box* slice) { return (*slice)[axis].start; });
-  for (auto a = sorted.begin(); a != sorted.end(); ++a) {
-    for (auto b = a + 1; b != sorted.end() && (**b)[axis].start < (**a)[axis].end(); ++b) {
-      if (Intersect(**a, **b)) return true;
-    }
-  }
-  return false;
 }
 
 absl::Status BadEntry(std::string_view path, std::string_view key, std::string_view what) {

@@ -26,8 +26,6 @@ std::optional<Box> DecodeSlice(const wire::Slice& slice, const Shape& shape);
 std::string SliceKey(std::string_view name, const wire::Slice& slice);
 inline bool IsSliceKey(std::string_view key) { return key.starts_with('\0'); }
 
-bool AnyOverlap(std::span<const Box> slices);
-
 // The error for a tensor whose entry in the index at `path` is invalid.
 absl::Status BadEntry(std::string_view path, std::string_view key, std::string_view what);
 

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/model/format.h"
+
+namespace ckptscope {
+
+const Format& GgufFormat();
+
+}  // namespace ckptscope

@@ -1,0 +1,2 @@
+ckptscope_format(PkgConfig::Hdf5)
+target_compile_definitions(ckptscope_format_keras PRIVATE H5_USE_110_API)
