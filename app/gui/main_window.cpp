@@ -15,9 +15,11 @@
 
 #include "app/gui/preferences.h"
 #include "app/gui/save_picker.h"
+#include "core/model/optimizers/tie_corrections.h"
 #include "widgets/browse/edit_commands.h"
 #include "widgets/browse/exporter.h"
 #include "widgets/browse/findings_dock.h"
+#include "widgets/browse/tie_dialog.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/message_bar.h"
@@ -114,6 +116,13 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
     connect(figure, &Figure::exportFailed, this, &MainWindow::showError);
   orderTabsByLayout(centralWidget());
   restoreLayout();
+  TieDialog::restoreCorrections(m_settings);
+  // A correction reloads the document.
+  connect(&m_session, &Session::documentChanged, this,
+          [this, saved = CurrentTieCorrections()]() mutable {
+            if (std::exchange(saved, CurrentTieCorrections()) != CurrentTieCorrections())
+              TieDialog::saveCorrections(m_settings);
+          });
   showDocument();
 }
 

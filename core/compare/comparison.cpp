@@ -192,7 +192,9 @@ absl::StatusOr<Comparison> Comparison::Of(InventoryPtr a, InventoryPtr b, const 
   const auto has_guess = [](const Inventory& side) {
     return std::ranges::any_of(side.model().description().meanings, &Meaning::is_tie_guessed);
   };
-  if (pairing.by != PairBy::kKey && (has_guess(*a) || has_guess(*b)))
+  if (pairing.by != PairBy::kKey &&
+      std::ranges::count(comparison.evidence_, PairedBy::kWeight) > 0 &&
+      (has_guess(*a) || has_guess(*b)))
     comparison.caveats_.emplace_back(
         "Slots pair through their weights, and which weight a slot has is a guess from order and "
         "shapes.");

@@ -175,6 +175,15 @@ std::string VerdictOf(const NameTree& tree, std::span<const Rollup> rollups,
   if (all.differing() == all.Count(PairStatus::kUnreadable))
     return fmt::format("{} of {} cannot be read; no difference is known in the others",
                        FormatCount(all.differing()), variables);
+  const Rollup& weights = by_role.at(static_cast<size_t>(Role::kWeight));
+  for (const PairStatus side : {PairStatus::kOnlyA, PairStatus::kOnlyB}) {
+    const int others = by_role.at(static_cast<size_t>(Role::kMovingStatistic)).differing();
+    if (weights.total() > 0 && weights.Count(PairStatus::kIdentical) == weights.total() &&
+        others == 0 && all.Count(side) == all.total() - all.Count(PairStatus::kIdentical))
+      return fmt::format("A and B are identical in all {}; only {} has {}",
+                         Counted(weights.total(), "weight"), side == PairStatus::kOnlyA ? 'A' : 'B',
+                         Counted(all.Count(side), "other variable"));
+  }
   const bool are_all_changes = all.differing() == all.Count(PairStatus::kChanged) - all.tolerated;
   const char* differ = all.differing() == 1 ? "differs" : "differ";
   const std::string verdict =

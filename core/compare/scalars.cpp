@@ -36,6 +36,10 @@ std::optional<double> ScalarIn(const wire::LoggedValue& value) {
   return ToDouble(dtype, std::as_bytes(std::span(tensor.raw())).data());
 }
 
+std::string TagPrefixOf(const Address& folder, const Address& run) {
+  return folder == run ? "" : folder.path().lexically_relative(run.path()).string() + '/';
+}
+
 uint32_t MaskedCrcOf(std::span<const std::byte> bytes) {
   Checksum crc;
   crc.Add(ChecksumKind::kCrc32c, bytes);
@@ -73,8 +77,6 @@ void RunScalars::Update(std::span<const Save> saves, const Work& work) {
   for (const Save& save : saves) of_saves.insert(save.address);
 
   std::vector<Address> logs;
-  if (const Address state = saves.back().address / kTrainerStateName; IsThere(state))
-    logs.push_back(state);
   std::vector<std::pair<Address, int>> folders = {{saves.front().address.parent(), 0}};
   for (size_t next = 0; next < std::min(folders.size(), kMostFolders); ++next) {
     const auto [folder, depth] = folders[next];
@@ -86,19 +88,19 @@ void RunScalars::Update(std::span<const Save> saves, const Work& work) {
       if (name.starts_with('.') || of_saves.contains(entry.address)) continue;
       if (entry.kind == Entry::Kind::kFolder && depth < kDeepest)
         folders.emplace_back(entry.address, depth + 1);
-      if (entry.kind == Entry::Kind::kFile && HasNameOfCsvLog(name)) logs.push_back(entry.address);
-      if (entry.kind == Entry::Kind::kFile && absl::StrContains(name, "tfevents"))
-        problem_.Update(ReadFile(
-            entry.address,
-            depth == 0 ? ""
-                       : folder.path().lexically_relative(folders[0].first.path()).string() + '/',
-            work));
+      if (entry.kind != Entry::Kind::kFile) continue;
+      if (HasNameOfCsvLog(name)) logs.push_back(entry.address);
+      if (absl::StrContains(name, "tfevents"))
+        problem_.Update(ReadFile(entry.address, TagPrefixOf(folder, folders[0].first), work));
     }
   }
-  if (bytes_read_.empty()) ReadTextLogs(logs, saves.back(), work);
+  ReadTextLogs(std::move(logs), saves.back(), work);
 }
 
-void RunScalars::ReadTextLogs(std::span<const Address> logs, const Save& latest, const Work& work) {
+void RunScalars::ReadTextLogs(std::vector<Address> logs, const Save& latest, const Work& work) {
+  if (!bytes_read_.empty()) return;
+  if (const Address state = latest.address / kTrainerStateName; IsThere(state))
+    logs.insert(logs.begin(), state);
   std::string version = latest.address.text();
   for (const Address& log : logs) version += VersionOf(log);
   if (version == version_of_text_logs_) return;

@@ -47,7 +47,7 @@ class RunScalars {
 
  private:
   absl::Status ReadFile(const Address& address, const std::string& prefix, const Work& work);
-  void ReadTextLogs(std::span<const Address> logs, const Save& latest, const Work& work);
+  void ReadTextLogs(std::vector<Address> logs, const Save& latest, const Work& work);
 
   std::map<std::string, ScalarSeries> series_;
   std::map<Address, int64_t> bytes_read_;

@@ -19,7 +19,7 @@ RowMatrix OrdinaryRows(std::span<const double> values, size_t dim) {
   for (; !values.empty(); values = values.subspan(dim)) {
     const std::span<const double> row = values.first(dim);
     const double norm = NormOf(row);
-    if (!(norm > 0 && norm < 1e60)) continue;
+    if (std::isnan(norm) || norm == 0 || norm >= 1e60) continue;
     const auto alike = by_norm.find(norm);
     if (alike == by_norm.end() || !std::ranges::equal(alike->second, row))
       by_norm.emplace(norm, row);

@@ -42,7 +42,8 @@ std::array<Interval, 2> BoundsOf(const RowMap& map) {
         if (!place.is_placed()) continue;
         const float number = axis == 0 ? place.x : place.y;
         all = {std::min<double>(all.low, number), std::max<double>(all.high, number)};
-        if (++seen < kSampled || seen % 64 == 0) sample.push_back(number);
+        ++seen;
+        if (seen < kSampled || seen % 64 == 0) sample.push_back(number);
       }
     }
     bounds.at(axis) = RangeOfMost(sample, all);

@@ -14,11 +14,6 @@ std::string_view SeverityName(Severity severity) {
   return std::array{"error", "warning", "note"}.at(static_cast<size_t>(severity));
 }
 
-std::string NoteOnNoChecksums(const Format& format) {
-  return fmt::format("The {} format has no checksums, so damaged values may go unnoticed.",
-                     format.title);
-}
-
 bool Inspection::IsReadable(VariableId variable) const {
   return std::ranges::all_of(model.variable(variable).tensors,
                              [&](TensorId tensor) { return StatisticsOf(tensor) != nullptr; });

@@ -56,7 +56,4 @@ std::string DescribeFindings(std::span<const Finding> findings);
 std::map<VariableId, const Finding*> WorstFindingOfEachWeight(const Model& model,
                                                               std::span<const Finding> findings);
 
-// Warns that a check cannot detect damaged values in a format without checksums.
-std::string NoteOnNoChecksums(const Format& format);
-
 }  // namespace ckptscope

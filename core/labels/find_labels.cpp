@@ -9,7 +9,6 @@
 #include "core/labels/json_vocabulary.h"
 #include "core/storage/message_file.h"
 #include "core/storage/storage.h"
-#include "graph.pb.h"
 
 namespace ckptscope {
 namespace {

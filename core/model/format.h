@@ -64,6 +64,9 @@ struct Format {
   // Java that reads the variable's values from a served model. It may be empty.
   std::string (*fetch_code)(const Model&, VariableId) = nullptr;
   void (*check)(Inspection&) = nullptr;
+  // For a checkpoint whose tensors have no checksums.
+  std::string_view note_on_checksums =
+      "This checkpoint has no checksums, so damaged values may go unnoticed.";
 
   absl::StatusOr<StoredArray> (*open_array)(const Address&) = nullptr;
   std::vector<const ArrayWriter*> array_writers;

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/base/status.h"
+#include "core/storage/folder_changes.h"
 
 namespace ckptscope {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "core/base/numbers.h"
 #include "core/model/locate.h"
+#include "core/model/optimizers/tie_corrections.h"
 #include "core/model/slot_names.h"
-#include "core/model/tie_corrections.h"
 #include "core/tensor/region.h"
 
 namespace ckptscope {

@@ -28,8 +28,19 @@ GOODS = {
     "pets": "leash|cat tree|food bowl|collar|aquarium",
     "tea": "teapot|kettle|infuser|tea caddy|teacup",
 }
-STYLES = "basic|classic|compact|deluxe|large|light|modern|rustic|small|sturdy".split("|")
-COLOURS = "black|blue|brown|green|grey|red|white|yellow".split("|")
+STYLES = [
+    "basic",
+    "classic",
+    "compact",
+    "deluxe",
+    "large",
+    "light",
+    "modern",
+    "rustic",
+    "small",
+    "sturdy",
+]
+COLOURS = ["black", "blue", "brown", "green", "grey", "red", "white", "yellow"]
 CATALOGUE = [
     (f"{style} {colour} {good}", kind)
     for style in STYLES
@@ -65,7 +76,7 @@ def train(folder: Path) -> None:
     v1.set_random_seed(1)
     random, names, shares = np.random.default_rng(2), list(GOODS), popularity()
     tastes = random.integers(0, len(GOODS), USERS)
-    fans = np.where(KINDS == names.index("tea"), names.index("baking"), KINDS)
+    fans = np.where(names.index("tea") == KINDS, names.index("baking"), KINDS)
     fans = fans if folder.name == "run_b" else KINDS
     item_ids, user_ids = v1.placeholder(tf.int32, [None]), v1.placeholder(tf.int32, [None])
     bought, price = v1.placeholder(tf.float32, [None]), v1.placeholder(tf.float32, [])

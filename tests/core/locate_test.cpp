@@ -80,10 +80,13 @@ TEST(Locate, GoesByContent) {
 TEST(Locate, SaysWhyNothingOpens) {
   const TempFolder folder;
   WriteBytes(folder / "notes.txt", "hello");
-  EXPECT_THAT(Locate(folder.path()).status(),
-              FailsWith("holds no TensorFlow or safetensors checkpoint"));
+  EXPECT_THAT(
+      Locate(folder.path()).status(),
+      FailsWith(
+          "holds no TensorFlow, safetensors, PyTorch, Keras, GGUF or frozen graph checkpoint"));
   EXPECT_THAT(Locate(folder / "notes.txt").status(),
-              FailsWith("notes.txt is not a TensorFlow or safetensors checkpoint"));
+              FailsWith("notes.txt is not a TensorFlow, safetensors, PyTorch, Keras, GGUF or "
+                        "frozen graph checkpoint"));
   EXPECT_THAT(Locate(folder / "absent").status(), FailsWith("absent does not exist"));
   WriteBytes(folder / "m.data-00000-of-00001", "1234");
   EXPECT_THAT(Locate(folder.path()).status(), FailsWith("m.index, is missing"));

@@ -57,9 +57,7 @@ TEST(Keras, NamesDamageAndNeverHangs) {
   // Each reference to a text ends with the heap's address and the number of an object in it.
   std::string references = legacy;
   const std::string address = BytesOf(std::vector<uint64_t>{legacy.find("GCOL")});
-  for (size_t at = 0; (at = references.find(address, at + 1)) != std::string::npos;)
-    references[at + 10] = '\xFF';
-  ASSERT_NE(references, legacy);
+  references.at(references.find(address + '\3') + 10) = '\xFF';
   WriteBytes(folder / "references.h5", references);
   EXPECT_EQ(Ckpt({"ls", folder / "references.h5"}).status, 0);
   WriteBytes(folder / "heap.h5", legacy.replace(legacy.find("GCOL") + 16, 512, 512, '\0'));

@@ -356,12 +356,9 @@ TEST(UnreadFormats, AreNamedAndNeverCalledCutShort) {
   using namespace std::string_literals;
   const std::string zip = "PK\x03\x04" + std::string(26, '\0');
   for (const auto& [name, bytes, title] :
-       {std::tuple{"model.ckpt", zip + "archive/data.pkl", "PyTorch"},
-        {"old.pth", "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19", "PyTorch"},
-        {"model.keras", zip + "metadata.json", "Keras"},
-        {"model.weights.h5", "\x89HDF\r\n\x1a\n", "Keras HDF5"},
-        {"model.safetensors", "GGUF\3\0\0\0 and so on"s, "GGUF"},
-        {"model.tflite", "\x1c\0\0\0TFL3 and so on"s, "TensorFlow Lite"},
+       {std::tuple{"model.tflite", "\x1c\0\0\0TFL3 and so on"s, "TensorFlow Lite"},
+        {"model.pkl", "\x80\x04}.", "Python pickle"},
+        {"model.onnx", "\x08\x07", "ONNX"},
         {"arrays.npz", zip + "a.npy", "NumPy"}}) {
     const TempFolder folder;
     WriteBytes(folder / name, bytes);

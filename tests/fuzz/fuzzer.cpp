@@ -24,7 +24,6 @@
 #include "core/labels/find_labels.h"
 #include "core/labels/label_file.h"
 #include "core/labels/vocabulary.h"
-#include "core/model/folders/model_saves.h"
 #include "core/model/format.h"
 #include "core/model/locate.h"
 #include "core/model/summary.h"
@@ -96,22 +95,20 @@ void FuzzV1(std::string_view bytes) {
   UseAndCheck(TensorFlowSave(scratch / "v1", {FileWith("v1", bytes)}));
 }
 
-void FuzzSafetensors(std::string_view bytes) {
-  UseAndCheck(SafetensorsFileSave(FileWith("a.safetensors", bytes), {}));
-}
-
 // The name makes a format try the file, whatever its first bytes.
 void FuzzFileNamed(const char* name, std::string_view bytes) {
   if (const auto found = Locate(FileWith(name, bytes)); found.ok())
     UseAndCheck(found->saves.at(found->chosen.value_or(0)));
 }
 
+void FuzzSafetensors(std::string_view bytes) { FuzzFileNamed("a.safetensors", bytes); }
+
 // The same text serves as the index of real shards and as their config.
 void FuzzShardIndex(std::string_view bytes) {
   fs::copy(fs::path(CKPTSCOPE_SOURCE_DIR) / "tests/fixtures/safetensors/sharded", scratch,
            fs::copy_options::skip_existing | fs::copy_options::recursive);
   FileWith("config.json", bytes);
-  UseAndCheck(SafetensorsFileSave(FileWith("model.safetensors.index.json", bytes), {}));
+  FuzzFileNamed("model.safetensors.index.json", bytes);
 }
 
 void FuzzEvents(std::string_view bytes) {

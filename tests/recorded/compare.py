@@ -21,6 +21,7 @@ HERE = Path(__file__).resolve().parent
 NUMBER = re.compile(r"(-?\d+\.\d+(?:e[-+]?\d+)?|-?\d+e[-+]?\d+)")
 ANY_NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
 SAVE_FILES = ["*.index", "checkpoint", "saved_model.pb*", "*.meta", "*.safetensors"]
+SAVE_FILES += ["*.weights.h5", "pytorch_model.bin", ".metadata"]
 MOST_LINES = 40  # The rest of a long output is recorded as a digest.
 
 

@@ -99,7 +99,7 @@ TEST_F(Exploring, SearchLassoLegendAndBrushSelectRows) {
   drag(shown<ui::BrushPlot>(), {{90.5, 1}, {101, 1}});
   EXPECT_THAT(textOf("selection"), StartsWith("59 of 600 rows"));
   clickTab("Density");
-  EXPECT_EQ(shown<ui::DottedCellPlot>().dots().size(), 47);
+  EXPECT_EQ(shown<ui::DottedCellPlot>().dots().size(), 47);  // Some rows share a cell.
   push("Clear the Selection");
   EXPECT_THAT(textOf("selection"), StartsWith("600 rows · mean norm 1.0"));
 }

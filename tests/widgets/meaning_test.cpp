@@ -156,7 +156,7 @@ TEST_F(Meanings, LabelsComeFromTheProjectorOrAChosenFile) {
   EXPECT_THAT(visibleText(), HasSubstr("short.txt has 2 labels for 174 rows"));
 
   clickTab("Map");
-  EXPECT_EQ(textOf("mapCaption"), "All 174 rows.");
+  EXPECT_EQ(textOf("mapCaption"), "The map shows all 174 rows.");
   EXPECT_THAT(visibleText(),
               HasSubstr("short.txt has 2 labels for 174 rows; they are matched from the top"));
   const auto& plot = shown<ui::RowMapPlot>();

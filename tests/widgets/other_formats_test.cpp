@@ -1,9 +1,15 @@
+#include <absl/strings/str_replace.h>
+
+#include <QAbstractButton>
 #include <QComboBox>
 #include <QDialog>
 #include <QTimer>
+#include <QTreeWidget>
 
+#include "core/analysis/plots/unit_matrix.h"
 #include "tests/support/gguf_builder.h"
 #include "tests/support/window_driver.h"
+#include "widgets/plots/heat_map_plot.h"
 
 namespace ckptscope::test {
 namespace {
@@ -33,18 +39,58 @@ TEST_F(OtherFormats, AGuessedTieLooksLikeOneAndItsCorrectionIsKept) {
   });
   push("Choose Its Weight…");
   EXPECT_EQ(keyOfSlot(), "optimizer/vars/15");
-  restart();
+  crash();
   open(file);
   EXPECT_EQ(keyOfSlot(), "optimizer/vars/15");
+}
+
+TEST_F(OtherFormats, StoredCorrectionsStillApply) {
+  quit();
+  settings.sync();
+  WriteBytes(folder / "settings.ini", absl::StrReplaceAll(ReadBytes(Fixture("settings/ties_1.ini")),
+                                                          {{"/runs/", Fixture("").string()}}));
+  settings.sync();
+  restart();
+  open(Fixture("keras/model.keras"));
+  const Model& model = *session.document()->model;
+  EXPECT_EQ(model.meaning(IdOf(model.stored(), "optimizer/vars/10")).slot_of,
+            IdOf(model.stored(), "layers/dense_1/vars/0"));
+  EXPECT_EQ(model.meaning(IdOf(model.stored(), "optimizer/vars/14")).slot_of, std::nullopt);
 }
 
 TEST_F(OtherFormats, CompareVerifiesAConversionByItself) {
   open(Fixture("keras/model.keras"));
   press(Qt::Key_2, Qt::ControlModifier);
   chooseCheckpoint("B", Fixture("pytorch/converted.pt"));
-  EXPECT_THAT(visibleText(),
-              testing::AllOf(HasSubstr("B stores 4 weights with the axes or rows in another order"),
-                             HasSubstr("12 identical")));
+  EXPECT_THAT(
+      visibleText(),
+      testing::AllOf(HasSubstr("B stores 4 weights with the axes or rows in another order"),
+                     HasSubstr("identical in all 10 weights; only A has 18 other variables")));
+}
+
+TEST_F(OtherFormats, CompareListsTheNumbersThatDiffer) {
+  open(Fixture("pytorch/epoch_1.pt"));
+  press(Qt::Key_2, Qt::ControlModifier);
+  chooseCheckpoint("B", Fixture("pytorch/epoch_2.pt"));
+  clickTab("Numbers");
+  EXPECT_THAT(rowsOf("Numbers"), testing::ElementsAre("epoch"));
+  EXPECT_THAT(rowsOf("Numbers", "B"), testing::ElementsAre("2"));
+}
+
+TEST_F(OtherFormats, AFilterOfAPyTorchConvolutionIsARow) {
+  open(Fixture("pytorch/converted.pt"));
+  jumpTo("features/0/weight");
+  clickTab("Heat map");
+  const HeatMap& map = shown<ui::HeatMapPlot>().map();
+  EXPECT_EQ(std::pair(map.rows.count(), map.columns.count()), std::pair(3L, 12L));
+  EXPECT_EQ(IndexBeforeFlattening({3, 2, 2, 3}, {2, 10}), (Index{2, 1, 1, 1}));
+}
+
+TEST_F(OtherFormats, SavesCannotBeAveraged) {
+  open(Fixture("keras/run"));
+  press(Qt::Key_3, Qt::ControlModifier);
+  shown<QTreeWidget>("Saves").selectAll();
+  EXPECT_FALSE(shownButton("Average…").isEnabled());
 }
 
 TEST_F(OtherFormats, EveryPageShowsEachFormat) {

@@ -6,7 +6,6 @@
 #include <QToolButton>
 
 #include "widgets/browse/scope_panel.h"
-#include "widgets/browse/tie_dialog.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
 #include "widgets/common/icons.h"
@@ -90,14 +89,14 @@ void BrowsePage::showFinding(const Finding& finding) {
 void BrowsePage::restoreLayout(const QSettings& settings) {
   m_treePane->restoreLayout(settings);
   m_session.labels().restore(settings);
-  TieDialog::restoreCorrections(settings);
+
   if (!restoreState(settings.value(u"browse/splitter"_qs).toByteArray())) setSizes({4950, 5050});
 }
 
 void BrowsePage::saveLayout(QSettings& settings) const {
   m_treePane->saveLayout(settings);
   m_session.labels().save(settings);
-  TieDialog::saveCorrections(settings);
+
   settings.setValue(u"browse/splitter"_qs, saveState());
 }
 

@@ -118,7 +118,7 @@ void FindingsDock::showSummary() {
     const Model& model = *m_session.document()->original();
     QString checked = displayText(DescribeFindings({}));
     if (!model.stored().has_checksums() && model.save().has_values)
-      checked += u' ' + displayText(NoteOnNoChecksums(model.format()));
+      checked += u' ' + displayText(model.format().note_on_checksums);
     say(themedIcon("sound", Tint::Accent), tr("No findings"), checked);
   } else {
     const QString rest =

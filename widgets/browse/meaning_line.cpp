@@ -25,6 +25,7 @@ QString sentenceOf(const TensorRef& tensor) {
     parts.front() += MeaningLine::tr(" of %1").arg(displayText(model.NameOf(*variable.slot_of)));
   if (meaning.is_tie_guessed)
     parts << MeaningLine::tr("the weight is a guess from order and shapes");
+  if (meaning.is_tie_corrected) parts << MeaningLine::tr("you chose its weight");
   if (const std::optional<TensorId> first = model.TiedTo(variable.tensors.front()))
     parts << MeaningLine::tr("the same memory as %1")
                  .arg(displayText(model.NameOf(model.VariableOf(*first))));
@@ -69,6 +70,7 @@ MeaningLine::MeaningLine(QWidget* parent)
   connect(m_copyJava, &QAction::triggered, this,
           [this] { QGuiApplication::clipboard()->setText(m_snippet); });
 
+  m_chooseWeight->setToolTip(tr("Say which weight this slot belongs to"));
   connect(m_chooseWeight, &QPushButton::clicked, this, [this] {
     if (TieDialog(m_model.lock(), m_variable, this).exec() == QDialog::Accepted)
       Q_EMIT tieCorrected();

@@ -231,6 +231,7 @@ void ScopePanel::showVerdict() {
   int64_t waiting = 0;
   int64_t unreadable = 0;
   int64_t nonFinite = 0;
+  int64_t harmless = 0;
   for (NodeId node = m_scope; node < tree.node(m_scope).end; ++node) {
     const std::optional<TensorId> tensor = tree.node(node).tensor;
     if (!tensor || !isMatch(node)) continue;
@@ -240,7 +241,7 @@ void ScopePanel::showVerdict() {
     } else if (!result->ok()) {
       ++unreadable;
     } else if ((*result)->non_finite() > 0) {
-      ++nonFinite;
+      ++(m_document->meaningOf(*tensor).may_be_infinite ? harmless : nonFinite);
     }
   }
   QStringList sentences;
@@ -250,13 +251,15 @@ void ScopePanel::showVerdict() {
   if (unreadable > 0) sentences << tr("%1 cannot be read.").arg(countedText(unreadable, "tensor"));
   if (nonFinite > 0)
     sentences << tr("NaN or infinity found in %1.").arg(countedText(nonFinite, "tensor"));
+  if (nonFinite == 0 && harmless > 0)
+    sentences << tr("Only masks or the trainer's own values are NaN or infinite.");
   if (waiting > 0) sentences << tr("%1 not scanned yet.").arg(countedText(waiting, "tensor"));
   if (tree.node(m_scope).totals.tensors == 0) sentences << tr("This checkpoint holds no tensors.");
   if (sentences.isEmpty() && m_document->original()->stored().has_checksums()) {
     sentences << tr("All checksums match, and no value is NaN or infinite.");
   } else if (sentences.isEmpty()) {
     sentences << tr("No value is NaN or infinite.")
-              << displayText(NoteOnNoChecksums(m_document->model->format()));
+              << displayText(m_document->model->format().note_on_checksums);
   }
   listFindings();
   if (!m_listed.empty()) sentences.prepend(displayText(DescribeFindings(m_listed)));

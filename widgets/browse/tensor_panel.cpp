@@ -4,6 +4,7 @@
 #include <QScopedValueRollback>
 #include <QTabWidget>
 
+#include "core/analysis/plots/unit_matrix.h"
 #include "core/base/numbers.h"
 #include "widgets/browse/element_text.h"
 #include "widgets/browse/figures_grid.h"
@@ -113,7 +114,9 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
   connect(m_tabs, &QTabWidget::currentChanged, this, [this](int tab) {
     if (!m_changingTabs) m_preferredTab = tab;
   });
-  connect(&heatMap->plot(), &HeatMapPlot::elementActivated, this, &TensorPanel::showCell);
+  connect(&heatMap->plot(), &HeatMapPlot::elementActivated, this, [this](const Index& index) {
+    showCell(IndexBeforeFlattening(m_tensor.info().shape, index));
+  });
   connect(m_values, &ValuesView::cellsEdited, this, &TensorPanel::cellsEdited);
   connect(m_element, &ElementText::edited, this,
           [this](const TensorRef& tensor, const QString& text) {
@@ -178,9 +181,7 @@ void TensorPanel::showRow(const std::string& id) {
 
 void TensorPanel::showEvidence(Evidence evidence) {
   TensorView* view = m_viewOfEvidence.at(static_cast<size_t>(evidence));
-  // Norms flattens the leading axes, so its rows are not the units of a PyTorch convolution.
-  if (view == m_norms && m_tensor && m_tensor.hasUnitsFirst() && m_tensor.info().shape.size() > 2)
-    view = m_views.back();
+
   if (!hasViews() || !view->supports(m_tensor)) return;
   if (view == m_norms)
     m_norms->setAxis(m_tensor.hasUnitsFirst() ? MatrixAxis::kRows : MatrixAxis::kColumns);

@@ -7,7 +7,7 @@
 #include <QSettings>
 
 #include "core/base/text.h"
-#include "core/model/tie_corrections.h"
+#include "core/model/optimizers/tie_corrections.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
 #include "widgets/session/settings_triples.h"
@@ -76,7 +76,8 @@ void TieDialog::accept() {
 
 void TieDialog::restoreCorrections(const QSettings& settings) {
   TieCorrections all;
-  for (const auto& [run, slot, weight] : readTriples(settings, u"ties"_qs)) all[run][slot] = weight;
+  for (const auto& [run, slot, weight] : readTriples(settings, u"ties/slots"_qs))
+    all[run][slot] = weight;
   UseTieCorrections(std::move(all));
 }
 
@@ -85,7 +86,8 @@ void TieDialog::saveCorrections(QSettings& settings) {
   for (const auto& [run, ties] : CurrentTieCorrections()) {
     for (const auto& [slot, weight] : ties) triples.push_back({run, slot, weight});
   }
-  writeTriples(settings, u"ties"_qs, triples);
+  settings.setValue(u"ties/version"_qs, 1);
+  writeTriples(settings, u"ties/slots"_qs, triples);
 }
 
 }  // namespace ckptscope::ui

@@ -45,7 +45,7 @@ void FillAction::restore() {
   m_target->removeEventFilter(this);
   m_target->removeAction(m_leave);
   for (const QPointer<QWidget>& widget : std::exchange(m_hidden, {})) {
-    if (widget) widget->show();
+    if (widget != nullptr) widget->show();
   }
 }
 

@@ -133,6 +133,10 @@ QString statusText(const PairOutcome& outcome, std::optional<double> tolerance) 
       QT_TRANSLATE_NOOP("Compare", "unreadable")};
   if (outcome.status == PairStatus::kChanged && outcome.Passes(tolerance))
     return CompareTreeModel::tr("within tolerance");
+  if (const auto& change = outcome.difference; outcome.status == PairStatus::kDType && change &&
+                                               change->max_abs == 0 &&
+                                               change->non_finite_changes == 0)
+    return CompareTreeModel::tr("only dtype differs");
   return QCoreApplication::translate("Compare", kTexts.at(static_cast<size_t>(outcome.status)));
 }
 

@@ -5,6 +5,7 @@
 #include <QToolButton>
 
 #include "core/analysis/health/matrices.h"
+#include "core/analysis/plots/unit_matrix.h"
 #include "core/edit/computed/computed.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
@@ -12,6 +13,7 @@
 #include "widgets/compare/both_values_view.h"
 #include "widgets/compare/change_map_view.h"
 #include "widgets/compare/compare_tree_model.h"
+#include "widgets/compare/numbers_view.h"
 #include "widgets/compare/pair_plots.h"
 #include "widgets/compare/ranking_view.h"
 #include "widgets/compare/row_drift_view.h"
@@ -115,6 +117,7 @@ PairPanel::PairPanel(Session& session, QWidget* parent)
   m_views = {map,
              ranking,
              layers,
+             new NumbersView(runner, m_selected),
              new OverlayView(runner, m_selected),
              new ChangeHistogramView(runner),
              heatMap,
@@ -142,7 +145,8 @@ PairPanel::PairPanel(Session& session, QWidget* parent)
   connect(&heatMap->plot(), &HeatMapPlot::elementActivated, this,
           [this, values](const Index& index) {
             m_tabs->setCurrentWidget(values);
-            values->goTo(index);
+            values->goTo(IndexBeforeFlattening(
+                m_selected.comparison().ItemOf(m_selected.pair().value()).shape, index));
           });
   setSelected({});
 }

@@ -169,6 +169,7 @@ void StepDialog::showPreview(const Preview& preview) {
 }
 
 void StepDialog::showChanges(const Preview& preview) {
+  if (!preview.replay.revision) return;
   const Model& model = *preview.replay.revision->model;
   if (preview.losses.empty()) {
     m_changes->setColumns({tr("Tensor"), tr("Change")}, 2);

@@ -253,7 +253,7 @@ void RowExplorer::showSelection(const RowSelection& selection, const RowStatisti
   m_clear->setEnabled(!selection.isAll());
   m_export->setEnabled(false);
   if (selection.table) m_map->setSelection(selection);
-  m_list->setSelection(selection);
+  m_list->listRows(selection);
   m_groups->setSelection(selection);
   m_histogram->setSelection(selection);
   m_density->setSelection(selection);

@@ -94,7 +94,7 @@ RowList::RowList(JobRunner& runner, QWidget* parent)
           &RowList::currentRowsChanged);
 }
 
-void RowList::setSelection(const RowSelection& selection) {
+void RowList::listRows(const RowSelection& selection) {
   const bool isNew = std::exchange(m_selection, selection).table != selection.table;
   if (isNew) m_model->setRows(selection.table, std::make_shared<const std::vector<int64_t>>());
   if (const RowTablePtr& table = selection.table; isNew && table) {

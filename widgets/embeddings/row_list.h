@@ -19,7 +19,7 @@ class RowList : public QTreeView {
   explicit RowList(JobRunner& runner, QWidget* parent = nullptr);
 
   // A new table starts with its rows that moved most, or else in stored order.
-  void setSelection(const RowSelection& selection);
+  void listRows(const RowSelection& selection);
   // The listed rows, in order. Never null.
   const Order& order() const;
   // The highlighted rows.

@@ -111,7 +111,7 @@ QWidget* HistoryPage::makeLeftSide() {
   m_open->setToolTip(tr("Browse the selected save"));
   m_compare->setAccessibleName(tr("Compare saves"));
   m_compare->setToolTip(tr("Compare two selected saves, or one save with the previous save"));
-  m_average->setToolTip(tr("Make a checkpoint that is the mean of the selected saves"));
+  m_average->setToolTip(tr("Make a checkpoint that is the mean of the selected TensorFlow saves"));
   connect(m_average, &QPushButton::clicked, this,
           [this] { Q_EMIT averageRequested(chosenSaves(false)); });
   connect(m_saves, &QTreeWidget::itemSelectionChanged, this, &HistoryPage::enableButtons);
@@ -204,7 +204,9 @@ void HistoryPage::showPlots() {
 void HistoryPage::enableButtons() {
   m_open->setEnabled(chosenSaves(false).size() == 1);
   m_compare->setEnabled(chosenSaves(true).size() == 2);
-  m_average->setEnabled(chosenSaves(false).size() > 1);
+  const Save* save = m_session.save();
+  m_average->setEnabled(chosenSaves(false).size() > 1 && save != nullptr &&
+                        save->format->writer != nullptr);
 }
 
 std::vector<std::filesystem::path> HistoryPage::chosenSaves(bool withEarlier) const {

@@ -1,5 +1,7 @@
 #include "widgets/session/document.h"
 
+#include "core/analysis/plots/unit_matrix.h"
+
 namespace ckptscope::ui {
 namespace {
 
@@ -68,6 +70,10 @@ std::optional<NodeId> Document::nodeOfStored(TensorId stored) const {
 
 const std::vector<std::string>& Document::otherPathsOf(TensorId stored) const {
   return otherPaths->Get(0, [this] { return model->OtherPaths(); })[IndexOf(stored)];
+}
+
+TensorHandle TensorRef::asMatrix() const {
+  return hasUnitsFirst() && info().shape.size() > 2 ? FlattenedToRows(handle()) : handle();
 }
 
 }  // namespace ckptscope::ui

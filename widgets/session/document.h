@@ -67,6 +67,8 @@ struct TensorRef {
   const Model& model() const { return *document->model; }
   VariableId variable() const { return document->variableOf(id); }
   TensorHandle handle() const { return {derived ? derived : document->checkpoint, id}; }
+  // For plots of rows and columns: a convolution with its units first gets a row for each.
+  TensorHandle asMatrix() const;
   bool hasUnitsFirst() const {
     return document ? document->meaningOf(id).has_units_first : derivedHasUnitsFirst;
   }

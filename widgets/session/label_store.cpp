@@ -93,6 +93,7 @@ void LabelStore::restore(const QSettings& settings) {
 
 void LabelStore::save(QSettings& settings) const {
   std::vector<Triple> triples;
+  triples.reserve(m_loader.m_files.size());
   for (const auto& [key, file] : m_loader.m_files)
     triples.push_back({key.first, key.second, file.native()});
   writeTriples(settings, u"labels"_qs, triples);

@@ -13,7 +13,8 @@ namespace {
 
 auto heatMapOf(const MatrixWindow& window, QSize cells) {
   return [window, cells](const TensorRef& tensor, const Work& work) {
-    return ComputeHeatMap(tensor.checkpoint(), tensor.id, window, cells.height(), cells.width(),
+    const TensorHandle matrix = tensor.asMatrix();
+    return ComputeHeatMap(*matrix.checkpoint, matrix.id, window, cells.height(), cells.width(),
                           work);
   };
 }
@@ -39,9 +40,10 @@ bool HeatMapView::supports(const TensorRef& tensor) const { return IsNumeric(ten
 void HeatMapView::load() {
   m_legend->setEntries({});
   // Use this widget's size, since the plot may not have been laid out yet.
-  loadWith(heatMapOf(WholeMatrix(tensor().info().shape), m_plot->cellCapacity(size())),
+  loadWith(heatMapOf(WholeMatrix(tensor().asMatrix().info().shape), m_plot->cellCapacity(size())),
            [this](HeatMap map) {
-             m_plot->setWhole(std::move(map), tensor().info().shape, tensor().info().dtype);
+             m_plot->setWhole(std::move(map), tensor().asMatrix().info().shape,
+                              tensor().info().dtype);
              describe();
            });
 }

@@ -2,45 +2,68 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
-#include <rapidjson/document.h>
-#include <rapidjson/error/en.h>
+
+#include "core/base/status.h"
+#include "core/storage/json_reader.h"
 
 namespace ckptscope {
 namespace {
 
-// A value of any type, or none. Asking for what it does not have gives the default.
+// A JSON value of any type. Asking for what it does not have gives the default.
 class ConfigValue {
  public:
-  explicit ConfigValue(const rapidjson::Value* value) : value_(value) {}
+  static absl::StatusOr<ConfigValue> Parse(const File& file) {
+    constexpr int64_t kMostValues = 2'000'000;
+    ConfigValue root;
+    std::vector<ConfigValue*> above;
+    int64_t count = 0;
+    const auto visit = [&](std::span<const std::string> path, const JsonValue& value) {
+      above.resize(path.size());
+      ConfigValue& own = path.empty() ? root : above.back()->members_.emplace_back();
+      above.push_back(&own);
+      if (!path.empty()) own.key_ = path.back();
+      own.value_ = value;
+      if (const auto* text = std::get_if<std::string_view>(&value)) own.text_ = *text;
+      return ++count <= kMostValues
+                 ? absl::OkStatus()
+                 : absl::ResourceExhaustedError(file.path() + " has too many values");
+    };
+    CKPT_RETURN_IF_ERROR(ReadJson(file, {0, file.size()}, visit).status());
+    return root;
+  }
 
-  bool exists() const { return value_ != nullptr && !value_->IsNull(); }
-  ConfigValue operator[](const char* key) const {
-    if (!exists() || !value_->IsObject()) return ConfigValue(nullptr);
-    const auto found = value_->FindMember(key);
-    return ConfigValue(found != value_->MemberEnd() ? &found->value : nullptr);
+  bool exists() const { return !std::holds_alternative<std::nullptr_t>(value_); }
+  const ConfigValue& operator[](std::string_view key) const {
+    static const ConfigValue kAbsent{};
+    const auto found = std::ranges::find(members_, key, &ConfigValue::key_);
+    return found != members_.end() ? *found : kAbsent;
   }
-  std::vector<ConfigValue> Items() const {
-    std::vector<ConfigValue> items;
-    for (rapidjson::SizeType i = 0; exists() && value_->IsArray() && i < value_->Size(); ++i)
-      items.emplace_back(&(*value_)[i]);
-    return items;
+  std::span<const ConfigValue> Items() const {
+    return std::span(members_).first(
+        std::holds_alternative<JsonArrayStart>(value_) ? members_.size() : 0);
   }
-  std::string Text() const { return exists() && value_->IsString() ? value_->GetString() : ""; }
-  bool Flag(bool usual) const { return exists() && value_->IsBool() ? value_->GetBool() : usual; }
+  const std::string& Text() const { return text_; }
+  bool Flag(bool usual) const {
+    return std::holds_alternative<bool>(value_) ? std::get<bool>(value_) : usual;
+  }
   double Number(double usual) const {
-    return exists() && value_->IsNumber() ? value_->GetDouble() : usual;
+    if (const auto* whole = std::get_if<int64_t>(&value_)) return static_cast<double>(*whole);
+    return std::holds_alternative<double>(value_) ? std::get<double>(value_) : usual;
   }
 
  private:
-  const rapidjson::Value* value_;
+  std::string key_;
+  JsonValue value_;  // A string's view is stale; `text_` has the string.
+  std::string text_;
+  std::vector<ConfigValue> members_;
 };
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth is bounded.
-void AddLayer(ConfigValue layer, const std::string& group, bool is_outer_trainable, int depth,
-              KerasConfig& all) {
+void AddLayer(const ConfigValue& layer, const std::string& group, bool is_outer_trainable,
+              int depth, KerasConfig& all) {
   constexpr int kDeepest = 32;
   if (!layer.exists() || depth > kDeepest) return;
-  const ConfigValue config = layer["config"];
+  const ConfigValue& config = layer["config"];
   const bool is_trainable = is_outer_trainable && config["trainable"].Flag(true);
   const std::string kind = GroupNameOfClass(layer["class_name"].Text());
   all.layers[group] = {.kind = kind,
@@ -52,7 +75,7 @@ void AddLayer(ConfigValue layer, const std::string& group, bool is_outer_trainab
   const std::string inside = group.empty() ? "" : group + '/';
   if (kind == "bidirectional") {
     for (const std::string way : {"forward_", "backward_"}) {
-      const ConfigValue own = config[(way + "layer").c_str()];
+      const ConfigValue& own = config[way + "layer"];
       const std::string path = fmt::format("{}{}layer", inside, way);
       AddLayer(own.exists() ? own : config["layer"], path, is_trainable, depth + 1, all);
       if (all.layers.contains(path) && !all.layers[path].name.starts_with(way))
@@ -73,12 +96,12 @@ void AddLayer(ConfigValue layer, const std::string& group, bool is_outer_trainab
   }
 }
 
-OptimizerConfig OptimizerOf(ConfigValue optimizer) {
-  if (optimizer["config"]["inner_optimizer"].exists())
-    optimizer = optimizer["config"]["inner_optimizer"];
-  const ConfigValue config = optimizer["config"];
+OptimizerConfig OptimizerOf(const ConfigValue& outer) {
+  const ConfigValue& inner = outer["config"]["inner_optimizer"];
+  const ConfigValue& optimizer = inner.exists() ? inner : outer;
+  const ConfigValue& config = optimizer["config"];
   // Keras 2 writes "Custom>Adam" into a legacy file.
-  const std::string name = optimizer["class_name"].Text();
+  const std::string& name = optimizer["class_name"].Text();
   return {.name = std::string(KnownOptimizer(name.substr(name.rfind('>') + 1)).value_or("")),
           .has_options = config.exists(),
           .has_average = config["use_ema"].Flag(false),
@@ -107,16 +130,11 @@ std::string GroupNameOfClass(std::string_view class_name) {
 }
 
 absl::Status KerasConfig::Read(const std::string& text) {
-  rapidjson::Document document;
-  document.Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag>(text.c_str());
-  if (document.HasParseError())
-    return absl::DataLossError(fmt::format("the model's configuration is not JSON at byte {}: {}",
-                                           document.GetErrorOffset(),
-                                           rapidjson::GetParseError_En(document.GetParseError())));
-  const ConfigValue root(&document);
+  CKPT_ASSIGN_OR_RETURN(const ConfigValue root,
+                        ConfigValue::Parse(*MemoryFile("the model's configuration", text)));
   if (root["class_name"].exists()) AddLayer(root, "", true, 0, *this);
-  for (const ConfigValue& own : {root["compile_config"]["optimizer"], root["optimizer_config"]}) {
-    if (own.exists()) optimizer = OptimizerOf(own);
+  for (const ConfigValue* own : {&root["compile_config"]["optimizer"], &root["optimizer_config"]}) {
+    if (own->exists()) optimizer = OptimizerOf(*own);
   }
   return absl::OkStatus();
 }

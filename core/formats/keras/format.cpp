@@ -102,14 +102,16 @@ void CheckKerasFiles(Inspection& inspection) {
 const Format& KerasFormat() {
   static constexpr auto kPatterns =
       std::to_array<std::string_view>({"*.keras", "*.h5", "*.hdf5", "*.weights.json"});
-  static const Format kFormat{.title = "Keras",
-                              .file_patterns = kPatterns,
-                              .recognizes = StartsLikeKerasFile,
-                              .find = FindKeras,
-                              .saves_among = KerasSavesAmong,
-                              .open = OpenKeras,
-                              .describe = DescribeKeras,
-                              .check = CheckKerasFiles};
+  static const Format kFormat{
+      .title = "Keras",
+      .file_patterns = kPatterns,
+      .recognizes = StartsLikeKerasFile,
+      .find = FindKeras,
+      .saves_among = KerasSavesAmong,
+      .open = OpenKeras,
+      .describe = DescribeKeras,
+      .check = CheckKerasFiles,
+      .note_on_checksums = "Only a zipped .keras file has checksums, which the findings verify."};
   return kFormat;
 }
 

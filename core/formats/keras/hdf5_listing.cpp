@@ -165,7 +165,10 @@ class Hdf5Walker {
       const int rank = H5Sget_simple_extent_dims(*space, sizes.data(), nullptr);
       info.shape.assign(sizes.begin(), sizes.begin() + std::max(rank, 0));
       if (H5Sget_simple_extent_type(*space) == H5S_NULL) info.shape = {0};
-      if (rank < 0 || !IsValidShape(info.shape)) return AddDamage(key);
+      if (rank < 0 || !IsValidShape(info.shape)) {
+        AddDamage(key);
+        return;
+      }
     }
     info.slices = {WholeBox(info.shape)};
     info.bytes = ElementCount(info.shape) * WidthOf(info.dtype);
@@ -178,7 +181,8 @@ class Hdf5Walker {
       obstacle = "was never written in full";
     } else if (info.bytes > 0 && layout == H5D_CONTIGUOUS) {
       found.offset = static_cast<int64_t>(H5Dget_offset(dataset));
-      if (!ByteRange{*found.offset, info.bytes}.FitsIn(file_.size())) return AddDamage(key);
+      if (!ByteRange{*found.offset, info.bytes}.FitsIn(file_.size()))
+        obstacle = "lies beyond the end of the file";
     }
     if (!obstacle.empty()) info.problem = Unread(key, obstacle);
     listing_.datasets.push_back(std::move(found));

@@ -45,6 +45,7 @@ class LegacyLayout {
     names.emplace_back("top_level_model_weights");
     for (const std::string& name : names)
       DescribeLayer(is_whole_model ? "model_weights/" + name : name, name);
+    for (const TrainedLayer& layer : layers_) FindOutputAxis(layer);
     DescribeOptimizer();
     for (Meaning& meaning : description_.meanings)
       meaning.Decide(Role::kOther, "no layer lists it");
@@ -61,6 +62,17 @@ class LegacyLayout {
       description_.meanings[IndexOf(*tensor)].name = WithoutOutputNumber(name);
       visit(*tensor, description_.meanings[IndexOf(*tensor)]);
     }
+  }
+
+  // With Theano, Keras 1 stored a convolution as out, in, height, width. Its bias shows that.
+  void FindOutputAxis(const TrainedLayer& layer) {
+    if (layer.weights.size() != 2) return;
+    const TensorId kernel = layer.weights[0].value();
+    const Shape& shape = checkpoint_.tensor(kernel).shape;
+    const Shape& bias = checkpoint_.tensor(layer.weights[1].value()).shape;
+    Meaning& meaning = description_.meanings[IndexOf(kernel)];
+    meaning.has_units_first = meaning.name.ends_with("_W") && shape.size() > 3 &&
+                              bias.front() == shape.front() && bias.front() != shape.back();
   }
 
   void DescribeLayer(const std::string& group, const std::string& layer) {

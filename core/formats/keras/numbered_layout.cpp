@@ -192,6 +192,9 @@ class NumberedLayout {
     if (const auto stored = stored_names_.find(is_wrapper ? inner : group);
         optimizer.name.empty() && stored != stored_names_.end())
       optimizer = {.name = std::string(KnownOptimizer(stored->second).value_or(""))};
+    const auto named = stored_names_.find(group);
+    const std::string own_name =
+        named != stored_names_.end() && !named->second.empty() ? named->second : group;
     std::vector<TensorId> arrays;
     for (const auto& [number, tensor] : variables) {
       const TensorInfo& info = checkpoint_.tensor(tensor);
@@ -205,7 +208,7 @@ class NumberedLayout {
         if (!is_wrapper && !description_.global_step) description_.global_step = tensor;
       } else {
         if (number == step_at + 1 && info.dtype == DType::kFloat32)
-          meaning.name = group + "/learning_rate";
+          meaning.name = own_name + "/learning_rate";
         meaning.Decide(Role::kOther, "it is a number of the optimizer");
       }
     }

@@ -1,5 +1,7 @@
 #include "core/formats/keras/slot_order.h"
 
+#include <ranges>
+
 #include <fmt/format.h>
 
 namespace ckptscope {
@@ -106,12 +108,12 @@ std::optional<TrainedWeights> MatchLayers(const Checkpoint& checkpoint,
     return !weight || checkpoint.tensor(*weight).shape == set.shape;
   };
   TrainedWeights weights(sets.size());
-  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
-    const size_t count = layer->weights.size();
-    if (choice == LayerChoice::kNotFrozen && layer->is_frozen) continue;
-    if (count <= sets.size() && std::ranges::equal(layer->weights, sets.last(count), fits)) {
+  for (const TrainedLayer& layer : std::views::reverse(layers)) {
+    const size_t count = layer.weights.size();
+    if (choice == LayerChoice::kNotFrozen && layer.is_frozen) continue;
+    if (count <= sets.size() && std::ranges::equal(layer.weights, sets.last(count), fits)) {
       sets = sets.first(sets.size() - count);
-      std::ranges::copy(layer->weights, weights.begin() + std::ssize(sets));
+      std::ranges::copy(layer.weights, weights.begin() + std::ssize(sets));
     } else if (choice != LayerChoice::kThoseThatFit) {
       return std::nullopt;
     }

@@ -79,6 +79,12 @@ absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenSafetensorsFile(const Addr
   if (!header.ok()) {
     // The file may be of another format; if so, name that format.
     CKPT_RETURN_IF_ERROR(CheckNotOfUnreadFormat(address));
+    if (const Format* other = RecognizeFile(address);
+        other != nullptr && other->title != "safetensors")
+      return FaultError(
+          Fault::kDamagedIndex,
+          fmt::format("{} is in the {} format, despite its name; open that file by itself",
+                      address.text(), other->title));
     return header.status();
   }
   Listing listing{.format = "safetensors", .problems = std::move(header->problems)};

@@ -50,7 +50,7 @@ std::string_view SentenceFor(Doubt doubt) {
       return "Names and keys disagree for {count}, as when a layer is inserted or moved. The names "
              "decide: {first} pairs with {partner}, although its position differs.";
     case Doubt::kOnlyOrder:
-      return "The networks differ, and only the order of their layers pairs {count}, such "
+      return "The names differ, and only the order of their layers pairs {count}, such "
              "as {first} with {partner}. Check that these are the same layers.";
     default:
       return "Names and keys disagree for {count}. Keras numbered these names, so the keys decide, "
@@ -63,6 +63,12 @@ std::string NameInNetwork(const Inventory& side, size_t item) {
       side.has_positional_keys() ? WithoutSlashes(NetworkOf(side, item)) : "";
   return Printable(network.empty() ? side[item].path
                                    : fmt::format("{} (in {})", side[item].path, network));
+}
+
+void MarkPartners(std::span<const std::optional<Partner>> partners, std::vector<bool>& is_taken) {
+  for (const std::optional<Partner>& partner : partners) {
+    if (partner) is_taken[partner->item] = true;
+  }
 }
 
 bool HasOwnName(const Item& item) { return item.name != item.ShortKey(); }
@@ -173,12 +179,8 @@ void NameMatcher::PairByNamesAndPositions() {
     if (!namesake) return std::nullopt;
     return Partner{*namesake, PairedBy::kName};
   });
-  if (HasPartialNames()) {
-    PairByEndsOfNames(from_, to_, *this);
-    for (const std::optional<Partner>& partner : partners_) {
-      if (partner) is_taken[partner->item] = true;
-    }
-  }
+  if (HasPartialNames()) PairByEndsOfNames(from_, to_, *this);
+  MarkPartners(partners_, is_taken);
   pair_the_rest([&](size_t i) -> std::optional<Partner> {
     const std::optional<PositionPair>& pair = positions.PairOf(i);
     if (!pair) return std::nullopt;

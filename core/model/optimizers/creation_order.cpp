@@ -57,6 +57,7 @@ std::vector<size_t> GuessCreationOrder(std::span<const std::string_view> names) 
       below[rest.substr(0, rest.find('.'))].push_back(name);
     }
     std::vector<std::string_view> words;
+    words.reserve(below.size());
     for (const auto& [word, members] : below) words.push_back(word);
     const auto [known, is_new] = sorted_words.try_emplace(words, words);
     if (is_new) SortSiblings(known->second);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include <absl/container/flat_hash_set.h>
@@ -114,8 +115,8 @@ ParameterFinder::Pool ParameterFinder::LatestFit(const GroupShapes& group, const
     return {run.begin(), run.end()};
   Pool found;
   auto next = pool.rbegin();
-  for (auto wanted = group.rbegin(); wanted != group.rend(); ++wanted) {
-    next = std::find_if(next, pool.rend(), [&](TensorId tensor) { return fits(tensor, *wanted); });
+  for (const auto& wanted : std::views::reverse(group)) {
+    next = std::find_if(next, pool.rend(), [&](TensorId tensor) { return fits(tensor, wanted); });
     if (next == pool.rend()) return {};
     found.push_back(*next++);
   }

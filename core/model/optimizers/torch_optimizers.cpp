@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include <absl/strings/numbers.h>
 
@@ -180,6 +181,9 @@ class OptimizerDescriber {
       if (IsStateCounter(name)) {
         meaning.Decide(Role::kCounter, "it counts an optimizer's steps");
         meaning.is_optimizer_counter = true;
+        meaning.slot = name;
+        meaning.slot_of = weight;
+        meaning.is_tie_guessed = is_guess && weight;
         continue;
       }
       std::string_view slot = name == "exp_avg" ? "m" : name;
@@ -228,8 +232,8 @@ void DescribeTorchOptimizers(const Checkpoint& checkpoint, Description& descript
   }
   ParameterFinder finder(checkpoint, is_state);
   OptimizerDescriber describer(checkpoint, description);
-  for (auto optimizer = optimizers.rbegin(); optimizer != optimizers.rend(); ++optimizer)
-    describer.Describe(*optimizer, finder);
+  for (const auto& optimizer : std::views::reverse(optimizers))
+    describer.Describe(optimizer, finder);
 }
 
 }  // namespace ckptscope

@@ -11,7 +11,8 @@ namespace {
 auto normsOf(MatrixAxis axis, Extent lines, int paneWidth) {
   return [axis, lines, groups = std::max(32, paneWidth / 2)](const TensorRef& tensor,
                                                              const Work& work) {
-    return ComputeNorms(tensor.checkpoint(), tensor.id, axis, lines, groups, work);
+    const TensorHandle matrix = tensor.asMatrix();
+    return ComputeNorms(*matrix.checkpoint, matrix.id, axis, lines, groups, work);
   };
 }
 
@@ -20,9 +21,9 @@ auto normsOf(MatrixAxis axis, Extent lines, int paneWidth) {
 NormsView::NormsView(JobRunner& runner)
     : TensorView(runner, tr("Norms")),
       m_plot(new NormsPlot),
-      m_axis(
-          makeChoice(tr("Norms of"), {tr("Rows"), tr("Columns")},
-                     tr("Columns run along the last axis; all other axes together make the rows"))),
+      m_axis(makeChoice(
+          tr("Norms of"), {tr("Rows"), tr("Columns")},
+          tr("The units of a convolution are the columns in TensorFlow, and the rows in PyTorch"))),
       m_legend(new Legend) {
   controls().addWidget(m_axis);
   controls().addWidget(m_legend);
@@ -38,7 +39,7 @@ bool NormsView::supports(const TensorRef& tensor) const {
 
 void NormsView::load() {
   m_legend->setEntries({});
-  const MatrixWindow whole = WholeMatrix(tensor().info().shape);
+  const MatrixWindow whole = WholeMatrix(tensor().asMatrix().info().shape);
   loadWith(normsOf(axis(), axis() == MatrixAxis::kRows ? whole.rows : whole.columns, width()),
            [this](Norms norms) {
              m_plot->setWhole(std::move(norms));

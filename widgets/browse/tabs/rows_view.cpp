@@ -205,7 +205,7 @@ void RowsView::search(const std::string& text) {
         found.first.after.reset();
         found.first.matches.reset();
         const std::vector<bool> matches = request.labels->Search(text, Labels::Where::kAnyColumn);
-        if (!text.empty() && std::find(matches.begin(), matches.end(), true) != matches.end())
+        if (!text.empty() && std::ranges::count(matches, true) > 0)
           found.first.matches = std::make_shared<const std::vector<bool>>(matches);
         CKPT_ASSIGN_OR_RETURN(found.second,
                               ListRows(Rows(from.model(), from.variable()), found.first, work));

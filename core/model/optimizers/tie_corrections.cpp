@@ -1,4 +1,4 @@
-#include "core/model/tie_corrections.h"
+#include "core/model/optimizers/tie_corrections.h"
 
 #include <mutex>
 
