@@ -15,6 +15,8 @@ namespace {
 
 std::optional<int64_t> IdIn(std::string_view cell, bool is_hashed) {
   if (is_hashed) return static_cast<int64_t>(std::hash<std::string_view>()(cell));
+  // pandas writes "7.0" once a column has a gap.
+  if (cell.ends_with(".0")) cell.remove_suffix(2);
   const absl::string_view text(cell.data(), cell.size());
   if (int64_t id = 0; absl::SimpleAtoi(text, &id)) return id;
   if (uint64_t id = 0; absl::SimpleAtoi(text, &id)) return static_cast<int64_t>(id);

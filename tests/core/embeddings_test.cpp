@@ -182,7 +182,7 @@ TEST_F(Explaining, FindsNoCauseInEqualMovesOrInRounding) {
 TEST_F(Explaining, JoinsByTheColumnThatNearlyAllRowsMatch) {
   std::string text = "title,replaces_id,id,code\n";
   for (int64_t row = Catalogue::kRows - 1; row >= 0; --row)
-    text += fmt::format("item {},{},{},1234567890123458239\n", row, row < 10 ? "7" : "",
+    text += fmt::format("item {},{},{}.0,1234567890123458239\n", row, row < 10 ? "7" : "",
                         row == 9 ? 9000 : row);
   WriteBytes(labels = folder / "items.csv", text);
   const nlohmann::json drift = DriftTo(Catalogue().Move(7, 4), {"-o", folder / "all.csv"});

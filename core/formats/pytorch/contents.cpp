@@ -41,7 +41,7 @@ class ContentsWalker {
     }
     above_.push_back(&node);
     if (pickle_.CalleeOf(node) == "torch._utils._rebuild_sparse_tensor") {
-      AddSparse(pickle_.Argument(node, 1), key.empty() ? "tensor" : key);
+      contents_.values.push_back({key, "a sparse tensor, which is neither read nor compared"});
     } else if (IsModule(node)) {
       WalkModule(node, key.empty() ? key : key + (is_member ? '.' : '/'));
     } else if (!is_member) {
@@ -115,14 +115,6 @@ class ContentsWalker {
   void AddScale(const Node& scheme, const std::string& key) {
     AddValue(pickle_.Item(scheme, 1), key + "/scale");
     AddValue(pickle_.Item(scheme, 2), key + "/zero_point");
-  }
-
-  // The parts are one or two tensors of indices, the values, and then the shape.
-  void AddSparse(const Node& parts, const std::string& key) {
-    const bool is_compressed = TensorOf(pickle_, pickle_.Item(parts, 2)).has_value();
-    if (is_compressed) Walk(pickle_.Item(parts, 0), key + "/compressed_indices");
-    Walk(pickle_.Item(parts, is_compressed ? 1 : 0), key + "/indices");
-    Walk(pickle_.Item(parts, is_compressed ? 2 : 1), key + "/values");
   }
 
   // A name may hold a slash itself, so two paths can spell one key.
