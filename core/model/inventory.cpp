@@ -25,7 +25,7 @@ void AddItems(const Model& model, VariableId id, const VariableView& view, bool 
                        std::string path) {
     const auto suffix_size = static_cast<uint8_t>(key.size() - model.ShortKey(key).size());
     items.push_back({.key = std::move(key),
-                     .name = std::string(model.NameOf(id)),
+                     .name = model.NameOf(id),
                      .path = std::move(path),
                      .variable = id,
                      .tensor = tensor,
@@ -70,8 +70,8 @@ bool Item::IsGlobalStep() const {
 }
 
 absl::StatusOr<bool> Item::Matches(const Pattern& pattern) const {
-  for (const std::string* spelling : {&key, &name, &path}) {
-    CKPT_ASSIGN_OR_RETURN(const bool matches, pattern.Search(*spelling));
+  for (const std::string_view spelling : std::array<std::string_view, 3>{key, name, path}) {
+    CKPT_ASSIGN_OR_RETURN(const bool matches, pattern.Search(spelling));
     if (matches) return true;
   }
   return false;

@@ -18,9 +18,9 @@ namespace ckptscope {
 
 // The unit that is restored or compared: one key, or one keyed table.
 struct Item {
-  std::string key;   // For a table, its name.
-  std::string name;  // The variable's own name, or else its key.
-  std::string path;  // The path in the tree: unique and UTF-8. A slot is below its weight.
+  std::string key;        // For a table, its name.
+  std::string_view name;  // The variable's own name, or else its key. The model owns the text.
+  std::string path;       // The path in the tree: unique and UTF-8. A slot is below its weight.
   VariableId variable{};
   TensorId tensor{};  // For a table, the values of its first partition.
   const KeyedTable* table = nullptr;

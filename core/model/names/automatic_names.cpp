@@ -40,7 +40,7 @@ std::string OwnNameOf(const Item& item) { return fmt::to_string(fmt::join(OwnPar
 
 // For a variable outside any layer, returns the variable's own name.
 std::string_view LayerNameOf(const Item& item) {
-  return LastPart(std::string_view(item.name).substr(0, item.name.rfind('/')));
+  return LastPart(item.name.substr(0, item.name.rfind('/')));
 }
 
 }  // namespace
