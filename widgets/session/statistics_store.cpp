@@ -11,6 +11,25 @@ namespace {
 constexpr int64_t kBatchBytes = 64 << 20;
 constexpr size_t kBatchTensors = 2048;
 
+// Nearly every tensor is one stored tensor, and those need no hashing.
+class ResultsByOrigin {
+ public:
+  using Entry = const std::shared_ptr<const StatisticsStore::Result>*;
+
+  explicit ResultsByOrigin(const Checkpoint* stored)
+      : m_stored(stored), m_ofStored(stored != nullptr ? stored->tensors().size() : 0) {}
+
+  Entry& at(const std::vector<Origin>& origins) {
+    const bool isStored = origins.size() == 1 && origins.front().checkpoint == m_stored;
+    return isStored ? m_ofStored[IndexOf(origins.front().tensor)] : m_ofOthers[origins];
+  }
+
+ private:
+  const Checkpoint* m_stored;
+  std::vector<Entry> m_ofStored;
+  absl::flat_hash_map<std::vector<Origin>, Entry> m_ofOthers;
+};
+
 }  // namespace
 
 StatisticsStore::StatisticsStore(JobRunner& runner)
@@ -27,12 +46,12 @@ void StatisticsStore::setDocument(DocumentPtr document) {
   for (Lane* lane : lanes()) release(*lane);
   const bool isSameSave = document && m_document && document->original() == m_document->original();
   const std::vector<std::shared_ptr<const Result>> earlier = std::move(m_results);
-  absl::flat_hash_map<std::vector<Origin>, size_t> carried(isSameSave ? earlier.size() : 0);
+  ResultsByOrigin carried(isSameSave ? &document->original()->stored() : nullptr);
   for (size_t i = 0; isSameSave && i < earlier.size(); ++i) {
-    if (earlier[i]) carried.emplace(m_document->checkpoint->OriginsOf(TensorAt(i)), i);
+    if (earlier[i]) carried.at(m_document->checkpoint->OriginsOf(TensorAt(i))) = &earlier[i];
   }
   // Tensors with no origin share the empty key, so do not reuse their statistics.
-  carried.erase(std::vector<Origin>());
+  carried.at({}) = nullptr;
   m_document = std::move(document);
   const size_t count = m_document ? m_document->checkpoint->tensors().size() : 0;
   m_results.assign(count, nullptr);
@@ -42,8 +61,8 @@ void StatisticsStore::setDocument(DocumentPtr document) {
   m_finishedBytes = 0;
   m_paused = m_paused && isSameSave;
   for (size_t i = 0; isSameSave && i < count; ++i) {
-    const auto known = carried.find(m_document->checkpoint->OriginsOf(TensorAt(i)));
-    if (known != carried.end()) keep(TensorAt(i), earlier[known->second]);
+    if (const auto* known = carried.at(m_document->checkpoint->OriginsOf(TensorAt(i))))
+      keep(TensorAt(i), *known);
   }
   // Queue the call, so that the views can first report which tensors are visible.
   QMetaObject::invokeMethod(this, &StatisticsStore::schedule, Qt::QueuedConnection);
