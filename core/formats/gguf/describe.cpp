@@ -43,7 +43,8 @@ uint16_t InterleavedRowsOf(const Checkpoint& checkpoint, const TensorInfo& tenso
   int32_t heads = 0;
   if (!absl::SimpleAtoi(text, &heads) || heads < 1 || tensor.shape[0] % (int64_t{2} * heads) != 0)
     return 0;
-  return tensor.shape[0] / heads <= UINT16_MAX ? static_cast<uint16_t>(tensor.shape[0] / heads) : 0;
+  const int64_t rows = tensor.shape[0] / heads;
+  return static_cast<uint16_t>(rows <= UINT16_MAX ? rows : 0);
 }
 
 }  // namespace
