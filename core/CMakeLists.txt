@@ -22,7 +22,9 @@ core_folder(analysis PUBLIC ckptscope_labels PRIVATE Eigen3::Eigen PkgConfig::Hi
 core_folder(findings PUBLIC ckptscope_analysis)
 core_folder(output PUBLIC ckptscope_analysis)
 core_folder(compare PUBLIC ckptscope_output PRIVATE ckptscope_proto Eigen3::Eigen)
-core_folder(embeddings PUBLIC ckptscope_compare PRIVATE Eigen3::Eigen)
+# Without optimisation a small map takes minutes. The precompiled header cannot be shared at -O1.
+ckptscope_folder(embeddings embeddings PUBLIC ckptscope_compare PRIVATE Eigen3::Eigen)
+target_compile_options(ckptscope_embeddings PRIVATE $<$<CONFIG:Debug>:-O1>)
 target_include_directories(ckptscope_embeddings SYSTEM PRIVATE ${HNSWLIB_INCLUDE_DIR})
 core_folder(report PUBLIC ckptscope_compare ckptscope_findings)
 core_folder(edit PUBLIC ckptscope_findings ckptscope_output PRIVATE ckptscope_proto)
