@@ -23,7 +23,7 @@ def layers(root):
     """The folders from the lowest to the highest, as the CMake files list them, and the pages."""
     core = (root / "core/CMakeLists.txt").read_text()
     widgets = (root / "widgets/CMakeLists.txt").read_text()
-    order = ["core/base", *(f"core/{n}" for n in re.findall(r"^core_folder\((\w+)", core, re.M))]
+    order = [f"core/{n}" for n in re.findall(r"^(?:core|ckptscope)_folder\((\w+)", core, re.M)]
     parts = re.findall(r"^widgets_folder\((\w+)", widgets, re.M)
     pages = [f"widgets/{name}" for name in re.findall(r"^page_folder\((\w+)", widgets, re.M)]
     return [*order, "core/formats", "widgets/jobs", *(f"widgets/{n}" for n in parts), *pages], pages
