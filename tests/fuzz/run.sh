@@ -64,6 +64,9 @@ seed() {
 
 # Debian's protobuf is not instrumented, and so does not mark its containers.
 export ASAN_OPTIONS=detect_container_overflow=0
+# libhdf5 loses a few hundred bytes for each damaged object header.
+echo leak:libhdf5 >"$work/leaks"
+export LSAN_OPTIONS=suppressions=$work/leaks:print_suppressions=0
 status=0
 for target in "${targets[@]}"; do
   mkdir "$work/$target"
