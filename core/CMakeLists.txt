@@ -27,7 +27,7 @@ ckptscope_folder(embeddings embeddings PUBLIC ckptscope_compare PRIVATE Eigen3::
 target_compile_options(ckptscope_embeddings PRIVATE $<$<CONFIG:Debug>:-O1>)
 target_include_directories(ckptscope_embeddings SYSTEM PRIVATE ${HNSWLIB_INCLUDE_DIR})
 core_folder(report PUBLIC ckptscope_compare ckptscope_findings)
-core_folder(edit PUBLIC ckptscope_findings ckptscope_output PRIVATE ckptscope_proto)
+core_folder(edit PUBLIC ckptscope_findings ckptscope_output PRIVATE ckptscope_proto Eigen3::Eigen)
 core_folder(warmstart PUBLIC ckptscope_edit PRIVATE ckptscope_proto)
 add_subdirectory(formats)
 

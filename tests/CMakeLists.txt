@@ -1,3 +1,4 @@
+pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)  # An independent reader of our zip files.
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
@@ -39,10 +40,11 @@ ckptscope_test(core_tests
           core/statistics_test.cpp core/tensor_test.cpp core/variables_test.cpp
           core/health_test.cpp core/layer_map_test.cpp core/report_test.cpp core/spectrum_test.cpp
           edit/objects_test.cpp edit/recipe_test.cpp edit/save_faults_test.cpp edit/saving_test.cpp
-          edit/steps_test.cpp edit/tables_test.cpp
+          edit/steps_test.cpp edit/tables_test.cpp edit/other_formats_test.cpp
           formats/gguf_test.cpp formats/keras_test.cpp formats/pytorch_test.cpp
           formats/safetensors_test.cpp
           warmstart/export_test.cpp warmstart/plan_test.cpp warmstart/settings_test.cpp
+          warmstart/frameworks_test.cpp
           support/ckpt.cpp
   LIBRARIES ckptscope_cli GTest::gtest_main PkgConfig::Highway PkgConfig::Zip
             nlohmann_json::nlohmann_json ckptscope_proto leveldb::leveldb)
@@ -64,7 +66,7 @@ if(CKPTSCOPE_GUI)
             widgets/compare_test.cpp widgets/detail_test.cpp widgets/diagnosis_test.cpp
             widgets/edit_test.cpp widgets/embeddings_test.cpp widgets/other_formats_test.cpp
             widgets/meaning_test.cpp widgets/safetensors_test.cpp widgets/session_test.cpp
-            widgets/tree_test.cpp widgets/warm_start_test.cpp
+            widgets/tree_test.cpp widgets/warm_start_test.cpp widgets/warm_start_sight_test.cpp
     LIBRARIES ckptscope_window Qt6::Test absl::failure_signal_handler absl::symbolize
     HEADERS <QApplication> <QLabel> <QMainWindow> <QTest> <QTreeView>)
   add_dependencies(window_tests ckptscope)

@@ -24,6 +24,13 @@ struct Edited {
   std::vector<std::string> notes;
 };
 
+absl::Status WithHintOnLosses(const absl::Status& status) {
+  const std::optional<Fault> fault = FaultOf(status);
+  if (fault != Fault::kTruncated && fault != Fault::kMissingShard && fault != Fault::kDamagedIndex)
+    return status;
+  return {status.code(), MessageOf(status) + "; ckpt edit --drop-lost saves what is left"};
+}
+
 // A real save detects a cast overflow while writing, so only a dry run must check for overflows
 // here.
 absl::StatusOr<Revision> ApplyAndCheckCast(const Revision& base, const Step& step, bool is_dry_run,
@@ -52,6 +59,8 @@ bool LengthenName(Step& step) {
 absl::StatusOr<Edited> ApplyAll(const Input& input, Recipe& recipe, bool is_dry_run,
                                 Console& console) {
   CKPT_ASSIGN_OR_RETURN(const Revision original, Revision::Of(input.model));
+  if (recipe.empty() || recipe.front().action != Step::Action::kDropLost)
+    CKPT_RETURN_IF_ERROR(WithHintOnLosses(original.gap));
   Edited edited{original, original};
   for (size_t i = 0; i < recipe.size(); ++i) {
     const auto apply = [&](const Step& step) {
@@ -144,14 +153,16 @@ void PrintText(const Edited& edited, const std::optional<std::string>& output, C
 }  // namespace
 
 std::vector<Option> EditOptions::Declare() {
-  return {
-      {"-o,--output", "OUT", "A new prefix, or a new folder for a SavedModel", &output},
-      {"--force", "", "Replace an existing checkpoint at OUT, but never an input", &force},
+  std::vector<Option> options = {
+      {"-o,--output", "OUT", "A new file, prefix or folder", &output},
       {"--plain", "", "For a SavedModel, write only a checkpoint", &plain},
       {"--dry-run", "",
        "Write no checkpoint; list the changes, and the precision that casts would lose", &dry_run},
       {"--save-recipe", "FILE", "Also write the steps as a recipe", &recipe_to_save},
       JsonOption(json)};
+  const std::vector<Option> more = how.Declare();
+  options.insert(options.begin() + 1, more.begin(), more.end());
+  return options;
 }
 
 Outcome RunRecipe(const std::string& path, Recipe recipe,
@@ -160,24 +171,28 @@ Outcome RunRecipe(const std::string& path, Recipe recipe,
   if (!options.output && !options.dry_run)
     return absl::InvalidArgumentError("--output is required, except with --dry-run");
   CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(path, console));
+  CKPT_ASSIGN_OR_RETURN(Destination to, options.how.DestinationAt(options.output.value_or("")));
+  to.is_plain = options.plain;
+  to.other_inputs = recipe_files;
   CKPT_ASSIGN_OR_RETURN(Edited edited, ApplyAll(input, recipe, options.dry_run, console));
-  if (!options.plain) {
+  if (!options.plain &&
+      OutputFormatOf(*input.model, to).value_or(nullptr) == &input.model->format()) {
     CKPT_RETURN_IF_ERROR(WithOptionHint(CheckFitsPackage(edited.after),
                                         absl::StatusCode::kFailedPrecondition,
                                         "--plain writes a checkpoint instead"));
   }
   const auto save = [&] {
+    for (const std::string& note : edited.notes) console.Report("note: " + note);
     std::optional<std::string> output;
     if (!options.dry_run) {
-      const auto saved =
-          SaveRevision(edited.after, {*options.output, options.force, options.plain, recipe_files},
-                       Interruption().Stopping(ProgressLine(console, "Writing").work()));
-      CKPT_RETURN_IF_ERROR(
-          WithOptionHint(saved.status(), absl::StatusCode::kAlreadyExists, "--force replaces it"));
+      const auto saved = SaveRevision(
+          edited.after, to, Interruption().Stopping(ProgressLine(console, "Writing").work()));
+      CKPT_RETURN_IF_ERROR(WithOptionHint(WithHintOnLosses(saved.status()),
+                                          absl::StatusCode::kAlreadyExists, "--force replaces it"));
       output = saved->path;
       edited.notes.insert(edited.notes.end(), saved->notes.begin(), saved->notes.end());
+      for (const std::string& note : saved->notes) console.Report("note: " + note);
     }
-    for (const std::string& note : edited.notes) console.Report("note: " + note);
     (options.json ? PrintJson : PrintText)(edited, output, console);
     return absl::OkStatus();
   };

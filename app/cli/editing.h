@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
+#include "app/cli/output_options.h"
 #include "core/edit/step.h"
 
 namespace ckptscope::cli {
@@ -8,7 +9,7 @@ namespace ckptscope::cli {
 // The options that `edit` and `average` share.
 struct EditOptions {
   std::optional<std::string> output;
-  bool force = false;
+  OutputOptions how;
   bool plain = false;
   bool dry_run = false;
   bool json = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include "app/cli/open_input.h"
@@ -18,9 +19,29 @@ bool HasFlags(const WarmStartOptions& options) {
          options.with_step || options.only_fitting;
 }
 
+absl::Status AddLayoutRules(const WarmStartOptions& options, Plan& plan) {
+  for (const std::string& text : options.links) {
+    CKPT_ASSIGN_OR_RETURN(const Rename link, ParseRename(text));
+    plan.rules.push_back({.action = Action::kLink, .subject = link.from, .new_name = link.to});
+  }
+  for (const std::string& text : options.flattens) {
+    const auto sides = SplitAtEquals(text);
+    uint32_t channels = 0;
+    if (!sides || !absl::SimpleAtoi(sides->second, &channels) || channels == 0)
+      return absl::InvalidArgumentError(Quoted(text) + " is not of the form NAME=CHANNELS");
+    plan.rules.push_back(
+        {.action = Action::kAfterFlatten, .subject = sides->first, .axis = channels});
+  }
+  if (options.auto_match) plan.rules.push_back({Action::kAutoMatch});
+  if (options.casts) plan.rules.push_back({Action::kCast});
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Plan> PlanOf(const WarmStartOptions& options) {
   const std::array kinds = {options.plan.has_value(), options.settings.has_value(),
-                            HasFlags(options) || !options.renames.empty()};
+                            HasFlags(options) || !options.renames.empty() ||
+                                !options.links.empty() || !options.flattens.empty() ||
+                                options.auto_match || options.casts};
   if (std::ranges::count(kinds, true) > 1)
     return absl::InvalidArgumentError(
         "select with --plan, or --settings, or options such as --match; not with two");
@@ -34,6 +55,7 @@ absl::StatusOr<Plan> PlanOf(const WarmStartOptions& options) {
         {.action = Action::kRename, .subject = rename.from, .new_name = rename.to});
   }
   if (options.matches.empty()) plan.rules.push_back({Action::kAllWeights});
+  CKPT_RETURN_IF_ERROR(AddLayoutRules(options, plan));
   for (const std::string& pattern : options.matches)
     plan.rules.push_back({Action::kInclude, pattern});
   for (const std::string& pattern : options.excludes)
@@ -48,7 +70,7 @@ absl::StatusOr<SidePtr> OpenSide(const std::string& path, Console& console) {
   CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(path, console));
   if (!input.checkpoint->is_listing_complete() || !input.model->description().problems.empty())
     input.ReportProblems(console);
-  return Side::Of(input.model);
+  return std::make_shared<const Side>(input.model);
 }
 
 }  // namespace
@@ -64,6 +86,12 @@ std::vector<Option> WarmStartOptions::Declare(std::vector<Option> others) {
       {"--exclude", "REGEX", "Skip weights whose key or name matches", &excludes},
       {"--rename", "SOURCE=TARGET", "A scope or variable that has another name in the target",
        &renames},
+      {"--link", "SOURCE=TARGET",
+       "Like --rename, but across frameworks, and also selects the target's scope", &links},
+      {"--auto", "", "Pair what is left by name, shape and order, across frameworks", &auto_match},
+      {"--after-flatten", "NAME=CHANNELS",
+       "Reorder the inputs of a dense layer that follows a flatten", &flattens},
+      {"--cast", "", "Convert values to the target's dtype", &casts},
       PairOption(pair, "auto"),
       {"--only-fitting", "", "Skip variables that are missing or differ in shape or dtype",
        &only_fitting},

@@ -19,6 +19,10 @@ struct WarmStartOptions {
   std::vector<std::string> excludes;
   std::vector<std::string> renames;
   std::optional<std::string> pair;
+  std::vector<std::string> links;
+  std::vector<std::string> flattens;
+  bool auto_match = false;
+  bool casts = false;
   bool with_optimizer = false;
   bool with_step = false;
   bool only_fitting = false;

@@ -125,18 +125,6 @@ void MainWindow::createFileMenu() {
 void MainWindow::createEditMenu() {
   const TreePane::Actions& tree = m_browse->treePane().commands();
   QMenu* menu = menuBar()->addMenu(tr("&Edit"));
-  // It says why the commands below are disabled.
-  auto* notEditable = new QAction(this);
-  notEditable->setObjectName(u"notEditable"_qs);
-  notEditable->setEnabled(false);
-  notEditable->setVisible(false);
-  connect(&m_session, &Session::documentChanged, notEditable, [this, notEditable] {
-    const Format* format = m_session.save() != nullptr ? m_session.save()->format : nullptr;
-    notEditable->setVisible(format != nullptr && format->writer == nullptr);
-    if (format != nullptr)
-      notEditable->setText(
-          tr("ckptscope cannot edit %1 checkpoints").arg(displayText(format->title)));
-  });
   menu->addActions({m_editCommands->undoAction(), m_editCommands->redoAction()});
   menu->addActions(m_editCommands->actions());
   menu->addAction(m_changes->compareAction());
@@ -150,7 +138,6 @@ void MainWindow::createEditMenu() {
                                     &TensorPanel::askForIndex),
                     m_browse->treePane().tree(), [panel] { return panel->hasViews(); });
   m_pageActions[PageId::Browse] << menu->actions();
-  menu->insertAction(m_editCommands->undoAction(), notEditable);
   m_pageActions[PageId::Compare] << m_editCommands->undoAction() << m_editCommands->redoAction();
   menu->addActions({m_compare->filterAction(), m_history->filterAction()});
   m_pageActions[PageId::Compare] << m_compare->filterAction();

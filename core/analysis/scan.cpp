@@ -115,7 +115,15 @@ absl::Status VerifyTensor(const Checkpoint& checkpoint, TensorId tensor, const W
 absl::Status VerifyInputs(const Checkpoint& checkpoint, std::span<const TensorId> tensors,
                           const Work& work) {
   std::set<const StoredInputs*> lists;
-  for (const TensorId tensor : tensors) lists.merge(InputsOf(checkpoint, tensor));
+  std::set<const Checkpoint*> homes;
+  for (const TensorId tensor : tensors) {
+    lists.merge(InputsOf(checkpoint, tensor));
+    for (const Origin& origin : checkpoint.OriginsOf(tensor)) homes.insert(origin.checkpoint);
+  }
+  for (const StoredInputs* list : lists) {
+    for (const Origin& origin : list->tensors) homes.insert(origin.checkpoint);
+  }
+  for (const Checkpoint* home : homes) CKPT_RETURN_IF_ERROR(home->VerifyFile({work.stop}));
   return VerifyLists(lists, work);
 }
 

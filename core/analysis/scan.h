@@ -46,7 +46,8 @@ absl::Status ScanTensor(const Checkpoint& checkpoint, TensorId tensor, const Wor
 // Verifies a tensor of any dtype.
 absl::Status VerifyTensor(const Checkpoint& checkpoint, TensorId tensor, const Work& work);
 
-// Verifies each stored input of the computed `tensors` once. This function calls Work::Expect.
+// Verifies each stored input of the computed `tensors` once, and the files that have one checksum
+// for all. This function calls Work::Expect.
 absl::Status VerifyInputs(const Checkpoint& checkpoint, std::span<const TensorId> tensors,
                           const Work& work);
 // Verifies only the inputs that have not passed before, which keeps previews fast.

@@ -1,10 +1,13 @@
 #include "core/base/numbers.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
 #include <string_view>
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 namespace ckptscope {
@@ -72,6 +75,21 @@ std::string FormatFactor(double ratio) {
     return FormatCount(std::llround(std::round(ratio / unit) * unit));
   }
   return ratio >= 0.1 && ratio < 9.95 ? fmt::format("{:.1f}", ratio) : fmt::format("{:.1e}", ratio);
+}
+
+std::optional<int64_t> ParseBytes(std::string_view text) {
+  const size_t digits = std::min(text.size(), text.find_first_not_of("0123456789."));
+  std::string unit =
+      absl::AsciiStrToLower(absl::StripAsciiWhitespace(std::string(text.substr(digits))));
+  if (unit.ends_with('b')) unit.pop_back();
+  const bool is_binary = unit.size() == 2 && unit.back() == 'i';
+  const size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit.front()) + 1;
+  double count = 0;
+  if (unit.size() != std::min<size_t>(power, is_binary ? 2 : 1) ||
+      !absl::SimpleAtod(std::string(text.substr(0, digits)), &count))
+    return std::nullopt;
+  count *= std::pow(is_binary ? 1024 : 1000, power);
+  return count >= 1 && count < 0x1p62 ? std::optional(static_cast<int64_t>(count)) : std::nullopt;
 }
 
 }  // namespace ckptscope

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace ckptscope {
 
@@ -24,6 +26,9 @@ std::string FormatCompactCount(int64_t count);
 std::string FormatFactor(double ratio);
 // Decimal units: "512 B", "38.1 kB", "1.31 GB".
 std::string FormatBytes(int64_t bytes);
+
+// Reads a size such as "500MB", "2 GB" or "1.5GiB". None unless it is at least one byte.
+std::optional<int64_t> ParseBytes(std::string_view text);
 
 // A percentage that is never rounded to 0% or 100%: "0%", "<0.1%", "12.5%", ">99.9%".
 std::string FormatShare(int64_t part, int64_t whole);

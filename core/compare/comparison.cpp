@@ -161,7 +161,7 @@ absl::StatusOr<Comparison> Comparison::Of(InventoryPtr a, InventoryPtr b, const 
   const bool translates = pairing.translation == Translation::kAlways ||
                           (pairing.translation == Translation::kBetweenLayouts &&
                            pairing.by == PairBy::kAuto && HaveOtherLayouts(*a, *b));
-  if (translates) PairByWordsAndShapes(*a, *b, matcher);
+  if (translates) PairByWordsAndShapes(Layouts(*a), Layouts(*b), Fusing::kNever, matcher);
   for (size_t i = 0; i < b->size(); ++i) claimants.push_back(i);
 
   Comparison comparison;

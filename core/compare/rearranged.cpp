@@ -1,118 +1,51 @@
 #include "core/compare/rearranged.h"
 
-#include <cstring>
+#include <algorithm>
 
-#include "core/base/status.h"
-#include "core/model/names/other_formats.h"
-#include "core/tensor/region.h"
+#include "core/model/names/layouts.h"
+#include "core/tensor/computation.h"
 
 namespace ckptscope {
 namespace {
 
-struct Rearrangement {
-  std::vector<size_t> axes;
-  // The runs of rows whose two halves are interleaved, in the result and in the source. Zero for
-  // none.
-  int64_t wanted_run = 0;
-  int64_t stored_run = 0;
+// The comparison names a quantized tensor's type as it is stored.
+TensorHandle ShownAs(const TensorInfo& stored, const TensorHandle& values) {
+  TensorInfo info = values.info();
+  info.encoding = stored.encoding;
+  return Computed(
+      std::move(info), {&values, 1},
+      [values](const Box& box, std::span<std::byte> out) { return ReadInto(values, box, out); });
+}
 
-  bool changes_nothing() const { return axes.empty() && wanted_run == stored_run; }
-
-  int64_t StoredRowOf(int64_t row) const {
-    if (const int64_t run = wanted_run; run > 0)
-      row = (row / run * run) + (row % 2 * (run / 2)) + (row % run / 2);
-    if (const int64_t run = stored_run; run > 0)
-      row = (row / run * run) + (row % (run / 2) * 2) + (row % run / (run / 2));
-    return row;
-  }
-};
-
-class RearrangedTensor final : public Checkpoint {
- public:
-  RearrangedTensor(TensorHandle source, Rearrangement how)
-      : Checkpoint(ListingOf(source.info(), how)),
-        source_(std::move(source)),
-        how_(std::move(how)) {
-    inputs_.tensors = source_.checkpoint->OriginsOf(source_.id);
-  }
-
-  const StoredInputs* stored_inputs() const override { return &inputs_; }
-
- private:
-  static Listing ListingOf(TensorInfo info, const Rearrangement& how) {
-    info.shape = PermutedShape(info.shape, how.axes);
-    info.slices = {WholeBox(info.shape)};
-    return {.tensors = {std::move(info)}};
-  }
-
-  absl::Status DoReadElements(SliceRef /*slice*/, int64_t first, std::span<std::byte> out,
-                              Checksum* /*crc*/) const override {
-    const int64_t width = WidthOf(tensor({}).dtype);
-    for (const Box& box : BoxesOfRun(tensor({}).shape, {first, std::ssize(out) / width})) {
-      CKPT_RETURN_IF_ERROR(how_.axes.empty() ? ReadRows(box, out.data())
-                                             : ReadPermuted(box, out.data()));
-      out = out.subspan(ElementCount(box) * width);
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status ReadRows(Box box, std::byte* out) const {
-    const Extent rows = box.front();
-    for (int64_t row = rows.start; row < rows.end(); ++row) {
-      box.front() = {how_.StoredRowOf(row), 1};
-      CKPT_ASSIGN_OR_RETURN(const Region region, ReadRegion(*source_.checkpoint, source_.id, box));
-      out = std::ranges::copy(region.numbers, out).out;
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status ReadPermuted(const Box& box, std::byte* out) const {
-    const size_t rank = box.size();
-    Box stored = box;
-    for (size_t axis = 0; axis < rank; ++axis) stored[how_.axes[axis]] = box[axis];
-    CKPT_ASSIGN_OR_RETURN(const Region region, ReadRegion(*source_.checkpoint, source_.id, stored));
-    Shape strides(rank, 1);
-    for (size_t axis = rank - 1; axis > 0; --axis)
-      strides[axis - 1] = strides[axis] * stored[axis].length;
-    strides = PermutedShape(strides, how_.axes);
-    const int64_t width = WidthOf(region.dtype);
-    Shape index(rank, 0);
-    for (int64_t i = 0, from = 0; i < region.count; ++i) {
-      std::memcpy(out + (i * width), region.NumberAt(from), width);
-      for (size_t axis = rank; axis-- > 0;) {
-        from += strides[axis];
-        if (++index[axis] < box[axis].length) break;
-        from -= strides[axis] * std::exchange(index[axis], 0);
-      }
-    }
-    return absl::OkStatus();
-  }
-
-  TensorHandle source_;
-  Rearrangement how_;
-  StoredInputs inputs_;
-};
+bool HasInterleavedRows(const Inventory& side) {
+  return std::ranges::any_of(side.model().description().meanings,
+                             [](const Meaning& meaning) { return meaning.interleaved_rows > 0; });
+}
 
 }  // namespace
 
 InventoryPtr RearrangedLike(const Inventory& a, InventoryPtr b, std::span<const ItemPair> pairs,
                             bool transposes, int64_t& changed) {
+  if (!transposes && !HasInterleavedRows(a) && !HasInterleavedRows(*b)) return b;
+  const Layouts wanted(a);
+  const Layouts stored(*b);
   TensorsByKey tensors;
   for (const auto& [of_a, of_b] : pairs) {
-    if (!of_a || !of_b) continue;
-    const Rearrangement how{transposes ? AxesLike(a[*of_a], (*b)[*of_b]) : std::vector<size_t>(),
-                            a.MeaningOf(*of_a).interleaved_rows,
-                            b->MeaningOf(*of_b).interleaved_rows};
-    if (how.changes_nothing()) continue;
-    const Item& weight = (*b)[*of_b];
-    if (weight.table != nullptr || (how.axes.empty() && weight.shape != a[*of_a].shape)) continue;
+    if (!of_a || !of_b ||
+        (!transposes &&
+         a.MeaningOf(*of_a).interleaved_rows == b->MeaningOf(*of_b).interleaved_rows))
+      continue;
+    const ConversionPtr conversion = ConversionOf(stored, *of_b, wanted, *of_a);
+    if (!conversion || stored[*of_b].is_sum || conversion->is_sum) continue;
     ++changed;
+    const Item& weight = (*b)[*of_b];
     std::vector<size_t> items = weight.slots;
     items.push_back(*of_b);
     for (const size_t item : items) {
       const TensorHandle values = b->ValuesOf(item);
       if (values.info().shape == weight.shape && IsNumeric(values.info().dtype))
-        tensors[values.info().key] = {std::make_shared<RearrangedTensor>(values, how)};
+        tensors[values.info().key] = ShownAs(
+            values.info(), LaidOut(LaidOut(values, stored[*of_b].to_usual), conversion->after));
     }
   }
   if (tensors.empty()) return b;

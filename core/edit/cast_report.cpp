@@ -50,12 +50,13 @@ absl::StatusOr<std::vector<CastLoss>> ReportCast(const Revision& base, const Ste
                                                  const Work& work) {
   const std::optional<DType> dtype = DTypeNamed(step.value);
   if (!dtype || KindOf(*dtype) != DTypeKind::kFloat) return std::vector<CastLoss>();
-  const Editor editor(base, work);
+  Editor editor(base, work);
   CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> variables, editor.Select(step.subject));
   variables = editor.WithSlots(std::move(variables));
   std::erase_if(variables, [&](VariableId variable) {
     const DType own = editor.ValuesOf(variable).info().dtype;
-    return KindOf(own) != DTypeKind::kFloat || own == *dtype;
+    return KindOf(own) != DTypeKind::kFloat || own == *dtype ||
+           !editor.rules().IsCast(editor.model().meaning(variable));
   });
   for (const VariableId variable : variables) work.Expect(editor.ValuesOf(variable).info().bytes);
   std::vector<CastLoss> losses;
@@ -74,7 +75,7 @@ absl::Status CheckNoOverflow(std::span<const CastLoss> losses, const Step& step)
   size_t variables = 0;
   for (; variables < losses.size() && losses[variables].overflows > 0; ++variables)
     values += losses[variables].overflows;
-  if (values == 0) return absl::OkStatus();
+  if (values == 0 || step.clamps) return absl::OkStatus();
   return absl::OutOfRangeError(
       fmt::format("{} would overflow {}, in {}", Counted(values, "value"), step.value,
                   ListNames(variables, [&](size_t i) { return Printable(losses[i].name); })));
@@ -82,13 +83,20 @@ absl::Status CheckNoOverflow(std::span<const CastLoss> losses, const Step& step)
 
 std::string SummaryOf(std::span<const CastLoss> losses) {
   const auto worst = std::ranges::max_element(losses, {}, &CastLoss::largest_error);
-  if (worst == losses.end() || worst->largest_error == 0) return "No value is rounded.";
   int64_t underflows = 0;
-  for (const CastLoss& loss : losses) underflows += loss.underflows;
-  return fmt::format(
-      "The largest error is {}, in {}.{}", FormatRounded(worst->largest_error),
-      Printable(worst->name),
-      underflows > 0 ? fmt::format(" Rounded to zero: {}.", Counted(underflows, "value")) : "");
+  int64_t overflows = 0;
+  for (const CastLoss& loss : losses) {
+    underflows += loss.underflows;
+    overflows += loss.overflows;
+  }
+  const std::string clamped =
+      overflows > 0 ? fmt::format("Too large: {}. ", Counted(overflows, "value")) : "";
+  if (worst == losses.end() || worst->largest_error == 0) return clamped + "No value is rounded.";
+  return clamped + fmt::format("The largest error is {}, in {}.{}",
+                               FormatRounded(worst->largest_error), Printable(worst->name),
+                               underflows > 0 ? fmt::format(" Rounded to zero: {}.",
+                                                            Counted(underflows, "value"))
+                                              : "");
 }
 
 }  // namespace ckptscope

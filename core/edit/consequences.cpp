@@ -71,7 +71,10 @@ std::optional<std::string> NoteOnGap(const Revision& before, const Revision& aft
 // A Keras optimizer keeps all its slots in one list, which is restored by position too.
 std::optional<std::string> NoteOnGapInSlots(const Revision& before, const Revision& after) {
   const Model& model = *before.model;
-  if (after.tensors.size() >= before.tensors.size()) return std::nullopt;
+  // The writers that work from the original's files close such gaps.
+  if (after.tensors.size() >= before.tensors.size() ||
+      !before.original->description().optimizer_scopes.empty())
+    return std::nullopt;
   std::map<std::string_view, bool, decltype(&NaturalLess)> is_kept(&NaturalLess);
   for (size_t i = 0; i < model.variables().size(); ++i) {
     const auto id = static_cast<VariableId>(i);
@@ -89,6 +92,34 @@ std::optional<std::string> NoteOnGapInSlots(const Revision& before, const Revisi
       "for the smaller model cannot restore them. Strip the optimizer, or warm start such a model "
       "from this checkpoint and carry the optimizer over.",
       Printable(gap->first));
+}
+
+// A tie does not matter to a step that treats all slots alike.
+std::optional<std::string> NoteOnGuessedSlots(const Revision& before, const Revision& after) {
+  const Model& model = *before.model;
+  std::set<VariableId> weights;
+  bool spares_some = false;
+  const std::vector<TensorChange> changes =
+      std::ranges::any_of(model.description().meanings, &Meaning::is_tie_guessed)
+          ? ChangesBetween(before, after)
+          : std::vector<TensorChange>();
+  std::set<std::string_view> changed;
+  for (const TensorChange& change : changes) {
+    if (change.kind != TensorChange::Kind::kRenamed) changed.insert(change.key());
+  }
+  for (size_t i = 0; i < model.variables().size(); ++i) {
+    const auto id = static_cast<VariableId>(i);
+    const std::optional<VariableId> weight = model.variable(id).slot_of;
+    if (!weight || !model.meaning(id).is_tie_guessed || model.meaning(id).role == Role::kCounter)
+      continue;
+    if (changed.contains(model.SubjectOf(id))) weights.insert(*weight);
+    spares_some = spares_some || !changed.contains(model.SubjectOf(id));
+  }
+  if (weights.empty() || !spares_some) return std::nullopt;
+  return fmt::format(
+      "This also changes the slots of {}. The file does not say which slots those are, so they are "
+      "guessed from their order and shapes. Check the guess, or strip the optimizer first.",
+      ListVariables(model, std::vector(weights.begin(), weights.end())));
 }
 
 struct WeightChanges {
@@ -128,7 +159,7 @@ std::vector<std::string> ConsequencesOf(const Revision& before, const Revision& 
         "counters and leaves the moments at zero. Stripping the optimizer drops the counters too.",
         ListVariables(*after.model, summary.counters_without_slots)));
   }
-  for (const auto note_on : {NoteOnGap, NoteOnGapInSlots}) {
+  for (const auto note_on : {NoteOnGuessedSlots, NoteOnGap, NoteOnGapInSlots}) {
     if (std::optional<std::string> gap = note_on(before, after)) notes.push_back(*std::move(gap));
   }
 

@@ -7,8 +7,12 @@ namespace ckptscope {
 
 std::optional<Step> FixFor(const Model& model, const Finding& finding) {
   using enum Step::Action;
-  if (!finding.tensor || !CheckEditable(model.save()).ok()) return std::nullopt;
+  if (!CheckEditable(model.save()).ok()) return std::nullopt;
   const std::string& kind = finding.kind;
+  if (kind == FaultName(Fault::kTruncated) || kind == FaultName(Fault::kMissingShard) ||
+      (kind == FaultName(Fault::kDamagedIndex) && !model.stored().is_listing_complete()))
+    return Step{.action = kDropLost};
+  if (!finding.tensor) return std::nullopt;
   const Subject subject{ValidUtf8(model.ShortKey(model.stored().tensor(*finding.tensor).key)),
                         Subject::By::kKey};
   const Variable& variable = model.variable(model.VariableOf(*finding.tensor));

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr JsonKind kRecipe{"recipe", "recipe_version", 1};
+constexpr JsonKind kRecipe{"recipe", "recipe_version", 2};
 constexpr int64_t kLargestFile = 16 << 20;
 
 absl::StatusOr<Step> StepOf(const stored::Recipe::Step& written, const fs::path& folder) {
@@ -24,7 +24,8 @@ absl::StatusOr<Step> StepOf(const stored::Recipe::Step& written, const fs::path&
             .fill = written.fill(),
             .seed = written.seed(),
             .interleaved = written.interleaved(),
-            .weights = {written.weights().begin(), written.weights().end()}};
+            .weights = {written.weights().begin(), written.weights().end()},
+            .clamps = written.clamps()};
   CKPT_ASSIGN_OR_RETURN(step.action, ActionNamed(written.action()));
   if (written.has_key()) step.subject = {written.key(), Subject::By::kKey};
   if (written.has_pattern()) step.subject = {written.pattern(), Subject::By::kPattern};
@@ -43,6 +44,7 @@ void Store(const Step& step, const fs::path& folder, stored::Recipe::Step& out) 
   out.set_fill(step.fill);
   out.set_seed(step.seed);
   out.set_interleaved(step.interleaved);
+  out.set_clamps(step.clamps);
   for (const fs::path& file : step.files) out.add_files(PathToStore(file, folder));
   for (const double weight : step.weights) out.add_weights(weight);
 }
@@ -63,7 +65,12 @@ absl::StatusOr<Recipe> ParseRecipe(std::string_view text, const fs::path& folder
 
 absl::StatusOr<std::string> RecipeText(const Recipe& recipe, const fs::path& folder) {
   stored::Recipe out;
-  out.set_recipe_version(kRecipe.newest_version);
+  // Write the oldest version that can hold the recipe, so that earlier releases can open most
+  // recipes.
+  const auto is_new = [](const Step& step) {
+    return step.action >= Step::Action::kTranspose || step.clamps || step.fill.starts_with("copy:");
+  };
+  out.set_recipe_version(std::ranges::any_of(recipe, is_new) ? 2 : 1);
   for (const Step& step : recipe) Store(step, folder, *out.add_steps());
   return PrintJson(out);
 }

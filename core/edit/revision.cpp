@@ -21,8 +21,9 @@ StepFunction FunctionFor(Step::Action action) {
        RenameVariables, SetValues,          SetGlobalStep,     InitializeValues, ReplaceNonFinite,
        LoadArray,       CastVariables,      ResizeAxis,        RemapAxis,        JoinPieces,
        SplitIntoPieces, PartitionVariables, ImportVariables,   AverageSaves,     EvictRows,
-       EvictRows,       EvictRows,          RepartitionTables, RepairTables});
-  static_assert(kFunctions.size() == static_cast<size_t>(Step::Action::kRepairTables) + 1);
+       EvictRows,       EvictRows,          RepartitionTables, RepairTables,     TransposeMatrices,
+       MergeLora,       DropLostTensors});
+  static_assert(kFunctions.size() == static_cast<size_t>(Step::Action::kDropLost) + 1);
   return kFunctions.at(static_cast<size_t>(action));
 }
 
@@ -41,7 +42,6 @@ std::string LayoutText(const TensorInfo& info) {
 }  // namespace
 
 absl::Status CheckEditable(const Save& save) {
-  if (save.format->writer == nullptr) return NotOffered(save, "edit or average");
   return save.has_values ? absl::OkStatus()
                          : absl::InvalidArgumentError(save.address.text() +
                                                       " is a graph, with no values to edit");
@@ -50,8 +50,8 @@ absl::Status CheckEditable(const Save& save) {
 absl::StatusOr<Revision> Revision::Of(std::shared_ptr<const Model> model) {
   CKPT_RETURN_IF_ERROR(CheckEditable(model->save()));
   const Checkpoint& stored = model->stored();
-  if (!stored.is_listing_complete()) return stored.problems().front();
   Revision revision{.original = model, .inputs = InputFiles(model->save())};
+  if (!stored.is_listing_complete()) revision.gap = stored.problems().front();
   for (size_t i = 0; i < stored.tensors().size(); ++i) {
     revision.tensors.emplace_hint(revision.tensors.end(), stored.tensors()[i].key,
                                   TensorHandle{model->shared_stored(), TensorAt(i)});
@@ -80,10 +80,13 @@ absl::StatusOr<Revision> Apply(const Revision& base, const Step& step, const Wor
   if (base.step_count >= kMostSteps)
     return absl::ResourceExhaustedError(fmt::format(
         "an edit has at most {} steps; save it, and edit the result", FormatCount(kMostSteps)));
+  if (step.action != Step::Action::kDropLost) CKPT_RETURN_IF_ERROR(base.gap);
   Editor editor(base, work);
+  CKPT_RETURN_IF_ERROR(editor.rules().CheckStep(editor, step));
   CKPT_RETURN_IF_ERROR(FunctionFor(step.action)(editor, step));
   CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
   CKPT_ASSIGN_OR_RETURN(Revision next, std::move(editor).Finish());
+  next.gap = absl::OkStatus();
   std::ranges::move(ConsequencesOf(base, next), std::back_inserter(next.notes));
   return next;
 }

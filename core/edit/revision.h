@@ -9,7 +9,7 @@
 
 namespace ckptscope {
 
-// Fails if the save has no values, or its format cannot be edited.
+// Fails if the save has no values.
 absl::Status CheckEditable(const Save& save);
 
 // A save with some steps applied. Its values are computed as they are read, so what is previewed is
@@ -22,9 +22,11 @@ struct Revision {
   std::vector<std::string> notes;  // Notes for the user about the last step.
   int64_t original_bytes = 0;
   int step_count = 0;
+  // Not OK while a damaged index may hide tensors. A copy would silently lack them, so only the
+  // step that drops lost tensors is allowed.
+  absl::Status gap;
 
-  // Fails if the save is not editable, or if its index is incomplete, since a copy would then
-  // silently lack tensors.
+  // Fails if the save is not editable.
   static absl::StatusOr<Revision> Of(std::shared_ptr<const Model> model);
 
   // Whether the tensor is unchanged from the original, under the same key.

@@ -1,5 +1,7 @@
 #include "core/edit/save_revision.h"
 
+#include "core/base/status.h"
+
 namespace ckptscope {
 
 absl::Status CheckFitsPackage(const Revision& revision, const Work& work) {
@@ -11,10 +13,11 @@ absl::Status CheckFitsPackage(const Revision& revision, const Work& work) {
 
 absl::StatusOr<Saved> SaveRevision(const Revision& revision, const Destination& to,
                                    const Work& work) {
-  SaveRequest request{to.path,     revision.inputs,         to.may_replace,
-                      to.is_plain, revision.original.get(), /*is_edit=*/true};
-  for (const std::filesystem::path& file : to.other_inputs) request.inputs.Add(file);
-  return revision.original->format().writer->save(revision.model->shared_stored(), request, work);
+  CKPT_RETURN_IF_ERROR(revision.gap);
+  const auto* record = dynamic_cast<const EditRecord*>(revision.model->description().data.get());
+  return SaveCheckpoint(revision.model->shared_stored(),
+                        {to, revision.inputs, revision.original.get(), /*is_edit=*/true, record},
+                        work);
 }
 
 }  // namespace ckptscope

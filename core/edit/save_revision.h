@@ -5,18 +5,11 @@
 
 namespace ckptscope {
 
-struct Destination {
-  std::filesystem::path path;  // A prefix, or a folder for a package.
-  bool may_replace = false;
-  bool is_plain = false;  // Save only a checkpoint, even if the original is in a package.
-  std::vector<std::filesystem::path> other_inputs;
-};
-
 // Fails with kFailedPrecondition if the original is in a package, such as a SavedModel, that could
 // not load the revision. May read values.
 absl::Status CheckFitsPackage(const Revision& revision, const Work& work = {});
 
-// Saves the revision in the original's format. After a failure or cancellation, the disk is
+// After a failure or cancellation, the disk is
 // unchanged. Fails with kAlreadyExists if setting `may_replace` would help.
 absl::StatusOr<Saved> SaveRevision(const Revision& revision, const Destination& to,
                                    const Work& work = {});

@@ -31,7 +31,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"init", "Initialise {subject} as {fill}, seed {seed}", "all weights"},
     {"replace_non_finite", "Replace NaN and infinity in {subject} with {value}"},
     {"load", "Load {subject} from {file}"},
-    {"cast", "Cast {subject} to {value}"},
+    {"cast", "Cast {subject} to {value}{clamping}"},
     {"resize", "Resize axis {axis} of {subject} to {value}"},
     {"remap", "Remap axis {axis} of {subject} to the vocabulary {file}"},
     {"join", "Join the pieces of {subject}"},
@@ -44,8 +44,11 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"evict_frequency", "Evict rows seen fewer than {value} times from {subject}", "every table"},
     {"repartition", "Repartition {subject} into {value} partitions", "every table"},
     {"repair_tables", "Repair {subject}", "every table"},
+    {"transpose", "Transpose {subject}"},
+    {"merge_lora", "Merge the LoRA adapter {file}"},
+    {"drop_lost", "Drop the tensors that are lost"},
 });
-static_assert(kWordings.size() == static_cast<size_t>(Step::Action::kRepairTables) + 1);
+static_assert(kWordings.size() == static_cast<size_t>(Step::Action::kDropLost) + 1);
 
 }  // namespace
 
@@ -83,8 +86,11 @@ std::string Describe(const Step& step) {
       fmt::runtime(wording.sentence), fmt::arg("subject", subject), fmt::arg("value", value),
       fmt::arg("cells", has_brackets ? step.cells : "[" + step.cells + "]"),
       fmt::arg("under", step.value.empty() ? "" : " under " + step.value),
-      fmt::arg("axis", step.axis), fmt::arg("fill", step.fill), fmt::arg("seed", step.seed),
-      fmt::arg("file", step.files.empty() ? "" : step.files.back().filename().string()),
+      fmt::arg("clamping", step.clamps ? ", clamping" : ""), fmt::arg("axis", step.axis),
+      fmt::arg("fill", step.fill), fmt::arg("seed", step.seed),
+      fmt::arg("file", step.files.empty()
+                           ? ""
+                           : (step.files.back() / "").parent_path().filename().string()),
       fmt::arg("saves", Counted(std::ssize(step.files), "other save"))));
 }
 

@@ -39,7 +39,7 @@ struct Step {
     kInit,              // fill, seed.
     kReplaceNonFinite,  // value.
     kLoad,              // files: one array.
-    kCast,              // value: the dtype.
+    kCast,              // value: the dtype; clamps.
     kResize,            // value: the new size; axis, fill, seed.
     kRemap,             // files: the old and the new vocabulary; axis, fill, seed.
     kJoin,              // interleaved. The subject is the pieces' name without its number.
@@ -52,6 +52,10 @@ struct Step {
     kEvictFrequency,    // value: the least frequency that is kept.
     kRepartition,       // value: how many partitions.
     kRepairTables,
+    // The rest need version 2 of the recipe.
+    kTranspose,
+    kMergeLora,  // files: the adapter.
+    kDropLost,
   };
 
   Action action = Action::kStripOptimizer;
@@ -64,6 +68,7 @@ struct Step {
   bool interleaved = false;
   std::vector<std::filesystem::path> files;
   std::vector<double> weights;
+  bool clamps = false;  // A value that is too large becomes the largest that fits.
 
   bool operator==(const Step&) const = default;
 };

@@ -12,6 +12,7 @@
 #include "core/base/large_arrays.h"
 #include "core/base/scatter.h"
 #include "core/base/text.h"
+#include "core/labels/json_vocabulary.h"
 #include "core/storage/storage.h"
 
 namespace ckptscope {
@@ -187,6 +188,12 @@ std::optional<std::pair<size_t, size_t>> FindRepeat(const Tokens& tokens) {
 }
 
 absl::StatusOr<Tokens> ReadCleanVocabulary(const fs::path& path) {
+  if (path.extension() == ".json") {
+    CKPT_ASSIGN_OR_RETURN(const Labels labels, ReadJsonVocabulary(path, INT64_MAX));
+    Tokens tokens = labels.Tokens();
+    if (!tokens.empty() && tokens.Find("") == tokens.size() && !FindRepeat(tokens)) return tokens;
+    return absl::InvalidArgumentError(path.string() + " does not give each row a token of its own");
+  }
   CKPT_ASSIGN_OR_RETURN(Tokens tokens, ReadTokenLines(path));
   while (!tokens.empty() && tokens.back().find_first_not_of(kBlanks) == std::string::npos)
     tokens.KeepFirst(tokens.size() - 1);

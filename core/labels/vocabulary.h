@@ -36,8 +36,9 @@ absl::StatusOr<std::string> ReadVocabularyBytes(const std::filesystem::path& pat
 // Returns the first line that repeats an earlier line, followed by that earlier line.
 std::optional<std::pair<size_t, size_t>> FindRepeat(const Tokens& tokens);
 
-// Accepts a byte-order mark, UTF-16 and any line ends. An empty line between tokens or a repeated
-// token is an error, because either makes row numbers ambiguous.
+// Reads one token from each line, or a vocab.json or a tokenizer.json. Accepts a byte-order mark,
+// UTF-16 and any line ends. An empty line between tokens or a repeated token is an error, because
+// either makes row numbers ambiguous.
 absl::StatusOr<Tokens> ReadCleanVocabulary(const std::filesystem::path& path);
 
 // Returns file contents from which TensorFlow reads exactly these tokens.

@@ -51,6 +51,10 @@ struct Description {
   // What every element of a tensor held before training, where the files say so.
   std::map<TensorId, double> initial_values;
   std::map<TensorId, RecordedAdam> adam_by_slot;  // For each m.
+  // The scopes that hold an optimizer and nothing else. Empty where keys do not show that.
+  std::vector<std::string> optimizer_scopes;
+  // For a weight, the keys of the values and scopes with which optimizers refer to it.
+  std::map<TensorId, std::vector<std::string>> mentions;
   std::optional<TensorId> global_step;
   std::optional<int64_t> recorded_step;  // From a file beside the tensors.
   // Keys give a variable's position among the program's objects, rather than its name.

@@ -73,7 +73,8 @@ struct Format {
   // Exports from this format turn 8-bit floats into float32, even where the output could hold them.
   bool exports_plain_dtypes = false;
 
-  // Editing takes both.
+  // Without a writer, an edit must be saved in another format. Without rules, an edit changes only
+  // keys and values.
   const Writer* writer = nullptr;
   std::unique_ptr<EditRules> (*edit_rules)(const Model&) = nullptr;
   const WarmStartRules* warm_start = nullptr;

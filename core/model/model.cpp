@@ -41,6 +41,15 @@ Model::Model(Save save, std::shared_ptr<const Checkpoint> checkpoint,
   AddVariables();
 }
 
+Model::Model(Save save, Description description, std::shared_ptr<const Checkpoint> checkpoint)
+    : save_(std::move(save)),
+      is_edited_(true),
+      stored_(std::move(checkpoint)),
+      description_(std::move(description)),
+      variable_of_(stored_->tensors().size(), kNone) {
+  AddVariables();
+}
+
 Model::Model(const Model& model, std::shared_ptr<const Checkpoint> values)
     : save_(model.save_),
       is_edited_(model.is_edited_),

@@ -36,9 +36,12 @@ class Model {
   static absl::StatusOr<std::shared_ptr<const Model>> OpenPath(const Address& address,
                                                                const Work& work = {});
 
-  // If `checkpoint` is an edited form of `save`, `edited` is the result of EditRules::Finish.
+  // If `checkpoint` is an edited form of `save`, `edited` is what the format's edit rules have kept
+  // up to date.
   Model(Save save, std::shared_ptr<const Checkpoint> checkpoint,
         const std::shared_ptr<const FormatData>& edited = nullptr);
+  // An edited form of `save` that is already described.
+  Model(Save save, Description description, std::shared_ptr<const Checkpoint> checkpoint);
   // The same variables with other values, under the same keys.
   Model(const Model& model, std::shared_ptr<const Checkpoint> values);
   Model(const Model&) = delete;

@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/model/format.h"
+#include "core/output/tensor_stream.h"
 #include "core/storage/new_file.h"
 #include "core/tensor/region.h"
 
@@ -18,16 +19,15 @@ void AppendAs(double value, std::string& out) {
   out.append(reinterpret_cast<const char*>(&converted), sizeof converted);
 }
 
-void AppendNumbers(const Region& region, DType written_as, std::string& out) {
-  const bool is_packed = region.dtype == DType::kInt4 || region.dtype == DType::kUInt4;
-  if (WidthOf(written_as) == WidthOf(region.dtype) && !is_packed) {
-    out.append(reinterpret_cast<const char*>(region.numbers.data()), region.numbers.size());
-    return;
-  }
+bool IsWrittenAsStored(DType dtype, DType written_as) {
+  return WidthOf(written_as) == WidthOf(dtype) && dtype != DType::kInt4 && dtype != DType::kUInt4;
+}
+
+void AppendWidened(const Region& region, DType written_as, std::string& out) {
   std::vector<double> values(region.count);
   ToDoubles(region.dtype, region.numbers, values);
   for (const double value : values)
-    is_packed ? AppendAs<int8_t>(value, out) : AppendAs<float>(value, out);
+    IsInteger(written_as) ? AppendAs<int8_t>(value, out) : AppendAs<float>(value, out);
 }
 
 }  // namespace
@@ -72,29 +72,26 @@ DType PlainDType(DType dtype) {
   }
 }
 
-absl::StatusOr<std::string> ArrayStream::Next() {
+absl::Status StreamArray(const Array& array, ByteSink sink, const Work& work,
+                         int64_t string_width) {
+  const TensorInfo& info = array.info();
+  if (info.dtype != DType::kString && IsWrittenAsStored(info.dtype, array.written_as))
+    return StreamTensor(*array.checkpoint, array.tensor, ChecksumKind::kNone, sink, work).status();
   constexpr int64_t kBatchBytes = 1 << 20;
-  CKPT_RETURN_IF_ERROR(work_->CheckNotCancelled());
-  const TensorInfo& info = array_->info();
-  const int64_t batch = std::max<int64_t>(
-      1, kBatchBytes / std::max<int64_t>({string_width_, WidthOf(info.dtype), 8}));
-  CKPT_ASSIGN_OR_RETURN(const std::vector<Region> regions, reader_.Next(batch));
-  std::string bytes;
-  for (const Region& region : regions) {
-    work_->Advance(std::ssize(region.numbers));
-    if (IsNumeric(info.dtype)) AppendNumbers(region, array_->written_as, bytes);
-    for (const StringValue& value : region.strings)
-      bytes.append(value.head).append(std::max<int64_t>(string_width_ - value.size, 0), '\0');
-  }
-
-  return bytes;
-}
-
-absl::Status AppendAll(ArrayStream stream, NewFile& file) {
-  while (true) {
-    CKPT_ASSIGN_OR_RETURN(const std::string bytes, stream.Next());
-    if (bytes.empty()) return absl::OkStatus();
-    CKPT_RETURN_IF_ERROR(file.Append(bytes));
+  const int64_t batch =
+      std::max<int64_t>(1, kBatchBytes / std::max<int64_t>({string_width, WidthOf(info.dtype), 8}));
+  for (CheckedReader reader(*array.checkpoint, array.tensor);;) {
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    CKPT_ASSIGN_OR_RETURN(const std::vector<Region> regions, reader.Next(batch));
+    if (regions.empty()) return absl::OkStatus();
+    std::string bytes;
+    for (const Region& region : regions) {
+      work.Advance(std::ssize(region.numbers));
+      if (IsNumeric(info.dtype)) AppendWidened(region, array.written_as, bytes);
+      for (const StringValue& value : region.strings)
+        bytes.append(value.head).append(std::max<int64_t>(string_width - value.size, 0), '\0');
+    }
+    CKPT_RETURN_IF_ERROR(sink(bytes));
   }
 }
 

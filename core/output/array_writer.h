@@ -48,26 +48,9 @@ const ArrayWriter* ArrayWriterFor(const std::filesystem::path& path);
 // The dtype that NumPy and safetensors both use for quantized, 4-bit and unusual 8-bit types.
 DType PlainDType(DType dtype);
 
-// An array's elements as little-endian bytes of its written dtype, a batch at a time.
-class ArrayStream {
- public:
-  // Strings are padded with zeros to `string_width`.
-  ArrayStream(const Array& array, const Work& work, int64_t string_width = 0)
-      : array_(&array),
-        reader_(*array.checkpoint, array.tensor),
-        work_(&work),
-        string_width_(string_width) {}
-
-  // Returns an empty string at the end. Fails if the data read does not match the checksums.
-  absl::StatusOr<std::string> Next();
-
- private:
-  const Array* array_;
-  CheckedReader reader_;
-  const Work* work_;
-  int64_t string_width_;
-};
-
-absl::Status AppendAll(ArrayStream stream, NewFile& file);
+// Passes `sink` an array's elements as little-endian bytes of its written dtype. Strings are padded
+// with zeros to `string_width`. Fails if the data read does not match the checksums.
+absl::Status StreamArray(const Array& array, ByteSink sink, const Work& work,
+                         int64_t string_width = 0);
 
 }  // namespace ckptscope

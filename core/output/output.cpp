@@ -1,8 +1,11 @@
 #include "core/output/output.h"
 
+#include <array>
+
 #include <fmt/format.h>
 
 #include "core/analysis/scan.h"
+#include "core/base/parallel.h"
 #include "core/base/status.h"
 #include "core/storage/folder_changes.h"
 #include "core/storage/overwrite_check.h"
@@ -92,16 +95,23 @@ absl::Status WriteOutput(const Output& output, const Work& work) {
   // A computed tensor has no checksum, so its inputs are read once to verify and again to compute.
   const OverwriteCheck overwrites(output.checkpoint != nullptr ? output.inputs.read()
                                                                : std::vector<Address>());
-  if (output.checkpoint != nullptr)
-    CKPT_RETURN_IF_ERROR(VerifyInputs(*output.checkpoint, output.tensors, work));
 
   CKPT_ASSIGN_OR_RETURN(fs::path draft,
                         output.is_folder ? changes.StartFolder(output.path) : fs::path());
   OutputFiles files(output, std::move(draft));
-  CKPT_RETURN_IF_ERROR(output.write(files));
+  // Writing mostly waits for the disk, so the inputs are verified meanwhile.
+  std::array<absl::Status, 2> outcomes;
+  ParallelFor(outcomes.size(), [&](size_t job) {
+    if (job == 0) outcomes[0] = output.write(files);
+    if (job == 1 && output.checkpoint != nullptr)
+      outcomes[1] = VerifyInputs(*output.checkpoint, output.tensors, work);
+  });
+  CKPT_RETURN_IF_ERROR(outcomes[1]);
+  CKPT_RETURN_IF_ERROR(outcomes[0]);
   for (const auto& [file, was_added] : files.pending_)
     CKPT_RETURN_IF_ERROR(output.is_folder ? file->Commit() : file->Sync());
 
+  CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
   // A training job or another writer may have come meanwhile. One rename needs no lock.
   if (output.check_destination || files.pending_.size() > 1)
     CKPT_RETURN_IF_ERROR(changes.Lock(parent, work));

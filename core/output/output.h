@@ -20,7 +20,7 @@ struct Output {
   InputFiles inputs;
   std::function<absl::Status(OutputFiles&)> write;
 
-  // The tensors that are written, if any are. What they are computed from is verified first, and
+  // The tensors that are written, if any are. What they are computed from is verified too, and
   // the inputs must not change until the end.
   const Checkpoint* checkpoint = nullptr;
   std::vector<TensorId> tensors;

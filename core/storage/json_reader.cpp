@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/json_writer.h"
 #include "core/base/numbers.h"
 #include "core/base/rapidjson.h"
 #include "core/base/status.h"
@@ -148,6 +149,40 @@ absl::Status ReadJsonFile(const Address& address, int64_t max_bytes, JsonVisitor
   return FaultError(
       Fault::kDamagedIndex,
       fmt::format("{} has more text after its JSON, from byte {}", address.text(), end));
+}
+
+absl::StatusOr<std::string> ReplaceJsonStrings(
+    const std::string& json, const std::string& name,
+    absl::FunctionRef<std::optional<std::string>(const JsonString&)> replace) {
+  std::string result;
+  size_t copied = 0;
+  // The reader has accepted the text up to here, so the next quote opens this string.
+  const auto offer = [&](const JsonString& string) {
+    const size_t start = json.find('"', copied);
+    size_t end = start + 1;
+    while (json[end] != '"') end += json[end] == '\\' ? 2 : 1;
+    const std::optional<std::string> other = replace(string);
+    result.append(json, copied, (other ? start : end + 1) - copied)
+        .append(other ? JsonQuoted(*other) : "");
+    copied = end + 1;
+  };
+  std::vector<std::string> numbered;
+  std::vector<std::optional<int64_t>> counts;  // For each open array, its items so far.
+  const auto visit = [&](std::span<const std::string> path, const JsonValue& value) {
+    numbered.resize(path.size());
+    counts.resize(path.size());
+    if (!path.empty()) {
+      std::optional<int64_t>& count = counts.back();
+      if (!count) offer({std::span(numbered).first(path.size() - 1), path.back(), true});
+      numbered.back() = count ? std::to_string((*count)++) : path.back();
+    }
+    if (const auto* text = std::get_if<std::string_view>(&value)) offer({numbered, *text});
+    counts.push_back(std::holds_alternative<JsonArrayStart>(value) ? std::optional(0)
+                                                                   : std::nullopt);
+    return absl::OkStatus();
+  };
+  CKPT_RETURN_IF_ERROR(ReadJson(*MemoryFile(name, json), {0, std::ssize(json)}, visit).status());
+  return result.append(json, copied);
 }
 
 std::string TextOf(const JsonValue& value) {

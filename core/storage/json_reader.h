@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -30,6 +31,20 @@ absl::StatusOr<int64_t> ReadJson(const File& file, ByteRange range, JsonVisitor 
 // Reads a whole JSON file, however an editor has saved it.
 absl::Status ReadJsonFile(const Address& address, int64_t max_bytes, JsonVisitor visit,
                           const Work& work = {});
+
+// A string within a JSON text. The path is as above, except that an array's items have their
+// position as their key. For a key, it leads to the object.
+struct JsonString {
+  std::span<const std::string> path;
+  std::string_view text;
+  bool is_key = false;
+};
+
+// Changes the strings for which `replace` returns another, and leaves every other byte as it is.
+// Errors name `name`.
+absl::StatusOr<std::string> ReplaceJsonStrings(
+    const std::string& json, const std::string& name,
+    absl::FunctionRef<std::optional<std::string>(const JsonString&)> replace);
 
 // A string as it is, and another value as JSON spells it. An object is "{…}" and an array "[…]".
 std::string TextOf(const JsonValue& value);

@@ -65,6 +65,10 @@ absl::Status NewFile::AppendFile(const Address& source, const Work& work) {
 }
 
 absl::Status NewFile::Overwrite(int64_t offset, std::string_view bytes) {
+  if (offset >= size_) {
+    pending_.replace(offset - size_, bytes.size(), bytes);
+    return absl::OkStatus();
+  }
   CKPT_RETURN_IF_ERROR(Write(std::exchange(pending_, {})));
   return pwrite(descriptor_, bytes.data(), bytes.size(), offset) == std::ssize(bytes)
              ? absl::OkStatus()

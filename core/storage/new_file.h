@@ -24,6 +24,7 @@ class NewFile {
   ~NewFile();
 
   const std::filesystem::path& path() const { return path_; }
+  int64_t size() const { return size_ + std::ssize(pending_); }
 
   // Short writes are buffered, so a later call may report their errors.
   absl::Status Append(std::string_view bytes);

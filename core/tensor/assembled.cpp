@@ -62,8 +62,8 @@ std::optional<bool> HaveSameChecksums(const TensorHandle& a, const TensorHandle&
   return true;
 }
 
-std::shared_ptr<const Checkpoint> Assemble(const TensorsByKey& tensors) {
-  Listing listing{.format = "with your steps"};
+std::shared_ptr<const Checkpoint> Assemble(const TensorsByKey& tensors, Listing listing) {
+  listing.format = "with your steps";
   std::vector<TensorHandle> parts;
   parts.reserve(tensors.size());
   listing.tensors.reserve(tensors.size());

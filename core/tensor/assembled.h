@@ -25,7 +25,8 @@ std::optional<bool> HaveSameChecksums(const TensorHandle& a, const TensorHandle&
 using TensorsByKey = std::map<std::string, TensorHandle>;
 
 // Combines tensors of any checkpoints into one checkpoint, under new keys, without copying values.
-std::shared_ptr<const Checkpoint> Assemble(const TensorsByKey& tensors);
+// `listing` gives all that is known besides the tensors.
+std::shared_ptr<const Checkpoint> Assemble(const TensorsByKey& tensors, Listing listing = {});
 
 // Like JoinTensors, but the parts may come from different checkpoints.
 TensorHandle JoinHandles(std::string key, std::span<const TensorHandle> parts, bool is_stacked);

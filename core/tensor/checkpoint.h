@@ -101,6 +101,7 @@ struct PlainValue {
   std::string key;
   std::string text;
   bool is_literal = false;  // The text is JSON, and not a string.
+  bool is_float = false;    // Even if the text is a whole number.
 
   bool operator==(const PlainValue&) const = default;
 };
@@ -110,6 +111,13 @@ struct ObjectFacts {
   int64_t order = 0;                // In which the program created it; -1 if the format loses that.
   std::optional<TensorId> tied_to;  // The first tensor that is the very same memory.
   std::optional<bool> trainable;
+};
+
+// One file of a save that has several.
+struct CheckpointPart {
+  std::string file_name;
+  std::shared_ptr<const Checkpoint> checkpoint;
+  std::string root;  // For a side file, such as optimizer.pt, the scope that holds its keys.
 };
 
 // What is known of a checkpoint without reading any values.
@@ -124,6 +132,10 @@ struct Listing {
   std::vector<PlainValue> values;
   std::vector<ObjectFacts> objects;          // One for each tensor, or none.
   std::vector<std::string> foreign_globals;  // What loading the file would import and may run.
+
+  // What a writer needs in order to keep all that an edit does not touch.
+  std::vector<CheckpointPart> parts;
+  std::shared_ptr<const FormatData> data;  // Null for a kind of file that is only read.
 };
 
 // An immutable set of named tensors. Every method is thread-safe. Damage to one tensor never
@@ -177,6 +189,9 @@ class Checkpoint {
 
   // Verifies a slice that is not numeric, as far as its encoding is known.
   virtual absl::Status VerifyEncoded(SliceRef /*slice*/) const { return absl::OkStatus(); }
+
+  // Verifies a checksum that covers the whole file, as a .keras file has.
+  virtual absl::Status VerifyFile(const Work& /*work*/) const { return absl::OkStatus(); }
 
   // Returns one origin, unless the tensor is joined from several tensors.
   virtual std::vector<Origin> OriginsOf(TensorId tensor) const { return {{this, tensor}}; }

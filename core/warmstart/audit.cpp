@@ -71,7 +71,7 @@ absl::StatusOr<Difference> CompareKeyed(const Mapping& mapping, size_t item, con
 void Compare(const Mapping& mapping, size_t number, double close_below, const Work& work,
              AuditEntry& entry) {
   const Item& item = mapping.target()[number];
-  const Item& origin = mapping.OriginOf(number);
+  const Item origin = mapping.ConvertedOriginOf(number);
   const Load& load = mapping.loads[number];
   const bool is_adapted =
       load.IsLoaded() && IsNumeric(item.dtype) && (load.IsAdapted() || !load.parts.empty());
@@ -86,11 +86,10 @@ void Compare(const Mapping& mapping, size_t number, double close_below, const Wo
   // Elements that the source does not provide are compared with themselves.
   const TensorHandle own = mapping.target().ValuesOf(number);
   const absl::StatusOr<Difference> difference =
-      item.table != nullptr
-          ? CompareKeyed(mapping, number, work, entry)
-          : CompareTensors(is_adapted ? LoadedValues(mapping, number, own, own)
-                                      : mapping.SourceOf(number).ValuesOf(*load.origin),
-                           own, work);
+      item.table != nullptr ? CompareKeyed(mapping, number, work, entry)
+                            : CompareTensors(is_adapted ? LoadedValues(mapping, number, own, own)
+                                                        : SourceValues(mapping, number),
+                                             own, work);
   if (!difference.ok()) {
     entry.verdict = Verdict::kUnreadable;
     entry.detail = MessageOf(difference.status());
@@ -160,7 +159,8 @@ void AddUnpaired(const Mapping& mapping, Audit& audit) {
     const Side& source = *mapping.inputs.sources[number];
     std::vector<bool> is_paired(source.size());
     for (const Load& load : mapping.loads) {
-      if (load.origin && load.source == number) is_paired[*load.origin] = true;
+      for (const size_t origin : load.source == number ? load.Origins() : std::vector<size_t>())
+        is_paired[origin] = true;
     }
     for (size_t i = 0; i < source.size(); ++i) {
       if (is_paired[i]) continue;

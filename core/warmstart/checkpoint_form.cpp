@@ -3,12 +3,14 @@
 #include "core/warmstart/checkpoint_form.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include <fmt/format.h>
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/edit/computed/computed.h"
+#include "core/edit/computed/filler.h"
 #include "core/edit/computed/rearranged.h"
 #include "core/edit/computed/repartition.h"
 #include "core/edit/steps/edit_rules.h"
@@ -24,6 +26,17 @@ bool NeedsFreshValues(const Mapping& mapping, size_t item) {
   return mapping.target()[item].role != Role::kSlot &&
          (!load.parts.empty() ||
           ((load.vocabulary || load.overlaps) && load.fill.kind == Fill::Kind::kInitializer));
+}
+
+// None if the sizes differ on several axes.
+std::optional<size_t> AxisThatChanges(const Mapping& mapping, size_t item) {
+  const Load& load = mapping.loads[item];
+  Shape shape = mapping.ConvertedOriginOf(item).shape;
+  const Shape& wanted = mapping.target()[item].shape;
+  const size_t axis =
+      load.vocabulary ? load.axis : std::ranges::mismatch(shape, wanted).in1 - shape.begin();
+  if (axis < shape.size()) shape[axis] = wanted[axis];
+  return axis < shape.size() && shape == wanted ? std::optional(axis) : std::nullopt;
 }
 
 class Merger {
@@ -43,28 +56,44 @@ class Merger {
       if (target_[i].table != nullptr) {
         CKPT_RETURN_IF_ERROR(AddKeyed(i));
       } else {
-        AddDense(i);
+        CKPT_RETURN_IF_ERROR(AddDense(i));
       }
     }
     const Model& model = target_.model();
-    CKPT_RETURN_IF_ERROR(model.format().edit_rules(model)->AddBookkeeping(model, tensors_));
+    CKPT_RETURN_IF_ERROR(EditRulesOf(model)->AddBookkeeping(model, tensors_));
     return Draft{.checkpoint = Assemble(tensors_), .notes = Notes()};
   }
 
  private:
-  void AddDense(size_t item) {
-    const TensorHandle values = mapping_.loads[item].IsLoaded() ? Loaded(item) : Fresh(item);
+  absl::Status AddDense(size_t item) {
+    CKPT_ASSIGN_OR_RETURN(const TensorHandle values,
+                          mapping_.loads[item].IsLoaded() ? LoadedOnce(item) : Fresh(item));
     if (!values) {
       left_out_.push_back(item);
-      return;
+      return absl::OkStatus();
     }
     tensors_[target_[item].key] = values;
     const Variable& variable = target_.model().variable(target_[item].variable);
-    if (!variable.has_copies) return;
+    if (!variable.has_copies) return absl::OkStatus();
     for (const TensorId copy : variable.tensors) tensors_[target_.Stored(copy).info().key] = values;
+    return absl::OkStatus();
   }
 
-  TensorHandle Loaded(size_t item) {
+  // Keys that are tied on both sides get the same tensor, so that they stay tied.
+  absl::StatusOr<TensorHandle> LoadedOnce(size_t item) {
+    const auto first_of_tie = [](const Side& side, size_t i) {
+      return side.model().TiedTo(side[i].tensor).value_or(side[i].tensor);
+    };
+    const Load& load = mapping_.loads[item];
+    TensorHandle& values = loaded_[{first_of_tie(target_, item), load.source,
+                                    first_of_tie(mapping_.SourceOf(item), load.origin.value())}];
+    if (!values) {
+      CKPT_ASSIGN_OR_RETURN(values, Loaded(item));
+    }
+    return values;
+  }
+
+  absl::StatusOr<TensorHandle> Loaded(size_t item) {
     const Load& load = mapping_.loads[item];
     const TensorInfo layout = target_.LayoutOf(item);
     if (!IsNumeric(layout.dtype)) return mapping_.SourceOf(item).ValuesOf(load.origin.value());
@@ -77,6 +106,14 @@ class Merger {
     if (load.fill.kind == Fill::Kind::kRandom)
       rest = RandomNormal(layout, load.fill.deviation,
                           SeedOf(target_[target_[item].weight.value_or(item)].path));
+    if (load.FillsWithMean()) {
+      CKPT_ASSIGN_OR_RETURN(rest, Filled({Filler::Kind::kMean},
+                                         {.layout = layout,
+                                          .name = target_[item].path,
+                                          .existing = SourceValues(mapping_, item),
+                                          .axis = AxisThatChanges(mapping_, item).value()},
+                                         work_));
+    }
     return LoadedValues(mapping_, item, rest, has_values_ ? target_.ValuesOf(item) : rest);
   }
 
@@ -167,6 +204,7 @@ class Merger {
   int64_t new_step_;
   int64_t target_step_;
   TensorsByKey tensors_;
+  std::map<std::tuple<TensorId, size_t, TensorId>, TensorHandle> loaded_;
   std::map<size_t, TableTensors> loaded_tables_;
   std::vector<size_t> left_out_;
   UnsureInitialValues unsure_;
@@ -179,6 +217,9 @@ std::string ObstacleForCheckpoint(const Mapping& mapping) {
     const Item& variable = mapping.target()[item];
     if (variable.table != nullptr && variable.weight && !mapping.loads[*variable.weight].IsLoaded())
       return fmt::format("cannot load {} without its table, whose ids would differ",
+                         Quoted(variable.path));
+    if (mapping.loads[item].FillsWithMean() && !AxisThatChanges(mapping, item))
+      return fmt::format("cannot fill {} with a mean, since several of its axes change",
                          Quoted(variable.path));
     if (!has_values && NeedsFreshValues(mapping, item))
       return fmt::format("needs a target with initial values to fill the rest of {}",
@@ -193,6 +234,31 @@ absl::StatusOr<Draft> DraftCheckpoint(const Mapping& mapping, const std::string&
 }
 
 }  // namespace
+
+std::string ObstacleForValuesFile(const Mapping& mapping) {
+  for (const size_t number : mapping.LoadedItems()) {
+    const Item& item = mapping.target()[number];
+    if (item.table != nullptr || IsOptimizerOrStep(item) || !IsNumeric(item.dtype))
+      return "loads only a model's own weights, so it cannot load " + Quoted(item.path);
+  }
+  return ObstacleForCheckpoint(mapping);
+}
+
+absl::StatusOr<Draft> DraftValuesFile(const Mapping& mapping, std::string file_name,
+                                      absl::FunctionRef<std::string(size_t)> name_of,
+                                      const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(const Draft whole, Merger(mapping, work).Merge());
+  TensorsByKey values;
+  for (const size_t item : mapping.LoadedItems())
+    values[name_of(item)] = {whole.checkpoint,
+                             whole.checkpoint->Find(mapping.target()[item].key).value()};
+  std::string note = fmt::format(
+      "The code reads the values from {} in its own folder; saving the code writes that file too.",
+      Printable(file_name));
+  return Draft{.checkpoint = Assemble(values),
+               .values_name = std::move(file_name),
+               .notes = {std::move(note)}};
+}
 
 const WarmStartForm kReadyCheckpoint{.name = kCheckpointForm,
                                      .summary = "the target, ready to restore",

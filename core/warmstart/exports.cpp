@@ -4,29 +4,23 @@
 
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/output/array_writer.h"
 #include "core/output/writer.h"
 #include "core/storage/folder_changes.h"
+#include "core/warmstart/python_text.h"
 
 namespace ckptscope {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string ObstacleFor(const Mapping& mapping, const WarmStartForm& form) {
-  for (const size_t item : mapping.LoadedItems()) {
-    if (mapping.target()[item].table != nullptr && !mapping.loads[item].parts.empty())
-      return "cannot load only some partitions of the table " + Quoted(mapping.target()[item].path);
-  }
-  return form.obstacle(mapping);
-}
+constexpr int64_t kLargestCode = 64 << 20;
 
 absl::Status CheckExpressible(const Mapping& mapping, const WarmStartForm& form) {
   const std::string obstacle = ObstacleFor(mapping, form);
   if (obstacle.empty()) return absl::OkStatus();
   std::vector<std::string> able;
-  for (const WarmStartForm* other : AllForms()) {
-    if (ObstacleFor(mapping, *other).empty()) able.emplace_back(other->name);
-  }
+  for (const WarmStartForm* other : FormsThatExpress(mapping)) able.emplace_back(other->name);
   return absl::FailedPreconditionError(fmt::format("the form \"{}\" {}{}{}", form.name, obstacle,
                                                    able.empty() ? "" : "; export it as ",
                                                    JoinWords(able, "or")));
@@ -44,15 +38,41 @@ absl::Status CheckMayWriteCode(const fs::path& file) {
                                     " may be part of a checkpoint; give the code another name");
 }
 
-absl::Status WriteCode(const Draft& draft, const fs::path& path, InputFiles inputs) {
-  const auto write = [&](OutputFiles& files) {
+absl::Status WriteValues(const std::shared_ptr<const Checkpoint>& values, const fs::path& path,
+                         OutputFiles& files, const Work& work) {
+  const ArrayWriter& writer = *ArrayWriterFor(path);
+  std::vector<Array> arrays;
+  for (const TensorInfo& info : values->tensors()) {
+    const std::optional<DType> dtype = writer.dtype_for(info.dtype);
+    if (!dtype)
+      return absl::InvalidArgumentError(fmt::format(
+          "{} cannot hold {}; export a checkpoint instead", path.string(), DTypeName(info.dtype)));
+    arrays.push_back({info.key, values, TensorAt(arrays.size()), *dtype});
+  }
+  CKPT_ASSIGN_OR_RETURN(NewFile * file, files.Create(path));
+  return writer.write(arrays, *file, work);
+}
+
+absl::Status WriteCode(const Draft& draft, const SaveRequest& request, const Work& work) {
+  const fs::path& path = request.path;
+  const fs::path values = path.parent_path() / draft.values_name;
+  Output output = draft.checkpoint ? OutputOfCheckpoint(*draft.checkpoint, request, work)
+                                   : Output{path, request.inputs};
+  output.write = [&](OutputFiles& files) {
+    if (draft.checkpoint) CKPT_RETURN_IF_ERROR(WriteValues(draft.checkpoint, values, files, work));
     for (const auto& [name, vocabulary, is_old] : draft.companions)
       CKPT_RETURN_IF_ERROR(
           files.Add(path.parent_path() / name,
                     VocabularyText(is_old ? vocabulary->old_tokens : vocabulary->new_tokens)));
     return files.Add(path, draft.code);
   };
-  const auto check = [&](const Output::Paths& /*replaced*/) {
+  output.check_destination = [&](const Output::Paths& /*replaced*/) {
+    // Such a file may be a model of its own, so it is replaced only with the code that reads it.
+    if (draft.checkpoint && IsThere(values) &&
+        ReadWholeFile(path, kLargestCode).value_or("").find(PythonString(draft.values_name)) ==
+            std::string::npos)
+      return absl::InvalidArgumentError(values.string() +
+                                        " is in the way; give the code another name");
     for (const Draft::Companion& companion : draft.companions) {
       const fs::path file = path.parent_path() / companion.name;
       CKPT_RETURN_IF_ERROR(CheckMayWriteCode(file));
@@ -63,11 +83,25 @@ absl::Status WriteCode(const Draft& draft, const fs::path& path, InputFiles inpu
     }
     return CheckMayWriteCode(path);
   };
-  return WriteOutput(
-      {.path = path, .inputs = std::move(inputs), .write = write, .check_destination = check});
+  return WriteOutput(output, work);
 }
 
 }  // namespace
+
+std::string ObstacleFor(const Mapping& mapping, const WarmStartForm& form) {
+  for (const size_t item : mapping.LoadedItems()) {
+    if (mapping.target()[item].table != nullptr && !mapping.loads[item].parts.empty())
+      return "cannot load only some partitions of the table " + Quoted(mapping.target()[item].path);
+  }
+  return form.obstacle(mapping);
+}
+
+std::vector<const WarmStartForm*> FormsThatExpress(const Mapping& mapping) {
+  std::vector<const WarmStartForm*> forms = AllForms();
+  std::erase_if(forms,
+                [&](const WarmStartForm* form) { return !ObstacleFor(mapping, *form).empty(); });
+  return forms;
+}
 
 absl::StatusOr<Draft> DraftExport(const Mapping& mapping, const std::string& stem,
                                   const Work& work) {
@@ -83,25 +117,19 @@ absl::StatusOr<Draft> DraftExport(const Mapping& mapping, const std::string& ste
   return draft;
 }
 
-absl::StatusOr<std::vector<std::string>> ExportWarmStart(const Mapping& mapping, const ExportTo& to,
-                                                         const Work& work) {
+absl::StatusOr<Saved> ExportWarmStart(const Mapping& mapping, const Destination& to,
+                                      const Work& work) {
   CKPT_ASSIGN_OR_RETURN(Draft draft,
                         DraftExport(mapping, ValidUtf8(to.path.stem().native()), work));
-  InputFiles inputs = InputFilesOf(mapping);
-  for (const fs::path& file : to.other_inputs) inputs.Add(file);
-  if (!draft.checkpoint) {
-    CKPT_RETURN_IF_ERROR(WriteCode(draft, to.path, std::move(inputs)));
-    return std::move(draft.notes);
+  SaveRequest request{to, InputFilesOf(mapping), &mapping.target().model()};
+  for (const fs::path& file : to.other_inputs) request.inputs.Add(file);
+  if (!draft.code.empty()) {
+    CKPT_RETURN_IF_ERROR(WriteCode(draft, request, work));
+    return Saved{to.path, std::move(draft.notes)};
   }
-  const Model& target = mapping.target().model();
-  const SaveRequest request{.path = to.path,
-                            .inputs = std::move(inputs),
-                            .may_replace = to.may_replace_checkpoint,
-                            .original = &target};
-  CKPT_ASSIGN_OR_RETURN(const Saved saved,
-                        target.format().writer->save(draft.checkpoint, request, work));
-  draft.notes.insert(draft.notes.end(), saved.notes.begin(), saved.notes.end());
-  return std::move(draft.notes);
+  CKPT_ASSIGN_OR_RETURN(Saved saved, SaveCheckpoint(draft.checkpoint, std::move(request), work));
+  saved.notes.insert(saved.notes.begin(), draft.notes.begin(), draft.notes.end());
+  return saved;
 }
 
 InputFiles InputFilesOf(const Mapping& mapping) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/output/input_files.h"
+#include "core/output/writer.h"
 #include "core/warmstart/plan/mapping.h"
 #include "core/warmstart/plan/rules.h"
 
@@ -16,15 +17,14 @@ namespace ckptscope {
 absl::StatusOr<Draft> DraftExport(const Mapping& mapping, const std::string& stem,
                                   const Work& work = {});
 
-struct ExportTo {
-  std::filesystem::path path;  // A file, or a checkpoint's prefix.
-  bool may_replace_checkpoint = false;
-  std::vector<std::filesystem::path> other_inputs;  // In addition to the mapping's inputs.
-};
+// Why the form cannot express the mapping, in words that follow its name. Empty if it can.
+std::string ObstacleFor(const Mapping& mapping, const WarmStartForm& form);
+std::vector<const WarmStartForm*> FormsThatExpress(const Mapping& mapping);
 
-// Returns the notes. Never overwrites an input.
-absl::StatusOr<std::vector<std::string>> ExportWarmStart(const Mapping& mapping, const ExportTo& to,
-                                                         const Work& work = {});
+// Code is written at `to.path`, and only a checkpoint heeds the rest of `to`.
+// Never overwrites an input.
+absl::StatusOr<Saved> ExportWarmStart(const Mapping& mapping, const Destination& to,
+                                      const Work& work = {});
 
 // The checkpoints' and vocabularies' files.
 InputFiles InputFilesOf(const Mapping& mapping);

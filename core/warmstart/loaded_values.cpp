@@ -17,11 +17,25 @@ TensorHandle Adapted(const TensorHandle& stored, const Load& load, const TensorH
 
 }  // namespace
 
+TensorHandle SourceValues(const Mapping& mapping, size_t item) {
+  const Load& load = mapping.loads[item];
+  const Side& source = mapping.SourceOf(item);
+  if (!load.conversion) return source.ValuesOf(load.origin.value());
+  std::vector<TensorHandle> pieces;
+  for (const auto& [origin, steps, is_zero] : load.conversion->pieces) {
+    const TensorHandle values = LaidOut(source.ValuesOf(origin), steps);
+    pieces.push_back(is_zero ? Constant(values.info(), 0) : values);
+  }
+  if (pieces.size() > 1)
+    pieces.front() = load.conversion->is_sum ? Added(pieces[0], pieces[1]) : Stacked(pieces);
+  return LaidOut(pieces.front(), load.conversion->after);
+}
+
 TensorHandle LoadedValues(const Mapping& mapping, size_t item, const TensorHandle& fill,
                           const TensorHandle& fresh) {
   const Load& load = mapping.loads[item];
   if (load.derived) return Constant(fill.info(), *load.derived);
-  TensorHandle values = Adapted(mapping.SourceOf(item).ValuesOf(load.origin.value()), load, fill);
+  TensorHandle values = Adapted(SourceValues(mapping, item), load, fill);
   if (load.parts.empty()) return values;
   const auto names = mapping.target().GraphNamesOf(item);
   std::vector<Box> parts;

@@ -17,7 +17,6 @@ pkg_check_modules(Pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(RapidJSON REQUIRED IMPORTED_TARGET RapidJSON)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(HNSWLIB_INCLUDE_DIR hnswlib/hnswlib.h REQUIRED)
-pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 
 if(CKPTSCOPE_GUI)
   find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport)

@@ -145,7 +145,7 @@ TEST_F(Hazards, WarmStartSaysWhatPairedAVariableAndOffersTheChoice) {
   EXPECT_EQ(state(), u"by key: dense"_qs);
   clickTab("Rules");
   chooseOption("Pairing", 1);
-  EXPECT_EQ(state(), u"missing in the source"_qs);
+  EXPECT_EQ(state(), u"not in the source"_qs);
   window->warmStartPage().document().undoStack().setClean();
 }
 

@@ -168,14 +168,19 @@ class Bench:
                 out.write(weights, "model.weights.h5")
         return weights, archive
 
+    def dense_copies(self):
+        source, pickled = self.data / "dense.safetensors", self.data / "dense.pt"
+        if not source.exists():
+            self.run("export", self.workload("dense") / "a", "-o", source)
+        if not pickled.exists():
+            python = os.environ["CKPTSCOPE_TORCH_PYTHON"]
+            subprocess.run([python, HERE / "torch_peer.py", "convert", source, pickled], check=True)
+        return source, pickled, *self.keras_copies(source)
+
     def formats(self):
         torch = [os.environ["CKPTSCOPE_TORCH_PYTHON"], HERE / "torch_peer.py"]
-        bundle, source = self.workload("dense") / "a", self.data / "dense.safetensors"
-        if not source.exists():
-            self.run("export", bundle, "-o", source)
-        if not (pickled := self.data / "dense.pt").exists():
-            subprocess.run([*torch, "convert", source, pickled], check=True)
-        for copy in (pickled, *self.keras_copies(source)):
+        bundle, (source, *copies) = self.workload("dense") / "a", self.dense_copies()
+        for copy in copies:
             turns = [[self.seconds("stats", x, runs=1) for x in (copy, bundle)] for _ in range(12)]
             ours, theirs = map(min, zip(*turns, strict=True))
             self.report(f"stats {copy.name}: time over the bundle's", ours / theirs, "x", most=1.25)
@@ -216,32 +221,52 @@ class Bench:
         seconds = self.seconds("spectrum", square, "embedding/table", runs=2)
         self.report("spectrum of 4096 x 4096", seconds, "s", most=5)
 
-    def saving(self):
-        def timed(work):
-            shutil.rmtree(self.out.parent, ignore_errors=True)
-            self.out.parent.mkdir()
-            os.sync()
-            return best_seconds(work, 1)
+    def seconds_to_write(self, work):
+        shutil.rmtree(self.out.parent, ignore_errors=True)
+        self.out.parent.mkdir()
+        os.sync()
+        return best_seconds(work, 1)
 
-        for prefix in (self.workload("dense") / "a", self.workload("giant") / "model"):
-            name = f"edit {prefix.parent.name}"
-            edit = ["edit", prefix, "-o", self.out, "--force"]
-            dd = ["dd", f"if={data_file(prefix)}", f"of={self.out}.copy", "bs=1M", "conv=fsync"]
-            rounds = [
-                (
-                    timed(lambda dd=dd: subprocess.run([*dd, "status=none"], check=True)),
-                    timed(lambda edit=edit: self.run(*edit)),
-                    timed(lambda edit=edit: self.run(*edit, "--cast", ".=bfloat16")),
-                )
-                for _ in range(3)
+    def saving(self):
+        bundles = [self.workload("dense") / "a", self.workload("giant") / "model"]
+        for source in (*bundles, *self.dense_copies()):
+            is_bundle = source in bundles
+            name = f"edit {source.parent.name if is_bundle else source.name}"
+            edit = ["edit", source, "-o", f"{self.out}{''.join(source.suffixes)}", "--force"]
+            cast = [*edit, "--cast", ".=bfloat16"]
+            dd = ["dd", f"if={data_file(source) if is_bundle else source}", f"of={self.out}.copy"]
+            jobs = [
+                lambda dd=dd: subprocess.run(
+                    [*dd, "bs=1M", "conv=fsync", "status=none"], check=True
+                ),
+                lambda edit=edit: self.run(*edit),
+                lambda cast=cast: self.run(*cast),
             ]
-            copy, ours, cast = map(min, zip(*rounds, strict=True))
+            rounds = [list(map(self.seconds_to_write, jobs)) for _ in range(3)]
+            copy, ours, casting = map(min, zip(*rounds, strict=True))
             self.report(name, ours, "s")
             self.report(f"{name}: time over a copy with fsync", ours / copy, "x", most=1.2)
-            self.report(f"{name} --cast: time over that copy", cast / copy, "x")
-            self.report(
-                f"{name} --cast: memory", self.run(*edit, "--cast", ".=bfloat16"), "MiB", most=128
-            )
+            self.report(f"{name} --cast: time over that copy", casting / copy, "x", most=1.2)
+            self.report(f"{name}: memory", max(self.run(*edit), self.run(*cast)), "MiB", most=64)
+        shutil.rmtree(self.out.parent)
+
+    def lora(self):
+        torch = [os.environ["CKPTSCOPE_TORCH_PYTHON"], HERE / "lora_peer.py"]
+        memory = []
+        for depth in 4, 32:
+            home = self.data / f"lora_{depth}"
+            if not (home / "adapter").exists():
+                subprocess.run([*torch, "make", home, str(depth)], check=True)
+            merge = ["edit", home / "base", "--merge-lora", home / "adapter", "-o", self.out]
+            memory.append(self.run(*merge, "--force"))
+        ours = min(self.seconds_to_write(lambda: self.run(*merge)) for _ in range(3))
+        peer = min(
+            float(subprocess.check_output([*torch, "merge", home, self.out])) for _ in range(3)
+        )
+        self.report("--merge-lora", ours, "s")
+        self.report("--merge-lora: times as fast as peft", peer / ours, "x", least=3)
+        self.report("--merge-lora: memory", memory[1], "MiB", most=64)
+        self.report("--merge-lora: memory over a model of an eighth", memory[1] / memory[0], "x")
         shutil.rmtree(self.out.parent)
 
     def tables(self):
@@ -439,6 +464,7 @@ GROUPS = {
     "shards": Bench.shards,
     "health": Bench.health,
     "saving": Bench.saving,
+    "lora": Bench.lora,
     "tables": Bench.tables,
     "scaling": Bench.scaling,
     "growth": Bench.growth,

@@ -10,7 +10,9 @@
 #include <QElapsedTimer>
 #include <QLineEdit>
 #include <QMenu>
+#include <QScrollBar>
 #include <QSettings>
+#include <QTabBar>
 #include <QTemporaryDir>
 #include <QTest>
 #include <QTimer>
@@ -21,6 +23,7 @@
 #include "widgets/compare/compare_page.h"
 #include "widgets/embeddings/row_map_plot.h"
 #include "widgets/plots/heat_map_plot.h"
+#include "widgets/plots/layer_map/layer_map.h"
 #include "widgets/tree/branch_view.h"
 
 namespace ckptscope::ui {
@@ -79,6 +82,20 @@ class WindowBench {
     source.setCurrentIndex(source.model()->index(0, 0));
     measure("unticking all", [&] { QTest::keyClick(&source, Qt::Key_Space); });
     measure("ticking all", [&] { QTest::keyClick(&source, Qt::Key_Space); });
+    measure("choosing a row of the map", [&] {
+      auto& map = shown<LayerMap>("Map of the target");
+      QTest::mouseClick(
+          &map, Qt::LeftButton, {},
+          map.rectOfLabel(map.contents().layout->stacks.front().rows.front().label).center());
+    });
+    measure("scrolling the linked trees", [&] {
+      source.setFocus();
+      for (int row = 0; row < 20; ++row) {
+        source.verticalScrollBar()->setValue(row);
+        runFor(20);
+      }
+    });
+    shown<QTabBar>().setCurrentIndex(1);
     measure("typing a pattern", [&] { typeInto("Pattern", "block_1.*kernel"); });
     reportMemory("with Warm Start too");
   }

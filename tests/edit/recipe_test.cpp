@@ -52,7 +52,7 @@ TEST(Recipes, OfVersion1OpenWhole) {
 
 TEST(Recipes, SayWhatIsWrongWithThem) {
   const auto refusal = [](const char* text) { return ParseRecipe(text, "/").status(); };
-  EXPECT_THAT(refusal(R"({"recipe_version": 2, "later": 1})"), FailsWith("use a newer one"));
+  EXPECT_THAT(refusal(R"({"recipe_version": 3, "later": 1})"), FailsWith("use a newer one"));
   EXPECT_THAT(refusal(R"({"warm_start_plan_version": 1})"), FailsWith("not a recipe"));
   EXPECT_THAT(refusal(R"({"recipe_version": 1, "steps": [oops]})"), FailsWith("oops"));
   EXPECT_THAT(refusal(R"({"recipe_version": 1, "steps": [{"action": "dorp"}]})"),

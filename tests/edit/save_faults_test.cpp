@@ -49,6 +49,12 @@ struct Scene {
   const char* fixture;
   const char* key;
   bool replaces;
+  const char* name;
+  const char* output = "out";
+  int64_t shard_bytes = 0;
+  const char* index = nullptr;  // The file that stands for the output, if that has another name.
+
+  friend void PrintTo(const Scene& scene, std::ostream* out) { *out << scene.fixture; }
 };
 
 // NOLINTNEXTLINE(misc-multiple-inheritance): it is how GoogleTest gives a fixture parameters.
@@ -58,13 +64,19 @@ class SaveFaults : public testing::Test, public testing::WithParamInterface<Scen
   SaveFaults() { SetThreadCount(1); }
   ~SaveFaults() override { SetThreadCount(0); }
 
+  static bool IsTensorFlow() { return std::string_view(GetParam().fixture).starts_with("tf"); }
+
   Revision SetTo(const char* value) const {
     return Edited(input, {{Step::Action::kSet, {GetParam().key}, value}});
   }
 
+  Destination To() const {
+    return {.path = output, .may_replace = true, .shard_bytes = GetParam().shard_bytes};
+  }
+
   void Reset() const {
     fs::remove_all(folder / "new");
-    if (GetParam().replaces) Must(SaveRevision(SetTo("1"), {output}));
+    if (GetParam().replaces) Must(SaveRevision(SetTo("1"), To()));
   }
 
   // Saves, doing `act` before call number `moment`. None if it made fewer calls.
@@ -73,17 +85,19 @@ class SaveFaults : public testing::Test, public testing::WithParamInterface<Scen
     const Revision revision = SetTo("2");
     int calls = 0;
     before_call = [&] { return calls++ == moment ? act() : 0; };
-    const absl::Status status =
-        SaveRevision(revision, {.path = output, .may_replace = true}, work).status();
+    const absl::Status status = SaveRevision(revision, To(), work).status();
     before_call = nullptr;
     return calls > moment ? std::optional(status) : std::nullopt;
   }
 
   // "absent", or the value that a whole output holds.
   std::string Output() const {
-    if (!fs::exists(output) && !fs::exists(output.string() + ".index")) return "absent";
-    const auto saved = OpenModel(output);
-    EXPECT_TRUE(GraphOf(*saved).has_value());
+    const fs::path whole =
+        GetParam().index != nullptr ? output.parent_path() / GetParam().index : output;
+    if (!fs::exists(whole) && !fs::exists(output.string() + ".index")) return "absent";
+    const auto saved = OpenModel(whole);
+    EXPECT_TRUE(!IsTensorFlow() || GraphOf(*saved).has_value());
+    EXPECT_EQ(saved->stored().VerifyFile({}), absl::OkStatus());
     for (size_t i = 0; i < saved->stored().tensors().size(); ++i)
       EXPECT_EQ(VerifyTensor(saved->stored(), TensorAt(i), {}), absl::OkStatus());
     return ValuesOf(saved->stored(), GetParam().key).front();
@@ -104,8 +118,10 @@ class SaveFaults : public testing::Test, public testing::WithParamInterface<Scen
   }
 
   TempFolder folder;
-  fs::path input = folder.CopyOf(Fixture(GetParam().fixture));
-  fs::path output = folder / "new/out";
+  fs::path fixture = Fixture(GetParam().fixture);
+  fs::path home = folder.CopyOf(fs::is_directory(fixture) ? fixture : fixture.parent_path());
+  fs::path input = fs::is_directory(fixture) ? home : home / fixture.filename();
+  fs::path output = folder / "new" / GetParam().output;
 };
 
 TEST_P(SaveFaults, AFullDiskChangesNothing) {
@@ -116,7 +132,7 @@ TEST_P(SaveFaults, AFullDiskChangesNothing) {
               }
               return status;
             }),
-            9);
+            IsTensorFlow() ? 9 : 3);
 }
 
 TEST_P(SaveFaults, ACancelChangesNothing) {
@@ -129,11 +145,11 @@ TEST_P(SaveFaults, ACancelChangesNothing) {
                               },
                               {stop.get_token()});
             }),
-            3);
+            IsTensorFlow() ? 3 : 1);
 }
 
 TEST_P(SaveFaults, AKillLeavesTheOutputWholeOrAbsent) {
-  const auto inputs = TreeOf(input);
+  const auto inputs = TreeOf(home);
   std::string seen;
   for (int moment = 0, status = 1; status != 0; ++moment) {
     Reset();
@@ -144,20 +160,36 @@ TEST_P(SaveFaults, AKillLeavesTheOutputWholeOrAbsent) {
     }
     ASSERT_EQ(waitpid(child, &status, 0), child);
     if (const std::string found = Output(); !seen.ends_with(found)) seen += " " + found;
-    ASSERT_EQ(TreeOf(input), inputs);
+    ASSERT_EQ(TreeOf(home), inputs);
   }
   EXPECT_EQ(seen, GetParam().replaces ? " 1 absent 2" : " absent 2");
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Outputs, SaveFaults,
-    testing::Values(Scene{"tf1_ctr_run", "global_step", false},
-                    Scene{"tf1_ctr_run", "global_step", true},
-                    Scene{"tf219_lstm_export", "variables/0/.ATTRIBUTES/VARIABLE_VALUE", false},
-                    Scene{"tf219_lstm_export", "variables/0/.ATTRIBUTES/VARIABLE_VALUE", true}),
-    [](const auto& scene) {
-      return scene.param.fixture + std::string(scene.param.replaces ? "_replacing" : "");
-    });
+std::vector<Scene> AllScenes() {
+  constexpr const char* kOfKeras = "layers/dense/vars/1";
+  std::vector<Scene> scenes;
+  for (const bool replaces : {false, true}) {
+    scenes.insert(
+        scenes.end(),
+        {{"tf1_ctr_run", "global_step", replaces, "bundle"},
+         {"tf219_lstm_export", "variables/0/.ATTRIBUTES/VARIABLE_VALUE", replaces, "saved_model"},
+         {"pytorch/epoch_1.pt", "model/head.bias", replaces, "pytorch", "out.pt"},
+         {"safetensors/sharded", "model.norm.weight", replaces, "model_folder"},
+         {"safetensors/sharded", "model.norm.weight", replaces, "safetensors", "out.safetensors"},
+         {"safetensors/sharded", "model.norm.weight", replaces, "shards", "out.safetensors", 3000,
+          "out.safetensors.index.json"},
+         {"keras/model.keras", kOfKeras, replaces, "keras", "out.keras"},
+         {"keras/model.keras", kOfKeras, replaces, "keras_shards", "out.weights.json", 400},
+         {"keras/legacy.h5", "model_weights/zeta/zeta/bias", replaces, "keras_legacy", "out.h5"}});
+  }
+  return scenes;
+}
+
+INSTANTIATE_TEST_SUITE_P(Outputs, SaveFaults, testing::ValuesIn(AllScenes()),
+                         [](const auto& scene) {
+                           return scene.param.name +
+                                  std::string(scene.param.replaces ? "_replacing" : "");
+                         });
 
 // Its time is put back, so that only the checksum can tell.
 TEST(ExportFaults, BytesThatChangeWhileTheyAreWrittenRefuseIt) {

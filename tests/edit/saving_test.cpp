@@ -30,7 +30,7 @@ class Saving : public testing::Test {
   }
 
   TempFolder folder;
-  SaveRequest request{.path = folder / "new/run/model.ckpt-0"};
+  SaveRequest request{{.path = folder / "new/run/model.ckpt-0"}};
 };
 
 // NOLINTNEXTLINE(misc-multiple-inheritance): it is how GoogleTest gives a fixture parameters.
@@ -101,7 +101,7 @@ TEST_F(Saving, LeavesNothingWhenCancelledOrOutOfRoom) {
   EXPECT_TRUE(absl::IsCancelled(Save(*large, {stop.get_token()})));
   EXPECT_THAT(Disk(), IsEmpty());
 
-  request = {.path = Small("old", 1), .may_replace = true};
+  request = {{.path = Small("old", 1), .may_replace = true}};
   const auto before = Disk();
   rlimit limit{};
   getrlimit(RLIMIT_FSIZE, &limit);
@@ -121,7 +121,7 @@ TEST_F(Saving, RefusesAnInputByAnySpelling) {
   fs::create_hard_link(folder / "in.index", folder / "twin.index");
   const auto before = Disk();
   for (const char* spelling : {"in", "in.index", "link/in", "absent/../in", "twin"}) {
-    request = {.path = folder / spelling, .inputs = InputFiles(input->save()), .may_replace = true};
+    request = {{.path = folder / spelling, .may_replace = true}, InputFiles(input->save())};
     EXPECT_THAT(Save(input->stored()), FailsWith("one of the inputs")) << spelling;
   }
   EXPECT_EQ(Disk(), before);
@@ -147,7 +147,7 @@ TEST_F(Saving, ReplacesNothingButACheckpoint) {
   WriteBytes(folder / "notes.txt", "mine");
   const auto before = Disk();
   for (const char* name : {"notes.txt", "other.data"}) {
-    request = {.path = folder / name, .may_replace = true};
+    request = {{.path = folder / name, .may_replace = true}};
     EXPECT_THAT(Save(*input), FailsWith("is in the way"));
   }
   EXPECT_EQ(Disk(), before);

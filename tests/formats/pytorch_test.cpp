@@ -23,7 +23,7 @@ TEST(PyTorch, MentionsEveryTensorOfAnOddKind) {
   EXPECT_THAT(file->listing().values.front().text, HasSubstr("a sparse tensor"));
   EXPECT_EQ(ValuesOf(*file, "1").back(), "6");
   EXPECT_THAT(file->listing().values,
-              testing::Contains(PlainValue{"quantized/scale", "0.5", true}));
+              testing::Contains(PlainValue{"quantized/scale", "0.5", true, true}));
   EXPECT_EQ(Ckpt({"check", Fixture("pytorch/odd.pt")}).status, 0);
 }
 

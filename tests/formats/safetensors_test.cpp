@@ -341,15 +341,18 @@ TEST_F(Safetensors, AnExportKeepsEveryBitAndNeverReplacesAShard) {
   EXPECT_EQ(TreeOf(model), before);
 }
 
-TEST_F(Safetensors, ItIsNeverSavedAsTensorFlow) {
-  const std::string out = folder / "out/m";
-  for (const Result& result :
-       {Ckpt({"edit", model, "-o", out}), Ckpt({"average", model, model, "-o", out}),
-        Ckpt({"warm-start", "export", "--source", model, "--as", "checkpoint", "-o", out})}) {
-    EXPECT_EQ(result.status, 2);
-    EXPECT_THAT(result.err, HasSubstr("is a safetensors checkpoint, and ckptscope cannot"));
+TEST_F(Safetensors, EveryCommandSavesItAsSafetensors) {
+  const std::string out = folder / "out";
+  for (std::vector<std::string> words :
+       {std::vector<std::string>{"edit", model},
+        {"average", model, model},
+        {"warm-start", "export", "--source", model, "--as", "checkpoint"}}) {
+    words.insert(words.end(), {"-o", out});
+    EXPECT_EQ(Ckpt(words).status, 0);
+    EXPECT_EQ(OpenModel(out)->format().title, "safetensors");
+    EXPECT_EQ(Ckpt({"diff", model, out}).status, 0);
+    fs::remove_all(out);
   }
-  EXPECT_FALSE(fs::exists(folder / "out"));
 }
 
 TEST(UnreadFormats, AreNamedAndNeverCalledCutShort) {

@@ -162,7 +162,7 @@ void WindowDriver::answerFileDialogs(std::vector<fs::path> paths) {
   if (paths.empty()) return;
   QTimer::singleShot(0, [paths = std::move(paths)] {
     auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
-    ASSERT_NE(dialog, nullptr);
+    if (dialog == nullptr) return answerFileDialogs(paths);  // It may follow a job.
     dialog->findChild<QLineEdit*>()->setText(ui::fromPath(paths.front()));
     QObject::connect(dialog, &QObject::destroyed,
                      [paths] { answerFileDialogs({paths.begin() + 1, paths.end()}); });

@@ -83,7 +83,7 @@ class WarmExport : public testing::Test {
  protected:
   std::shared_ptr<const Model> Write(Plan plan) {
     plan.form = "checkpoint";
-    notes = Must(ExportWarmStart(Resolved(plan), {out, true}));
+    notes = Must(ExportWarmStart(Resolved(plan), {out, true})).notes;
     return OpenModel(out);
   }
 

@@ -86,11 +86,11 @@ TEST_F(OtherFormats, AFilterOfAPyTorchConvolutionIsARow) {
   EXPECT_EQ(IndexBeforeFlattening({3, 2, 2, 3}, {2, 10}), (Index{2, 1, 1, 1}));
 }
 
-TEST_F(OtherFormats, SavesCannotBeAveraged) {
+TEST_F(OtherFormats, SavesCanBeAveraged) {
   open(Fixture("keras/run"));
   press(Qt::Key_3, Qt::ControlModifier);
   shown<QTreeWidget>("Saves").selectAll();
-  EXPECT_FALSE(shownButton("Average…").isEnabled());
+  EXPECT_TRUE(shownButton("Average…").isEnabled());
 }
 
 TEST_F(OtherFormats, EveryPageShowsEachFormat) {

@@ -76,15 +76,10 @@ TEST_F(SafetensorsWindow, FollowsATrainerRun) {
   EXPECT_THAT(textOf("verdict"), HasSubstr("21 of 21 variables changed"));
 }
 
-TEST_F(SafetensorsWindow, SaysThatItCannotEditOrWarmStart) {
+TEST_F(SafetensorsWindow, AModelIsASourceOfAWarmStart) {
   open(Fixture("safetensors/sharded"));
-  const auto* reason = window->findChild<QAction*>(u"notEditable"_qs);
-  EXPECT_TRUE(reason->isVisible());
-  EXPECT_EQ(reason->text(), u"ckptscope cannot edit safetensors checkpoints"_qs);
   press(Qt::Key_4, Qt::ControlModifier);
-  EXPECT_THAT(visibleText(), HasSubstr("cannot warm start from or into safetensors"));
-  press(Qt::Key_1, Qt::ControlModifier);
-  EXPECT_THAT(visibleText(), Not(HasSubstr("cannot warm start")));
+  EXPECT_THAT(textOf("verdict"), HasSubstr("21 of 21"));
 }
 
 }  // namespace

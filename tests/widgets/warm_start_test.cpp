@@ -35,6 +35,7 @@ class WarmStart : public WindowDriver {
   void start(const fs::path& from, const fs::path& into = {}) {
     open(from);
     press(Qt::Key_4, Qt::ControlModifier);
+    clickTab("Rules");
     if (!into.empty()) chooseCheckpoint("Target", into.string() + ".index");
   }
 
@@ -218,7 +219,7 @@ TEST_F(WarmStart, ReadsAReplacedSourceAgainOnReload) {
 
 TEST_F(WarmStart, HasPresets) {
   start(TrainedSource(), FreshTarget("head5"));
-  EXPECT_EQ(stateOf("model/head/kernel"), "shape: source has 4×3");
+  EXPECT_EQ(stateOf("model/head/kernel"), "source is 4×3");
   choosePreset("All Compatible");
   EXPECT_THAT(textOf("verdict"), HasSubstr("11 of 13"));
   choosePreset("Everything");
@@ -230,7 +231,7 @@ TEST_F(WarmStart, HasPresets) {
 
 TEST_F(WarmStart, RenamesBySuggestionDragAndPattern) {
   start(TrainedSource(), FreshTarget("renamed"));
-  EXPECT_EQ(stateOf("tower/embedding"), "missing in the source");
+  EXPECT_EQ(stateOf("tower/embedding"), "not in the source");
   push("Accept the rename");
   EXPECT_EQ(stateOf("tower/embedding"), "loaded from model/embedding");
   drag("model/dense", "tower/dense_1");

@@ -42,7 +42,10 @@ bool isApplicable(const Document& document, Step::Action action) {
     return !model.variables().empty() && model.variables().front().table != nullptr;
   if (action == kStripOptimizer || action == kResetOptimizer)
     return has(Role::kSlot) || has(Role::kCounter);
-  if (action == kSetStep) return model.global_step().has_value();
+  if (action == kSetStep)
+    return model.global_step() ||
+           std::ranges::count(model.stored().listing().values, "global_step", &PlainValue::key) > 0;
+  if (action == kDropLost) return !model.stored().problems().empty();
   return action != kUseAverages || has(Role::kMovingAverage);
 }
 
@@ -103,12 +106,12 @@ void EditCommands::createActions() {
       separator(),
       rename,
       drop,
-      submenu(tr("Va&riables"),
-              {actionFor(kRename), actionFor(kDrop), actionFor(kKeep), actionFor(kImport)}),
+      submenu(tr("Va&riables"), {actionFor(kRename), actionFor(kDrop), actionFor(kKeep),
+                                 actionFor(kImport), actionFor(kDropLost)}),
       submenu(tr("&Values"), {actionFor(kSet), actionFor(kInit), actionFor(kReplaceNonFinite),
-                              actionFor(kLoad), actionFor(kCast)}),
-      submenu(tr("&Shape"), {actionFor(kResize), actionFor(kRemap), actionFor(kJoin),
-                             actionFor(kSplit), actionFor(kPartition)}),
+                              actionFor(kLoad), actionFor(kCast), actionFor(kMergeLora)}),
+      submenu(tr("&Shape"), {actionFor(kResize), actionFor(kTranspose), actionFor(kRemap),
+                             actionFor(kJoin), actionFor(kSplit), actionFor(kPartition)}),
       submenu(tr("&Optimizer"),
               {actionFor(kStripOptimizer, false), actionFor(kResetOptimizer, false),
                actionFor(kUseAverages), actionFor(kSetStep)}),
@@ -123,7 +126,11 @@ QAction* EditCommands::actionFor(Step::Action action, bool asks) {
   auto* item = new QAction(asks ? spec.title + u'…' : spec.title, this);
   item->setStatusTip(spec.explanation);
   connect(item, &QAction::triggered, this, [this, action, asks] {
-    asks ? askFor(draftOf(action)) : m_session.edits().add(draftOf(action));
+    // The dialog says first which slots are only guessed to belong to what is dropped.
+    const bool dropsGuesses =
+        action == kDrop && std::ranges::any_of(m_session.document()->model->description().meanings,
+                                               &Meaning::is_tie_guessed);
+    asks || dropsGuesses ? askFor(draftOf(action)) : m_session.edits().add(draftOf(action));
   });
   m_stepActions.emplace(action, item);
   return item;

@@ -160,9 +160,7 @@ void ChangesDock::explain() {
   QString text =
       tr("Select a variable and press F2 to rename it or Delete to drop it, type into a cell, or "
          "choose a step from the Edit menu. Your original files are never changed.");
-  if (const Save* save = m_session.save(); save != nullptr && save->format->writer == nullptr) {
-    text = tr("ckptscope cannot edit %1 checkpoints.").arg(displayText(save->format->title));
-  } else if (step && *step < replay.outcomes.size()) {
+  if (step && *step < replay.outcomes.size()) {
     text = linesText(replay.outcomes[*step].notes);
     if (text.isEmpty()) text = StepForm::specOf(replay.steps[*step].action).explanation;
   } else if (step && !replay.error.ok()) {

@@ -11,6 +11,7 @@
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/edit/destination_dialog.h"
 #include "widgets/session/checkpoint_button.h"
 
 namespace ckptscope::ui {
@@ -30,11 +31,7 @@ absl::StatusOr<RevisionPtr> wholeRevision(const EditStore::Replayer& replayer, c
 
 // The name does not end in a number, so that it is not mistaken for a later save of the run.
 fs::path suggestionFor(const Model& model) {
-  const std::optional<Package>& package = model.description().package;
-  const fs::path beside = (package ? fs::absolute(package->folder.path()).lexically_normal()
-                                   : model.save().address.path())
-                              .native() +
-                          "-edited";
+  const fs::path beside = stemOf(model).native() + "-edited";
   // A sample, or someone else's run, may lie in a read-only folder.
   const bool isReadOnly = !QFileInfo(fromPath(beside.parent_path())).isWritable();
   return isReadOnly ? toPath(QDir::homePath()) / beside.filename() : beside;
@@ -127,15 +124,14 @@ void EditSaver::askWhere(bool isPlain) {
   if (!m_session.edits().original() || !saveAs->isEnabled()) return;
   const Model& model = *m_session.edits().original();
   const bool isFolder = !isPlain && model.description().package;
-  const QString path = QFileDialog::getSaveFileName(
-      m_window,
+  const QString title =
       isFolder ? tr("Save as a New %1 Folder").arg(displayText(model.description().package->title))
-               : tr("Save as a New Checkpoint"),
-      fromPath(suggestionFor(model)),
-      isFolder ? QString()
-               : tr("Checkpoints (*.%1)").arg(displayText(model.format().writer->suffix)),
-      nullptr, QFileDialog::DontConfirmOverwrite);
-  if (!path.isEmpty()) write({.path = toPath(path), .is_plain = isPlain});
+               : tr("Save as a New Checkpoint");
+  if (std::optional<Destination> destination =
+          askForDestination(m_window, title, model, suggestionFor(model))) {
+    destination->is_plain = isPlain;
+    write(*destination);
+  }
 }
 
 void EditSaver::write(const Destination& destination) {
@@ -159,10 +155,10 @@ void EditSaver::finishWriting(const Destination& destination, const Recipe& step
     Q_EMIT saved(*result);
   } else if (!absl::IsAlreadyExists(result.status())) {
     fail(result.status());
-  } else if (ask(m_window, tr("Save As"),
-                 tr("%1. Replace that checkpoint?").arg(errorText(result.status())),
-                 QMessageBox::Yes | QMessageBox::No, QMessageBox::No) == QMessageBox::Yes) {
-    write({.path = destination.path, .may_replace = true, .is_plain = destination.is_plain});
+  } else if (mayReplaceCheckpoint(m_window, tr("Save As"), result.status())) {
+    Destination replacing = destination;
+    replacing.may_replace = true;
+    write(replacing);
   }
 }
 

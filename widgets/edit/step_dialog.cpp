@@ -183,7 +183,8 @@ void StepDialog::showChanges(const Preview& preview) {
       QTreeWidgetItem* row =
           m_changes->addRow({displayText(loss.name), countText(loss.overflows),
                              countText(loss.underflows), roundedText(loss.largest_error)});
-      if (loss.overflows > 0) row->setIcon(0, themedIcon("error", Tint::Error));
+      if (loss.overflows > 0 && !preview.replay.error.ok())
+        row->setIcon(0, themedIcon("error", Tint::Error));
     }
   }
   m_changes->fitColumns();

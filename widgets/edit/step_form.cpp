@@ -20,15 +20,17 @@ namespace {
 
 bool allowsEmptySubject(Step::Action action) {
   constexpr std::array kNeedsNames = {
-      Step::Action::kDrop,   Step::Action::kKeep,  Step::Action::kSet,  Step::Action::kLoad,
-      Step::Action::kResize, Step::Action::kRemap, Step::Action::kJoin, Step::Action::kSplit};
+      Step::Action::kDrop, Step::Action::kKeep,   Step::Action::kSet,
+      Step::Action::kLoad, Step::Action::kResize, Step::Action::kRemap,
+      Step::Action::kJoin, Step::Action::kSplit,  Step::Action::kTranspose};
   return std::ranges::count(kNeedsNames, action) == 0;
 }
 
 QStringList fillsFor(Step::Action action) {
   QStringList fills;
   for (const std::string_view example : FillerExamples()) {
-    if (example != "mean" || action != Step::Action::kInit) fills << displayText(example);
+    if ((example != "mean" && !example.starts_with("copy")) || action != Step::Action::kInit)
+      fills << displayText(example);
   }
   return fills;
 }
@@ -62,17 +64,14 @@ StepForm::StepForm(Step step, QWidget* parent)
               static_cast<int>(m_step.seed), [this](int seed) { m_step.seed = seed; });
   }
   if (m_spec.hasInterleaving) {
-    auto* interleaved = new QCheckBox(tr("Row r is in piece r mod N"));
-    interleaved->setToolTip(
-        tr("As in embedding_lookup with its default strategy, “mod”. Otherwise each piece is a "
-           "contiguous block of rows."));
-    interleaved->setChecked(m_step.interleaved);
-    m_layout->addRow(tr("Interleaved"), interleaved);
-    connect(interleaved, &QCheckBox::toggled, this, [this](bool isOn) {
-      m_step.interleaved = isOn;
-      Q_EMIT changed();
-    });
+    addFlag(tr("Interleaved"), tr("Row r is in piece r mod N"),
+            tr("As in embedding_lookup with its default strategy, “mod”. Otherwise each piece is a "
+               "contiguous block of rows."),
+            m_step.interleaved);
   }
+  if (m_step.action == Step::Action::kCast)
+    addFlag(tr("Too large"), tr("Clamp to the largest value that fits"),
+            tr("Otherwise a value that would overflow stops the cast"), m_step.clamps);
   if (m_spec.hasWeights) {
     QStringList names;
     for (const std::filesystem::path& file : m_step.files)
@@ -160,6 +159,18 @@ void StepForm::addNumber(const QString& label, const QString& toolTip, int least
   m_layout->addRow(label, number);
   connect(number, &QSpinBox::valueChanged, this, [this, store = std::move(store)](int chosen) {
     store(chosen);
+    Q_EMIT changed();
+  });
+}
+
+void StepForm::addFlag(const QString& label, const QString& text, const QString& toolTip,
+                       bool& flag) {
+  auto* box = new QCheckBox(text);
+  box->setToolTip(toolTip);
+  box->setChecked(flag);
+  m_layout->addRow(label, box);
+  connect(box, &QCheckBox::toggled, this, [this, &flag](bool isOn) {
+    flag = isOn;
     Q_EMIT changed();
   });
 }

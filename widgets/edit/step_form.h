@@ -50,6 +50,7 @@ class StepForm : public QWidget {
                      std::function<void(const QString&)> store);
   void addNumber(const QString& label, const QString& toolTip, int least, int value,
                  std::function<void(int)> store);
+  void addFlag(const QString& label, const QString& text, const QString& toolTip, bool& flag);
   void addFile(const QString& label, size_t number);
 
   Step m_step;

@@ -39,7 +39,7 @@ StepSpec StepForm::specOf(Step::Action action) {
               .value = tr("Step")};
     case kInit:
       return {.title = tr("Initialise"),
-              .explanation = tr("Reinitialises weights and their slots. “auto” follows Keras: "
+              .explanation = tr("Reinitialises weights and their slots. “auto” gives "
                                 "Glorot for kernels, ones for scales, and zeros for biases."),
               .subject = variables,
               .fill = tr("Fill with")};
@@ -60,6 +60,17 @@ StepSpec StepForm::specOf(Step::Action action) {
               tr("New dtype"),
               {u"bfloat16"_qs, u"float16"_qs, u"float32"_qs, u"float64"_qs, u"float8_e4m3fn"_qs,
                u"float8_e5m2"_qs}};
+    case kTranspose:
+      return {tr("Transpose"), tr("Swaps the two axes of a matrix, and of its slots."),
+              tr("Matrices")};
+    case kMergeLora:
+      return {.title = tr("Merge a LoRA Adapter"),
+              .explanation = tr("Adds an adapter that peft has saved to the weights. Choose its "
+                                "folder, or any file in it."),
+              .files = {tr("Adapter")}};
+    case kDropLost:
+      return {tr("Drop Lost Tensors"), tr("Drops what a cut-off file, a missing shard or a damaged "
+                                          "index has lost, so that the rest can be saved.")};
     case kResize:
       return {.title = tr("Resize an Axis"),
               .explanation =

@@ -204,9 +204,7 @@ void HistoryPage::showPlots() {
 void HistoryPage::enableButtons() {
   m_open->setEnabled(chosenSaves(false).size() == 1);
   m_compare->setEnabled(chosenSaves(true).size() == 2);
-  const Save* save = m_session.save();
-  m_average->setEnabled(chosenSaves(false).size() > 1 && save != nullptr &&
-                        save->format->writer != nullptr);
+  m_average->setEnabled(chosenSaves(false).size() > 1);
 }
 
 std::vector<std::filesystem::path> HistoryPage::chosenSaves(bool withEarlier) const {

@@ -121,13 +121,11 @@ BranchView::BranchView(BranchModel* model, const QString& name, QWidget* parent)
   header()->setStretchLastSection(false);
   header()->setSectionResizeMode(0, QHeaderView::Stretch);
   connect(m_model, &BranchModel::statesChanged, this, &BranchView::showStates);
-  const auto nodeAt = [this](const QModelIndex& row) {
-    return BranchModel::nodeAt(m_proxy->mapToSource(row));
-  };
+
   connect(this, &QTreeView::collapsed, this,
-          [this, nodeAt](const QModelIndex& row) { m_collapsed.insert(nodeAt(row)); });
+          [this](const QModelIndex& row) { m_collapsed.insert(nodeOf(row)); });
   connect(this, &QTreeView::expanded, this,
-          [this, nodeAt](const QModelIndex& row) { m_collapsed.remove(nodeAt(row)); });
+          [this](const QModelIndex& row) { m_collapsed.remove(nodeOf(row)); });
   connect(m_proxy, &QAbstractItemModel::modelReset, this, &BranchView::showNewTree);
 }
 
@@ -139,7 +137,7 @@ void BranchView::setMatches(std::vector<bool> matches) {
 }
 
 NodeId BranchView::selectedNode() const {
-  return BranchModel::nodeAt(m_proxy->mapToSource(selectionModel()->selectedRows().value(0)));
+  return nodeOf(selectionModel()->selectedRows().value(0));
 }
 
 std::string BranchView::selectedPath() const {
@@ -149,7 +147,15 @@ std::string BranchView::selectedPath() const {
 QModelIndex BranchView::indexOf(std::string_view path) const {
   const std::optional<NodeId> node =
       branches() && !path.empty() ? branches()->tree.Find(path) : std::nullopt;
-  return m_proxy->mapFromSource(m_model->indexOf(node.value_or(NameTree::kRoot)));
+  return indexOf(node.value_or(NameTree::kRoot));
+}
+
+QModelIndex BranchView::indexOf(NodeId node) const {
+  return m_proxy->mapFromSource(m_model->indexOf(node));
+}
+
+NodeId BranchView::nodeOf(const QModelIndex& index) const {
+  return BranchModel::nodeAt(m_proxy->mapToSource(index));
 }
 
 void BranchView::select(std::string_view path) {
@@ -164,7 +170,7 @@ void BranchView::select(std::string_view path) {
 void BranchView::reveal(const std::vector<size_t>& items) {
   constexpr int kMostRevealed = 40;
   for (const size_t item : items | std::views::take(kMostRevealed) | std::views::reverse)
-    scrollTo(m_proxy->mapFromSource(m_model->indexOf(branches()->nodeOf(item))));
+    scrollTo(indexOf(branches()->nodeOf(item)));
 }
 
 void BranchView::setColumnLetters(const QList<int>& letters) {
@@ -238,7 +244,7 @@ void BranchView::expandScopes() {
     for (const QModelIndex& parent : std::as_const(level)) {
       for (int row = 0; row < m_proxy->rowCount(parent); ++row) {
         const QModelIndex child = m_proxy->index(row, 0, parent);
-        const NodeId node = BranchModel::nodeAt(m_proxy->mapToSource(child));
+        const NodeId node = nodeOf(child);
         if (branches()->itemOf(node) || m_collapsed.contains(node)) continue;
         scopes << child;
         rows += m_proxy->rowCount(child);

@@ -29,6 +29,9 @@ class BranchView : public QTreeView {
   std::string selectedPath() const;
   // Returns an invalid index if the path does not exist or is filtered out.
   QModelIndex indexOf(std::string_view path) const;
+  QModelIndex indexOf(NodeId node) const;
+  // The root for an invalid index.
+  NodeId nodeOf(const QModelIndex& index) const;
   // The selection also applies to a tree that is set later.
   void select(std::string_view path);
   // Expands the scopes above the first few items, and scrolls to the first item.

@@ -30,9 +30,8 @@ absl::StatusOr<PreviewPtr> previewOf(
   return Preview::make(plan, sources, target, vocabularies, work);
 }
 
-absl::StatusOr<OutlinePtr> outlineOf(std::shared_ptr<const Model> model) {
-  CKPT_ASSIGN_OR_RETURN(SidePtr side, Side::Of(std::move(model)));
-  return std::make_shared<const Outline>(std::move(side));
+OutlinePtr outlineOf(std::shared_ptr<const Model> model) {
+  return std::make_shared<const Outline>(std::make_shared<const Side>(std::move(model)));
 }
 
 }  // namespace
@@ -102,10 +101,20 @@ void PlanDocument::addRule(Rule rule) {
   edit(displayText(Describe(rule)), [&](Plan& plan) { plan.AddRule(rule); });
 }
 
+void PlanDocument::addRules(const QString& title, const std::vector<Rule>& rules) {
+  edit(title, [&](Plan& plan) {
+    for (Rule rule : rules) {
+      rule.source = currentSource();
+      plan.AddRule(std::move(rule));
+    }
+  });
+}
+
 void PlanDocument::setSource(size_t source, const fs::path& path) {
   openThen(path, true, [this, source](const fs::path& found) {
     edit(tr("Choose a source"), [&](Plan& plan) {
       (source < plan.sources.size() ? plan.sources[source] : plan.sources.emplace_back()) = found;
+      fitForm(plan, found);
     });
     setCurrentSource(std::min(source, m_plan.sources.size() - 1));
   });
@@ -113,7 +122,10 @@ void PlanDocument::setSource(size_t source, const fs::path& path) {
 
 void PlanDocument::setTarget(const fs::path& path) {
   const auto use = [this](const fs::path& found) {
-    edit(tr("Choose the target"), [&](Plan& plan) { plan.target = found; });
+    edit(tr("Choose the target"), [&](Plan& plan) {
+      plan.target = found;
+      fitForm(plan, found);
+    });
   };
   path.empty() ? use(path) : openThen(path, false, use);
 }
@@ -185,14 +197,24 @@ bool PlanDocument::adaptToTarget() {
   const Side& target = m_preview->mapping.target();
   Plan plan = m_plan;
   if (!plan.target.empty()) plan.target = target.model().save().address.path();
-  if (const std::string_view form = target.rules().usual_form(target); !form.empty())
+  if (!target.is_of_tensorflow() ||
+      !m_preview->mapping.inputs.sources.front()->is_of_tensorflow()) {
+    plan.form = kCheckpointForm;
+  } else if (const std::string_view form = target.rules().usual_form(target); !form.empty()) {
     plan.form = form;
+  }
   if (plan == m_plan) return false;
   if (!plan.target.empty()) m_outlines[plan.target] = m_preview->target.outline;
   m_preview.reset();
   Q_EMIT previewChanged();
   setPlan(std::move(plan));
   return true;
+}
+
+// A ready checkpoint is the one form that suits every format.
+void PlanDocument::fitForm(Plan& plan, const fs::path& added) const {
+  if (m_outlines.contains(added) && !m_outlines.at(added)->side->is_of_tensorflow())
+    plan.form = kCheckpointForm;
 }
 
 void PlanDocument::refresh() {
@@ -206,9 +228,8 @@ void PlanDocument::refresh() {
         Outcome outcome;
         const auto open = [&](const fs::path& path) -> absl::StatusOr<OutlinePtr> {
           OutlinePtr outline = known.contains(path) ? known.at(path) : nullptr;
-          if (!outline && browsed && browsed->model->save().address.path() == path) {
-            CKPT_ASSIGN_OR_RETURN(outline, outlineOf(browsed->original()));
-          }
+          if (!outline && browsed && browsed->model->save().address.path() == path)
+            outline = outlineOf(browsed->original());
           if (!outline) {
             CKPT_ASSIGN_OR_RETURN(outline, openOutline(path));
           }

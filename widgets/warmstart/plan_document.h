@@ -43,6 +43,8 @@ class PlanDocument : public QObject {
   void edit(const QString& title, const std::function<void(Plan&)>& change,
             Merge merge = Merge::Never);
   void addRule(Rule rule);
+  // They are undone together.
+  void addRules(const QString& title, const std::vector<Rule>& rules);
 
   // These change the plan once the path has been opened. An index past the last source adds a
   // source.
@@ -72,6 +74,7 @@ class PlanDocument : public QObject {
   bool isUntouched() const { return m_undoStack.count() == 0 && m_file.empty(); }
   void followSession();
   bool adaptToTarget();
+  void fitForm(Plan& plan, const std::filesystem::path& added) const;
   void refresh();
   void openThen(const std::filesystem::path& path, bool isSource,
                 std::function<void(const std::filesystem::path&)> use);

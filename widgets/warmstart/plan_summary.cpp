@@ -1,5 +1,7 @@
 #include "widgets/warmstart/plan_summary.h"
 
+#include <numeric>
+
 #include <QPainter>
 
 #include "core/base/numbers.h"
@@ -72,7 +74,7 @@ PlanSummary::PlanSummary(QWidget* parent)
 }
 
 void PlanSummary::setPreview(const PreviewPtr& preview) {
-  m_shares = preview ? preview->shares : Shares{};
+  m_parameters = preview ? preview->parameters : decltype(m_parameters){};
   m_verdict->setText(preview ? verdictOf(*preview) : tr("Warm start"));
   m_caption->setText(preview ? captionOf(*preview)
                              : tr("Choose a source to load from, and optionally a target."));
@@ -86,13 +88,13 @@ void PlanSummary::paintEvent(QPaintEvent* /*event*/) {
   const double width = part.width();
   painter.fillRect(part, palette().color(QPalette::Mid));
   part.setWidth(0);
-  for (const auto& [count, color] :
-       {std::pair(m_shares.loaded, colors.data), {m_shares.in_conflict, colors.error}}) {
-    if (count == 0) continue;
+  const double all = std::accumulate(m_parameters.begin(), m_parameters.end(), 0.0);
+  for (const LoadState state : kLoadStates) {
+    const auto count = static_cast<double>(m_parameters.at(static_cast<size_t>(state)));
+    if (count == 0 || state == LoadState::Fresh) continue;
     part.setLeft(part.right());
-    part.setWidth(
-        std::max(2.0, width * static_cast<double>(count) / static_cast<double>(m_shares.all)));
-    painter.fillRect(part, color);
+    part.setWidth(std::max(2.0, width * count / all));
+    painter.fillRect(part, colorOfState(state, colors));
   }
 }
 

@@ -24,7 +24,7 @@ class PlanSummary : public QWidget {
   QLabel* m_verdict;
   QWidget* m_barPlace;
   QLabel* m_caption;
-  Shares m_shares;
+  std::array<int64_t, kLoadStates.size()> m_parameters{};
 };
 
 }  // namespace ckptscope::ui

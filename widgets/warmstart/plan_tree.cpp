@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include <QScrollBar>
+
 #include "widgets/common/text.h"
 
 namespace ckptscope::ui {
@@ -13,6 +15,7 @@ PlanTree::PlanTree(PlanTreeModel* model, QWidget* parent)
   setDragDropMode(model->isTarget() ? DropOnly : DragOnly);
   setDragDropOverwriteMode(true);  // Drop onto rows, not between them.
   setAutoExpandDelay(700);
+  viewport()->setMouseTracking(true);
   setContextMenuPolicy(Qt::CustomContextMenu);
   setEmptyTexts(tr("Nothing is open."), tr("No variable matches the filter."));
   connect(model, &QAbstractItemModel::modelReset, this, &PlanTree::fitColumns);
@@ -24,7 +27,31 @@ void PlanTree::fitColumns() {
   int shape = 8;
   for (const Item& item : m_plan->outline()->side->items() | std::views::take(kSample))
     shape = std::clamp(static_cast<int>(shapeText(item.shape).size()) + 4, shape, 16);
-  setColumnLetters({shape, m_plan->isTarget() ? 28 : 11});
+  setColumnLetters({shape, m_plan->isTarget() ? 22 : 9});
+}
+
+std::vector<PlanTree::Row> PlanTree::rowsInView() const {
+  std::vector<Row> rows;
+  for (QModelIndex index = indexAt({1, 1});
+       index.isValid() && visualRect(index).top() < viewport()->height();
+       index = indexBelow(index)) {
+    const NodeId node = nodeOf(index);
+    rows.push_back(
+        {node, isExpanded(index) ? node + 1 : branches()->tree.node(node).end, visualRect(index)});
+  }
+  return rows;
+}
+
+NodeId PlanTree::nodeAt(QPoint position) const { return nodeOf(indexAt(position)); }
+
+void PlanTree::bringTo(NodeId node, int top) {
+  QModelIndex shown = indexOf(node);
+  for (QModelIndex scope = shown.parent(); scope.isValid(); scope = scope.parent()) {
+    if (!isExpanded(scope)) shown = scope;
+  }
+  if (const QRect row = visualRect(shown); row.height() > 0)
+    verticalScrollBar()->setValue(verticalScrollBar()->value() +
+                                  ((row.top() - top) / row.height()));
 }
 
 }  // namespace ckptscope::ui

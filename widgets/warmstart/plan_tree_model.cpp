@@ -17,13 +17,14 @@ const QString kPathType = u"application/x-ckptscope-source-path"_qs;
 QString conflictText(const Mapping& mapping, size_t item) {
   switch (mapping.loads[item].conflict) {
     case Conflict::kShape:
-      return PlanTreeModel::tr("shape: source has %1")
-          .arg(mapping.loads[item].origin ? shapeText(mapping.OriginOf(item).shape) : u"none"_qs);
+      return PlanTreeModel::tr("source is %1")
+          .arg(mapping.loads[item].origin ? shapeText(mapping.ConvertedOriginOf(item).shape)
+                                          : u"none"_qs);
     case Conflict::kDType:
-      return PlanTreeModel::tr("dtype: source has %1")
+      return PlanTreeModel::tr("source is %1")
           .arg(displayText(DTypeName(mapping.OriginOf(item).dtype)));
     case Conflict::kMissing:
-      return PlanTreeModel::tr("missing in the source");
+      return PlanTreeModel::tr("not in the source");
     case Conflict::kVocabulary:
       return PlanTreeModel::tr("vocabulary error");
     default:
@@ -36,6 +37,7 @@ QString loadedText(const Load& load) {
     return PlanTreeModel::tr("%1 loaded").arg(countedText(std::ssize(load.parts), "partition"));
   if (load.vocabulary) return PlanTreeModel::tr("remapped");
   if (load.overlaps) return PlanTreeModel::tr("overlap");
+  if (load.conversion) return displayText(load.conversion->Summary());
   return load.casts ? PlanTreeModel::tr("cast") : PlanTreeModel::tr("loaded");
 }
 
@@ -73,6 +75,8 @@ void PlanTreeModel::setMatches(const std::vector<size_t>& items) {
   Q_EMIT statesChanged();
 }
 
+void PlanTreeModel::setLit(QSet<NodeId> nodes) { m_lit = std::move(nodes); }
+
 bool PlanTreeModel::passes(NodeId node) const {
   const Tally& tally = m_tree->tallies[node];
   const std::array passed = {true, tally.loaded > 0, tally.fresh > 0, tally.conflicts > 0,
@@ -101,6 +105,8 @@ QVariant PlanTreeModel::data(const QModelIndex& index, int role) const {
                  ? Colors(palette).quiet
                  : QVariant();
     case Qt::BackgroundRole:
+      if (m_lit.contains(node))
+        return mix(palette.color(QPalette::Base), Colors(palette).data, 0.25);
       if (m_matches[node] == Match::None) return {};
       return mix(palette.color(QPalette::Base), QColor(0xF0B429),
                  m_matches[node] == Match::Itself ? 0.35 : 0.1);
@@ -136,8 +142,7 @@ QMimeData* PlanTreeModel::mimeData(const QModelIndexList& indexes) const {
 bool PlanTreeModel::dropMimeData(const QMimeData* data, Qt::DropAction /*action*/, int /*row*/,
                                  int /*column*/, const QModelIndex& parent) {
   if (m_tree == nullptr || !data->hasFormat(kPathType)) return false;
-  Q_EMIT renameRequested(data->data(kPathType).toStdString(),
-                         outline()->tree.PathOf(nodeAt(parent)));
+  Q_EMIT linkRequested(data->data(kPathType).toStdString(), outline()->tree.PathOf(nodeAt(parent)));
   return true;
 }
 
@@ -178,11 +183,14 @@ QString PlanTreeModel::stateOfTarget(size_t item) const {
   if (std::ranges::any_of(variable.slots,
                           [&](size_t slot) { return mapping.loads[slot].IsLoaded(); }))
     text += tr(" with slots");
+  if (load.IsGuessed() && mapping.plan.Guesses()) return tr("guessed, %1").arg(text);
   const std::string& origin = mapping.OriginOf(item).path;
   const bool hasSeveral = mapping.inputs.sources.size() > 1;
   if (origin == variable.path)
     return hasSeveral ? tr("%1 from source %2").arg(text).arg(load.source + 1) : text;
   const QString source = hasSeveral ? u"%1: "_qs.arg(load.source + 1) : QString();
+  // The band shows where it comes from, and the column has room only for what happens to it.
+  if (load.conversion) return text;
   if (load.evidence != PairedBy::kKey && load.evidence != PairedBy::kPosition)
     return tr("%1 from %2%3").arg(text, source, displayText(origin));
   // The column is narrow, and only the layer's number differs. The tooltip has the whole name.
@@ -201,7 +209,7 @@ QString PlanTreeModel::toolTipFor(NodeId node) const {
                        displayText(RoleTitle(variable.role) + ", " + DTypeName(variable.dtype) +
                                    " " + FormatShape(variable.shape))};
   if (!m_isTarget) return toolTipOf(lines);
-  if (const auto names = side.GraphNamesOf(*item); !names.empty())
+  if (const auto names = side.GraphNamesOf(*item); side.is_of_tensorflow() && !names.empty())
     lines << tr("Patterns match against %1")
                  .arg(displayText(names.front().name) + (names.size() > 1 ? u", …"_qs : QString()));
   const Load& load = m_preview->mapping.loads[*item];
@@ -211,6 +219,7 @@ QString PlanTreeModel::toolTipFor(NodeId node) const {
                  .arg(displayText(PairedByTitle(load.evidence)),
                       displayText(m_preview->mapping.OriginOf(*item).key));
   }
+  if (load.IsGuessed()) lines << tr("This is a guess from the shapes and the order of the layers.");
   if (IsOptimizerOrStep(variable))
     lines << tr("The Optimizer and Global step options under Rules control this variable.");
   return toolTipOf(lines);

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <QSet>
+
 #include "widgets/warmstart/preview.h"
 
 namespace ckptscope::ui {
@@ -21,6 +23,9 @@ class PlanTreeModel : public BranchModel {
   // Highlights these items and their enclosing scopes.
   void setMatches(const std::vector<size_t>& items);
 
+  // Marks the other end of the link under the pointer. The view must then repaint.
+  void setLit(QSet<NodeId> nodes);
+  const QSet<NodeId>& lit() const { return m_lit; }
   bool isTarget() const { return m_isTarget; }
   // Null if there is nothing to show.
   const Outline* outline() const { return m_tree != nullptr ? m_tree->outline.get() : nullptr; }
@@ -40,7 +45,7 @@ class PlanTreeModel : public BranchModel {
 
  Q_SIGNALS:
   void tickRequested(const std::string& path, bool isTicked);
-  void renameRequested(const std::string& sourcePath, const std::string& targetPath);
+  void linkRequested(const std::string& sourcePath, const std::string& targetPath);
 
  private:
   QString textOf(NodeId node, Column column) const;
@@ -56,6 +61,7 @@ class PlanTreeModel : public BranchModel {
   const Preview::Tree* m_tree = nullptr;  // Points into m_preview.
   enum class Match : std::uint8_t { None, Below, Itself };
   std::vector<Match> m_matches;
+  QSet<NodeId> m_lit;
 };
 
 }  // namespace ckptscope::ui

@@ -1,5 +1,7 @@
 #include "widgets/warmstart/preview.h"
 
+#include "core/base/numbers.h"
+
 namespace ckptscope::ui {
 namespace {
 
@@ -52,7 +54,9 @@ Preview::Tree sourceTree(const Mapping& mapping, size_t source, const OutlinePtr
   std::vector<const Load*> takers(outline->side->size());
   for (const Load& load : mapping.loads) {
     if (!load.origin || load.source != source) continue;
-    if (takers[*load.origin] == nullptr || load.is_selected) takers[*load.origin] = &load;
+    for (const size_t origin : load.Origins()) {
+      if (takers[origin] == nullptr || load.is_selected) takers[origin] = &load;
+    }
   }
   // A variable that currently loads from another source can be ticked in this source instead.
   const auto hasSameNameInTarget = [&](size_t item) {
@@ -67,9 +71,64 @@ Preview::Tree sourceTree(const Mapping& mapping, size_t source, const OutlinePtr
   });
 }
 
+std::vector<Link> linksOf(const Mapping& mapping, size_t source, const Outline& from,
+                          const Outline& to) {
+  std::vector<Link> links;
+  for (const size_t item : to.modelItems) {
+    const Load& load = mapping.loads[item];
+    const LoadState state = stateOfLoad(load);
+    if (!load.origin && state == LoadState::Conflict)
+      links.push_back({NameTree::kRoot, to.nodeOf(item), state});
+    if (load.source != source) continue;
+    for (const size_t origin : load.Origins())
+      links.push_back({from.nodeOf(origin), to.nodeOf(item), state});
+  }
+  return links;
+}
+
+void countParameters(Preview& preview) {
+  const Mapping& mapping = preview.mapping;
+  for (const size_t item : preview.target.outline->modelItems) {
+    const Load& load = mapping.loads[item];
+    const int64_t all = ElementCount(mapping.target()[item].shape);
+    const int64_t own = load.IsLoaded() ? std::min(all, mapping.LoadedElements(item)) : all;
+    for (const auto& [state, count] :
+         {std::pair(stateOfLoad(load), own), {LoadState::Fresh, all - own}}) {
+      int64_t& sum = preview.parameters.at(static_cast<size_t>(state));
+      sum = SaturatingAdd(sum, count);
+    }
+  }
+}
+
 }  // namespace
 
-Outline::Outline(SidePtr opened) : Branches(treeOf(*opened)), side(std::move(opened)) {}
+Outline::Outline(SidePtr opened) : Branches(treeOf(*opened)), side(std::move(opened)) {
+  std::vector<LayerLayout::Weight> weights;
+  for (size_t i = 0; i < side->size(); ++i) {
+    if (!(*side)[i].IsModelState()) continue;
+    modelItems.push_back(i);
+    weights.push_back({(*side)[i].path, ElementCount((*side)[i].shape)});
+  }
+  layout = LayerLayout::Of(std::move(weights));
+}
+
+std::vector<std::string> Outline::scopesCovering(const std::vector<size_t>& items) const {
+  std::vector<int> chosen(tree.size());
+  std::vector<int> all(tree.size());
+  for (const size_t item : items) chosen[nodeOf(item)] = 1;
+  for (const size_t item : modelItems) all[nodeOf(item)] = 1;
+  for (NodeId node = tree.size() - 1; node != NameTree::kRoot; --node) {
+    chosen[tree.node(node).parent] += chosen[node];
+    all[tree.node(node).parent] += all[node];
+  }
+  std::vector<std::string> scopes;
+  for (NodeId node = NameTree::kRoot; node < tree.size();) {
+    const bool isWhole = chosen[node] > 0 && chosen[node] == all[node];
+    if (isWhole) scopes.push_back(tree.PathOf(node));
+    node = isWhole || chosen[node] == 0 ? tree.node(node).end : node + 1;
+  }
+  return scopes;
+}
 
 absl::StatusOr<PreviewPtr> Preview::make(Plan plan, const std::vector<OutlinePtr>& sources,
                                          const OutlinePtr& target, VocabularyCache& vocabularies,
@@ -86,8 +145,12 @@ absl::StatusOr<PreviewPtr> Preview::make(Plan plan, const std::vector<OutlinePtr
     return tallyOf(mapping.target()[item], load.is_selected, load.conflict != Conflict::kNone,
                    true);
   });
-  for (size_t i = 0; i < sources.size(); ++i)
-    preview.sources.push_back(sourceTree(mapping, i, sources[i]));
+  for (size_t i = 0; i < sources.size(); ++i) {
+    Tree& tree = preview.sources.emplace_back(sourceTree(mapping, i, sources[i]));
+    tree.links = linksOf(mapping, i, *sources[i], *preview.target.outline);
+    if (target) tree.blockMappings = BlockMappingsOf(sources[i]->layout, target->layout);
+  }
+  countParameters(preview);
   preview.shares = SharesOf(mapping);
   return std::make_shared<const Preview>(std::move(preview));
 }

@@ -4,9 +4,11 @@
 #include <memory>
 #include <vector>
 
+#include "core/warmstart/block_links.h"
 #include "core/warmstart/notices/notices.h"
 #include "core/warmstart/shares.h"
 #include "widgets/tree/branch_model.h"
+#include "widgets/warmstart/load_state.h"
 
 namespace ckptscope::ui {
 
@@ -14,7 +16,12 @@ namespace ckptscope::ui {
 struct Outline : Branches {
   explicit Outline(SidePtr opened);
 
+  // The fewest scopes and variables whose weights and moving statistics are exactly these items.
+  std::vector<std::string> scopesCovering(const std::vector<size_t>& items) const;
+
   SidePtr side;
+  std::vector<size_t> modelItems;  // One for each weight of `layout`.
+  LayerLayout layout;
 };
 
 using OutlinePtr = std::shared_ptr<const Outline>;
@@ -30,11 +37,21 @@ struct Tally {
   bool hasModelState = false;
 };
 
+// A weight or a moving statistic of the target, and one variable of a source that it draws on.
+struct Link {
+  NodeId from = NameTree::kRoot;  // The root if it has no partner.
+  NodeId to = NameTree::kRoot;
+  LoadState state = LoadState::Fresh;
+};
+
 // Everything that the page shows about a plan. It is immutable, so jobs can share it.
 struct Preview {
   struct Tree {
     OutlinePtr outline;
     std::vector<Tally> tallies;  // For each node.
+    // These two are only for a source.
+    std::vector<Link> links;
+    std::vector<BlockMapping> blockMappings;
   };
 
   static absl::StatusOr<std::shared_ptr<const Preview>> make(Plan plan,
@@ -48,6 +65,7 @@ struct Preview {
   Tree target;
   std::vector<Tree> sources;
   Shares shares;
+  std::array<int64_t, kLoadStates.size()> parameters{};  // In each state.
 };
 
 using PreviewPtr = std::shared_ptr<const Preview>;

@@ -31,11 +31,13 @@ SidePane::SidePane(PlanDocument& document, bool isTarget, QWidget* parent)
                  {tr("All"), isTarget ? tr("Loaded") : tr("Used"),
                   isTarget ? tr("Fresh") : tr("Unused"), tr("Conflicts"), tr("Matches")},
                  tr("Filter the variables. “Matches” uses the pattern under Rules."));
+  filter->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  filter->setMinimumContentsLength(4);
   header->addWidget(filter);
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->addLayout(header);
   layout->addWidget(m_tree, 1);
-  if (!isTarget) layout->addLayout(makeSourceControls());
+  if (!isTarget) header->addLayout(makeSourceControls());
 
   connect(filter, &QComboBox::currentIndexChanged, this, [this](int index) {
     m_tree->plan().setFilter(static_cast<PlanTreeModel::Filter>(index));
@@ -63,16 +65,17 @@ QLayout* SidePane::makeSourceControls() {
   m_sources =
       makeChoice(tr("Current source"), {},
                  tr("The source that is shown, and that new selections and rules load from"));
-  auto* add = new CheckpointButton(tr("Add a source"), tr("Add a Source"), m_document.session());
+  auto* add = new CheckpointButton(tr("Add a source"), QString(), m_document.session());
   add->setIcon(themedIcon("add"));
   add->setFlat(true);
-  add->setMinimumWidth(add->sizeHint().width() + fontMetrics().height());
+  add->setToolTip(tr("Add a source"));
+  add->setFixedSize(fontMetrics().height() * 5 / 2, m_sources->sizeHint().height());
   auto* remove = new QAction(themedIcon("close"), tr("Remove This Source"), this);
   m_remove = makeButton(remove);
   auto* controls = makeFlush<QHBoxLayout>();
   controls->addWidget(m_sources);
   controls->addWidget(m_remove);
-  controls->addStretch();
+  controls->setSpacing(0);
   controls->addWidget(add);
 
   connect(m_sources, &QComboBox::activated, &m_document, &PlanDocument::setCurrentSource);
@@ -96,7 +99,7 @@ void SidePane::showPlan() {
                                        : plan.sources[m_document.currentSource()]);
   m_sources->clear();
   for (size_t i = 1; i <= plan.sources.size(); ++i)
-    m_sources->addItem(tr("Source %1 of %2").arg(i).arg(plan.sources.size()));
+    m_sources->addItem(tr("%1 of %2").arg(i).arg(plan.sources.size()));
   m_sources->setCurrentIndex(static_cast<int>(m_document.currentSource()));
   m_sources->setVisible(plan.sources.size() > 1);
   m_remove->setVisible(plan.sources.size() > 1);

@@ -3,6 +3,7 @@
 #include <QClipboard>
 #include <QGuiApplication>
 #include <QMenu>
+#include <QPushButton>
 #include <QSettings>
 #include <QTabWidget>
 #include <QToolButton>
@@ -18,11 +19,13 @@
 #include "widgets/warmstart/notice_list.h"
 #include "widgets/warmstart/panels/audit_panel.h"
 #include "widgets/warmstart/panels/export_panel.h"
+#include "widgets/warmstart/panels/map_panel.h"
 #include "widgets/warmstart/panels/paste_panel.h"
 #include "widgets/warmstart/panels/rules_panel.h"
 #include "widgets/warmstart/pattern_box.h"
 #include "widgets/warmstart/plan_summary.h"
 #include "widgets/warmstart/side_pane.h"
+#include "widgets/warmstart/views/link_bands.h"
 
 namespace ckptscope::ui {
 
@@ -66,6 +69,7 @@ WarmStartPage::WarmStartPage(Session& session, QWidget* parent)
       m_source(new SidePane(*m_document, false)),
       m_target(new SidePane(*m_document, true)),
       m_notices(new NoticeList),
+      m_autoMatch(new QPushButton(themedIcon("link"), tr("Auto-match"))),
       m_trees(new QSplitter),
       m_rows(new QSplitter(Qt::Vertical)),
       m_planName(new ElidedLabel),
@@ -79,12 +83,15 @@ WarmStartPage::WarmStartPage(Session& session, QWidget* parent)
     splitter->setHandleWidth(fontMetrics().height() * 2 / 3);
   }
 
+  m_trees->setHandleWidth(1);
   createActions();
   connectTrees();
 
   connect(m_notices, &NoticeList::remedyChosen, this, &WarmStartPage::applyRemedy);
   connect(m_rules, &RulesPanel::renameRequested, this, &WarmStartPage::askForRename);
+  connect(m_rules, &RulesPanel::remedyChosen, this, &WarmStartPage::applyRemedy);
   connect(m_document, &PlanDocument::previewChanged, this, &WarmStartPage::showPreview);
+  connect(m_document, &PlanDocument::currentSourceChanged, this, &WarmStartPage::showPreview);
   connect(&session.findings(), &FindingsStore::changed, this, &WarmStartPage::showPreview);
   connect(m_document, &PlanDocument::planChanged, this, &WarmStartPage::showPlanName);
   connect(m_document, &PlanDocument::saved, this, &WarmStartPage::showPlanName);
@@ -113,9 +120,9 @@ void WarmStartPage::restoreLayout(const QSettings& settings) {
     if (!splitter->restoreState(settings.value(u"warmStart/"_qs + name).toByteArray()))
       splitter->setSizes(sizes);
   };
-  restore(this, u"columns"_qs, {6400, 3600});
-  restore(m_trees, u"trees"_qs, {4100, 5900});
-  restore(m_rows, u"rows"_qs, {6600, 3400});
+  restore(this, u"columns"_qs, {6700, 3300});
+  restore(m_trees, u"trees"_qs, {3900, 6100});
+  restore(m_rows, u"rows"_qs, {7200, 2800});
 }
 
 void WarmStartPage::saveLayout(QSettings& settings) const {
@@ -129,13 +136,28 @@ void WarmStartPage::showEvent(QShowEvent* /*event*/) { m_document->setWatched(tr
 void WarmStartPage::hideEvent(QHideEvent* /*event*/) { m_document->setWatched(false); }
 
 QWidget* WarmStartPage::makeTreesAndNotices() {
+  auto* bands = new LinkBands(*m_document, m_source->tree(), m_target->tree());
+  connect(bands, &LinkBands::linkRequested, this, &WarmStartPage::link);
+  connect(bands, &LinkBands::acceptRequested, this,
+          [this](const std::string& path) { m_document->addRule({Rule::Action::kAccept, path}); });
+  auto* linked = new QWidget;
+  auto* beside = makeFlush<QHBoxLayout>(linked);
+  beside->setSpacing(0);
+  beside->addWidget(bands);
+  beside->addWidget(m_target, 1);
   m_trees->addWidget(m_source);
-  m_trees->addWidget(m_target);
+  m_trees->addWidget(linked);
   m_rows->addWidget(m_trees);
   m_rows->addWidget(m_notices);
   auto* left = new QWidget;
   auto* layout = makeFlush<QVBoxLayout>(left);
-  layout->addWidget(m_summary);
+  m_autoMatch->setToolTip(tr("Pair what is left by name, shape and order, also across frameworks"));
+  connect(m_autoMatch, &QPushButton::clicked, this, &WarmStartPage::autoMatch);
+  auto* header = makeFlush<QHBoxLayout>();
+  header->addWidget(m_summary, 1);
+  header->addSpacing(fontMetrics().height() / 2);
+  header->addWidget(m_autoMatch, 0, Qt::AlignVCenter);
+  layout->addLayout(header);
   layout->addWidget(m_rows, 1);
   return left;
 }
@@ -145,13 +167,12 @@ QWidget* WarmStartPage::makePlanSide() {
   emphasize(*m_planName, 1);
   auto* exporter = new ExportPanel(*m_document);
   connect(exporter, &ExportPanel::finished, this, &WarmStartPage::message);
-  m_export = addAction(
-      themedIcon("export"), tr("E&xport Warm Start…"), Qt::CTRL | Qt::Key_E, this,
-      [this, exporter] {
-        m_tabs->setCurrentWidget(exporter);
-        if (m_document->isPreviewCurrent() && m_document->preview()->mapping.CheckExportable().ok())
-          exporter->save();
-      });
+  m_export = addAction(themedIcon("export"), tr("E&xport Warm Start…"), Qt::CTRL | Qt::Key_E, this,
+                       [this, exporter] {
+                         m_tabs->setCurrentWidget(exporter);
+                         exporter->saveWhenReady();
+                       });
+  m_tabs->addTab(new MapPanel(*m_document), tr("Map"));
   m_tabs->addTab(m_rules, tr("Rules"));
   m_tabs->addTab(m_paste, tr("Paste Settings"));
   m_tabs->addTab(exporter, tr("Export"));
@@ -161,6 +182,10 @@ QWidget* WarmStartPage::makePlanSide() {
   header->addWidget(m_planName, 1);
   for (QAction* action : {m_commands->undo, m_commands->redo, m_commands->open, m_commands->save})
     header->addWidget(makeButton(action));
+  m_export->setIconText(tr("Export"));
+  QToolButton* exportButton = makeButton(m_export);
+  exportButton->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  header->addWidget(exportButton);
   auto* right = new QWidget;
   auto* layout = makeFlush<QVBoxLayout>(right);
   layout->addLayout(header);
@@ -184,7 +209,8 @@ void WarmStartPage::createActions() {
 
 void WarmStartPage::connectTrees() {
   PlanTree* target = &m_target->tree();
-  connect(&target->plan(), &PlanTreeModel::renameRequested, this, &WarmStartPage::renameAndTick);
+  connect(&target->plan(), &PlanTreeModel::linkRequested, this,
+          [this](const std::string& from, const std::string& to) { link(from, to, std::nullopt); });
   connect(target, &QWidget::customContextMenuRequested, this, &WarmStartPage::showTargetMenu);
   connect(target->selectionModel(), &QItemSelectionModel::selectionChanged, this,
           &WarmStartPage::showOrigin);
@@ -197,6 +223,12 @@ void WarmStartPage::connectTrees() {
 void WarmStartPage::showPreview() {
   const PreviewPtr& preview = m_document->preview();
   m_summary->setPreview(preview);
+  m_autoMatch->setEnabled(
+      preview && !preview->mapping.plan.target.empty() &&
+      !std::ranges::any_of(preview->mapping.plan.rules, [this](const Rule& rule) {
+        return rule.action == Rule::Action::kAutoMatch &&
+               rule.source == m_document->currentSource();
+      }));
   std::vector<Notice> notices = preview ? preview->notices : std::vector<Notice>();
   if (const std::optional<Notice> notice =
           noticeOnOpenSave(m_document->session(), m_document->plan()))
@@ -280,18 +312,31 @@ void WarmStartPage::askForRename() {
         ->open();
 }
 
-void WarmStartPage::renameAndTick(const std::string& from, const std::string& to) {
-  const Rule rename{.action = Rule::Action::kRename,
-                    .subject = from,
-                    .source = m_document->currentSource(),
-                    .new_name = to};
-  m_document->edit(displayText(Describe(rename)), [&](Plan& plan) {
-    if (from != to) plan.AddRule(rename);
-    plan.AddRule({.action = Rule::Action::kTick,
-                  .subject = from,
-                  .source = rename.source,
-                  .names_source = true});
-  });
+void WarmStartPage::link(const std::string& from, const std::string& to,
+                         const std::optional<std::string>& unlinked) {
+  using enum Rule::Action;
+  if (!m_document->preview()) return;
+  const Mapping& mapping = m_document->preview()->mapping;
+  std::vector<Rule> rules = {{.action = kLink, .subject = from, .new_name = to}};
+  // Within TensorFlow a rename does the same, and earlier releases can open the plan.
+  if (mapping.target().is_of_tensorflow() &&
+      std::ranges::all_of(mapping.inputs.sources, &Side::is_of_tensorflow)) {
+    rules = {{.action = kRename, .subject = from, .new_name = to},
+             {.action = kTick, .subject = from, .names_source = true}};
+  }
+  const QString title = displayText(Describe(rules.front()));
+  if (from == to && rules.size() > 1 && !mapping.plan.Has(kRename) && !mapping.plan.Guesses())
+    rules.erase(rules.begin());
+  if (unlinked)
+    rules.insert(IsInScope(to, *unlinked) ? rules.begin() : rules.end(), {kUntick, *unlinked});
+  m_document->addRules(title, rules);
+}
+
+void WarmStartPage::autoMatch() {
+  std::vector<Rule> rules = {{Rule::Action::kAutoMatch}};
+  if (std::ranges::none_of(m_document->plan().rules, &Rule::Selects))
+    rules.push_back({Rule::Action::kAllWeights});
+  m_document->addRules(tr("Auto-match"), rules);
 }
 
 }  // namespace ckptscope::ui

@@ -5,6 +5,7 @@
 #include "widgets/common/page.h"
 #include "widgets/warmstart/plan_commands.h"
 
+class QPushButton;
 class QTabWidget;
 
 namespace ckptscope::ui {
@@ -16,7 +17,8 @@ class PlanSummary;
 class RulesPanel;
 class SidePane;
 
-// Shows the source and the target side by side, with notices below and the plan on the right.
+// Shows the source and the target side by side, joined by bands, with notices below and the plan on
+// the right.
 class WarmStartPage : public QSplitter, public Page {  // NOLINT(misc-multiple-inheritance)
   Q_OBJECT
 
@@ -56,7 +58,9 @@ class WarmStartPage : public QSplitter, public Page {  // NOLINT(misc-multiple-i
   void showTargetMenu(QPoint position);
   void applyRemedy(const Remedy& remedy, std::optional<size_t> item);
   void askForRename();
-  void renameAndTick(const std::string& from, const std::string& to);
+  void link(const std::string& from, const std::string& to,
+            const std::optional<std::string>& unlinked);
+  void autoMatch();
 
   PlanDocument* m_document;
   PlanCommands* m_commands;
@@ -64,6 +68,7 @@ class WarmStartPage : public QSplitter, public Page {  // NOLINT(misc-multiple-i
   SidePane* m_source;
   SidePane* m_target;
   NoticeList* m_notices;
+  QPushButton* m_autoMatch;
   QSplitter* m_trees;
   QSplitter* m_rows;
   ElidedLabel* m_planName;

@@ -1,4 +1,6 @@
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "app/cli/progress_line.h"
@@ -20,8 +22,13 @@ struct AuditArguments {
 void PrintAuditJson(const Audit& audit, Console& console) {
   JsonWriter json(console.sink());
   json.BeginObject().Key("variables").BeginArray();
+  std::set<std::string_view> keys;
+  for (const AuditEntry& entry : audit.entries) keys.insert(entry.key);
   for (const AuditEntry& entry : audit.entries) {
-    json.BeginObject().Key("key").String(entry.key.empty() ? entry.source_key : entry.key);
+    // The run may use the key of a variable that only the source has for another variable.
+    const std::string unused =
+        (keys.contains(entry.source_key) ? "source:" : "") + entry.source_key;
+    json.BeginObject().Key("key").String(entry.key.empty() ? unused : entry.key);
     if (!entry.source_key.empty()) json.Key("source_key").String(entry.source_key);
     if (entry.evidence) json.Key("paired_by").String(PairedByName(*entry.evidence));
     json.Key("role").String(RoleName(entry.role)).Key("status").String(VerdictName(entry.verdict));

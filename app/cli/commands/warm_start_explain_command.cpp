@@ -50,6 +50,46 @@ void PrintKeysOfTable(const Mapping& mapping, size_t item, JsonWriter& json) {
   }
 }
 
+void PrintMatchJson(const Mapping& mapping, const Explanation& explanation, JsonWriter& json) {
+  json.Key("axes").BeginObject();
+  for (const auto& [item, source_key] : explanation.loaded) {
+    if (const ConversionPtr& conversion = mapping.loads[item].conversion;
+        conversion && !conversion->Axes().empty())
+      json.Key(mapping.target()[item].key).Integers(conversion->Axes());
+  }
+  json.EndObject().Key("converted").BeginObject();
+  for (const auto& [item, source_key] : explanation.loaded) {
+    if (!mapping.loads[item].conversion) continue;
+    json.Key(mapping.target()[item].key)
+        .BeginObject()
+        .Key("how")
+        .String(mapping.loads[item].conversion->Summary())
+        .Key("from")
+        .BeginArray();
+    for (const size_t origin : mapping.loads[item].Origins())
+      json.String(mapping.SourceOf(item)[origin].key);
+    json.EndArray().EndObject();
+  }
+  json.EndObject().Key("guessed").BeginArray();
+  for (const auto& [item, source_key] : explanation.loaded) {
+    if (mapping.loads[item].IsGuessed()) json.String(mapping.target()[item].key);
+  }
+  json.EndArray().Key("suggestions").BeginArray();
+  for (size_t source = 0; source < mapping.ambiguities.size(); ++source) {
+    for (const Ambiguity& ambiguity : mapping.ambiguities[source]) {
+      json.BeginObject()
+          .Key("key")
+          .String(mapping.target()[ambiguity.item].key)
+          .Key("candidates")
+          .BeginArray();
+      for (const size_t candidate : ambiguity.candidates)
+        json.String((*mapping.inputs.sources[source])[candidate].key);
+      json.EndArray().EndObject();
+    }
+  }
+  json.EndArray();
+}
+
 void PrintExplainJson(const Mapping& mapping, const Explanation& explanation, Console& console) {
   JsonWriter json(console.sink());
   json.BeginObject().Key("loaded").BeginObject();
@@ -63,7 +103,9 @@ void PrintExplainJson(const Mapping& mapping, const Explanation& explanation, Co
   json.EndObject().Key("paired_by").BeginObject();
   for (const auto& [item, source_key] : explanation.loaded)
     json.Key(mapping.target()[item].key).String(PairedByName(mapping.loads[item].evidence));
-  json.EndObject().Key("fresh").BeginArray();
+  json.EndObject();
+  PrintMatchJson(mapping, explanation, json);
+  json.Key("fresh").BeginArray();
   for (size_t i = 0; i < mapping.loads.size(); ++i) {
     if (!mapping.loads[i].is_selected) json.String(mapping.target()[i].key);
   }
@@ -96,6 +138,7 @@ void PrintExplainText(const Mapping& mapping, const Explanation& explanation, Co
     if (loaded != explanation.loaded.end())
       state = load.parts.empty() ? "loaded"
                                  : fmt::format("parts {} loaded", fmt::join(load.parts, ", "));
+    if (load.IsLoaded() && load.conversion) state += ", " + load.conversion->Summary();
     table.AddRow(
         {item.key, RoleTitle(item.role), state,
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "app/cli/interruption.h"
+#include "app/cli/output_options.h"
 #include "app/cli/progress_line.h"
 #include "app/cli/warm_start_inputs.h"
 #include "core/base/json_writer.h"
@@ -14,7 +15,7 @@ struct WarmStartArguments {
   WarmStartOptions shared;
   std::optional<std::string> form;
   std::string output;
-  bool force = false;
+  OutputOptions how;
 };
 
 // Fails if a selection option is wrong, since a typo would silently load the wrong variables.
@@ -23,16 +24,19 @@ absl::Status CheckSelectionOptions(const WarmStartArguments& options, const Mapp
   for (size_t i = 0; i < mapping.outcomes.size(); ++i) {
     const Rule& rule = mapping.plan.rules[i];
     CKPT_RETURN_IF_ERROR(mapping.outcomes[i].status);
-    if (mapping.outcomes[i].reached > 0 || rule.action != Rule::Action::kRename) continue;
+    if (mapping.outcomes[i].reached > 0 ||
+        (rule.action != Rule::Action::kRename && rule.action != Rule::Action::kLink))
+      continue;
     return absl::NotFoundError(fmt::format(
-        "--rename {} pairs no variable of the source with one of the target{}",
+        "{} {} pairs no variable of the source with one of the target{}",
+        rule.action == Rule::Action::kLink ? "--link" : "--rename",
         Quoted(rule.subject + "=" + rule.new_name),
         options.shared.target ? "" : "; without --target, the target has the source's names"));
   }
   absl::Status status = mapping.CheckExportable();
   if (!absl::IsFailedPrecondition(status)) return status;
-  return absl::FailedPreconditionError(MessageOf(status) +
-                                       "; see --rename, --exclude and --only-fitting");
+  return absl::FailedPreconditionError(
+      MessageOf(status) + "; see --rename, --auto, --cast, --exclude and --only-fitting");
 }
 
 std::string ListForms() {
@@ -52,27 +56,26 @@ Outcome RunWarmStart(const WarmStartArguments& options, Console& console) {
                         ResolveOptions(options.shared, options.form, console));
   CKPT_RETURN_IF_ERROR(CheckSelectionOptions(options, mapping));
   CKPT_ASSIGN_OR_RETURN(const std::vector<Notice> warnings, WarningsOf(mapping));
-  const ExportTo to{options.output,
-                    options.force,
-                    {options.shared.plan.value_or(""), options.shared.settings.value_or("")}};
-  const auto notes = ExportWarmStart(
+  CKPT_ASSIGN_OR_RETURN(Destination to, options.how.DestinationAt(options.output));
+  to.other_inputs = {options.shared.plan.value_or(""), options.shared.settings.value_or("")};
+  const auto saved = ExportWarmStart(
       mapping, to, Interruption().Stopping(ProgressLine(console, "Writing").work()));
-  if (absl::IsAlreadyExists(notes.status()))
-    return absl::AlreadyExistsError(MessageOf(notes.status()) + "; --force replaces it");
-  CKPT_RETURN_IF_ERROR(notes.status());
+  if (absl::IsAlreadyExists(saved.status()))
+    return absl::AlreadyExistsError(MessageOf(saved.status()) + "; --force replaces it");
+  CKPT_RETURN_IF_ERROR(saved.status());
 
   for (const Notice& warning : warnings) {
     // The notes below already report left-out variables.
     if (warning.kind != "left_out")
       console.Report(fmt::format("{}: {}", SeverityName(warning.severity), warning.message));
   }
-  for (const std::string& note : *notes) console.Report("note: " + note);
+  for (const std::string& note : saved->notes) console.Report("note: " + note);
   const int64_t loaded = std::ssize(mapping.LoadedItems());
   if (options.shared.json) {
     JsonWriter json(console.sink());
     json.BeginObject().Key("output").String(options.output).Key("form").String(mapping.plan.form);
     json.Key("variables").Integer(loaded).Key("notes").BeginArray();
-    for (const std::string& note : *notes) json.String(note);
+    for (const std::string& note : saved->notes) json.String(note);
     json.EndArray().EndObject();
   } else {
     console.Print(fmt::format("Wrote {}, which loads {}\n", Printable(options.output),
@@ -85,6 +88,10 @@ Outcome RunWarmStart(const WarmStartArguments& options, Console& console) {
 
 Command WarmStartExportCommand() {
   const auto options = std::make_shared<WarmStartArguments>();
+  std::vector<Option> own = {
+      {"--as", "FORM", "What to write", &options->form},
+      {"-o,--output", "OUT", "The file, or a checkpoint's prefix or folder", &options->output}};
+  std::ranges::move(options->how.Declare(), std::back_inserter(own));
   return {
       .name = "warm-start export",
       .summary = "Write a warm start as code, or as a ready checkpoint",
@@ -96,10 +103,7 @@ Examples:
   ckpt warm-start export --source runs/base --exclude head/ --as keras -o warm.py
   ckpt warm-start export --source runs/base --target runs/new --rename encoder=tower \
       --only-fitting --as checkpoint -o runs/warm/model.ckpt-0)",
-      .options = options->shared.Declare(
-          {{"--as", "FORM", "What to write", &options->form},
-           {"-o,--output", "OUT", "The file, or a checkpoint's prefix", &options->output},
-           {"--force", "", "Replace a checkpoint that has this prefix", &options->force}}),
+      .options = options->shared.Declare(std::move(own)),
       .run = [options](Console& console) { return RunWarmStart(*options, console); }};
 }
 

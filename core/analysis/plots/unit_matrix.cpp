@@ -1,42 +1,13 @@
 #include "core/analysis/plots/unit_matrix.h"
 
 #include "core/base/status.h"
-#include "core/tensor/region.h"
+#include "core/tensor/layout.h"
 
 namespace ckptscope {
-namespace {
 
-class FlattenedTensor final : public Checkpoint {
- public:
-  explicit FlattenedTensor(TensorHandle source)
-      : Checkpoint(FlatListingOf(source.info())), source_(std::move(source)) {}
-
- private:
-  static Listing FlatListingOf(TensorInfo info) {
-    info.shape = {info.shape.front(),
-                  ElementCount(Shape(info.shape.begin() + 1, info.shape.end()))};
-    info.slices = {WholeBox(info.shape)};
-    return {.tensors = {std::move(info)}};
-  }
-
-  absl::Status DoReadElements(SliceRef /*slice*/, int64_t first, std::span<std::byte> out,
-                              Checksum* /*crc*/) const override {
-    const TensorInfo& info = source_.info();
-    auto next = out.begin();
-    for (const Box& box : BoxesOfRun(info.shape, {first, std::ssize(out) / WidthOf(info.dtype)})) {
-      CKPT_ASSIGN_OR_RETURN(const Region region, ReadRegion(*source_.checkpoint, source_.id, box));
-      next = std::ranges::copy(region.numbers, next).out;
-    }
-    return absl::OkStatus();
-  }
-
-  TensorHandle source_;
-};
-
-}  // namespace
-
-TensorHandle FlattenedToRows(TensorHandle tensor) {
-  return {std::make_shared<FlattenedTensor>(std::move(tensor))};
+TensorHandle FlattenedToRows(const TensorHandle& tensor) {
+  const Shape& shape = tensor.info().shape;
+  return Reshaped(tensor, {shape.front(), ElementCount(Shape(shape.begin() + 1, shape.end()))});
 }
 
 Index IndexBeforeFlattening(const Shape& shape, const Index& index) {

@@ -9,8 +9,9 @@
 
 #include "core/analysis/statistics/difference.h"
 #include "core/analysis/wide_sum.h"
+#include "core/base/scratch_bytes.h"
 #include "core/base/text.h"
-#include "core/edit/computed/computation.h"
+#include "core/tensor/computation.h"
 
 namespace ckptscope {
 namespace {
@@ -47,22 +48,12 @@ uint64_t StateAt(uint64_t seed, int64_t position) {
 }
 
 // Returns the position of the first value that does not fit.
-std::optional<int64_t> Convert(const Region& region, DType dtype, std::span<std::byte> out) {
-  const int64_t width = WidthOf(dtype);
-  if (IsInteger(dtype)) {
-    for (int64_t i = 0; i < region.count; ++i) {
-      if (!FromInteger(dtype, ToInteger(region.dtype, region.NumberAt(i)), &out[i * width]))
-        return i;
-    }
-    return std::nullopt;
-  }
-  std::vector<double> before(region.count);
-  std::vector<double> after(region.count);
-  ToDoubles(region.dtype, region.numbers, before);
-  FromDoubles(dtype, before, out);
-  ToDoubles(dtype, out, after);
-  for (int64_t i = 0; i < region.count; ++i) {
-    if (std::isfinite(before[i]) && !std::isfinite(after[i])) return i;
+std::optional<int64_t> Convert(DType from, std::span<const std::byte> elements, DType to,
+                               std::span<std::byte> out, Overflow overflow) {
+  if (!IsInteger(to)) return CastToFloats(from, elements, to, out, overflow);
+  for (int64_t i = 0; i < std::ssize(out) / WidthOf(to); ++i) {
+    if (!FromInteger(to, ToInteger(from, &elements[i * WidthOf(from)]), &out[i * WidthOf(to)]))
+      return i;
   }
   return std::nullopt;
 }
@@ -75,6 +66,18 @@ TensorHandle WithEach(const TensorHandle& values, Change change) {
                     CKPT_RETURN_IF_ERROR(ReadInto(values, box, out));
                     const size_t width = WidthOf(values.info().dtype);
                     for (size_t at = 0; at < out.size(); at += width) change(&out[at]);
+                    return absl::OkStatus();
+                  });
+}
+
+TensorHandle Combined(const TensorInfo& layout, const TensorHandle& a, const TensorHandle& b,
+                      auto combine) {
+  return Computed(layout, std::array{a, b},
+                  [a, b, combine, dtype = layout.dtype](const Box& box, std::span<std::byte> out) {
+                    CKPT_ASSIGN_OR_RETURN(std::vector<double> values, ReadDoubles(a, box));
+                    CKPT_ASSIGN_OR_RETURN(const std::vector<double> others, ReadDoubles(b, box));
+                    std::ranges::transform(values, others, values.begin(), combine);
+                    FromDoubles(dtype, values, out);
                     return absl::OkStatus();
                   });
 }
@@ -105,10 +108,6 @@ absl::Status ComputeMean(std::span<const MeanTerm> terms, const Box& box, DType 
 }
 
 }  // namespace
-
-TensorInfo LayoutOf(DType dtype, const Shape& shape) {
-  return {.dtype = dtype, .shape = shape, .slices = {WholeBox(shape)}};
-}
 
 TensorHandle Constant(const TensorInfo& layout, double value) {
   std::vector<std::byte> element(WidthOf(layout.dtype));
@@ -175,31 +174,34 @@ bool CanCast(DType from, DType to) {
          (IsInteger(from) && IsInteger(to));
 }
 
-TensorHandle Cast(TensorHandle values, DType dtype, std::string_view name) {
+TensorHandle Cast(TensorHandle values, DType dtype, std::string_view name, Overflow overflow) {
   if (values.info().dtype == dtype) return values;
   TensorInfo info = values.info();
   info.dtype = dtype;
-  return Computed(std::move(info), {&values, 1},
-                  [values, dtype, shown = Quoted(name.empty() ? values.info().key : name)](
-                      const Box& box, std::span<std::byte> out) {
-                    CKPT_ASSIGN_OR_RETURN(const Region region, ReadBox(values, box));
-                    const std::optional<int64_t> misfit = Convert(region, dtype, out);
-                    if (!misfit) return absl::OkStatus();
-                    return absl::OutOfRangeError(
-                        fmt::format("{} holds {}, which does not fit {}", shown,
-                                    region.Format(*misfit, Precision::kExact), DTypeName(dtype)));
-                  });
+  info.encoding = {};
+  return Computed(
+      std::move(info), {&values, 1},
+      [values, dtype, overflow, shown = Quoted(name.empty() ? values.info().key : name)](
+          const Box& box, std::span<std::byte> out) {
+        const DType from = values.info().dtype;
+        ScratchBytes stored(ElementCount(box) * WidthOf(from));
+        CKPT_RETURN_IF_ERROR(ReadInto(values, box, stored.bytes()));
+        const std::optional<int64_t> misfit = Convert(from, stored.bytes(), dtype, out, overflow);
+        if (!misfit) return absl::OkStatus();
+        return absl::OutOfRangeError(fmt::format(
+            "{} holds {}, which does not fit {}", shown,
+            FormatElement(from, &stored.bytes()[*misfit * WidthOf(from)], Precision::kExact),
+            DTypeName(dtype)));
+      });
 }
 
 TensorHandle Subtracted(const TensorHandle& a, const TensorHandle& b) {
-  return Computed(LayoutOf(DType::kFloat64, OverlapOf(a.info().shape, b.info().shape)),
-                  std::array{a, b}, [a, b](const Box& box, std::span<std::byte> out) {
-                    CKPT_ASSIGN_OR_RETURN(std::vector<double> values, ReadDoubles(a, box));
-                    CKPT_ASSIGN_OR_RETURN(const std::vector<double> taken, ReadDoubles(b, box));
-                    std::ranges::transform(values, taken, values.begin(), std::minus<>());
-                    std::ranges::copy(std::as_bytes(std::span(values)), out.begin());
-                    return absl::OkStatus();
-                  });
+  return Combined(LayoutOf(DType::kFloat64, OverlapOf(a.info().shape, b.info().shape)), a, b,
+                  std::minus<>());
+}
+
+TensorHandle Added(const TensorHandle& a, const TensorHandle& b) {
+  return Combined(Unnamed(a.info()), a, b, std::plus<>());
 }
 
 TensorHandle Mean(const TensorInfo& layout, std::vector<MeanTerm> terms) {

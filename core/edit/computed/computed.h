@@ -5,14 +5,13 @@
 #include <vector>
 
 #include "core/tensor/assembled.h"
+#include "core/tensor/computation.h"
+#include "core/tensor/float_cast.h"
 
 namespace ckptscope {
 
 // Tensors that are computed on read, one box at a time, so that no tensor is ever fully in memory.
 // All except Text are numeric. Tensors that only move values are in rearranged.h.
-
-// A tensor's dtype, shape and slices.
-TensorInfo LayoutOf(DType dtype, const Shape& shape);
 
 TensorHandle Constant(const TensorInfo& layout, double value);
 TensorHandle Repeated(const TensorInfo& layout, std::vector<std::byte> element);
@@ -35,10 +34,14 @@ TensorHandle Text(std::string value);
 bool CanCast(DType from, DType to);
 // Accepts what CanCast allows, and also integer to float. Reading a value that does not fit fails,
 // with an error that contains `name`, or the key if `name` is empty.
-TensorHandle Cast(TensorHandle values, DType dtype, std::string_view name = {});
+TensorHandle Cast(TensorHandle values, DType dtype, std::string_view name = {},
+                  Overflow overflow = Overflow::kFails);
 
 // Returns a - b as float64, over the overlap of the shapes, which must have the same rank.
 TensorHandle Subtracted(const TensorHandle& a, const TensorHandle& b);
+
+// Returns a + b in the layout of a. The shapes must agree.
+TensorHandle Added(const TensorHandle& a, const TensorHandle& b);
 
 struct MeanTerm {
   TensorHandle values;

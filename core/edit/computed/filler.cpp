@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/edit/computed/computed.h"
+#include "core/edit/computed/rearranged.h"
 #include "core/model/meaning.h"
 #include "core/tensor/region.h"
 
@@ -18,11 +19,12 @@ using enum Filler::Kind;
 // In the order of Filler::Kind.
 constexpr auto kExamples =
     std::to_array<std::string_view>({"0", "auto", "mean", "normal:0.02", "truncated_normal:0.02",
-                                     "uniform:0.05", "glorot_uniform", "he_normal"});
+                                     "uniform:0.05", "glorot_uniform", "he_normal", "copy:0"});
 
 // Returns fan-in and fan-out as Keras does: the last two axes are inputs and outputs, and the other
 // axes are the receptive field.
-std::pair<double, double> FansOf(const Shape& shape) {
+std::pair<double, double> FansOf(Shape shape, bool has_units_first) {
+  if (has_units_first) std::ranges::reverse(shape);
   const auto count = static_cast<double>(std::max<int64_t>(ElementCount(shape), 1));
   if (shape.size() < 2) return {count, count};
   return {count / static_cast<double>(std::max<int64_t>(shape.back(), 1)),
@@ -56,12 +58,25 @@ absl::StatusOr<TensorHandle> MeanItem(const FillRequest& request, const Work& wo
   return Broadcast(request.layout, request.axis, std::move(means));
 }
 
+absl::StatusOr<TensorHandle> CopiesOfItem(const FillRequest& request, const std::string& number) {
+  if (!request.existing)
+    return absl::InvalidArgumentError("\"copy\" fills only an axis that grows");
+  const int64_t items = request.existing.info().shape[request.axis];
+  int64_t item = 0;
+  if (!absl::SimpleAtoi(number, &item) || item < -items || item >= items)
+    return absl::OutOfRangeError(
+        fmt::format("{} has {} along axis {}, so there is no item {} to copy", Quoted(request.name),
+                    Counted(items, "item"), request.axis, number));
+  return RepeatedItem(request.layout, request.existing, request.axis,
+                      item < 0 ? item + items : item);
+}
+
 Filler KerasDefault(const FillRequest& request) {
   if (request.layout.shape.size() > 1 && KindOf(request.layout.dtype) == DTypeKind::kFloat)
     return {kGlorotUniform};
   const std::string_view part = LastPart(request.name);
-  const bool is_scale =
-      part == "gamma" || part == "scale" || part == "moving_variance" || part == "running_var";
+  const bool is_scale = part == "gamma" || part == "scale" || part == "moving_variance" ||
+                        part == "running_var" || request.has_units_first;
   return {kConstant, is_scale ? "1" : "0"};
 }
 
@@ -81,6 +96,9 @@ absl::StatusOr<Filler> ParseFiller(std::string_view text) {
     if (colon == std::string_view::npos && own_colon == colon)
       return Filler{static_cast<Filler::Kind>(kind)};
     const std::string spread(text.substr(colon + 1));
+    if (int64_t item = 0;
+        static_cast<Filler::Kind>(kind) == kCopy && absl::SimpleAtoi(spread, &item))
+      return Filler{kCopy, spread};
     if (own_colon != std::string_view::npos && absl::SimpleAtod(spread, &number) && number > 0 &&
         std::isfinite(number))
       return Filler{static_cast<Filler::Kind>(kind), spread};
@@ -92,6 +110,7 @@ absl::StatusOr<Filler> ParseFiller(std::string_view text) {
 absl::StatusOr<TensorHandle> Filled(const Filler& filler, const FillRequest& request,
                                     const Work& work) {
   const auto [kind, number] = filler.kind == kAuto ? KerasDefault(request) : filler;
+  if (kind == kCopy) return CopiesOfItem(request, number);
   const TensorInfo& layout = request.layout;
   CKPT_ASSIGN_OR_RETURN(std::vector<std::byte> element, ParseElement(layout.dtype, number));
   if (kind == kConstant) return Repeated(layout, std::move(element));
@@ -105,7 +124,7 @@ absl::StatusOr<TensorHandle> Filled(const Filler& filler, const FillRequest& req
   if (!absl::SimpleAtod(number, &spread))
     return absl::InvalidArgumentError(Quoted(number) + " is not a number");
   const uint64_t seed = (uint64_t{request.seed} << 32) | SeedOf(request.name);
-  const auto [fan_in, fan_out] = FansOf(layout.shape);
+  const auto [fan_in, fan_out] = FansOf(layout.shape, request.has_units_first);
   // Draw in double and then cast, since Cast rejects values that do not fit.
   TensorInfo wide = layout;
   wide.dtype = DType::kFloat64;

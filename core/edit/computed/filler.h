@@ -18,11 +18,12 @@ struct Filler {
     kTruncatedNormal,
     kUniform,
     kGlorotUniform,
-    kHeNormal
+    kHeNormal,
+    kCopy  // Copies of one existing item.
   };
 
   Kind kind = Kind::kConstant;
-  std::string number = "0";  // The constant, deviation or limit.
+  std::string number = "0";  // The constant, deviation, limit or item.
 };
 
 // Parses a number, or an entry of FillerExamples with any number after its colon. "" means zero.
@@ -33,9 +34,11 @@ struct FillRequest {
   TensorInfo layout;
   std::string name;  // The name and `seed` together determine the random values.
   uint32_t seed = 0;
-  // For kMean: the existing values and the axis that grows. `existing` is null if no axis grows.
+  // For kMean and kCopy: the existing values and the axis that grows. `existing` is null if no axis
+  // grows.
   TensorHandle existing;
   size_t axis = 0;
+  bool has_units_first = false;  // As in Meaning.
 };
 
 absl::StatusOr<TensorHandle> Filled(const Filler& filler, const FillRequest& request,

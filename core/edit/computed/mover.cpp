@@ -6,7 +6,7 @@
 #include "core/analysis/rows/gather.h"
 #include "core/base/large_arrays.h"
 #include "core/base/status.h"
-#include "core/edit/computed/computation.h"
+#include "core/tensor/computation.h"
 
 namespace ckptscope {
 namespace {

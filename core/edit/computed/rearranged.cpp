@@ -5,8 +5,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "core/edit/computed/computation.h"
 #include "core/edit/computed/computed.h"
+#include "core/tensor/computation.h"
 
 namespace ckptscope {
 namespace {
@@ -19,20 +19,20 @@ TensorInfo WithRows(const TensorInfo& like, int64_t rows) {
 
 // Follows each row through the row maps to the tensor that holds its values, and reads only that
 // tensor. Reading through the intermediate tensors would also read the gaps, at every level.
-absl::Status ReadPickedRows(const RowMap& map, const Box& box, std::span<std::byte> out) {
+absl::Status ReadPickedRows(const RowSources& map, const Box& box, std::span<std::byte> out) {
   struct Source {
     const TensorHandle* tensor = nullptr;
-    const RowMap* map = nullptr;
+    const RowSources* map = nullptr;
     Moves moves;
   };
   absl::flat_hash_map<std::pair<const Checkpoint*, TensorId>, Source> sources;
   for (int64_t row = box[0].start; row < box[0].end(); ++row) {
     RowOrigin origin{.row = row};
     Source* source = nullptr;
-    for (const RowMap* next = &map; next != nullptr; next = source->map) {
+    for (const RowSources* next = &map; next != nullptr; next = source->map) {
       origin = (*next)(origin.row);
       source = &sources[{origin.tensor->checkpoint.get(), origin.tensor->id}];
-      if (source->tensor == nullptr) *source = {origin.tensor, RowMapOf(*origin.tensor)};
+      if (source->tensor == nullptr) *source = {origin.tensor, RowSourcesOf(*origin.tensor)};
     }
     AddMove(source->moves, {row, origin.row, 1});
   }
@@ -45,7 +45,7 @@ absl::Status ReadPickedRows(const RowMap& map, const Box& box, std::span<std::by
 TensorHandle Picked(std::vector<TensorHandle> parts, int64_t rows,
                     std::function<std::pair<int64_t, int64_t>(int64_t)> pick) {
   const auto kept = std::make_shared<const std::vector<TensorHandle>>(std::move(parts));
-  const RowMap map = [kept, pick = std::move(pick)](int64_t row) {
+  const RowSources map = [kept, pick = std::move(pick)](int64_t row) {
     const auto [part, own_row] = pick(row);
     return RowOrigin{&(*kept)[part], own_row};
   };
@@ -143,22 +143,19 @@ TensorHandle Stacked(const std::vector<TensorHandle>& parts) {
   });
 }
 
-TensorHandle Transposed(const TensorHandle& values) {
-  const TensorInfo& info = values.info();
-  return Computed(LayoutOf(info.dtype, Shape(info.shape.rbegin(), info.shape.rend())), {&values, 1},
-                  [values](const Box& box, std::span<std::byte> out) {
-                    const Box reversed(box.rbegin(), box.rend());
-                    CKPT_ASSIGN_OR_RETURN(const Region region, ReadBox(values, reversed));
-                    const Shape from = ShapeOf(reversed);
-                    const Shape to = ShapeOf(box);
-                    const int64_t width = WidthOf(region.dtype);
-                    for (int64_t i = 0; i < region.count; ++i) {
-                      Index index = IndexAt(from, i);
-                      std::ranges::reverse(index);
-                      std::memcpy(&out[OffsetOf(to, index) * width], region.NumberAt(i), width);
-                    }
-                    return absl::OkStatus();
-                  });
+TensorHandle RepeatedItem(const TensorInfo& layout, const TensorHandle& values, size_t axis,
+                          int64_t item) {
+  return Computed(
+      layout, {&values, 1}, [values, axis, item](const Box& box, std::span<std::byte> out) {
+        Box one = box;
+        one[axis] = {item, 1};
+        CKPT_ASSIGN_OR_RETURN(const Region region, ReadBox(values, one));
+        const int64_t run =
+            ElementCount(Box(box.begin() + axis + 1, box.end())) * WidthOf(region.dtype);
+        for (int64_t done = 0; done < std::ssize(out); done += run)
+          std::memcpy(&out[done], &region.numbers[done / run / box[axis].length * run], run);
+        return absl::OkStatus();
+      });
 }
 
 }  // namespace ckptscope

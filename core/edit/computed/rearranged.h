@@ -6,6 +6,7 @@
 
 #include "core/edit/computed/mover.h"
 #include "core/tensor/assembled.h"
+#include "core/tensor/layout.h"
 
 namespace ckptscope {
 
@@ -35,7 +36,8 @@ TensorHandle RowsOf(const TensorHandle& values, Extent rows, int64_t stride = 1)
 TensorHandle Interleaved(const std::vector<TensorHandle>& parts);
 // Concatenates the parts along axis 0.
 TensorHandle Stacked(const std::vector<TensorHandle>& parts);
-// Reverses the order of the axes.
-TensorHandle Transposed(const TensorHandle& values);
+// Has that item of `values` at every place along `axis`. The other axes must agree.
+TensorHandle RepeatedItem(const TensorInfo& layout, const TensorHandle& values, size_t axis,
+                          int64_t item);
 
 }  // namespace ckptscope

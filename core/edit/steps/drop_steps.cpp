@@ -1,5 +1,9 @@
 #include <algorithm>
+#include <set>
 
+#include <fmt/format.h>
+
+#include "core/base/text.h"
 #include "core/edit/steps/steps.h"
 
 namespace ckptscope {
@@ -19,6 +23,29 @@ absl::Status KeepVariables(Editor& editor, const Step& step) {
   for (const VariableId variable : editor.variables()) {
     if (!std::ranges::binary_search(kept, variable)) editor.Drop(variable);
   }
+  return absl::OkStatus();
+}
+
+absl::Status DropLostTensors(Editor& editor, const Step& /*step*/) {
+  const Model& model = editor.model();
+  std::set<VariableId> lost;
+  for (size_t i = 0; i < model.stored().tensors().size(); ++i) {
+    if (model.stored().tensors()[i].problem.ok()) continue;
+    const VariableId variable = model.VariableOf(TensorAt(i));
+    lost.insert(variable);
+    // An optimizer can use a weight's slots only together.
+    const std::vector<VariableId>& slots =
+        model.variable(model.variable(variable).slot_of.value_or(variable)).slots;
+    lost.insert(slots.begin(), slots.end());
+  }
+  if (lost.empty() && !editor.has_gap()) return absl::NotFoundError("no tensor is lost");
+  for (const VariableId variable : lost) editor.Drop(variable);
+  if (!lost.empty())
+    editor.Note(fmt::format("The copy lacks {}: {}.", Counted(std::ssize(lost), "variable"),
+                            editor.List(std::vector(lost.begin(), lost.end()))));
+  if (editor.has_gap())
+    editor.Note(
+        "A part of the index cannot be read, so the copy also lacks whatever that part listed.");
   return absl::OkStatus();
 }
 

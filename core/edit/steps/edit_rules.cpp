@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/edit/steps/record_rules.h"
 #include "core/edit/steps/steps.h"
 
 namespace ckptscope {
@@ -14,8 +15,9 @@ absl::StatusOr<std::optional<std::string>> EditRules::KeyOfPiece(Editor& editor,
                              fmt::format("{}_{}", key, number));
 }
 
-absl::StatusOr<std::shared_ptr<const FormatData>> EditRules::Finish(Editor& editor) {
-  return editor.model().description().data;
+std::unique_ptr<EditRules> EditRulesOf(const Model& model) {
+  return model.format().edit_rules != nullptr ? model.format().edit_rules(model)
+                                              : std::make_unique<RecordRules>(model);
 }
 
 }  // namespace ckptscope

@@ -14,7 +14,7 @@ class Renamer;
 using NewNames = std::map<std::string, std::string>;
 
 // Keeps the data that a format stores beside its tensors, such as a graph, consistent with an edit.
-// Each Editor has its own instance. The defaults suit a format that has only keys.
+// Each Editor has its own instance. RecordRules suit a format that has only keys.
 class EditRules {
  public:
   EditRules() = default;
@@ -22,6 +22,17 @@ class EditRules {
   EditRules& operator=(const EditRules&) = delete;
   virtual ~EditRules() = default;
 
+  // Refuses a step that the format cannot hold.
+  virtual absl::Status CheckStep(const Editor& /*editor*/, const Step& /*step*/) const {
+    return absl::OkStatus();
+  }
+  // Whether a cast that selects such a variable converts it.
+  virtual bool IsCast(const Meaning& /*meaning*/) const { return true; }
+  // Sets a number that is stored beside the tensors. Returns false if `key` is not one.
+  virtual absl::StatusOr<bool> SetPlainValue(Editor& /*editor*/, const std::string& /*key*/,
+                                             const std::string& /*text*/) {
+    return false;
+  }
   virtual bool IsValidKey(std::string_view key) const { return !key.empty(); }
   // Makes room for a new variable with this name, and returns its key.
   virtual absl::StatusOr<std::string> KeyForNew(Editor& /*editor*/, const std::string& name) {
@@ -35,6 +46,7 @@ class EditRules {
   virtual absl::Status Rename(Editor& editor, const Step& step, Renamer& rename);
   // Called when a step leaves a variable of this dtype stored in several slices.
   virtual void AfterSlicing(Editor& /*editor*/, DType /*dtype*/) {}
+  virtual void AfterCast(Editor& /*editor*/, DType /*dtype*/) {}
   virtual void AfterRekey(const NewNames& /*keys*/) {}
   virtual void AfterDrop(Editor& /*editor*/, const Step& /*step*/,
                          std::span<const VariableId> /*dropped*/) {}
@@ -49,13 +61,15 @@ class EditRules {
   }
   virtual absl::Status AfterStrippingOptimizer(Editor& /*editor*/) { return absl::OkStatus(); }
 
-  // Updates the format's own records among the editor's tensors. Returns the data to pass to
-  // Format::describe.
-  virtual absl::StatusOr<std::shared_ptr<const FormatData>> Finish(Editor& editor);
+  // Updates the format's own records among the editor's tensors, and describes the result.
+  virtual absl::StatusOr<std::shared_ptr<const Model>> Finish(Editor& editor) = 0;
   // Adds the format's own records to `tensors`, which hold some of the variables of `original`.
   virtual absl::Status AddBookkeeping(const Model& /*original*/, TensorsByKey& /*tensors*/) {
     return absl::OkStatus();
   }
 };
+
+// The rules of the model's format.
+std::unique_ptr<EditRules> EditRulesOf(const Model& model);
 
 }  // namespace ckptscope

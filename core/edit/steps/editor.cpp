@@ -32,7 +32,8 @@ std::vector<Box> SlicesLike(const TensorInfo& was, const Shape& shape) {
 Editor::Editor(const Revision& base, const Work& work)
     : work_(work),
       next_(base),
-      rules_(base.model->format().edit_rules(*base.model)),
+      before_(base.tensors),
+      rules_(EditRulesOf(*base.model)),
       view_(*base.model) {
   next_.notes.clear();
   ++next_.step_count;
@@ -98,6 +99,21 @@ std::vector<VariableId> Editor::WithSlots(std::vector<VariableId> variables) con
   return variables;
 }
 
+std::vector<VariableId> Editor::WithTwins(VariableId variable) {
+  if (!ties_) {
+    ties_.emplace();
+    for (size_t i = 0; i < model().stored().tensors().size(); ++i) {
+      if (const std::optional<TensorId> first = model().TiedTo(TensorAt(i)))
+        ties_->emplace(*first, model().VariableOf(TensorAt(i)));
+    }
+  }
+  const TensorId own = model().variable(variable).tensors.front();
+  const TensorId first = model().TiedTo(own).value_or(own);
+  std::vector<VariableId> twins = {model().VariableOf(first)};
+  for (auto [tie, end] = ties_->equal_range(first); tie != end; ++tie) twins.push_back(tie->second);
+  return twins;
+}
+
 absl::StatusOr<std::vector<VariableId>> Editor::Matching(const std::string& regex) const {
   CKPT_ASSIGN_OR_RETURN(const Pattern pattern, Pattern::Regex(regex));
   std::vector<VariableId> found;
@@ -117,13 +133,16 @@ std::vector<VariableId> Editor::Named(const Subject& subject) const {
   // Recipes hold only UTF-8, so other bytes are written as escapes.
   const std::string name = ValidUtf8(subject.text);
   const std::string_view scope = std::string_view(name).substr(0, name.find_last_not_of('/') + 1);
+  const std::string as_path = model().format().AsPath(name);
+  const std::string_view path_scope =
+      std::string_view(as_path).substr(0, as_path.find_last_not_of('/') + 1);
   // Matches, from best to worst: exact path, exact key, scope of the path, scope of the key.
   std::array<std::vector<VariableId>, 4> found;
   for (const VariableId variable : variables()) {
     const std::string path = ValidUtf8(PathOf(variable));
     const bool has_path = subject.by == Subject::By::kName;
-    std::array<bool, 4> fits = {has_path && path == name, false, has_path && IsInScope(path, scope),
-                                false};
+    std::array<bool, 4> fits = {has_path && path == as_path, false,
+                                has_path && IsInScope(path, path_scope), false};
     for (const TensorId tensor : model().variable(variable).tensors) {
       const std::string key = ValidUtf8(KeyOf(tensor));
       fits[1] = fits[1] || key == name || model().ShortKey(key) == name;
@@ -139,10 +158,10 @@ std::vector<VariableId> Editor::Named(const Subject& subject) const {
 
 TensorHandle Editor::ValuesOf(VariableId variable) const {
   Join join = model().ValuesOf(variable, PathOf(variable));
-  if (join.parts.size() == 1) return next_.tensors.at(KeyOf(join.parts.front()));
+  if (join.parts.size() == 1) return before_.at(KeyOf(join.parts.front()));
   std::vector<TensorHandle> parts;
   parts.reserve(join.parts.size());
-  for (const TensorId part : join.parts) parts.push_back(next_.tensors.at(KeyOf(part)));
+  for (const TensorId part : join.parts) parts.push_back(before_.at(KeyOf(part)));
   return JoinHandles(std::move(join.key), parts, join.is_stacked);
 }
 
@@ -171,8 +190,10 @@ absl::Status Editor::Put(VariableId variable, const TensorHandle& values) {
   const std::vector<Box> slices = SlicesLike(was, shape);
   if (parts.size() == 1) {
     const TensorHandle stored = in_slices(slices);
-    for (const TensorId copy : model().variable(variable).tensors)
-      next_.tensors[KeyOf(copy)] = stored;
+    for (const VariableId twin : WithTwins(variable)) {
+      for (const TensorId copy : model().variable(twin).tensors)
+        next_.tensors[KeyOf(copy)] = stored;
+    }
     return absl::OkStatus();
   }
 
@@ -222,14 +243,16 @@ absl::Status Editor::Rebuild() {
   const auto is_record = [&](const auto& each) { return model().IsBookkeeping(each.first); };
   if (std::ranges::all_of(next_.tensors, is_record) && !variables().empty())
     return absl::InvalidArgumentError("no variable would be left");
-  CKPT_ASSIGN_OR_RETURN(const std::shared_ptr<const FormatData> data, rules_->Finish(*this));
+  CKPT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> edited, rules_->Finish(*this));
   inventory_.reset();
-  next_.model = std::make_shared<const Model>(model().save(), Assemble(next_.tensors), data);
+  ties_.reset();
+  next_.model = std::move(edited);
   return absl::OkStatus();
 }
 
 absl::Status Editor::Advance() {
   CKPT_RETURN_IF_ERROR(Rebuild());
+  before_ = next_.tensors;
   view_.emplace(model());
   return absl::OkStatus();
 }

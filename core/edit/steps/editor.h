@@ -22,6 +22,7 @@ class Editor {
 
   const Work& work() const { return work_; }
   const Model& model() const { return *next_.model; }
+  const Model& original() const { return *next_.original; }
   const Inventory& inventory();
   bool has_positional_keys() const { return model().has_positional_keys(); }
   EditRules& rules() { return *rules_; }
@@ -44,16 +45,19 @@ class Editor {
   absl::StatusOr<VariableId> SelectOne(const Subject& subject) const;
   std::vector<VariableId> WithSlots(std::vector<VariableId> variables) const;
 
-  // Returns all of the variable's values, however they are stored. Call this only before the
-  // variable is changed.
+  // The variable and all that are the very same memory. The first holds their slots.
+  std::vector<VariableId> WithTwins(VariableId variable);
+
+  // Returns all of the variable's values before the step, however they are stored.
   TensorHandle ValuesOf(VariableId variable) const;
-  // Stores `values` in as many slices, partitions or copies as the variable had.
+  // Stores `values` in as many slices, partitions or copies as the variable had, and in its twins.
   absl::Status Put(VariableId variable, const TensorHandle& values);
   void Drop(VariableId variable);
   // Add and Rekey fail if a key is already in use.
   absl::Status Add(const std::string& key, const TensorHandle& values);
   absl::Status Rekey(const NewNames& keys);
   TensorsByKey& tensors() { return next_.tensors; }
+  bool has_gap() const { return !next_.gap.ok(); }
   void AddInputs(const InputFiles& files) { next_.inputs.Add(files); }
   void AddInput(const Address& file) { next_.inputs.Add(file); }
 
@@ -73,6 +77,8 @@ class Editor {
 
   const Work& work_;
   Revision next_;
+  TensorsByKey before_;
+  std::optional<std::multimap<TensorId, VariableId>> ties_;  // By the first tensor of each tie.
   std::unique_ptr<EditRules> rules_;
   std::optional<VariableView> view_;
   std::optional<Inventory> inventory_;

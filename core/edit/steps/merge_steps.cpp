@@ -19,22 +19,29 @@ namespace {
 absl::StatusOr<Revision> OpenOther(Editor& editor, const std::filesystem::path& path) {
   CKPT_ASSIGN_OR_RETURN(auto model, Model::OpenPath(path));
   CKPT_ASSIGN_OR_RETURN(Revision other, Revision::Of(std::move(model)));
+  CKPT_RETURN_IF_ERROR(other.gap);
   editor.AddInputs(other.inputs);
   if (auto note = NoteOnOutsideRows(other.model->save(), "taken")) editor.Note(*std::move(note));
   return other;
 }
 
-// Between a name-based checkpoint and an object-based one, only a variable's name carries over.
+// Between formats, and between a name-based checkpoint and an object-based one, only a variable's
+// name carries over.
 absl::Status AddByName(Editor& editor, const Editor& source) {
   for (const VariableId variable : source.variables()) {
-    const std::string& name = source.PathOf(variable);
+    const bool keeps_key =
+        editor.model().format().path_of != nullptr && source.model().format().path_of != nullptr;
+    const std::string& name =
+        keeps_key ? source.model().SubjectOf(variable) : source.PathOf(variable);
     if (source.model().variable(variable).slot_of) {
-      editor.Note("Slots are left out, since only one of the two checkpoints is object-based.");
+      editor.Note(
+          "Slots are left out, since the optimizer of this checkpoint would not find them.");
       continue;
     }
     if (source.model().variable(variable).table != nullptr)
       return absl::InvalidArgumentError(
-          Quoted(name) + " is a keyed table, and only one of the two checkpoints is object-based");
+          Quoted(name) +
+          " is a keyed table, which needs a TensorFlow checkpoint with the same kind of keys");
     CKPT_ASSIGN_OR_RETURN(const std::string key, editor.rules().KeyForNew(editor, name));
     CKPT_RETURN_IF_ERROR(editor.Add(key, source.ValuesOf(variable)));
   }
@@ -134,7 +141,9 @@ absl::Status ImportVariables(Editor& editor, const Step& step) {
     CKPT_RETURN_IF_ERROR(RenameVariables(source, {.value = step.value}));
     CKPT_RETURN_IF_ERROR(source.Advance());
   }
-  if (source.has_positional_keys() != editor.has_positional_keys())
+  const Format& format = editor.model().format();
+  if (source.has_positional_keys() != editor.has_positional_keys() ||
+      &format != &source.model().format() || format.path_of != nullptr)
     return AddByName(editor, source);
 
   // Two tables with the same name would merge, even if their keys differ.

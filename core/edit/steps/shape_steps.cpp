@@ -21,17 +21,26 @@ absl::StatusOr<size_t> AxisOf(const Editor& editor, VariableId variable, int axi
       "{} is {}, which has no axis {}", Quoted(editor.PathOf(variable)), FormatShape(shape), axis));
 }
 
+bool IsRowFactor(std::string_view slot) {
+  return IsAnyOf(slot, {"vr", "row_var", "exp_avg_sq_row"});
+}
+
+bool IsFactor(std::string_view slot) {
+  return IsRowFactor(slot) || IsAnyOf(slot, {"vc", "col_var", "exp_avg_sq_col"});
+}
+
 // Returns the slot's axis that corresponds to `axis` of its weight. Adafactor's factored slots each
 // lack one of the last two axes.
 std::optional<size_t> AxisInSlot(const Shape& weight, const Shape& slot, std::string_view name,
                                  size_t axis) {
   if (slot == weight) return axis;
-  if (weight.size() < 2 || (name != "vr" && name != "vc")) return std::nullopt;
-  const size_t lacking = weight.size() - (name == "vr" ? 1 : 2);
+  if (weight.size() < 2 || !IsFactor(name)) return std::nullopt;
+  const size_t lacking = weight.size() - (IsRowFactor(name) ? 1 : 2);
   Shape factored = weight;
-  factored.erase(factored.begin() + lacking);
+  factored[lacking] = 1;
+  if (slot.size() < weight.size()) factored.erase(factored.begin() + lacking);
   if (factored != slot || axis == lacking) return std::nullopt;
-  return axis < lacking ? axis : axis - 1;
+  return axis < lacking || slot.size() == weight.size() ? axis : axis - 1;
 }
 
 struct NewAxis {
@@ -49,12 +58,15 @@ absl::StatusOr<TensorInfo> LayoutWith(const TensorInfo& was, size_t axis, int64_
 
 // New items of a slot get the slot's initial value, which for some slots is the weight's value.
 absl::Status Rebuild(Editor& editor, VariableId weight, const NewAxis& to, const Step& step) {
+  weight = editor.WithTwins(weight).front();
   CKPT_ASSIGN_OR_RETURN(const Filler filler, ParseFiller(step.fill));
   CKPT_ASSIGN_OR_RETURN(const TensorHandle old, NumbersOf(editor, weight));
   CKPT_ASSIGN_OR_RETURN(const TensorInfo layout, LayoutWith(old.info(), to.axis, to.size));
-  CKPT_ASSIGN_OR_RETURN(
-      const TensorHandle rest,
-      Filled(filler, {layout, editor.PathOf(weight), step.seed, old, to.axis}, editor.work()));
+  CKPT_ASSIGN_OR_RETURN(const TensorHandle rest,
+                        Filled(filler,
+                               {layout, editor.PathOf(weight), step.seed, old, to.axis,
+                                editor.model().meaning(weight).has_units_first},
+                               editor.work()));
   CKPT_RETURN_IF_ERROR(editor.Put(weight, Rearranged(rest, old, to.axis, to.moves)));
 
   const bool is_table = editor.model().variable(weight).table != nullptr;
@@ -96,7 +108,40 @@ absl::Status Partition(Editor& editor, VariableId variable, size_t axis, int64_t
   return absl::OkStatus();
 }
 
+absl::Status Transpose(Editor& editor, VariableId weight) {
+  CKPT_ASSIGN_OR_RETURN(const TensorHandle old, NumbersOf(editor, weight));
+  const Shape& shape = old.info().shape;
+  if (shape.size() != 2 || editor.model().variable(weight).table != nullptr)
+    return absl::InvalidArgumentError(
+        fmt::format("{} is {}, and only a dense matrix can be transposed",
+                    Quoted(editor.PathOf(weight)), FormatShape(shape)));
+  std::vector<VariableId> factors;
+  for (const VariableId variable : editor.WithSlots({weight})) {
+    if (editor.ValuesOf(variable).info().shape == shape) {
+      CKPT_RETURN_IF_ERROR(editor.Put(variable, Transposed(editor.ValuesOf(variable))));
+    } else if (IsFactor(editor.model().meaning(variable).slot)) {
+      factors.push_back(variable);
+    }
+  }
+  // Adafactor's factors for the rows and for the columns change places.
+  for (size_t i = 0; factors.size() == 2 && i < 2; ++i)
+    CKPT_RETURN_IF_ERROR(editor.Put(factors[i], Transposed(editor.ValuesOf(factors[1 - i]))));
+  return absl::OkStatus();
+}
+
 }  // namespace
+
+absl::Status TransposeMatrices(Editor& editor, const Step& step) {
+  CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> weights, editor.SelectWithoutSlots(step.subject));
+  if (weights.size() > 1)
+    std::erase_if(weights,
+                  [&](VariableId id) { return editor.ValuesOf(id).info().shape.size() != 2; });
+  if (weights.empty())
+    return absl::NotFoundError("there is no matrix among the selected variables");
+  for (const VariableId weight : weights)
+    CKPT_RETURN_IF_ERROR(Transpose(editor, editor.WithTwins(weight).front()));
+  return absl::OkStatus();
+}
 
 absl::Status ResizeAxis(Editor& editor, const Step& step) {
   CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> variables,

@@ -14,6 +14,7 @@ absl::Status UseAverages(Editor& editor, const Step& step);
 // drop_steps.cpp
 absl::Status DropVariables(Editor& editor, const Step& step);
 absl::Status KeepVariables(Editor& editor, const Step& step);
+absl::Status DropLostTensors(Editor& editor, const Step& step);
 
 // rename_steps.cpp
 absl::Status RenameVariables(Editor& editor, const Step& step);
@@ -30,6 +31,7 @@ absl::Status CastVariables(Editor& editor, const Step& step);
 absl::Status ResizeAxis(Editor& editor, const Step& step);
 absl::Status RemapAxis(Editor& editor, const Step& step);
 absl::Status PartitionVariables(Editor& editor, const Step& step);
+absl::Status TransposeMatrices(Editor& editor, const Step& step);
 
 // piece_steps.cpp
 absl::Status JoinPieces(Editor& editor, const Step& step);
@@ -38,6 +40,9 @@ absl::Status SplitIntoPieces(Editor& editor, const Step& step);
 // merge_steps.cpp
 absl::Status ImportVariables(Editor& editor, const Step& step);
 absl::Status AverageSaves(Editor& editor, const Step& step);
+
+// lora_step.cpp
+absl::Status MergeLora(Editor& editor, const Step& step);
 
 // table_steps.cpp
 absl::Status EvictRows(Editor& editor, const Step& step);

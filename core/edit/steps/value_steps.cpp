@@ -79,6 +79,11 @@ absl::Status RestartSlots(Editor& editor, VariableId weight, const TensorHandle&
 absl::Status SetValues(Editor& editor, const Step& step) {
   if (const std::optional<std::string> key = KeyOfPart(editor, step.subject))
     return SetPart(editor, *key, step);
+  if (step.subject.by != Subject::By::kPattern && step.cells.empty()) {
+    CKPT_ASSIGN_OR_RETURN(const bool was_plain,
+                          editor.rules().SetPlainValue(editor, step.subject.text, step.value));
+    if (was_plain) return absl::OkStatus();
+  }
   CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> variables,
                         editor.SelectWithoutSlots(step.subject));
   for (const VariableId variable : variables) {
@@ -95,6 +100,9 @@ absl::Status SetValues(Editor& editor, const Step& step) {
 }
 
 absl::Status SetGlobalStep(Editor& editor, const Step& step) {
+  CKPT_ASSIGN_OR_RETURN(const bool was_plain,
+                        editor.rules().SetPlainValue(editor, "global_step", step.value));
+  if (was_plain) return absl::OkStatus();
   const Model& model = editor.model();
   CKPT_ASSIGN_OR_RETURN(const int64_t was, GlobalStepOf(model));
   CKPT_ASSIGN_OR_RETURN(const int64_t is, CountOf(step, 0, INT64_MAX));
@@ -137,7 +145,12 @@ absl::Status InitializeValues(Editor& editor, const Step& step) {
     CKPT_ASSIGN_OR_RETURN(const TensorHandle old, NumbersOf(editor, variable));
     CKPT_ASSIGN_OR_RETURN(
         const TensorHandle values,
-        Filled(filler, {old.info(), editor.PathOf(variable), step.seed}, editor.work()));
+        Filled(filler,
+               {.layout = old.info(),
+                .name = editor.PathOf(variable),
+                .seed = step.seed,
+                .has_units_first = editor.model().meaning(variable).has_units_first},
+               editor.work()));
     CKPT_RETURN_IF_ERROR(editor.Put(variable, values));
     CKPT_RETURN_IF_ERROR(RestartSlots(editor, variable, values));
   }
@@ -215,9 +228,13 @@ absl::Status CastVariables(Editor& editor, const Step& step) {
   for (const VariableId variable : editor.WithSlots(std::move(variables))) {
     const TensorHandle values = editor.ValuesOf(variable);
     has_floats = has_floats || IsFloat(values);
-    if (!IsFloat(values) || values.info().dtype == *dtype) continue;
-    CKPT_RETURN_IF_ERROR(editor.Put(variable, Cast(values, *dtype, editor.PathOf(variable))));
-    editor.Note("Your model must declare these variables as " + DTypeName(*dtype) + ".");
+    if (!IsFloat(values) || values.info().dtype == *dtype ||
+        !editor.rules().IsCast(editor.model().meaning(variable)))
+      continue;
+    CKPT_RETURN_IF_ERROR(
+        editor.Put(variable, Cast(values, *dtype, editor.PathOf(variable),
+                                  step.clamps ? Overflow::kClamps : Overflow::kFails)));
+    editor.rules().AfterCast(editor, *dtype);
     if (editor.model().variable(variable).table == nullptr && values.info().slices.size() > 1)
       editor.rules().AfterSlicing(editor, *dtype);
   }

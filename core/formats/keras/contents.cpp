@@ -31,6 +31,7 @@ KerasContents KerasContentsOf(const Checkpoint& checkpoint) {
       all.groups[path].insert(attributes.begin(), attributes.end());
     all.config = own->config;
     all.members = own->members;
+    all.stores.push_back(own->stores.front());
   }
   return all;
 }

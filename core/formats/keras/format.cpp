@@ -9,6 +9,9 @@
 #include "core/formats/keras/layouts.h"
 #include "core/formats/keras/reader.h"
 #include "core/formats/keras/saves.h"
+#include "core/formats/keras/saving/edit_rules.h"
+#include "core/formats/keras/saving/layer_names.h"
+#include "core/formats/keras/saving/writer.h"
 #include "core/model/folders/combined.h"
 #include "core/storage/zip_archive.h"
 
@@ -54,18 +57,10 @@ OpenedKeras OpenKeras(const Save& save, const Work& work) {
 }
 
 absl::Status ReadKerasConfig(const KerasContents& contents, KerasConfig& config) {
-  constexpr int64_t kLargestConfig = 64 << 20;
-  for (const char* name : {"model_config", "training_config"}) {
-    if (const std::string text = contents.TextOf("", name); !text.empty())
-      CKPT_RETURN_IF_ERROR(config.Read(text));
-  }
-  if (!contents.config) return absl::OkStatus();
-  if (contents.config->size() > kLargestConfig)
-    return absl::ResourceExhaustedError("config.json is above the limit of " +
-                                        FormatBytes(kLargestConfig));
-  CKPT_ASSIGN_OR_RETURN(std::string text,
-                        contents.config->ReadString({0, contents.config->size()}));
-  return config.Read(NormalizeTextFile(std::move(text)));
+  CKPT_ASSIGN_OR_RETURN(const std::string model, ModelConfigOf(contents));
+  if (contents.config || !model.empty()) CKPT_RETURN_IF_ERROR(config.Read(model));
+  const std::string training = contents.TextOf("", "training_config");
+  return training.empty() ? absl::OkStatus() : config.Read(training);
 }
 
 Description DescribeKeras(const Save& save, const Checkpoint& checkpoint,
@@ -84,7 +79,7 @@ Description DescribeKeras(const Save& save, const Checkpoint& checkpoint,
 // A zip has one checksum for all the weights, so no tensor can be checked by itself.
 void CheckKerasFiles(Inspection& inspection) {
   const Model& model = inspection.model;
-  for (const auto& [file, crc] : KerasContentsOf(model.stored()).members) {
+  for (const auto& [name, file, crc] : KerasContentsOf(model.stored()).members) {
     const absl::Status status = VerifyCrc32(*file, crc, {inspection.work.stop});
     if (status.ok() || absl::IsCancelled(status)) continue;
     inspection.findings.push_back(
@@ -111,7 +106,9 @@ const Format& KerasFormat() {
       .open = OpenKeras,
       .describe = DescribeKeras,
       .check = CheckKerasFiles,
-      .note_on_checksums = "Only a zipped .keras file has checksums, which the findings verify."};
+      .note_on_checksums = "Only a zipped .keras file has checksums, which the findings verify.",
+      .writer = &kKerasWriter,
+      .edit_rules = KerasEditRules};
   return kFormat;
 }
 

@@ -120,6 +120,8 @@ class LegacyLayout {
   }
 
   void DescribeOptimizer() {
+    if (contents_.groups.contains("optimizer_weights"))
+      description_.optimizer_scopes = {"optimizer_weights"};
     std::vector<TensorId> unnamed;
     ForEachListed("optimizer_weights", [&](TensorId tensor, Meaning& meaning) {
       const std::string_view optimizer =

@@ -50,6 +50,8 @@ class NumberedLayout {
     for (const auto& [group, variables] : variables_) {
       if (HasPart(group, "optimizer")) {
         optimizers.push_back(group);
+        const std::string& key = checkpoint_.tensor(variables.begin()->second).key;
+        description_.optimizer_scopes.push_back(key.substr(0, key.rfind("vars") - 1));
       } else if (HasPart(group, "metrics")) {
         for (const auto& [number, tensor] : variables)
           MeaningOf(tensor).Decide(Role::kOther, "it belongs to a metric");

@@ -36,6 +36,11 @@ class Hdf5Checkpoint final : public Checkpoint {
     return file_->CheckUnchanged();
   }
   absl::Status VerifyEncoded(SliceRef slice) const override { return tensor(slice.tensor).problem; }
+  absl::Status VerifyFile(const Work& work) const override {
+    for (const auto& [name, file, crc] : contents_.members)
+      CKPT_RETURN_IF_ERROR(VerifyCrc32(*file, crc, work));
+    return absl::OkStatus();
+  }
   const FormatData* FormatDataOf(TensorId /*tensor*/) const override { return &contents_; }
 
  private:
@@ -123,6 +128,7 @@ absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenHdf5Weights(std::shared_pt
   listing.is_complete = found.problems.empty();
   listing.problems = std::move(found.problems);
   contents.groups = std::move(found.groups);
+  contents.stores = {file};
   for (const char* key : {"keras_version", "backend"}) {
     if (std::string text = contents.TextOf("", key); !text.empty())
       listing.metadata.push_back({key, std::move(text)});
@@ -139,7 +145,7 @@ absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenKerasZip(
   std::optional<KerasContents::Member> weights;
   for (const ZipArchive::Member& member : archive.members()) {
     const std::shared_ptr<const File> own = archive.OpenMember(member);
-    contents.members.push_back({own, member.crc});
+    contents.members.push_back({member.name, own, member.crc});
     // A folder that was zipped by hand puts its name in front.
     const std::string_view name = std::string_view(member.name).substr(member.name.rfind('/') + 1);
     if (name == kKerasWeights && !weights) weights = contents.members.back();

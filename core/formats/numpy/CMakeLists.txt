@@ -1,1 +1,1 @@
-ckptscope_format(PkgConfig::Zip)
+ckptscope_format()

@@ -1,18 +1,17 @@
 #include "core/formats/numpy/writer.h"
 
 #include <algorithm>
-#include <deque>
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
-#include <zip.h>
 
 #include "core/base/text.h"
 #include "core/output/array_writer.h"
 #include "core/storage/new_file.h"
+#include "core/storage/zip_writer.h"
 #include "core/tensor/region.h"
 
 namespace ckptscope {
@@ -74,86 +73,9 @@ absl::Status WriteNpy(std::span<const Array> arrays, NewFile& file, const Work& 
   }
   CKPT_ASSIGN_OR_RETURN(const int64_t string_width, StringWidthOf(arrays[0], work));
   CKPT_RETURN_IF_ERROR(file.Append(HeaderOf(arrays[0], string_width)));
-  return AppendAll(ArrayStream(arrays[0], work, string_width), file);
+  return StreamArray(
+      arrays[0], [&](std::string_view bytes) { return file.Append(bytes); }, work, string_width);
 }
-
-// libzip pulls each member's bytes through this callback when the archive is closed.
-struct Member {
-  ArrayStream stream;
-  std::string pending;
-  uint64_t size;
-  absl::Status* failure;
-  size_t given = 0;
-
-  zip_int64_t Read(char* out, size_t most) {
-    if (given == pending.size()) {
-      absl::StatusOr<std::string> next = stream.Next();
-      failure->Update(next.status());
-      if (!next.ok()) return -1;
-      next->swap(pending);
-      given = 0;
-    }
-    const size_t count = pending.copy(out, most, given);
-    given += count;
-    return static_cast<zip_int64_t>(count);
-  }
-
-  static zip_int64_t Serve(void* self, void* data, zip_uint64_t length, zip_source_cmd_t command) {
-    Member& member = *static_cast<Member*>(self);
-    if (command == ZIP_SOURCE_READ) return member.Read(static_cast<char*>(data), length);
-    if (command == ZIP_SOURCE_SUPPORTS) return ZIP_SOURCE_SUPPORTS_READABLE;
-    if (command == ZIP_SOURCE_STAT) {
-      auto* info = static_cast<zip_stat_t*>(data);
-      info->size = member.size;
-      info->valid |= ZIP_STAT_SIZE;
-      return sizeof(zip_stat_t);
-    }
-    if (command == ZIP_SOURCE_ERROR) {
-      const zip_error_t error{.zip_err = ZIP_ER_READ};
-      return zip_error_to_data(&error, data, length);
-    }
-    return 0;
-  }
-};
-
-// libzip writes the archive through this callback, and seeks back to fill in each member's header.
-struct Archive {
-  NewFile* file;
-  absl::Status* failure;
-  zip_uint64_t position = 0;
-  zip_uint64_t size = 0;
-
-  zip_int64_t Write(std::string_view bytes) {
-    const std::string_view overwritten = bytes.substr(0, size - position);
-    if (!overwritten.empty())
-      failure->Update(file->Overwrite(static_cast<int64_t>(position), overwritten));
-    failure->Update(file->Append(bytes.substr(overwritten.size())));
-    position += bytes.size();
-    size = std::max(size, position);
-    return failure->ok() ? std::ssize(bytes) : -1;
-  }
-
-  static zip_int64_t Serve(void* self, void* data, zip_uint64_t length, zip_source_cmd_t command) {
-    Archive& archive = *static_cast<Archive*>(self);
-    zip_error_t error{.zip_err = ZIP_ER_WRITE};
-    switch (command) {
-      case ZIP_SOURCE_SUPPORTS:
-        return ZIP_SOURCE_SUPPORTS_WRITABLE;
-      case ZIP_SOURCE_WRITE:
-        return archive.Write({static_cast<const char*>(data), length});
-      case ZIP_SOURCE_TELL_WRITE:
-        return static_cast<zip_int64_t>(archive.position);
-      case ZIP_SOURCE_SEEK_WRITE:
-        archive.position =
-            zip_source_seek_compute_offset(archive.position, archive.size, data, length, &error);
-        return archive.position <= archive.size ? 0 : -1;
-      case ZIP_SOURCE_ERROR:
-        return zip_error_to_data(&error, data, length);
-      default:
-        return 0;
-    }
-  }
-};
 
 // NumPy looks up a name both with and without ".npy", and zip limits the length of a name.
 absl::Status CheckArchiveNames(std::span<const Array> arrays) {
@@ -175,36 +97,24 @@ absl::Status CheckArchiveNames(std::span<const Array> arrays) {
 
 absl::Status WriteNpz(std::span<const Array> arrays, NewFile& file, const Work& work) {
   CKPT_RETURN_IF_ERROR(CheckArchiveNames(arrays));
-  const auto cannot_write = [&](const char* why) {
-    return absl::UnavailableError(fmt::format("cannot write {}: {}", file.path().string(), why));
-  };
-  absl::Status failure;
-  std::deque<Member> members;
-  Archive output{&file, &failure};
-  zip_source_t* sink = zip_source_function_create(Archive::Serve, &output, nullptr);
-  std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
-      zip_open_from_source(sink, ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
-  if (!archive) {
-    zip_source_free(sink);
-    return cannot_write("it cannot be opened as an archive");
-  }
+  ZipWriter archive(file);
   for (const Array& array : arrays) {
     CKPT_ASSIGN_OR_RETURN(const int64_t string_width, StringWidthOf(array, work));
     const std::string header = HeaderOf(array, string_width);
-    const uint64_t size = header.size() + (ElementCount(array.info().shape) *
-                                           (string_width + WidthOf(array.written_as)));
-    members.push_back({ArrayStream(array, work, string_width), header, size, &failure});
-    zip_source_t* source = zip_source_function(archive.get(), Member::Serve, &members.back());
-    const zip_int64_t index =
-        zip_file_add(archive.get(), (array.name + ".npy").c_str(), source, ZIP_FL_ENC_UTF_8);
-    if (index < 0) zip_source_free(source);
-    if (index < 0 || zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0) != 0)
-      return cannot_write(zip_strerror(archive.get()));
+    const int64_t size = std::ssize(header) + (ElementCount(array.info().shape) *
+                                               (string_width + WidthOf(array.written_as)));
+    CKPT_RETURN_IF_ERROR(archive.Add(array.name + ".npy", size, [&]() -> absl::StatusOr<uint32_t> {
+      Checksum crc;
+      const auto append = [&](std::string_view bytes) {
+        crc.Add(ChecksumKind::kCrc32, std::as_bytes(std::span(bytes)));
+        return file.Append(bytes);
+      };
+      CKPT_RETURN_IF_ERROR(append(header));
+      CKPT_RETURN_IF_ERROR(StreamArray(array, append, work, string_width));
+      return crc.value();
+    }));
   }
-  if (zip_close(archive.get()) != 0)
-    return failure.ok() ? cannot_write(zip_strerror(archive.get())) : failure;
-  std::ignore = archive.release();  // zip_close has freed the archive.
-  return absl::OkStatus();
+  return archive.Finish();
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ absl::StatusOr<TorchContainer> OpenZipContainer(const std::shared_ptr<const File
   for (const ZipArchive::Member& member : archive->members()) {
     const std::string_view name = RecordNameOf(member.name);
     if (name == "data.pkl") main = &member;
-    if (name == "constants.pkl") container.title = "TorchScript archive";
+    container.is_script = container.is_script || name == "constants.pkl";
     if (name == "byteorder")
       container.is_big_endian =
           archive->OpenMember(member)->ReadString({0, 3}).value_or("") == "big";
@@ -65,6 +65,7 @@ absl::StatusOr<TorchContainer> OpenZipContainer(const std::shared_ptr<const File
       container.storages[std::string(name.substr(5))] = {
           archive->OpenMember(member), member.crc != 0 ? std::optional(member.crc) : std::nullopt};
   }
+  if (container.is_script) container.title = "TorchScript archive";
   if (main == nullptr) {
     CKPT_RETURN_IF_ERROR(container.problem);
     return absl::InvalidArgumentError(file->path() +

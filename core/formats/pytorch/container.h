@@ -17,6 +17,7 @@ struct TorchContainer {
   Pickle pickle;
   std::map<std::string, Storage> storages;  // By key. Those beyond a cut are missing.
   bool is_big_endian = false;
+  bool is_script = false;
   absl::Status problem;  // The file is cut short, but its pickle is whole.
 
   // Reads the pickle, and nothing of the storages.

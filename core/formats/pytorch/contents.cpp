@@ -19,7 +19,8 @@ class ContentsWalker {
   using Node = Pickle::Node;
   using Kind = Pickle::Kind;
 
-  explicit ContentsWalker(const Pickle& pickle) : pickle_(pickle) {}
+  ContentsWalker(const Pickle& pickle, bool with_places)
+      : pickle_(pickle), with_places_(with_places) {}
 
   // A module's members join with dots, so `key` then ends in the module's name and `is_member` is
   // set.
@@ -29,8 +30,13 @@ class ContentsWalker {
     is_too_large_ = is_too_large_ || effort_ > Pickle::kLargest / 2 ||
                     std::ssize(above_) >= PickleContents::kDeepest;
     if (is_too_large_ || std::ranges::count(above_, &node) > 0) return;
-    if (std::optional<PickledTensor> tensor = TensorOf(pickle_, node)) {
-      if (pickle_.CalleeOf(node) == "numpy.core.multiarray.scalar") {
+    place_.node = IdOf(node);
+    place_.is_member = is_member;
+    std::optional<PickledTensor> tensor = TensorOf(pickle_, node);
+    const bool is_scalar = pickle_.CalleeOf(node) == "numpy.core.multiarray.scalar";
+    if (with_places_ && (!tensor || is_scalar)) contents_.other_places.emplace(key, place_);
+    if (tensor) {
+      if (is_scalar) {
         AddScalar(*tensor, key);
       } else {
         AddTensor(key.empty() ? "tensor" : key, *std::move(tensor));
@@ -55,6 +61,10 @@ class ContentsWalker {
   PickleContents Take() && { return std::move(contents_); }
 
  private:
+  Pickle::Id IdOf(const Node& node) const {
+    return static_cast<Pickle::Id>(&node - pickle_.nodes().data());
+  }
+
   bool IsScript(const Node& node) const { return pickle_.CalleeOf(node).starts_with("__torch__"); }
 
   bool IsModule(const Node& node) const {
@@ -82,8 +92,10 @@ class ContentsWalker {
       for (size_t i = 0; i < given.items.size() && !is_too_large_; ++i)
         offer(pickle_.Item(pickle_.Item(given, i), 0), pickle_.Item(pickle_.Item(given, i), 1));
     }
-    for (size_t i = 0; i < dict.entries.size() && !is_too_large_; i += 2)
+    for (size_t i = 0; i < dict.entries.size() && !is_too_large_; i += 2) {
+      place_ = {.holder = IdOf(dict), .position = i + 1};
       offer(pickle_[dict.entries[i]], pickle_[dict.entries[i + 1]]);
+    }
   }
 
   void WalkModule(const Node& module, const std::string& scope) {
@@ -104,8 +116,10 @@ class ContentsWalker {
     const auto walk = [&](const std::string& name, const Node& child) {
       Walk(child, scope + name);
     };
-    for (size_t i = 0; node.kind != Kind::kSet && i < node.items.size() && !is_too_large_; ++i)
+    for (size_t i = 0; node.kind != Kind::kSet && i < node.items.size() && !is_too_large_; ++i) {
+      place_ = {.holder = IdOf(node), .position = i, .is_item = true};
       walk(std::to_string(i), pickle_.Item(node, i));
+    }
     ForEachEntry(node, walk);
     // A state dict's own state holds only the versions of its modules.
     if (!pickle_.CalleeOf(node).starts_with("collections."))
@@ -122,6 +136,7 @@ class ContentsWalker {
     effort_ += 512;
     std::string key = wanted;
     while (!uses_.try_emplace(key, 1).second) key = fmt::format("{} ({})", wanted, ++uses_[wanted]);
+    if (with_places_) contents_.tensor_places.push_back(place_);
     contents_.tensors.emplace_back(std::move(key), std::move(tensor));
   }
 
@@ -131,7 +146,8 @@ class ContentsWalker {
     if (std::ssize(bytes) != WidthOf(scalar.dtype)) return;
     const std::span<std::byte> number = std::as_writable_bytes(std::span(bytes));
     if (scalar.is_big_endian) SwapByteOrder(scalar.dtype, number);
-    contents_.values.push_back({key, FormatExact(ToDouble(scalar.dtype, number.data())), true});
+    contents_.values.push_back({key, FormatExact(ToDouble(scalar.dtype, number.data())), true,
+                                KindOf(scalar.dtype) == DTypeKind::kFloat});
   }
 
   void AddValue(const Node& node, const std::string& key) {
@@ -142,10 +158,12 @@ class ContentsWalker {
       values.push_back({key, node.number != 0 ? "true" : "false", true});
     if (node.kind == Kind::kInteger) values.push_back({key, std::to_string(node.number), true});
     if (node.kind == Kind::kFloat)
-      values.push_back({key, FormatExact(std::bit_cast<double>(node.number)), true});
+      values.push_back({key, FormatExact(std::bit_cast<double>(node.number)), true, true});
   }
 
   const Pickle& pickle_;
+  bool with_places_;
+  PicklePlace place_;  // Of the node that is walked next.
   PickleContents contents_;
   absl::flat_hash_map<std::string, int> uses_;
   std::vector<const Node*> above_;
@@ -157,8 +175,8 @@ class ContentsWalker {
 }  // namespace
 
 absl::StatusOr<PickleContents> PickleContents::Of(const Pickle& pickle, const std::string& root,
-                                                  const std::string& path) {
-  ContentsWalker walker(pickle);
+                                                  const std::string& path, bool with_places) {
+  ContentsWalker walker(pickle, with_places);
   walker.Walk(pickle.root(), root);
   if (!walker.is_too_large()) return std::move(walker).Take();
   return absl::ResourceExhaustedError(

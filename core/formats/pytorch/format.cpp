@@ -6,7 +6,10 @@
 
 #include "core/formats/pytorch/distributed.h"
 #include "core/formats/pytorch/reader.h"
+#include "core/formats/pytorch/saving/writer.h"
+#include "core/formats/pytorch/torch_form.h"
 #include "core/model/folders/model_format.h"
+#include "core/output/model_files.h"
 
 namespace ckptscope {
 namespace {
@@ -74,6 +77,16 @@ constexpr ModelLayout kTorchLayout{.format = PyTorchFormat,
                                    .single_files = TorchFilesAmong,
                                    .open_file = OpenTorchWeights};
 
+constexpr auto kTorchOutputSuffixes = std::to_array<std::string_view>({".pt", ".pth", ".bin"});
+constexpr Writer kTorchWriter{
+    .name = "pytorch",
+    .suffixes = kTorchOutputSuffixes,
+    .holds = HoldsInTorch,
+    .save =
+        [](const std::shared_ptr<const Checkpoint>& checkpoint, const SaveRequest& request,
+           const Work& work) { return SaveModelFiles(kTorchLayout, *checkpoint, request, work); },
+    .write_file = WriteTorchFile};
+
 }  // namespace
 
 const Format& PyTorchFormat() {
@@ -84,7 +97,9 @@ const Format& PyTorchFormat() {
        .file_patterns = kPatterns,
        .recognizes = [](std::string_view /*name*/,
                         std::string_view head) { return StartsLikeTorchFile(head); },
-       .open_side_file = OpenTorchFile});
+       .open_side_file = OpenTorchFile,
+       .writer = &kTorchWriter,
+       .warm_start = &kTorchWarmStart});
   return kFormat;
 }
 

@@ -32,10 +32,11 @@ class PickleMachine {
             fmt::format("the pickle in {} is beyond the limit of {} objects or {}", path,
                         FormatCount(Pickle::kMostNodes), FormatBytes(Pickle::kLargest)));
       if (!Has(1)) break;
-      const auto opcode = static_cast<uint8_t>(cursor_.ReadFixed(1));
+      const auto opcode = opcode_ = static_cast<uint8_t>(cursor_.ReadFixed(1));
       if (opcode == '.' && !stack_.empty()) {
         Pickle pickle;
         pickle.root_ = stack_.back();
+        pickle.protocol_ = protocol_;
         pickle.nodes_ = std::move(nodes_);
         return pickle;
       }
@@ -77,6 +78,7 @@ class PickleMachine {
   }
 
   bool Push(Pickle::Node node) {
+    node.opcode = opcode_;
     stack_.push_back(static_cast<Id>(nodes_.size()));
     nodes_.push_back(std::move(node));
     return true;
@@ -130,7 +132,11 @@ class PickleMachine {
     if (!fault_.empty()) return true;
     const std::string spelled =
         absl::StrReplaceAll(module, {{"__builtin__", "builtins"}, {"numpy._core", "numpy.core"}});
-    return Push({Kind::kGlobal, 0, spelled + '.' + name});
+    Pickle::Node global{Kind::kGlobal, 0, spelled + '.' + name};
+    global.callee = static_cast<Id>(nodes_.size());
+    global.arguments = global.callee + 1;
+    nodes_.insert(nodes_.end(), {{Kind::kText, 0, module}, {Kind::kText, 0, name}});
+    return Push(std::move(global));
   }
 
   bool PushValue(uint8_t opcode) {
@@ -225,7 +231,10 @@ class PickleMachine {
       case 0x81:
       case 0x92: {
         const std::vector<Id> parts = PopSome(opcode == 0x92 ? 3 : 2);
-        return Push({.kind = Kind::kCall, .callee = parts[0], .arguments = parts[1]});
+        return Push({.kind = Kind::kCall,
+                     .number = opcode == 0x92 ? parts[2] : 0,
+                     .callee = parts[0],
+                     .arguments = parts[1]});
       }
       case 'b': {
         const Id state = Pop();
@@ -264,8 +273,8 @@ class PickleMachine {
       case 0x94:
         return Remember(memo_.size());
       case 0x80:
-        Number(1);
-        break;  // The protocol.
+        protocol_ = static_cast<int>(Number(1));
+        break;
       case 0x95:
         Number(8);
         break;  // The size of a frame.
@@ -294,12 +303,19 @@ class PickleMachine {
   std::vector<size_t> marks_;
   absl::flat_hash_map<uint64_t, Id> memo_;
   std::string fault_;
+  uint8_t opcode_ = 0;
+  int protocol_ = 2;
   bool is_cut_ = false;
   bool is_too_large_ = false;
 };
 
 absl::StatusOr<Pickle> Pickle::Read(FileCursor& cursor, const std::string& path, const Work& work) {
   return PickleMachine(cursor).Run(path, work);
+}
+
+Pickle::Id Pickle::Add(Node node) {
+  nodes_.push_back(std::move(node));
+  return static_cast<Id>(nodes_.size() - 1);
 }
 
 const Pickle::Node& Pickle::Item(const Node& sequence, size_t position) const {

@@ -43,6 +43,10 @@ class Pickle {
     Id callee = 0;
     Id arguments = 0;  // For a persistent id, its tuple.
     Id state = 0;
+    // The opcode that made it, which tells such things as a set from a frozenset. A global keeps
+    // its module in `callee` and its name in `arguments`, as the file spells them. A call keeps its
+    // named arguments in `number`.
+    uint8_t opcode = 0;
   };
 
   // Reads up to and with the STOP opcode. Errors name `path`.
@@ -51,6 +55,14 @@ class Pickle {
   const Node& root() const { return nodes_[root_]; }
   const Node& operator[](Id id) const { return nodes_[id]; }
   const std::vector<Node>& nodes() const { return nodes_; }
+
+  Id root_id() const { return root_; }
+  int protocol() const { return protocol_; }
+
+  // For building and changing a pickle. Adding a node invalidates references to the others.
+  Id Add(Node node);
+  Node& At(Id id) { return nodes_[id]; }
+  void set_root(Id root) { root_ = root; }
 
   // These return None for what is not there.
   const Node& Item(const Node& sequence, size_t position) const;
@@ -65,8 +77,9 @@ class Pickle {
  private:
   friend class PickleMachine;
 
-  std::vector<Node> nodes_;
+  std::vector<Node> nodes_ = std::vector<Node>(1);
   Id root_ = 0;
+  int protocol_ = 2;
 };
 
 }  // namespace ckptscope

@@ -226,6 +226,11 @@ absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenTorchFile(const Address& a
   }
   Listing& listing = builder.listing();
   listing.values = std::move(contents.values);
+  if (!container.is_script) {
+    const auto source = std::make_shared<TorchSource>();
+    source->file = file;
+    listing.data = source;
+  }
   if (!container.problem.ok()) listing.problems.push_back(container.problem);
   std::set<std::string> foreign;
   for (const Pickle::Node& node : container.pickle.nodes()) {

@@ -34,6 +34,11 @@ class TorchCheckpointBuilder {
   std::map<std::pair<std::string, const void*>, std::shared_ptr<Storage>> storages_;
 };
 
+// The file as it was opened, for a writer to read its pickle again.
+struct TorchSource : FormatData {
+  std::shared_ptr<const File> file;
+};
+
 // Opens one file of torch.save, with its keys below `root`.
 absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenTorchFile(const Address& address,
                                                                 const std::string& root,

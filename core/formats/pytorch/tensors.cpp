@@ -12,28 +12,49 @@ namespace {
 using Node = Pickle::Node;
 using Kind = Pickle::Kind;
 
+using DTypesByName = std::map<std::string_view, DType>;
+
+const DTypesByName& StorageClasses() {
+  static const DTypesByName kClasses = {{"Double", DType::kFloat64},
+                                        {"Float", DType::kFloat32},
+                                        {"Half", DType::kFloat16},
+                                        {"BFloat16", DType::kBFloat16},
+                                        {"Long", DType::kInt64},
+                                        {"Int", DType::kInt32},
+                                        {"Short", DType::kInt16},
+                                        {"Char", DType::kInt8},
+                                        {"Byte", DType::kUInt8},
+                                        {"Bool", DType::kBool},
+                                        {"ComplexFloat", DType::kComplex64},
+                                        {"ComplexDouble", DType::kComplex128},
+                                        {"QInt8", DType::kQInt8},
+                                        {"QUInt8", DType::kQUInt8},
+                                        {"QInt32", DType::kQInt32},
+                                        {"Untyped", DType::kUInt8}};
+  return kClasses;
+}
+
+const DTypesByName& NumpyCodes() {
+  static const DTypesByName kCodes = {
+      {"b1", DType::kBool},      {"i1", DType::kInt8},       {"i2", DType::kInt16},
+      {"i4", DType::kInt32},     {"i8", DType::kInt64},      {"u1", DType::kUInt8},
+      {"u2", DType::kUInt16},    {"u4", DType::kUInt32},     {"u8", DType::kUInt64},
+      {"f2", DType::kFloat16},   {"f4", DType::kFloat32},    {"f8", DType::kFloat64},
+      {"c8", DType::kComplex64}, {"c16", DType::kComplex128}};
+  return kCodes;
+}
+
+std::string NameAmong(const DTypesByName& names, DType dtype) {
+  const auto found = std::ranges::find(names, dtype, &DTypesByName::value_type::second);
+  return found != names.end() ? std::string(found->first) : "";
+}
+
 DType DTypeOfStorageClass(std::string_view global) {
-  static const std::map<std::string_view, DType> kClasses = {{"Double", DType::kFloat64},
-                                                             {"Float", DType::kFloat32},
-                                                             {"Half", DType::kFloat16},
-                                                             {"BFloat16", DType::kBFloat16},
-                                                             {"Long", DType::kInt64},
-                                                             {"Int", DType::kInt32},
-                                                             {"Short", DType::kInt16},
-                                                             {"Char", DType::kInt8},
-                                                             {"Byte", DType::kUInt8},
-                                                             {"Bool", DType::kBool},
-                                                             {"ComplexFloat", DType::kComplex64},
-                                                             {"ComplexDouble", DType::kComplex128},
-                                                             {"QInt8", DType::kQInt8},
-                                                             {"QUInt8", DType::kQUInt8},
-                                                             {"QInt32", DType::kQInt32},
-                                                             {"Untyped", DType::kUInt8}};
   constexpr std::string_view kEnding = "Storage";
   if (!global.starts_with("torch.") || !global.ends_with(kEnding)) return DType::kInvalid;
   global.remove_suffix(kEnding.size());
-  const auto found = kClasses.find(global.substr(global.rfind('.') + 1));
-  return found != kClasses.end() ? found->second : DType::kInvalid;
+  const auto found = StorageClasses().find(global.substr(global.rfind('.') + 1));
+  return found != StorageClasses().end() ? found->second : DType::kInvalid;
 }
 
 std::optional<PickledTensor> RebuildTensor(const Pickle& pickle, std::string_view function,
@@ -58,15 +79,9 @@ std::optional<PickledTensor> RebuildTensor(const Pickle& pickle, std::string_vie
 
 std::optional<PickledTensor> RebuildArray(const Pickle& pickle, const Node& type, const Node& sizes,
                                           bool is_fortran, const Node& data) {
-  static const std::map<std::string_view, DType> kCodes = {
-      {"b1", DType::kBool},      {"i1", DType::kInt8},       {"i2", DType::kInt16},
-      {"i4", DType::kInt32},     {"i8", DType::kInt64},      {"u1", DType::kUInt8},
-      {"u2", DType::kUInt16},    {"u4", DType::kUInt32},     {"u8", DType::kUInt64},
-      {"f2", DType::kFloat16},   {"f4", DType::kFloat32},    {"f8", DType::kFloat64},
-      {"c8", DType::kComplex64}, {"c16", DType::kComplex128}};
-  const auto dtype = kCodes.find(pickle.Argument(type, 0).text);
+  const auto dtype = NumpyCodes().find(pickle.Argument(type, 0).text);
   std::optional<Shape> shape = SizesIn(pickle, sizes);
-  if (dtype == kCodes.end() || !shape || !IsValidShape(*shape)) return std::nullopt;
+  if (dtype == NumpyCodes().end() || !shape || !IsValidShape(*shape)) return std::nullopt;
   if (is_fortran) std::ranges::reverse(*shape);
   PickledTensor tensor{.dtype = dtype->second, .array = StridedArray::RowMajor(*std::move(shape))};
   if (is_fortran) {
@@ -182,5 +197,12 @@ bool IsKnownGlobal(std::string_view global) {
                   "numpy.core.numeric._frombuffer", "builtins.set", "builtins.frozenset",
                   "builtins.complex", "builtins.bytes", "builtins.bytearray"});
 }
+
+std::string StorageClassOf(DType dtype) {
+  const std::string name = NameAmong(StorageClasses(), dtype);
+  return name.empty() ? name : name + "Storage";
+}
+
+std::string NumpyCodeOf(DType dtype) { return NameAmong(NumpyCodes(), dtype); }
 
 }  // namespace ckptscope

@@ -42,4 +42,8 @@ std::optional<Shape> SizesIn(const Pickle& pickle, const Pickle::Node& node);
 // Whether loading it runs only code that PyTorch or NumPy use to rebuild data.
 bool IsKnownGlobal(std::string_view global);
 
+// "FloatStorage" and "f4". They are empty if the dtype has none.
+std::string StorageClassOf(DType dtype);
+std::string NumpyCodeOf(DType dtype);
+
 }  // namespace ckptscope

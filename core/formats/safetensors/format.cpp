@@ -4,6 +4,7 @@
 #include "core/formats/safetensors/reader.h"
 #include "core/formats/safetensors/writer.h"
 #include "core/model/folders/model_format.h"
+#include "core/output/model_files.h"
 
 namespace ckptscope {
 namespace {
@@ -16,6 +17,18 @@ constexpr ModelLayout kSafetensorsLayout{.format = SafetensorsFormat,
                                          .weights_names = kSafetensorsWeights,
                                          .open_file = OpenSafetensorsFile};
 
+constexpr Writer kSafetensorsModelWriter{.name = "safetensors",
+                                         .suffixes = {&kSafetensorsLayout.suffix, 1},
+                                         .has_unmistakable_suffix = true,
+                                         .holds = HoldsInSafetensors,
+                                         .save =
+                                             [](const std::shared_ptr<const Checkpoint>& checkpoint,
+                                                const SaveRequest& request, const Work& work) {
+                                               return SaveModelFiles(kSafetensorsLayout,
+                                                                     *checkpoint, request, work);
+                                             },
+                                         .write_file = WriteSafetensorsFile};
+
 }  // namespace
 
 const Format& SafetensorsFormat() {
@@ -26,7 +39,8 @@ const Format& SafetensorsFormat() {
        .file_patterns = kPatterns,
        .recognizes = [](std::string_view /*name*/,
                         std::string_view head) { return StartsLikeSafetensors(head); },
-       .array_writers = {&kSafetensorsWriter}});
+       .array_writers = {&kSafetensorsWriter},
+       .writer = &kSafetensorsModelWriter});
   return kFormat;
 }
 

@@ -87,7 +87,9 @@ absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenSafetensorsFile(const Addr
                       address.text(), other->title));
     return header.status();
   }
-  Listing listing{.format = "safetensors", .problems = std::move(header->problems)};
+  Listing listing{.format = "safetensors",
+                  .problems = std::move(header->problems),
+                  .data = std::make_shared<FormatData>()};
   for (auto& [key, value] : header->metadata)
     listing.metadata.push_back({std::move(key), std::move(value)});
   std::vector<ByteRange> ranges;

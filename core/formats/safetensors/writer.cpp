@@ -9,8 +9,10 @@
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/formats/safetensors/dtypes.h"
+#include "core/formats/safetensors/format.h"
 #include "core/formats/safetensors/header.h"
 #include "core/output/array_writer.h"
+#include "core/output/tensor_stream.h"
 #include "core/storage/new_file.h"
 
 namespace ckptscope {
@@ -25,36 +27,32 @@ std::optional<DType> SafetensorsDTypeFor(DType dtype) {
 
 int BitsOf(const Array& array) { return FindSafetensorsDType(array.written_as)->bits; }
 
-// Puts two values in each byte, the first in its low half.
-absl::Status AppendPacked(ArrayStream stream, NewFile& file) {
-  for (std::string halves;;) {
-    CKPT_ASSIGN_OR_RETURN(const std::string more, stream.Next());
-    if (more.empty()) return absl::OkStatus();
-    halves += more;
-    std::string packed(halves.size() / 2, '\0');
-    for (size_t i = 0; i < packed.size(); ++i)
-      packed[i] = static_cast<char>(halves[2 * i] | (halves[(2 * i) + 1] << 4));
-    halves.erase(0, 2 * packed.size());
-    CKPT_RETURN_IF_ERROR(file.Append(packed));
-  }
-}
-
 std::string NameFor(const std::string& name) {
   return name == kSafetensorsMetadataKey ? name + "_" : ValidUtf8(name);
 }
 
-absl::Status WriteSafetensors(std::span<const Array> unordered, NewFile& file, const Work& work) {
+absl::Status WriteWithMetadata(std::span<const Array> unordered,
+                               std::span<const PlainValue> metadata, NewFile& file,
+                               const Work& work) {
   // Widest first, so that each array is aligned: the format allows no padding between them.
   std::vector<Array> arrays(unordered.begin(), unordered.end());
   std::ranges::stable_sort(arrays, std::greater<>(), BitsOf);
   std::string header;
   JsonWriter json([&](std::string_view text) { header += text; });
   json.BeginObject();
+  if (!metadata.empty()) {
+    json.Key(kSafetensorsMetadataKey).BeginObject();
+    for (const PlainValue& item : metadata) json.Key(item.key).String(item.text);
+    json.EndObject();
+  }
   int64_t offset = 0;
   for (const Array& array : arrays) {
     const int64_t count = ElementCount(array.info().shape);
-    const int64_t end =
-        offset + (BitsOf(array) < 8 ? count / 2 : count * WidthOf(array.written_as));
+    const int64_t end = offset + (BitsOf(array) < 8 ? StreamedSize(array.info())
+                                                    : count * WidthOf(array.written_as));
+    if (BitsOf(array) == 4 && count % 2 != 0)
+      return absl::InvalidArgumentError(
+          Quoted(array.name) + " has an odd number of 4-bit values, which safetensors cannot hold");
     json.Key(array.name)
         .BeginObject()
         .Key("dtype")
@@ -79,14 +77,57 @@ absl::Status WriteSafetensors(std::span<const Array> unordered, NewFile& file, c
   }
   CKPT_RETURN_IF_ERROR(
       file.Append(std::string(reinterpret_cast<const char*>(&size), sizeof size) + header));
-  for (const Array& array : arrays) {
-    const auto append = BitsOf(array) < 8 ? AppendPacked : AppendAll;
-    CKPT_RETURN_IF_ERROR(append(ArrayStream(array, work), file));
-  }
+  const auto append = [&](std::string_view bytes) { return file.Append(bytes); };
+  for (const Array& array : arrays) CKPT_RETURN_IF_ERROR(StreamArray(array, append, work));
   return absl::OkStatus();
 }
 
+absl::Status WriteSafetensors(std::span<const Array> arrays, NewFile& file, const Work& work) {
+  return WriteWithMetadata(arrays, {}, file, work);
+}
+
+std::vector<PlainValue> MetadataFor(const TensorFile& contents) {
+  const Model& original = *contents.request.original;
+  if (contents.pattern != nullptr) return contents.pattern->metadata();
+  if (&original.format() == &SafetensorsFormat()) return original.stored().metadata();
+  // Older releases of transformers ask whose names and layouts these are.
+  return original.format().open_side_file != nullptr ? std::vector<PlainValue>{{"format", "pt"}}
+                                                     : std::vector<PlainValue>();
+}
+
 }  // namespace
+
+bool HoldsInSafetensors(DType dtype) {
+  return FindSafetensorsDType(dtype) != nullptr || SafetensorsDTypeFor(dtype);
+}
+
+absl::Status WriteSafetensorsFile(const TensorFile& contents, NewFile& file,
+                                  std::vector<std::string>& notes, const Work& work) {
+  const std::shared_ptr<const Checkpoint> unowned(std::shared_ptr<void>(), &contents.checkpoint);
+  const Checkpoint& stored = contents.request.original->stored();
+  std::vector<Array> arrays;
+  for (const TensorId tensor : contents.tensors) {
+    const TensorInfo& info = contents.checkpoint.tensor(tensor);
+    if (NameFor(info.key) != info.key || !HoldsInSafetensors(info.dtype))
+      return absl::InvalidArgumentError(
+          fmt::format("safetensors cannot hold the {} of {}; rename or drop it",
+                      NameFor(info.key) != info.key ? "name" : "dtype", Quoted(info.key)));
+    const DType dtype = SafetensorsDTypeFor(info.dtype).value_or(info.dtype);
+    if (dtype != info.dtype)
+      notes.push_back(
+          fmt::format("Tensors of {} are written as {}.", DTypeName(info.dtype), DTypeName(dtype)));
+    if (const auto place = contents.request.record->PlaceOf(info.key);
+        place && contents.request.original->TiedTo(*place))
+      notes.emplace_back("safetensors cannot tie tensors, so each tied key has its own copy.");
+    arrays.push_back({info.key, unowned, tensor, dtype});
+  }
+  const auto is_lost = [&](const PlainValue& value) {
+    return !contents.request.record->IsRemoved(value.key);
+  };
+  if (!contents.has_side_files && std::ranges::any_of(stored.listing().values, is_lost))
+    notes.emplace_back(kNoteOnLostValues);
+  return WriteWithMetadata(arrays, MetadataFor(contents), file, work);
+}
 
 const ArrayWriter kSafetensorsWriter{"Safetensors", ".safetensors", SafetensorsDTypeFor, NameFor,
                                      WriteSafetensors};

@@ -15,8 +15,8 @@ namespace {
 
 class CombinedCheckpoint final : public Checkpoint {
  public:
-  CombinedCheckpoint(Listing listing, std::vector<Origin> sources, std::vector<SavePart> parts)
-      : Checkpoint(std::move(listing)), sources_(std::move(sources)), parts_(std::move(parts)) {}
+  CombinedCheckpoint(Listing listing, std::vector<Origin> sources)
+      : Checkpoint(std::move(listing)), sources_(std::move(sources)) {}
 
   absl::Status VerifyChecksum(SliceRef slice, const Checksum& read) const override {
     return IsLost(slice) ? Loss(slice) : Home(slice).VerifyChecksum(Inner(slice), read);
@@ -52,8 +52,7 @@ class CombinedCheckpoint final : public Checkpoint {
     return IsLost(slice) ? Loss(slice) : Home(slice).ReadElements(Inner(slice), first, out, crc);
   }
 
-  std::vector<Origin> sources_;
-  std::vector<SavePart> parts_;
+  std::vector<Origin> sources_;  // The listing's parts keep them alive.
 };
 
 struct KeyInPart {
@@ -75,6 +74,7 @@ void AddFactsOf(const SavePart& part, Listing& listing) {
     return;
   }
   const Listing& own = (*part.checkpoint)->listing();
+  listing.parts.push_back({part.address.name(), *part.checkpoint, part.root});
   listing.problems.insert(listing.problems.end(), own.problems.begin(), own.problems.end());
   listing.values.insert(listing.values.end(), own.values.begin(), own.values.end());
   AddOnce(listing.foreign_globals, own.foreign_globals);
@@ -167,8 +167,7 @@ absl::StatusOr<std::shared_ptr<const Checkpoint>> CombineParts(std::string forma
     sources.emplace_back();
   }
   AddObjectFacts(sources, parts, listing);
-  return std::make_shared<CombinedCheckpoint>(std::move(listing), std::move(sources),
-                                              std::move(parts));
+  return std::make_shared<CombinedCheckpoint>(std::move(listing), std::move(sources));
 }
 
 absl::StatusOr<std::shared_ptr<const File>> OpenPartOfSave(const Address& address,

@@ -13,6 +13,7 @@ struct SavePart {
   absl::StatusOr<std::shared_ptr<const Checkpoint>> checkpoint = absl::UnknownError("not opened");
   // The keys that an index puts in it. Without any, a part that fails may hide unknown tensors.
   std::vector<std::string> promised_keys;
+  std::string root;  // As in CheckpointPart.
 };
 
 // Shows the files of a save as one checkpoint. A part that cannot be opened costs only its own

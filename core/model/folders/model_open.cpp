@@ -32,13 +32,13 @@ std::vector<SavePart> ShardsOf(const ModelLayout& layout, const Save& save, cons
   return parts;
 }
 
-absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenSideFile(const Address& file,
+absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenSideFile(const SavePart& part,
                                                                const Work& work) {
   for (const Format* format : KnownFormats()) {
     if (format->open_side_file != nullptr)
-      return format->open_side_file(file, file.path().stem(), work);
+      return format->open_side_file(part.address, part.root, work);
   }
-  return absl::UnimplementedError("no format can read " + file.text());
+  return absl::UnimplementedError("no format can read " + part.address.text());
 }
 
 }  // namespace
@@ -54,12 +54,14 @@ absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenModelSave(const ModelLayou
   if (shards > 1) format += ", " + Counted(shards, "shard");
   const bool is_folder = save.address == save.indexes.front().parent();
   for (const Address& file : save.files) {
-    if (is_folder && IsSideFile(file)) parts.push_back({file});
+    if (is_folder && IsSideFile(file))
+      parts.push_back({.address = file, .root = file.path().stem()});
   }
   ParallelFor(parts.size(), [&](size_t i) {
     const Address& file = parts[i].address;
     if (!file.empty())
-      parts[i].checkpoint = i < weights ? layout.open_file(file, work) : OpenSideFile(file, work);
+      parts[i].checkpoint =
+          i < weights ? layout.open_file(file, work) : OpenSideFile(parts[i], work);
   });
   CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
   if (parts.size() > weights)

@@ -60,10 +60,14 @@ enum class Doubt : std::uint8_t {
   kKeysOverNames
 };
 
+struct Conversion;  // layouts.h
+
 struct Partner {
   size_t item = 0;
   PairedBy evidence = PairedBy::kNameAndKey;
   Doubt doubt = Doubt::kNone;
+  // Set if the pair needed it to be found. It may draw on more items than `item`.
+  std::shared_ptr<const Conversion> conversion;
 };
 
 // Finds a partner in `from` for each item of `to`. A slot is paired through its weight, whatever

@@ -1,7 +1,9 @@
 #include "core/model/names/other_formats.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <set>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
@@ -12,85 +14,43 @@
 namespace ckptscope {
 namespace {
 
-std::string_view LastWordOf(const Item& item) {
-  return std::string_view(item.path).substr(item.path.find_last_of("/.") + 1);
-}
-
-bool IsKernelOfTensorFlow(const Item& item) {
-  return item.shape.size() > 1 &&
-         (LastWordOf(item).ends_with("kernel") || LastWordOf(item).ends_with("weights"));
-}
-
-bool IsKernelOfTorch(const Item& item) {
-  return item.shape.size() > 1 && LastWordOf(item) == "weight";
-}
-
-// From TensorFlow's [space…, in, out] to PyTorch's [out, in, space…].
-std::vector<size_t> AxesTowardsTorch(size_t rank) {
-  std::vector<size_t> axes = {rank - 1, rank - 2};
-  for (size_t axis = 0; axis + 2 < rank; ++axis) axes.push_back(axis);
-  return axes;
-}
-
-std::string TorchWordFor(const Item& item) {
-  static const std::map<std::string_view, std::string_view> kWords = {
-      {"kernel", "weight"},
-      {"weights", "weight"},
-      {"embeddings", "weight"},
-      {"gamma", "weight"},
-      {"beta", "bias"},
-      {"biases", "bias"},
-      {"moving_mean", "running_mean"},
-      {"moving_variance", "running_var"}};
-  const std::string_view last = LastWordOf(item);
-  return std::string(kWords.contains(last) ? kWords.at(last) : last);
-}
-
-std::string ScopeOfItem(const Item& item) {
-  return item.path.substr(0, item.path.size() - LastWordOf(item).size());
-}
-
-// With "/" between them.
-std::string WordsOf(const Item& item) {
-  std::vector<std::string> words =
-      absl::StrSplit(absl::AsciiStrToLower(ScopeOfItem(item) + TorchWordFor(item)),
-                     absl::ByAnyChar("/._"), absl::SkipEmpty());
-  if (words.size() > 1 && words.back() == "weight") words.pop_back();
-  return absl::StrJoin(words, "/");
-}
-
 bool BelongsToModel(const Item& item) {
-  return item.IsModelState() || LastWordOf(item) == "num_batches_tracked";
+  return item.IsModelState() || item.path.ends_with("num_batches_tracked");
 }
 
-// The variables of the model that have no partner yet.
+// Variables of the model that are still to be paired.
 struct Unpaired {
-  Unpaired(const Inventory& all_from, const Inventory& all_to, const NameMatcher& matcher) {
+  static Unpaired In(const Inventory& all_from, const Inventory& all_to,
+                     const NameMatcher& matcher) {
+    Unpaired left;
     std::vector<bool> is_taken(all_from.size());
     for (size_t i = 0; i < all_to.size(); ++i) {
-      if (const std::optional<size_t> partner = matcher.PartnerOf(i)) {
-        is_taken[*partner] = true;
+      if (const std::optional<Partner>& partner = matcher.PairingOf(i)) {
+        is_taken[partner->item] = true;
+        if (!partner->conversion) continue;
+        for (const Conversion::Piece& piece : partner->conversion->pieces)
+          is_taken[piece.item] = true;
       } else if (BelongsToModel(all_to[i])) {
-        to.push_back(i);
+        left.to.push_back(i);
       }
     }
     for (size_t i = 0; i < all_from.size(); ++i) {
-      if (!is_taken[i] && BelongsToModel(all_from[i])) from.push_back(i);
+      if (!is_taken[i] && BelongsToModel(all_from[i])) left.from.push_back(i);
     }
+    return left;
   }
 
   std::vector<size_t> from;
   std::vector<size_t> to;
 };
 
-// Returns pairs of an item of `from` and one of `to`.
-std::vector<std::pair<size_t, size_t>> MatchEndings(const Inventory& from, const Inventory& to,
-                                                    const Unpaired& left,
-                                                    std::string (*name_of)(const Item&)) {
-  using ByName = absl::flat_hash_map<std::string, std::vector<size_t>>;
+// Returns pairs of a position in `from` and one in `to`.
+std::vector<std::pair<size_t, size_t>> MatchEndings(std::span<const std::string> from,
+                                                    std::span<const std::string> to) {
+  using ByName = absl::flat_hash_map<std::string_view, std::vector<size_t>>;
   std::array<ByName, 2> by_name;
-  for (const size_t i : left.from) by_name[0][name_of(from[i])].push_back(i);
-  for (const size_t i : left.to) by_name[1][name_of(to[i])].push_back(i);
+  for (size_t i = 0; i < from.size(); ++i) by_name[0][from[i]].push_back(i);
+  for (size_t i = 0; i < to.size(); ++i) by_name[1][to[i]].push_back(i);
   std::vector<std::pair<size_t, size_t>> pairs;
   // A name that both sides have takes no part in the search for endings.
   absl::erase_if(by_name[0], [&](const auto& entry) {
@@ -121,94 +81,212 @@ std::vector<std::pair<size_t, size_t>> MatchEndings(const Inventory& from, const
   return pairs;
 }
 
-// A layer's variables by PyTorch's word for each, and their shapes in PyTorch's layout.
-using LayerItems = std::map<std::string, size_t>;
-using LayerShapes = std::map<std::string, Shape>;
+// Pairs the parts of variables, and then each variable all of whose parts have a partner.
+class PartMatcher {
+ public:
+  PartMatcher(const Layouts& from, const Layouts& to, Fusing fusing, Unpaired left,
+              NameMatcher& matcher)
+      : from_(from), to_(to), fusing_(fusing), left_(std::move(left)), matcher_(matcher) {}
 
-std::map<LayerShapes, std::vector<LayerItems>> LayersByShapes(const Inventory& side,
-                                                              std::vector<size_t> items) {
-  const std::vector<ObjectFacts>& objects = side.model().stored().listing().objects;
-  std::erase_if(items, [&](size_t i) { return !side[i].IsModelState(); });
-  std::ranges::stable_sort(items, NaturalLess, [&](size_t i) { return side[i].ShortKey(); });
-  if (!objects.empty())
-    std::ranges::stable_sort(items, {},
-                             [&](size_t i) { return objects[IndexOf(side[i].tensor)].order; });
-  std::vector<LayerItems> layers;
-  std::map<std::string, size_t> by_scope;
-  for (const size_t item : items) {
-    const auto [place, is_new] = by_scope.emplace(ScopeOfItem(side[item]), layers.size());
-    if (is_new) layers.emplace_back();
-    layers[place->second][TorchWordFor(side[item])] = item;
-  }
-  std::map<LayerShapes, std::vector<LayerItems>> alike;
-  for (LayerItems& layer : layers) {
-    LayerShapes shapes;
-    for (const auto& [word, item] : layer) {
-      const Shape& shape = side[item].shape;
-      shapes[word] = IsKernelOfTensorFlow(side[item])
-                         ? PermutedShape(shape, AxesTowardsTorch(shape.size()))
-                         : shape;
+  const std::vector<size_t>& paired() const { return paired_; }
+
+  // The names are taken from below these scopes.
+  void PairByWords(const Rename& scopes, PairedBy evidence) {
+    const std::vector<VariablePart> there = PartsOf(from_, left_.from);
+    const std::vector<VariablePart> here = PartsOf(to_, left_.to);
+    // The 1 of "dense_1" counts Dense layers, while that of an nn.Sequential counts all layers.
+    const bool counts_otherwise = from_.IsOtherThan(to_);
+    const auto has_only_number = [](std::string_view layer) {
+      return layer.find_first_not_of("0123456789/.") == std::string::npos;
+    };
+    for (const auto& [a, b] :
+         MatchEndings(WordsOf(from_, there, scopes.from), WordsOf(to_, here, scopes.to))) {
+      const UsualForm& origin = from_[there[a].item];
+      const UsualForm& form = to_[here[b].item];
+      const std::string_view origin_layer = Below(origin.layer, scopes.from);
+      const std::string_view layer = Below(form.layer, scopes.to);
+      const bool is_named_by_user =
+          evidence == PairedBy::kRename && origin_layer.empty() && layer.empty();
+      if (!is_named_by_user && counts_otherwise &&
+          (has_only_number(origin_layer) || has_only_number(layer)))
+        continue;
+      if (origin.part_shape == form.part_shape || evidence == PairedBy::kRename)
+        found_[here[b].item][here[b].number] = there[a];
     }
-    alike[shapes].push_back(std::move(layer));
+    Commit(evidence, Doubt::kNone);
   }
-  return alike;
+
+  void PairByOrder() {
+    const auto there = LayersByShapes(from_, left_.from);
+    for (const auto& [shapes, layers] : LayersByShapes(to_, left_.to)) {
+      const auto others = there.find(shapes);
+      if (others == there.end() || others->second.size() != layers.size()) continue;
+      for (size_t i = 0; i < layers.size(); ++i) {
+        for (const auto& [word, part] : layers[i])
+          found_[part.item][part.number] = others->second[i].at(word);
+      }
+    }
+    Commit(PairedBy::kPosition, Doubt::kOnlyOrder);
+  }
+
+ private:
+  using LayerParts = std::map<std::string, VariablePart>;
+  using LayerShapes = std::map<std::string, Shape>;
+
+  static std::string_view Below(std::string_view layer, std::string_view scope) {
+    return layer.substr(std::min(layer.size(), scope.empty() ? 0 : scope.size() + 1));
+  }
+
+  static std::vector<VariablePart> PartsOf(const Layouts& side, std::span<const size_t> items) {
+    std::vector<VariablePart> parts;
+    for (const size_t item : items) {
+      for (size_t number = 0; number < side[item].words.size(); ++number)
+        parts.push_back({item, number});
+    }
+    return parts;
+  }
+
+  // With "/" between the words.
+  static std::vector<std::string> WordsOf(const Layouts& side, std::span<const VariablePart> parts,
+                                          std::string_view scope) {
+    std::vector<std::string> names;
+    for (const auto& [item, number] : parts) {
+      std::vector<std::string> words =
+          absl::StrSplit(absl::AsciiStrToLower(std::string(Below(side[item].layer, scope)) +
+                                               side[item].words[number]),
+                         absl::ByAnyChar("/._"), absl::SkipEmpty());
+      if (words.size() > 1 && words.back() == "weight") words.pop_back();
+      names.push_back(absl::StrJoin(words, "/"));
+    }
+    return names;
+  }
+
+  static std::map<LayerShapes, std::vector<LayerParts>> LayersByShapes(const Layouts& side,
+                                                                       std::vector<size_t> items) {
+    std::vector<LayerParts> layers;
+    std::map<std::string_view, size_t> by_scope;
+    for (const VariablePart& part : PartsOf(side, side.InCreationOrder(std::move(items)))) {
+      const auto [place, is_new] = by_scope.emplace(side[part.item].layer, layers.size());
+      if (is_new) layers.emplace_back();
+      layers[place->second][side[part.item].words[part.number]] = part;
+    }
+    std::map<LayerShapes, std::vector<LayerParts>> alike;
+    for (LayerParts& layer : layers) {
+      LayerShapes shapes;
+      for (const auto& [word, part] : layer) shapes[word] = side[part.item].part_shape;
+      // Formats disagree on which direction of a bidirectional layer comes first.
+      if (side[layer.begin()->second.item].layer.ends_with("reverse/")) shapes["reverse"] = {};
+      alike[shapes].push_back(std::move(layer));
+    }
+    return alike;
+  }
+
+  void Commit(PairedBy evidence, Doubt doubt) {
+    std::set<size_t> used;
+    for (const auto& [item, by_number] : found_) {
+      if (by_number.size() != to_[item].words.size()) continue;
+      std::vector<VariablePart> parts;
+      for (const auto& [number, part] : by_number) parts.push_back(part);
+      const size_t origin = parts.front().item;
+      const bool is_fused =
+          from_[origin].words.size() != parts.size() || parts.back().item != origin;
+      ConversionPtr conversion = ConversionOf(from_, parts, to_, item);
+      if (is_fused && (fusing_ == Fusing::kNever || !conversion)) continue;
+      matcher_.Pair(item, Partner{origin, evidence, doubt, std::move(conversion)});
+      paired_.push_back(item);
+      for (const VariablePart& part : parts) used.insert(part.item);
+    }
+    found_.clear();
+    const std::set<size_t> done(paired_.begin(), paired_.end());
+    std::erase_if(left_.to, [&](size_t item) { return done.contains(item); });
+    std::erase_if(left_.from, [&](size_t item) { return used.contains(item); });
+  }
+
+  const Layouts& from_;
+  const Layouts& to_;
+  Fusing fusing_;
+  Unpaired left_;
+  NameMatcher& matcher_;
+  std::map<size_t, std::map<size_t, VariablePart>> found_;  // By an item of `to_`, and its part.
+  std::vector<size_t> paired_;
+};
+
+std::vector<size_t> ModelItemsIn(const Inventory& side, std::string_view scope) {
+  std::vector<size_t> items = side.names().InScope(scope);
+  std::erase_if(
+      items, [&](size_t i) { return !side[i].IsModelState() || !IsInScope(side[i].path, scope); });
+  return items;
+}
+
+// A fused variable needs the rest of its partner's layer.
+std::vector<size_t> PairVariables(const Layouts& from, size_t origin, const Layouts& to,
+                                  size_t item, NameMatcher& matcher) {
+  if (from[origin].words.size() != to[item].words.size()) {
+    Unpaired left{.to = {item}};
+    for (size_t i = 0; i < from.items().size(); ++i) {
+      if (from[i].layer == from[origin].layer && from.items()[i].IsModelState())
+        left.from.push_back(i);
+    }
+    const auto scope_of = [](const std::string& layer) {
+      return layer.substr(0, layer.size() - 1);
+    };
+    PartMatcher parts(from, to, Fusing::kAllowed, std::move(left), matcher);
+    parts.PairByWords({scope_of(from[origin].layer), scope_of(to[item].layer)}, PairedBy::kRename);
+    if (!parts.paired().empty()) return parts.paired();
+  }
+  matcher.Pair(
+      item, Partner{origin, PairedBy::kRename, Doubt::kNone, ConversionOf(from, origin, to, item)});
+  return {item};
 }
 
 }  // namespace
 
 void PairByEndsOfNames(const Inventory& from, const Inventory& to, NameMatcher& matcher) {
-  for (const auto& [partner, item] :
-       MatchEndings(from, to, {from, to, matcher}, [](const Item& each) { return each.path; }))
-    matcher.Pair(item, Partner{partner, PairedBy::kName});
-}
-
-void PairByWordsAndShapes(const Inventory& from, const Inventory& to, NameMatcher& matcher) {
-  // The 1 of "dense_1" counts Dense layers, while that of an nn.Sequential counts all layers.
-  const bool counts_otherwise = HaveOtherLayouts(from, to);
-  const auto has_only_number = [](const Item& item) {
-    return ScopeOfItem(item).find_first_not_of("0123456789/.") == std::string::npos;
+  const Unpaired left = Unpaired::In(from, to, matcher);
+  const auto paths_of = [](const Inventory& side, std::span<const size_t> items) {
+    std::vector<std::string> paths;
+    for (const size_t item : items) paths.push_back(side[item].path);
+    return paths;
   };
-  for (const auto& [partner, item] : MatchEndings(from, to, {from, to, matcher}, WordsOf)) {
-    if (counts_otherwise && (has_only_number(from[partner]) || has_only_number(to[item]))) continue;
-    if (PermutedShape(to[item].shape, AxesLike(from[partner], to[item])) == from[partner].shape)
-      matcher.Pair(item, Partner{partner, PairedBy::kName});
+  for (const auto& [partner, item] : MatchEndings(paths_of(from, left.from), paths_of(to, left.to)))
+    matcher.Pair(left.to[item], Partner{left.from[partner], PairedBy::kName});
+}
+
+void PairByWordsAndShapes(const Layouts& from, const Layouts& to, Fusing fusing,
+                          NameMatcher& matcher) {
+  PartMatcher parts(from, to, fusing, Unpaired::In(from.items(), to.items(), matcher), matcher);
+  parts.PairByWords({}, PairedBy::kName);
+  parts.PairByOrder();
+}
+
+std::vector<size_t> PairScopes(const Layouts& from, const Layouts& to, const Rename& scopes,
+                               NameMatcher& matcher) {
+  const std::optional<size_t> origin = from.items().FindPath(scopes.from);
+  const std::optional<size_t> item = to.items().FindPath(scopes.to);
+  if (origin && item) return PairVariables(from, *origin, to, *item, matcher);
+  PartMatcher parts(from, to, Fusing::kAllowed,
+                    {ModelItemsIn(from.items(), scopes.from), ModelItemsIn(to.items(), scopes.to)},
+                    matcher);
+  parts.PairByWords(scopes, PairedBy::kRename);
+  parts.PairByOrder();
+  return parts.paired();
+}
+
+std::vector<Ambiguity> FindAmbiguities(const Layouts& from, const Layouts& to,
+                                       const NameMatcher& matcher) {
+  constexpr size_t kMostCandidates = 3;
+  const Unpaired left = Unpaired::In(from.items(), to.items(), matcher);
+  std::map<std::pair<std::vector<std::string>, Shape>, std::vector<size_t>> alike;
+  for (const size_t i : left.from) alike[{from[i].words, from[i].part_shape}].push_back(i);
+  std::vector<Ambiguity> ambiguities;
+  for (const size_t i : left.to) {
+    const auto found = alike.find({to[i].words, to[i].part_shape});
+    if (found == alike.end() || to[i].part_shape.size() < 2) continue;
+    const std::vector<size_t>& all = found->second;
+    ambiguities.push_back(
+        {i, {all.begin(), all.begin() + std::min(all.size(), kMostCandidates)}, all.size()});
   }
-  const Unpaired left(from, to, matcher);
-  const auto there = LayersByShapes(from, left.from);
-  for (const auto& [shapes, layers] : LayersByShapes(to, left.to)) {
-    const auto others = there.find(shapes);
-    if (others == there.end() || others->second.size() != layers.size()) continue;
-    for (size_t i = 0; i < layers.size(); ++i) {
-      for (const auto& [word, item] : layers[i])
-        matcher.Pair(item,
-                     Partner{others->second[i].at(word), PairedBy::kPosition, Doubt::kOnlyOrder});
-    }
-  }
-}
-
-bool HaveOtherLayouts(const Inventory& a, const Inventory& b) {
-  const auto leaning_of = [](const Inventory& side) {
-    return int{std::ranges::any_of(side.items(), IsKernelOfTorch)} -
-           int{std::ranges::any_of(side.items(), IsKernelOfTensorFlow)};
-  };
-  return leaning_of(a) * leaning_of(b) < 0;
-}
-
-std::vector<size_t> AxesLike(const Item& wanted, const Item& other) {
-  const size_t rank = other.shape.size();
-  if (wanted.shape.size() != rank) return {};
-  if (IsKernelOfTorch(wanted) && IsKernelOfTensorFlow(other)) return AxesTowardsTorch(rank);
-  if (!IsKernelOfTensorFlow(wanted) || !IsKernelOfTorch(other)) return {};
-  const std::vector<size_t> forth = AxesTowardsTorch(rank);
-  std::vector<size_t> back(rank);
-  for (size_t axis = 0; axis < rank; ++axis) back[forth[axis]] = axis;
-  return back;
-}
-
-Shape PermutedShape(const Shape& shape, std::span<const size_t> axes) {
-  Shape permuted = shape;
-  for (size_t axis = 0; axis < axes.size(); ++axis) permuted[axis] = shape[axes[axis]];
-  return permuted;
+  return ambiguities;
 }
 
 }  // namespace ckptscope

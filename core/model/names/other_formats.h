@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/names/layouts.h"
 #include "core/model/names/name_matcher.h"
 
 namespace ckptscope {
@@ -9,15 +10,26 @@ namespace ckptscope {
 // Pairs names that are equal, or of which one ends with the other if no third name fits.
 void PairByEndsOfNames(const Inventory& from, const Inventory& to, NameMatcher& matcher);
 
-// Pairs TensorFlow's and PyTorch's names by their words, and then whole layers of the same shapes
-// by their order.
-void PairByWordsAndShapes(const Inventory& from, const Inventory& to, NameMatcher& matcher);
+// Whether a variable may pair with a part of another, or with several.
+enum class Fusing : std::uint8_t { kNever, kAllowed };
 
-// Whether one side has only TensorFlow's names for its kernels, and the other only PyTorch's.
-bool HaveOtherLayouts(const Inventory& a, const Inventory& b);
+// Pairs names by their words in the usual form, and then whole layers of the same shapes by their
+// order.
+void PairByWordsAndShapes(const Layouts& from, const Layouts& to, Fusing fusing,
+                          NameMatcher& matcher);
 
-// The order of `other`'s axes that gives the layout of `wanted`. Empty if they lie alike.
-std::vector<size_t> AxesLike(const Item& wanted, const Item& other);
-Shape PermutedShape(const Shape& shape, std::span<const size_t> axes);
+// Pairs what lies in two scopes by the same rules, or two variables, whatever partners they had.
+// Returns the items of `to` that it pairs.
+std::vector<size_t> PairScopes(const Layouts& from, const Layouts& to, const Rename& scopes,
+                               NameMatcher& matcher);
+
+// A weight without a partner, and the unused weights of the source that would fit it.
+struct Ambiguity {
+  size_t item = 0;
+  std::vector<size_t> candidates;  // The first few.
+  size_t candidate_count = 0;
+};
+std::vector<Ambiguity> FindAmbiguities(const Layouts& from, const Layouts& to,
+                                       const NameMatcher& matcher);
 
 }  // namespace ckptscope

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include <absl/strings/numbers.h>
+#include <fmt/format.h>
 
 #include "core/model/optimizers/parameter_order.h"
 
@@ -90,6 +91,7 @@ class OptimizerDescriber {
           weight = FindNamed((group.names.size() == group.ids.size() ? group.names : group.ids)[i],
                              shapes[number][i]);
         DescribeState(optimizer, group, group.ids[i], weight, !states_names);
+        if (weight) AddMentions(optimizer, group, i, *weight);
       }
     }
     for (const auto& [id, state] : optimizer.state)
@@ -97,6 +99,15 @@ class OptimizerDescriber {
   }
 
  private:
+  void AddMentions(const TorchOptimizer& optimizer, const ParameterGroup& group, size_t position,
+                   TensorId weight) {
+    std::vector<std::string>& keys = description_.mentions[weight];
+    keys.push_back(fmt::format("{}state/{}", optimizer.key, group.ids[position]));
+    keys.push_back(fmt::format("{}params/{}", group.key, position));
+    if (position < group.names.size())
+      keys.push_back(fmt::format("{}param_names/{}", group.key, position));
+  }
+
   static const ParameterState& StateOf(const TorchOptimizer& optimizer, std::string_view id) {
     static const ParameterState kNoParameter;
     const auto found = optimizer.state.find(id);
@@ -220,6 +231,7 @@ void DescribeTorchOptimizers(const Checkpoint& checkpoint, Description& descript
     for (const auto& [id, state] : optimizer.state) {
       for (const auto& [name, tensor] : state) is_state[IndexOf(tensor)] = true;
     }
+    description.optimizer_scopes.push_back(optimizer.key.substr(0, optimizer.key.size() - 1));
     // A learning rate may be a tensor.
     const std::span<const TensorInfo> tensors = checkpoint.tensors();
     const std::string scope = optimizer.key + "param_groups/";

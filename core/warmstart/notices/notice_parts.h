@@ -10,6 +10,7 @@ namespace ckptscope {
 
 void AddCheckpointNotices(const Mapping& mapping, std::vector<Notice>& notices);
 void AddSourceNotices(const Mapping& mapping, std::vector<Notice>& notices);
+void AddMatchNotices(const Mapping& mapping, std::vector<Notice>& notices);
 void AddStatisticsNotice(const Mapping& mapping, std::vector<Notice>& notices);
 void AddOptimizerNotices(const Mapping& mapping, std::vector<Notice>& notices);
 absl::Status AddTableNotices(const Mapping& mapping, const Work& work,

@@ -34,11 +34,12 @@ Remedy ChangeRule(std::string title, size_t number, std::function<void(Rule&)> c
 
 // Returns a sentence that suggests the nearest name, or "".
 std::string HintFor(const Mapping& mapping, const Rule& rule) {
-  const bool is_rename = rule.action == Action::kRename || rule.action == Action::kRenamePattern;
+  const bool is_rename = rule.action == Action::kLink || rule.action == Action::kRename ||
+                         rule.action == Action::kRenamePattern;
   const Side& source = *mapping.inputs.sources[rule.source];
   // A rename may be right about the source, and wrong about the target.
-  const bool misses_target =
-      rule.action == Action::kRename && !source.names().InScope(rule.subject).empty();
+  const bool misses_target = is_rename && rule.action != Action::kRenamePattern &&
+                             !source.names().InScope(rule.subject).empty();
   const Side& side = (is_rename && !misses_target) || rule.names_source ? source : mapping.target();
   const std::string& typed = misses_target ? rule.new_name : rule.subject;
   std::vector<std::string_view> paths;
@@ -59,7 +60,7 @@ void AddRuleNotices(const Mapping& mapping, std::vector<Notice>& notices) {
     if (!outcome.status.ok()) {
       notices.push_back(
           {"rule", Severity::kError, AsSentence(MessageOf(outcome.status)), {}, {remove}});
-    } else if (outcome.reached == 0) {
+    } else if (outcome.reached == 0 && rule.action != Action::kAutoMatch) {
       notices.push_back({"matches_nothing",
                          Severity::kWarning,
                          fmt::format("The rule {} matches no variable.{}", Quoted(Describe(rule)),
@@ -148,7 +149,11 @@ std::vector<Rule> AddSuggestions(const Mapping& mapping, const Work& work,
 void AddConflictNotices(const Mapping& mapping, const Work& work, std::vector<Notice>& notices) {
   const size_t start = notices.size();
   std::vector<bool> is_reported(mapping.loads.size());
-  std::vector<Rule> renames = AddSuggestions(mapping, work, is_reported, notices);
+  // A rename would not do between layouts, and Auto-match makes its own suggestions.
+  const bool suggests = !mapping.plan.Has(Action::kAutoMatch) &&
+                        !HaveOtherLayouts(*mapping.inputs.sources.front(), mapping.target());
+  std::vector<Rule> renames =
+      suggests ? AddSuggestions(mapping, work, is_reported, notices) : std::vector<Rule>();
   int64_t conflicts = 0;
   int64_t castable = 0;
   for (size_t i = 0; i < mapping.loads.size(); ++i) {
@@ -169,12 +174,15 @@ void AddConflictNotices(const Mapping& mapping, const Work& work, std::vector<No
   if (conflicts == 0 || notices.size() - start < 3) return;
   Notice all{"conflicts", Severity::kError,
              fmt::format("{} are in conflict.", Counted(conflicts, "variable"))};
+  if (!suggests && !mapping.plan.Has(Action::kAutoMatch))
+    all.message += " The two frameworks name their variables differently, so try Auto-match.";
   if (renames.size() > 1) {
     std::string title = renames.size() == 2 ? "Accept both renames"
                                             : fmt::format("Accept all {} renames",
                                                           FormatCount(std::ssize(renames)));
     all.remedies.push_back(AddRules(std::move(title), std::move(renames)));
   }
+
   if (castable > 1) all.remedies.push_back(AddRules("Cast all", {{Action::kCast}}));
   all.remedies.push_back(AddRules("Leave all fresh", {{Action::kOnlyFitting}}));
   notices.insert(notices.begin() + start, std::move(all));
@@ -185,7 +193,8 @@ void AddUnusedNotices(const Mapping& mapping, std::vector<Notice>& notices) {
     const Side& source = *mapping.inputs.sources[number];
     std::vector<bool> is_used(source.size());
     for (const Load& load : mapping.loads) {
-      if (load.is_selected && load.origin && load.source == number) is_used[*load.origin] = true;
+      if (!load.is_selected || load.source != number) continue;
+      for (const size_t origin : load.Origins()) is_used[origin] = true;
     }
     std::vector<size_t> unused;
     for (size_t i = 0; i < source.size(); ++i) {
@@ -209,6 +218,7 @@ absl::StatusOr<std::vector<Notice>> NoticesOf(const Mapping& mapping, const Work
   AddPastedNotices(mapping, notices);
   AddConflictNotices(mapping, work, notices);
   AddSourceNotices(mapping, notices);
+  AddMatchNotices(mapping, notices);
   AddStatisticsNotice(mapping, notices);
   AddOptimizerNotices(mapping, notices);
   CKPT_RETURN_IF_ERROR(AddTableNotices(mapping, work, notices));
@@ -233,10 +243,10 @@ std::vector<Remedy> RemediesFor(const Mapping& mapping, size_t item) {
     if (variable.table == nullptr && CanCast(mapping.OriginOf(item).dtype, variable.dtype))
       remedies.push_back(AddRules("Cast", {{Action::kCast, variable.path}}));
   } else if (load.origin && load.conflict != Conflict::kUnreadable &&
-             CanOverlap(mapping.OriginOf(item), variable)) {
+             CanOverlap(mapping.ConvertedOriginOf(item), variable)) {
     // A vocabulary may change and keep its size.
     remedies.push_back({.title = "Map vocabularies…", .asks = Remedy::Asks::kVocabularies});
-    if (mapping.OriginOf(item).shape != variable.shape)
+    if (mapping.ConvertedOriginOf(item).shape != variable.shape)
       remedies.push_back({.title = "Copy the overlap…", .asks = Remedy::Asks::kFill});
   }
   remedies.push_back(AddRules("Leave fresh", {{Action::kUntick, variable.path}}));

@@ -21,6 +21,8 @@ void AddPairingNotice(const Mapping& mapping, size_t source, std::vector<Notice>
                          const Load& load = mapping.loads[item];
                          if (!load.is_selected || !load.origin || load.source != source)
                            return std::nullopt;
+                         // The guesses of Auto-match and of links have a notice of their own.
+                         if (load.IsGuessed() && mapping.plan.Guesses()) return std::nullopt;
                          return Partner{*load.origin, load.evidence, load.doubt};
                        });
   if (!doubt || mapping.plan.pair_by != PairBy::kAuto) return;

@@ -8,11 +8,17 @@
 #include "core/base/text.h"
 #include "core/edit/computed/computed.h"
 #include "core/edit/computed/repartition.h"
+#include "core/model/names/dotted_names.h"
 
 namespace ckptscope {
 namespace {
 
 using ConflictReason = std::optional<std::pair<Conflict, std::string>>;
+
+// A dotted name is spelled as the user's own code spells it.
+std::string QuotedNameOf(const Item& item) {
+  return Quoted(PathOfDottedName(item.key) == item.path ? item.key : item.path);
+}
 
 std::string ShapeWords(const Item& item) {
   if (item.table == nullptr) return FormatShape(item.shape);
@@ -23,8 +29,8 @@ std::string ShapeWords(const Item& item) {
 ConflictReason Differ(Conflict conflict, const Item& origin, const Item& item,
                       const std::string& there, const std::string& here) {
   return std::pair(conflict,
-                   fmt::format("{} is {}, but {} in the source is {}", Quoted(item.path), here,
-                               origin.path == item.path ? "the one" : Quoted(origin.path), there));
+                   fmt::format("{} is {}, but {} in the source is {}", QuotedNameOf(item), here,
+                               origin.path == item.path ? "the one" : QuotedNameOf(origin), there));
 }
 
 ConflictReason CheckStored(const Side& source, size_t origin, const TensorInfo& layout) {
@@ -43,7 +49,7 @@ ConflictReason CheckStored(const Side& source, size_t origin, const TensorInfo& 
 ConflictReason CheckVocabulary(const Item& origin, const Item& item, const Load& load) {
   const auto refuse = [&](const std::string& why) {
     return std::pair(Conflict::kVocabulary,
-                     fmt::format("the vocabularies do not fit {}: {}", Quoted(item.path), why));
+                     fmt::format("the vocabularies do not fit {}: {}", QuotedNameOf(item), why));
   };
   if (!CanOverlap(origin, item) || load.axis >= item.shape.size())
     return refuse(fmt::format("the variable has no numeric axis {}", load.axis));
@@ -80,9 +86,10 @@ ConflictReason Check(const Side& source, const Side& target, size_t number, Load
   const Item& item = target[number];
   if (!load.origin)
     return std::pair(Conflict::kMissing,
-                     fmt::format("the source has nothing for {}", Quoted(item.path)));
+                     fmt::format("the source has nothing for {}", QuotedNameOf(item)));
   if (load.derived) return std::nullopt;
-  const Item& origin = source[*load.origin];
+  Item origin = source[*load.origin];
+  if (load.conversion) origin.shape = load.conversion->shape;
   load.overlaps =
       load.overlaps && !load.vocabulary && origin.shape != item.shape && CanOverlap(origin, item);
   load.casts = load.casts && origin.dtype != item.dtype && CanCast(origin.dtype, item.dtype) &&
@@ -90,7 +97,11 @@ ConflictReason Check(const Side& source, const Side& target, size_t number, Load
   if (ConflictReason reason = CheckShape(source, origin, item, load)) return reason;
   if (origin.dtype != item.dtype && !load.casts)
     return Differ(Conflict::kDType, origin, item, DTypeName(origin.dtype), DTypeName(item.dtype));
-  return CheckStored(source, *load.origin, target.ValuesOf(number).info());
+  for (const size_t each : load.Origins()) {
+    if (ConflictReason reason = CheckStored(source, each, target.ValuesOf(number).info()))
+      return reason;
+  }
+  return std::nullopt;
 }
 
 }  // namespace

@@ -28,6 +28,18 @@ std::optional<double> ValueOfCounter(const Side& side, std::optional<size_t> ite
   return side.model().ReadScalar(side[*item].tensor);
 }
 
+// PyTorch counts the steps of each weight apart.
+bool CountsStepsOfWeight(const Side& side, size_t item) {
+  return side[item].role == Role::kCounter && side.MeaningOf(item).slot == "step";
+}
+
+std::optional<size_t> StepCounterOf(const Side& side) {
+  for (size_t i = 0; i < side.size(); ++i) {
+    if (CountsStepsOfWeight(side, i)) return i;
+  }
+  return OnlyIterationCount(side);
+}
+
 // Returns nullopt once the power has underflowed.
 std::optional<double> StepsByPower(const Side& source, std::optional<size_t> power) {
   const double value = ValueOfCounter(source, power).value_or(0);
@@ -55,12 +67,17 @@ std::optional<DerivedCounter> DeriveIterations(const Side& source, const Item& c
 }  // namespace
 
 std::optional<DerivedCounter> DeriveCounter(const Side& source, const Side& target, size_t item) {
-  if (!target[item].IsOptimizerCounter() || target[item].weight) return std::nullopt;
-  if (IsInteger(target[item].dtype))
-    return OnlyIterationCount(target) == item ? DeriveIterations(source, target[item])
-                                              : std::nullopt;
-  const std::optional<size_t> iterations = OnlyIterationCount(source);
+  const bool is_of_weight = CountsStepsOfWeight(target, item);
+  if (!target[item].IsOptimizerCounter() || (target[item].weight && !is_of_weight))
+    return std::nullopt;
+  const std::optional<size_t> iterations = StepCounterOf(source);
   const std::optional<double> steps = ValueOfCounter(source, iterations);
+  if (is_of_weight || IsInteger(target[item].dtype)) {
+    if (!is_of_weight && OnlyIterationCount(target) != item) return std::nullopt;
+    if (steps && (is_of_weight || CountsStepsOfWeight(source, *iterations)))
+      return DerivedCounter{*iterations, steps};
+    return DeriveIterations(source, target[item]);
+  }
   if (!steps || !LastPart(target[item].ShortKey()).starts_with("beta")) return std::nullopt;
   return DerivedCounter{*iterations, std::pow(InitialValueOf(target, item).value, *steps + 1)};
 }

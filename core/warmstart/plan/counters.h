@@ -6,7 +6,8 @@
 
 namespace ckptscope {
 
-// TF1's Adam counts its steps as powers of its betas, and Keras's as a number.
+// TF1's Adam counts its steps as powers of its betas, Keras's as one number, and PyTorch's as a
+// number for each weight.
 struct DerivedCounter {
   size_t origin = 0;            // The source item that the counter is derived from.
   std::optional<double> value;  // Unset if the source item's value is copied unchanged.

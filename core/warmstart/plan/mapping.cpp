@@ -40,6 +40,21 @@ absl::StatusOr<std::vector<size_t>> Matching(const Side& target, std::string_vie
   return items;
 }
 
+// Two biases that are added get the same gradients, so each has the slots of their sum.
+ConversionPtr ConversionOfSlot(Conversion conversion, const Side& source, size_t origin) {
+  if (std::exchange(conversion.is_sum, false)) conversion.pieces.resize(1);
+  for (Conversion::Piece& piece : conversion.pieces) {
+    const Item& weight = source[piece.item];
+    const auto slot = std::ranges::find(weight.slots, source.MeaningOf(origin).slot,
+                                        [&](size_t i) { return source.MeaningOf(i).slot; });
+    if (slot == weight.slots.end() || source[*slot].shape != weight.shape ||
+        source[*slot].dtype != source[origin].dtype)
+      return nullptr;
+    piece = {*slot, piece.steps};
+  }
+  return std::make_shared<const Conversion>(std::move(conversion));
+}
+
 class Resolver {
  public:
   Resolver(Mapping& mapping, VocabularyCache& vocabularies, const Work& work)
@@ -49,9 +64,12 @@ class Resolver {
         loads_(mapping.loads),
         vocabularies_(vocabularies),
         work_(work),
-        item_options_(target_.size()) {
+        item_options_(target_.size()),
+        pair_options_(target_.size()),
+        has_auto_match_(mapping.plan.Has(Action::kAutoMatch)) {
     loads_.resize(target_.size());
     mapping.outcomes.resize(rules_.size());
+    mapping.ambiguities.resize(mapping.inputs.sources.size());
     for (const SidePtr& source : mapping.inputs.sources)
       matchers_.emplace_back(*source, target_, mapping.plan.pair_by);
   }
@@ -59,7 +77,7 @@ class Resolver {
   absl::Status Resolve() && {
     // Apply all pairing rules first, so that selecting by source name does not depend on rule
     // order.
-    for (const auto pass : {&Resolver::Pair, &Resolver::Select}) {
+    for (const auto pass : {&Resolver::Pair, &Resolver::AutoMatch, &Resolver::Select}) {
       for (size_t i = 0; i < rules_.size(); ++i) {
         mapping_.outcomes[i].status.Update((this->*pass)(i));
         CKPT_RETURN_IF_ERROR(work_.CheckNotCancelled());
@@ -68,6 +86,7 @@ class Resolver {
     for (size_t i = 0; i < loads_.size(); ++i) {
       if (!IsOptimizerOrStep(target_[i])) FinalizeLoad(i);
     }
+    LoadTwins();
     const bool loads_any = std::ranges::any_of(loads_, &Load::is_selected);
     for (size_t i = 0; i < loads_.size(); ++i) {
       if (!IsOptimizerOrStep(target_[i])) continue;
@@ -86,6 +105,12 @@ class Resolver {
     std::optional<bool> by_name;
   };
 
+  // What a rule has said about how an item pairs. Selecting the item again does not change it.
+  struct PairOptions {
+    bool is_accepted = false;
+    int64_t flattened_channels = 0;
+  };
+
   absl::Status Pair(size_t number) {
     const Rule& rule = rules_[number];
     NameMatcher& matcher = matchers_[rule.source];
@@ -94,7 +119,16 @@ class Resolver {
           const std::vector<size_t> reached,
           matcher.Add({rule.subject, rule.new_name, rule.action == Action::kRenamePattern}, work_));
       mapping_.outcomes[number].reached = std::ssize(reached);
+    } else if (rule.action == Action::kLink) {
+      const Side& source = *mapping_.inputs.sources[rule.source];
+      linked_[number] = PairScopes(source.layouts(), target_.layouts(),
+                                   {source.model().format().AsPath(rule.subject),
+                                    target_.model().format().AsPath(rule.new_name)},
+                                   matcher);
     } else if (rule.action == Action::kSettings) {
+      if (!target_.is_of_tensorflow() || !mapping_.inputs.sources[rule.source]->is_of_tensorflow())
+        return absl::FailedPreconditionError(
+            "TensorFlow's settings work only between TensorFlow checkpoints");
       CKPT_ASSIGN_OR_RETURN(const Settings settings,
                             ParseSettings(rule.subject, rule.api, rule.folder));
       CKPT_ASSIGN_OR_RETURN(
@@ -108,12 +142,28 @@ class Resolver {
     return absl::OkStatus();
   }
 
+  absl::Status AutoMatch(size_t number) {
+    const Rule& rule = rules_[number];
+    if (rule.action != Action::kAutoMatch) return absl::OkStatus();
+    const Layouts& source = mapping_.inputs.sources[rule.source]->layouts();
+    NameMatcher& matcher = matchers_[rule.source];
+    const std::vector<size_t> left =
+        ItemsWhere([&](size_t i) { return target_[i].IsModelState() && !matcher.PartnerOf(i); });
+    PairByWordsAndShapes(source, target_.layouts(), Fusing::kAllowed, matcher);
+    mapping_.outcomes[number].reached =
+        std::ranges::count_if(left, [&](size_t i) { return matcher.PartnerOf(i).has_value(); });
+    mapping_.ambiguities[rule.source] = FindAmbiguities(source, target_.layouts(), matcher);
+    return absl::OkStatus();
+  }
+
   absl::Status Select(size_t number) {
     const Rule& rule = rules_[number];
-    if (rule.action == Action::kRename || rule.action == Action::kRenamePattern)
+    if (rule.action == Action::kRename || rule.action == Action::kRenamePattern ||
+        rule.action == Action::kAutoMatch)
       return absl::OkStatus();
     if (rule.action == Action::kSettings) return AdoptSettings(number);
-    CKPT_ASSIGN_OR_RETURN(const std::vector<size_t> reached, Reach(rule));
+    CKPT_ASSIGN_OR_RETURN(const std::vector<size_t> reached,
+                          linked_.contains(number) ? linked_[number] : Reach(rule));
     mapping_.outcomes[number].reached = std::ssize(reached);
     if (rule.action == Action::kAllWeights || rule.action == Action::kEverything) Deselect();
     VocabularyPtr vocabulary;
@@ -133,6 +183,12 @@ class Resolver {
         break;
       case Action::kCast:
         load.casts = true;
+        break;
+      case Action::kAccept:
+        pair_options_[item].is_accepted = true;
+        break;
+      case Action::kAfterFlatten:
+        pair_options_[item].flattened_channels = static_cast<int64_t>(rule.axis);
         break;
       case Action::kOverlap:
       case Action::kVocabulary:
@@ -202,9 +258,15 @@ class Resolver {
       case Action::kInclude:
       case Action::kExclude:
         return ItemsMatching(rule);
+      case Action::kAfterFlatten:
+        return ItemsNamed({rule.action, target_.model().format().AsPath(rule.subject)});
       default:
-        return ItemsNamed(rule);
+        break;
     }
+    std::vector<size_t> items = ItemsNamed(rule);
+    for (const std::string& name : rule.more_subjects)
+      std::ranges::copy(ItemsNamed({rule.action, name}), std::back_inserter(items));
+    return items;
   }
 
   // The items of the target whose partners may lie in the rule's scope.
@@ -314,13 +376,51 @@ class Resolver {
     load.fill = item.role == Role::kMovingAverage ? weight.fill : Fill{};
   }
 
+  // Between TensorFlow checkpoints, only a link or Auto-match changes a layout.
+  ConversionPtr ConversionFor(size_t item, const Partner& partner) const {
+    const Side& source = mapping_.SourceOf(item);
+    if (const std::optional<size_t> weight = target_[item].weight) {
+      const ConversionPtr& of_weight = loads_[*weight].conversion;
+      return of_weight && target_[item].shape == target_[*weight].shape
+                 ? ConversionOfSlot(*of_weight, source, partner.item)
+                 : nullptr;
+    }
+    ConversionPtr conversion = partner.conversion;
+    if (!conversion && (!source.is_of_tensorflow() || !target_.is_of_tensorflow()))
+      conversion = ConversionOf(source.layouts(), partner.item, target_.layouts(), item);
+    const int64_t channels = pair_options_[item].flattened_channels;
+    const ConversionPtr moved =
+        conversion && channels > 0 ? WithChannelsMoved(*conversion, channels) : nullptr;
+    return moved ? moved : conversion;
+  }
+
+  // Tied keys are one variable, so all of them load if one does.
+  void LoadTwins() {
+    std::map<TensorId, std::vector<size_t>> ties;
+    for (size_t i = 0; i < target_.size(); ++i) {
+      if (const std::optional<TensorId> first = target_.model().TiedTo(target_[i].tensor);
+          first && target_[i].IsModelState())
+        ties[*first].push_back(i);
+    }
+    for (auto& [first, twins] : ties) {
+      twins.push_back(target_.FindKey(target_.Stored(first).info().key).value());
+      const auto loaded =
+          std::ranges::find_if(twins, [&](size_t i) { return loads_[i].IsLoaded(); });
+      for (const size_t twin : twins) {
+        if (loaded != twins.end() && (!loads_[twin].is_selected || !loads_[twin].origin))
+          loads_[twin] = loads_[*loaded];
+      }
+    }
+  }
+
   void FinalizeLoad(size_t item) {
     Load& load = loads_[item];
     if (!load.is_selected) load.source = SourceWith(item, load.source);
     if (const std::optional<Partner>& partner = matchers_[load.source].PairingOf(item)) {
       load.origin = partner->item;
       load.evidence = partner->evidence;
-      load.doubt = partner->doubt;
+      load.doubt = pair_options_[item].is_accepted ? Doubt::kNone : partner->doubt;
+      load.conversion = ConversionFor(item, *partner);
     } else if (load.is_selected && mapping_.plan.optimizer == Carry::kCarried) {
       if (const std::optional<DerivedCounter> counter =
               DeriveCounter(mapping_.SourceOf(item), target_, item)) {
@@ -329,12 +429,16 @@ class Resolver {
         load.derived = counter->value;
       }
     }
+    if (has_auto_match_ && !load.origin && target_[item].IsModelState()) load.is_selected = false;
     if (load.is_selected) DetectConflict(mapping_.SourceOf(item), target_, item, load);
     if (const std::string_view why = item_options_[item].if_missing; !load.origin && !why.empty())
       load.why = WithoutFullStop(why);
     if (load.conflict != Conflict::kNone && item_options_[item].must_fit) load.is_selected = false;
     if (!load.is_selected)
-      load = {.source = load.source, .origin = load.origin, .evidence = load.evidence};
+      load = {.source = load.source,
+              .origin = load.origin,
+              .evidence = load.evidence,
+              .conversion = load.conversion};
   }
 
   Mapping& mapping_;
@@ -346,10 +450,28 @@ class Resolver {
   std::vector<NameMatcher> matchers_;  // For each source.
   Memo<NameIndex> partner_paths_;      // For each source, once all are paired.
   std::vector<ItemOptions> item_options_;
-  std::map<size_t, Prediction> predictions_;  // By rule.
+  std::vector<PairOptions> pair_options_;
+  bool has_auto_match_;
+  std::map<size_t, std::vector<size_t>> linked_;  // By rule, the items that a link pairs.
+  std::map<size_t, Prediction> predictions_;      // By rule.
 };
 
 }  // namespace
+
+std::vector<size_t> Load::Origins() const {
+  std::vector<size_t> items;
+  if (origin) items.push_back(*origin);
+  for (size_t i = 1; conversion && i < conversion->pieces.size(); ++i) {
+    if (conversion->pieces[i].item != items.back()) items.push_back(conversion->pieces[i].item);
+  }
+  return items;
+}
+
+Item Mapping::ConvertedOriginOf(size_t item) const {
+  Item origin = OriginOf(item);
+  if (loads[item].conversion) origin.shape = loads[item].conversion->shape;
+  return origin;
+}
 
 std::vector<size_t> Mapping::LoadedItems() const {
   std::vector<size_t> items;
@@ -361,7 +483,7 @@ std::vector<size_t> Mapping::LoadedItems() const {
 
 int64_t Mapping::LoadedElements(size_t item) const {
   const Load& load = loads[item];
-  Shape shape = OriginOf(item).shape;
+  Shape shape = load.conversion ? load.conversion->shape : OriginOf(item).shape;
   if (load.vocabulary || load.overlaps) {
     for (size_t axis = 0; axis < shape.size(); ++axis)
       shape[axis] = std::min(shape[axis], target()[item].shape[axis]);

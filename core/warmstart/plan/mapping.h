@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/model/names/name_matcher.h"
+#include "core/model/names/other_formats.h"
 #include "core/warmstart/plan/plan.h"
 #include "core/warmstart/plan/prediction.h"
 
@@ -20,6 +21,7 @@ struct Load {
   std::optional<size_t> origin;  // The partner in that source, even if the item stays fresh.
   PairedBy evidence = PairedBy::kNameAndKey;
   Doubt doubt = Doubt::kNone;
+  ConversionPtr conversion;       // Set if the source stores it in another layout.
   std::optional<double> derived;  // A counter's value, if it is computed from the origin.
   std::vector<size_t> parts;      // Indices into the item's graph names; empty if all load.
 
@@ -34,7 +36,11 @@ struct Load {
   std::string why;
 
   bool IsLoaded() const { return is_selected && conflict == Conflict::kNone; }
-  bool IsAdapted() const { return vocabulary || overlaps || casts || derived; }
+  bool IsAdapted() const { return vocabulary || overlaps || casts || derived || conversion; }
+  bool FillsWithMean() const { return (vocabulary || overlaps) && fill.kind == Fill::Kind::kMean; }
+  bool IsGuessed() const { return doubt == Doubt::kOnlyOrder; }
+  // The items of the source that it draws on.
+  std::vector<size_t> Origins() const;
 };
 
 struct RuleOutcome {
@@ -46,14 +52,17 @@ struct RuleOutcome {
 struct Mapping {
   Plan plan;
   Inputs inputs;
-  std::vector<Load> loads;            // For each item of the target.
-  std::vector<RuleOutcome> outcomes;  // For each rule.
+  std::vector<Load> loads;                          // For each item of the target.
+  std::vector<RuleOutcome> outcomes;                // For each rule.
+  std::vector<std::vector<Ambiguity>> ambiguities;  // For each source, what Auto-match has left.
   std::optional<Prediction> pasted;  // The prediction for the last pasted settings, if they parsed.
 
   const Side& target() const { return inputs.target(); }
   const Side& SourceOf(size_t item) const { return *inputs.sources[loads[item].source]; }
   // The item must have an origin.
   const Item& OriginOf(size_t item) const { return SourceOf(item)[loads[item].origin.value()]; }
+  // The origin with the shape that it has in the target's layout.
+  Item ConvertedOriginOf(size_t item) const;
   std::vector<size_t> LoadedItems() const;
   // How many of a loaded item's elements come from the source.
   int64_t LoadedElements(size_t item) const;

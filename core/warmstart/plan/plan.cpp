@@ -15,6 +15,7 @@ namespace {
 std::string FillWords(const Fill& fill) {
   if (fill.kind == Fill::Kind::kRandom)
     return fmt::format("random values (σ {:g})", fill.deviation);
+  if (fill.kind == Fill::Kind::kMean) return "the mean of the old rows";
   return fill.kind == Fill::Kind::kZeros ? "zeros" : "its own initial values";
 }
 
@@ -25,7 +26,7 @@ std::string ScopeWords(const std::string& scope) { return scope.empty() ? "the t
 bool Rule::NeedsSource() const {
   using enum Action;
   return names_source || action == kTick || action == kInclude || action == kSettings ||
-         action == kRename || action == kRenamePattern;
+         action == kRename || action == kRenamePattern || action == kLink || action == kAutoMatch;
 }
 
 void Plan::Paste(Rule settings) {
@@ -39,9 +40,20 @@ void Plan::AddRule(Rule rule) {
     return each.action == Rule::Action::kTick || each.action == Rule::Action::kUntick;
   };
   if (is_tick(rule) && !rules.empty() && is_tick(rules.back()) &&
-      rules.back().subject == rule.subject && rules.back().names_source == rule.names_source &&
-      rules.back().source == rule.source)
+      rules.back().subject == rule.subject && rules.back().more_subjects == rule.more_subjects &&
+      rules.back().names_source == rule.names_source && rules.back().source == rule.source)
     rules.pop_back();
+
+  if (rule.action == Rule::Action::kLink)
+    std::erase_if(rules, [&](const Rule& each) {
+      return each.action == rule.action && each.new_name == rule.new_name;
+    });
+  const auto resizes = [](const Rule& each) {
+    return each.action == Rule::Action::kVocabulary || each.action == Rule::Action::kOverlap;
+  };
+  if (resizes(rule))
+    std::erase_if(rules,
+                  [&](const Rule& each) { return resizes(each) && each.subject == rule.subject; });
   rules.push_back(std::move(rule));
 }
 
@@ -64,6 +76,10 @@ void Plan::RemoveSource(size_t number) {
   }
 }
 
+bool Plan::Has(Rule::Action action) const {
+  return std::ranges::count(rules, action, &Rule::action) > 0;
+}
+
 std::optional<size_t> Plan::FindPasted() const {
   for (size_t i = rules.size(); i-- > 0;) {
     if (rules[i].action == Rule::Action::kSettings) return i;
@@ -73,7 +89,8 @@ std::optional<size_t> Plan::FindPasted() const {
 
 std::string Describe(const Rule& rule) {
   using enum Rule::Action;
-  const std::string name = rule.subject.empty() ? "all" : rule.subject;
+  std::string name = rule.subject.empty() ? "all" : rule.subject;
+  if (!rule.more_subjects.empty()) name += fmt::format(" and {} more", rule.more_subjects.size());
   const char* whose = rule.names_source ? " of the source" : "";
   switch (rule.action) {
     case kAllWeights:
@@ -103,6 +120,15 @@ std::string Describe(const Rule& rule) {
                          rule.new_vocabulary.filename().string(), FillWords(rule.fill));
     case kOverlap:
       return fmt::format("Copy the overlap of {}; fill with {}", name, FillWords(rule.fill));
+    case kLink:
+      return fmt::format("Link {} → {}", ScopeWords(rule.subject), ScopeWords(rule.new_name));
+    case kAutoMatch:
+      return "Auto-match what is left";
+    case kAccept:
+      return fmt::format("Accept the guesses in {}",
+                         rule.subject.empty() ? "the whole model" : name);
+    case kAfterFlatten:
+      return fmt::format("Reorder {} for a flatten of {} channels", name, rule.axis);
     case kCast:
       break;
   }

@@ -17,7 +17,7 @@ constexpr std::string_view kCheckpointForm = "checkpoint";
 
 // How to fill the part of a variable that the source does not provide.
 struct Fill {
-  enum class Kind : std::uint8_t { kZeros, kInitializer, kRandom };
+  enum class Kind : std::uint8_t { kZeros, kInitializer, kRandom, kMean };
 
   Kind kind = Kind::kZeros;
   double deviation = 0;
@@ -42,13 +42,19 @@ struct Rule {
     kVocabulary,
     kOverlap,
     kCast,
+    // The rest need version 2 of the plan.
+    kLink,  // Pairs a scope or a variable of the source with `new_name`, in any layout, and loads
+            // it.
+    kAutoMatch,     // Pairs what the other rules leave. What still has no partner stays fresh.
+    kAccept,        // Takes the guessed pairs in a scope as checked.
+    kAfterFlatten,  // The dense layer follows a flatten of `axis` channels.
   };
 
   Action action = Action::kAllWeights;
   std::string subject;        // A name, a pattern or pasted text.
   size_t source = 0;          // The index of its source in the plan.
   bool names_source = false;  // For a tick: `subject` is a name in the source.
-  std::string new_name;       // For a rename: the target's name for `subject`.
+  std::string new_name;       // For a rename or a link: the target's name for `subject`.
   Fill fill;
   std::filesystem::path old_vocabulary;
   std::filesystem::path new_vocabulary;
@@ -57,9 +63,11 @@ struct Rule {
   Api api = Api::kWarmStart;
   std::filesystem::path folder;
   bool forgives_errors = false;
+  // For a tick in the target: further names besides `subject`.
+  std::vector<std::string> more_subjects;
 
   // Whether the rule chooses what to load, rather than how to load it.
-  bool Selects() const { return action <= Action::kSettings; }
+  bool Selects() const { return action <= Action::kSettings || action == Action::kLink; }
   // Whether the rule's meaning depends on its source.
   bool NeedsSource() const;
 
@@ -81,11 +89,15 @@ struct Plan {
   // Makes `settings` the last rule, and lets it decide whether the optimizer and the global step
   // are loaded.
   void Paste(Rule settings);
-  // A tick or untick replaces the last rule if that rule ticks or unticks the same name.
+  // A tick or untick replaces the last rule if that rule ticks or unticks the same name. A link, a
+  // vocabulary or an overlap replaces an earlier one for the same place.
   void AddRule(Rule rule);
   void RemoveRule(size_t number);
   // Also removes the rules that depend on the source.
   void RemoveSource(size_t number);
+  bool Has(Rule::Action action) const;
+  // Whether a rule may pair layers by their order.
+  bool Guesses() const { return Has(Rule::Action::kAutoMatch) || Has(Rule::Action::kLink); }
   // The last rule that holds pasted text.
   std::optional<size_t> FindPasted() const;
 

@@ -41,7 +41,8 @@ absl::StatusOr<Rule> RuleOf(const stored::Plan::Rule& rule, const Plan& plan,
               .axis = rule.axis(),
               .api = static_cast<Api>(rule.api()),
               .folder = StoredPath(rule.folder(), folder),
-              .forgives_errors = rule.forgives_errors()};
+              .forgives_errors = rule.forgives_errors(),
+              .more_subjects = {rule.more_subjects().begin(), rule.more_subjects().end()}};
 }
 
 void Store(const Rule& rule, const fs::path& folder, stored::Plan::Rule& out) {
@@ -58,6 +59,7 @@ void Store(const Rule& rule, const fs::path& folder, stored::Plan::Rule& out) {
   out.set_api(static_cast<stored::Plan::Rule::Api>(rule.api));
   out.set_folder(PathToStore(rule.folder, folder));
   out.set_forgives_errors(rule.forgives_errors);
+  for (const std::string& name : rule.more_subjects) out.add_more_subjects(name);
 }
 
 absl::StatusOr<Plan> PlanOf(const std::string& text, const fs::path& folder) {
@@ -104,7 +106,14 @@ absl::Status WritePlan(const Plan& plan, const fs::path& path, InputFiles inputs
   const fs::path folder = FolderOfFile(path);
   stored::Plan out;
   // Write the oldest version that can hold the plan, so that earlier releases can open most plans.
-  out.set_warm_start_plan_version(plan.pair_by == PairBy::kAuto ? 1 : 2);
+  const auto is_new = [](const Rule& rule) {
+    return rule.action >= Rule::Action::kLink || rule.fill.kind == Fill::Kind::kMean ||
+           !rule.more_subjects.empty();
+  };
+  out.set_warm_start_plan_version(plan.pair_by != PairBy::kAuto || plan.form == "torch" ||
+                                          std::ranges::any_of(plan.rules, is_new)
+                                      ? 2
+                                      : 1);
   out.set_pair_by(static_cast<stored::Plan::PairBy>(plan.pair_by));
   for (const fs::path& source : plan.sources) out.add_sources(PathToStore(source, folder));
   out.set_target(PathToStore(plan.target, folder));

@@ -15,7 +15,8 @@ struct Draft {
   std::string code;                              // For every form but a checkpoint.
   std::vector<Companion> companions;             // Files that the code needs beside it.
   std::shared_ptr<const Checkpoint> checkpoint;  // Nothing of it is read until it is written.
-  std::vector<std::string> notes;                // Sentences that the user should see.
+  std::string values_name;  // If there is code too, the file beside it that gets `checkpoint`.
+  std::vector<std::string> notes;  // Sentences that the user should see.
 };
 
 // One way to export a warm start.
@@ -32,6 +33,7 @@ struct WarmStartForm {
 
 // How the programs of one framework load a checkpoint.
 struct WarmStartRules {
+  // Only TensorFlow has the first two, and `usual_form`.
   ProgramNames (*name_variables)(const Inventory&) = nullptr;
   // What the framework would do with a user's own settings. Fails only when cancelled.
   absl::StatusOr<Prediction> (*predict)(const Settings&, const Side& source, const Side& target,

@@ -7,14 +7,36 @@
 
 namespace ckptscope {
 
-absl::StatusOr<SidePtr> Side::Of(std::shared_ptr<const Model> model) {
-  if (model->format().warm_start == nullptr)
-    return NotOffered(model->save(), "warm start from or into");
-  return std::make_shared<const Side>(std::move(model));
+namespace {
+
+// A program that is not TensorFlow's knows each variable by one name.
+ProgramNames PlainNames(const Inventory& side) {
+  ProgramNames program;
+  for (size_t i = 0; i < side.size(); ++i) {
+    program.first_names.push_back(i);
+    program.default_keys.push_back(side[i].key);
+    program.names.push_back({.name = side[i].path, .item = i});
+  }
+  program.first_names.push_back(side.size());
+  return program;
+}
+
+}  // namespace
+
+const WarmStartRules& Side::rules() const {
+  static constexpr WarmStartRules kPlainRules;
+  return model().format().warm_start != nullptr ? *model().format().warm_start : kPlainRules;
+}
+
+bool Side::is_of_tensorflow() const { return rules().predict != nullptr; }
+
+const Layouts& Side::layouts() const {
+  return layouts_.Get(0, [this] { return Layouts(*this); });
 }
 
 Side::Side(std::shared_ptr<const Model> opened)
-    : Inventory(std::move(opened)), program_(rules().name_variables(*this)) {
+    : Inventory(std::move(opened)),
+      program_(is_of_tensorflow() ? rules().name_variables(*this) : PlainNames(*this)) {
   for (size_t i = 0; i < size(); ++i) {
     const Item& item = (*this)[i];
     if (item.role == Role::kWeight && item.table == nullptr && !MeaningOf(i).trainable)
@@ -41,6 +63,7 @@ const NameIndex& Side::graph_name_index() const {
 
 TensorInfo Side::LayoutOf(size_t item) const {
   TensorInfo layout = ValuesOf(item).info();
+  layout.encoding = {};
   if (!layout.slices.empty()) return layout;
   for (const GraphName& name : GraphNamesOf(item)) {
     if (name.part) layout.slices.push_back(*name.part);

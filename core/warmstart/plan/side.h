@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/model/inventory.h"
+#include "core/model/names/layouts.h"
 
 namespace ckptscope {
 
@@ -32,12 +33,13 @@ struct ProgramNames {
 // The source or the target of a warm start. Immutable.
 class Side : public Inventory {
  public:
-  // Fails if the model's format cannot be warm started.
-  static absl::StatusOr<std::shared_ptr<const Side>> Of(std::shared_ptr<const Model> model);
-  // The format must have rules for warm starts.
   explicit Side(std::shared_ptr<const Model> opened);
 
-  const WarmStartRules& rules() const { return *model().format().warm_start; }
+  const WarmStartRules& rules() const;
+  // Whether TensorFlow's own ways of loading can read it.
+  bool is_of_tensorflow() const;
+  // Built on first use.
+  const Layouts& layouts() const;
 
   // The names come from the graph, or else are guessed from the keys and slices.
   std::span<const GraphName> graph_names() const { return program_.names; }
@@ -60,6 +62,7 @@ class Side : public Inventory {
  private:
   ProgramNames program_;
   Memo<NameIndex> graph_name_index_;
+  Memo<Layouts> layouts_;
   bool knows_trainable_ = true;
   bool has_deeprec_tables_ = false;
   bool has_undecodable_key_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include <QMouseEvent>
 #include <QPainter>
@@ -43,6 +44,11 @@ void LayerMap::setContents(Contents contents) {
 
 QRect LayerMap::rectOf(size_t weight) const { return inWidget(m_geometry.cells[weight]); }
 
+QRect LayerMap::rectOfLabel(std::string_view text) const {
+  const auto label = std::ranges::find(m_geometry.labels, text, &MapGeometry::Label::text);
+  return label != m_geometry.labels.end() ? inWidget(label->rect) : QRect();
+}
+
 QColor LayerMap::colorAt(double place) const {
   // The lowest value on a log scale is not zero, so it must not look like the background.
   if (m_scale.kind == MapScale::Kind::kLog) place = std::lerp(0.15, 1.0, place);
@@ -53,6 +59,7 @@ QColor LayerMap::colorAt(double place) const {
 
 void LayerMap::layOut() {
   m_hovered.reset();
+  m_chosen.clear();
   const QFontMetrics metrics = fontMetrics();
   const auto widthOf = [&](std::string_view text) {
     return metrics.horizontalAdvance(displayText(text));
@@ -90,12 +97,53 @@ std::optional<size_t> LayerMap::weightAt(QPoint position) const {
   return std::nullopt;
 }
 
+std::vector<size_t> LayerMap::weightsIn(const QRect& area) const {
+  using enum MapGeometry::Label::Kind;
+  const auto within = [&](const std::vector<QRect>& areas) {
+    std::vector<size_t> weights;
+    for (size_t weight = 0; weight < m_geometry.cells.size() && !areas.empty(); ++weight) {
+      const QRect cell = rectOf(weight);
+      if (std::ranges::any_of(areas, [&](const QRect& each) { return each.intersects(cell); }))
+        weights.push_back(weight);
+    }
+    return weights;
+  };
+  // A label stands for its cells. The rows of a stack come after its title and its columns.
+  std::vector<QRect> ofLabels;
+  std::vector<QRect> ofNames = {area};
+  int bottom = 0;
+  for (const MapGeometry::Label& label : std::views::reverse(m_geometry.labels)) {
+    const QRect place = inWidget(label.rect);
+    if (label.kind == kRow) bottom = std::max(bottom, place.bottom());
+    if (place.intersects(area)) {
+      if (label.kind == kRow)
+        ofLabels.emplace_back(0, place.top() + 1, width(), place.height() - 2);
+      if (label.kind == kTitle)
+        ofLabels.emplace_back(QPoint(0, place.top()), QPoint(width(), bottom));
+      if (label.kind == kWeight) ofNames.push_back(place.adjusted(-4, 2, -4, -2));
+    }
+    if (label.kind == kTitle) bottom = 0;
+    if (label.kind == kColumn && area.top() <= place.bottom() && area.bottom() >= place.top())
+      ofNames.emplace_back(QPoint(area.left(), place.top()), QPoint(area.right(), bottom));
+  }
+  ofNames.erase(std::unique(ofNames.begin(), ofNames.end()), ofNames.end());
+  const std::vector<size_t> touched = within(ofNames);
+  return touched.empty() ? within(ofLabels) : touched;
+}
+
 void LayerMap::paintFigure(QPainter& painter) { paintPart(painter, rect()); }
 
 void LayerMap::paintEvent(QPaintEvent* event) {
   QPainter painter(this);
   painter.fillRect(event->rect(), palette().base());
   paintPart(painter, event->rect());
+  painter.setPen(QPen(palette().color(QPalette::Text), 1, Qt::DashLine));
+  if (m_pressed) painter.drawRect(m_dragged);
+  QColor veil = palette().color(QPalette::Text);
+  veil.setAlphaF(0.3F);
+  for (const size_t weight : m_chosen) {
+    if (rectOf(weight).intersects(event->rect())) painter.fillRect(rectOf(weight), veil);
+  }
   if (!m_hovered) return;
   painter.setPen(QPen(palette().color(QPalette::Text), 2));
   painter.drawRect(rectOf(*m_hovered).adjusted(0, 0, -1, -1));
@@ -158,7 +206,8 @@ void LayerMap::paintSmallCells(QPainter& painter, const QRect& area, const Color
   for (size_t weight = 0; weight < m_geometry.cells.size(); ++weight) {
     const QRect cell = (rectOf(weight) & area).translated(-area.topLeft());
     if (cell.isEmpty() || !isSmall(m_geometry.cells[weight])) continue;
-    const QRgb color = colorOf(m_contents.values[weight]);
+    const QRgb color = m_contents.lookOf ? m_contents.lookOf(weight, colors).color.rgb()
+                                         : colorOf(m_contents.values[weight]);
     for (int y = cell.top(); y <= cell.bottom(); ++y)
       std::fill_n(reinterpret_cast<QRgb*>(image.scanLine(y)) + cell.left(), cell.width(), color);
   }
@@ -173,6 +222,12 @@ void LayerMap::paintCell(QPainter& painter, size_t weight, const Colors& colors)
         !m_contents.marks.contains(weight))
       painter.drawText(cell, Qt::AlignCenter, sign);
   };
+  if (m_contents.lookOf) {
+    const Look look = m_contents.lookOf(weight, colors);
+    painter.fillRect(cell, look.color);
+    if (!look.sign.isEmpty()) write(look.sign, inkOn(look.color));
+    return;
+  }
   const std::optional<double> value = m_contents.values[weight];
   if (!value) {
     painter.fillRect(cell, palette().alternateBase());
@@ -197,23 +252,45 @@ void LayerMap::changeEvent(QEvent* event) {
   Figure::changeEvent(event);
 }
 
+void LayerMap::mousePressEvent(QMouseEvent* event) {
+  if (!m_selectsAreas || event->button() != Qt::LeftButton) {
+    Figure::mousePressEvent(event);
+    return;
+  }
+  m_pressed = event->pos();
+  m_dragged = QRect(event->pos(), QSize(1, 1));
+}
+
 void LayerMap::mouseMoveEvent(QMouseEvent* event) {
+  if (m_selectsAreas) {
+    m_dragged = QRect::span(m_pressed.value_or(event->pos()), event->pos());
+    m_chosen = weightsIn(m_dragged);
+  }
   m_hovered = weightAt(event->pos());
   QStringList lines;
   if (m_hovered)
     lines << displayName(m_contents.layout->weights[*m_hovered].path)
           << m_contents.describe(*m_hovered);
   QToolTip::showText(event->globalPosition().toPoint(), toolTipOf(lines), this);
-  setCursor(m_hovered ? Qt::PointingHandCursor : Qt::ArrowCursor);
+  setCursor(m_hovered || !m_chosen.empty() ? Qt::PointingHandCursor : Qt::ArrowCursor);
   update();
 }
 
 void LayerMap::mouseReleaseEvent(QMouseEvent* event) {
+  if (const std::optional<QPoint> start = std::exchange(m_pressed, std::nullopt)) {
+    m_chosen.clear();
+    update();
+    if (const std::vector<size_t> weights = weightsIn(QRect::span(*start, event->pos()));
+        !weights.empty())
+      Q_EMIT weightsChosen(weights);
+    return;
+  }
   const std::optional<size_t> weight = weightAt(event->pos());
   if (event->button() == Qt::LeftButton && weight) Q_EMIT weightClicked(*weight);
 }
 
 void LayerMap::leaveEvent(QEvent* /*event*/) {
+  m_chosen.clear();
   m_hovered.reset();
   update();
 }

@@ -77,10 +77,11 @@ LayerMapPane::LayerMapPane(const QList<QWidget*>& controls, QWidget* parent)
 
 void LayerMapPane::showContents(LayerMap::Contents contents, const QString& text) {
   const bool hasWeights = contents.layout && !contents.layout->weights.empty();
+  const bool hasValues = hasWeights && !contents.lookOf;
   m_map->setContents(std::move(contents));
   m_map->exportAction()->setEnabled(hasWeights);
   m_scroller->setVisible(hasWeights);
-  m_colorBar->setVisible(hasWeights);
+  m_colorBar->setVisible(hasValues);
   m_colorBar->update();
   m_absent->setVisible(!hasWeights);
   m_absent->setText(text);

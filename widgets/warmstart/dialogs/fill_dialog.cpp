@@ -18,10 +18,11 @@ FillDialog::FillDialog(PlanDocument& document, size_t item, QWidget* parent)
       m_details(makeFlush<QVBoxLayout>()),
       m_preview(document.preview()),
       m_item(item),
+      m_origin(m_preview->mapping.ConvertedOriginOf(item)),
       // In the order of Fill::Kind.
       m_kind(makeChoice(tr("Fill"),
                         {tr("Zeros"), tr("The target's own initial values"),
-                         tr("Random values, truncated normal")},
+                         tr("Random values, truncated normal"), tr("The mean of the old rows")},
                         tr("How to fill the new elements. Loaded slots are filled with their own "
                            "initial value."))),
       m_deviation(new QDoubleSpinBox) {
@@ -53,6 +54,9 @@ FillDialog::FillDialog(PlanDocument& document, size_t item, QWidget* parent)
   connect(m_kind, &QComboBox::currentIndexChanged, this, [this](int index) {
     m_deviation->setEnabled(static_cast<Fill::Kind>(index) == Fill::Kind::kRandom);
   });
+  const Fill& earlier = m_preview->mapping.loads[item].fill;
+  m_kind->setCurrentIndex(static_cast<int>(earlier.kind));
+  if (earlier.kind == Fill::Kind::kRandom) m_deviation->setValue(earlier.deviation);
   connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
   connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
   connect(this, &QDialog::accepted, &document, [this, &document] { document.addRule(rule()); });

@@ -25,7 +25,8 @@ class FillDialog : public QDialog {
   virtual Rule rule() const;
 
   const Item& variable() const { return m_preview->mapping.target()[m_item]; }
-  const Item& origin() const { return m_preview->mapping.OriginOf(m_item); }
+  const Item& origin() const { return m_origin; }
+  const Mapping& mapping() const { return m_preview->mapping; }
 
   // Subclasses add their own widgets to these layouts.
   QFormLayout* m_fields;
@@ -35,6 +36,7 @@ class FillDialog : public QDialog {
  private:
   PreviewPtr m_preview;
   size_t m_item;
+  Item m_origin;
   QComboBox* m_kind;
   QDoubleSpinBox* m_deviation;
 };

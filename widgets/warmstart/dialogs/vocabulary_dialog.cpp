@@ -6,10 +6,13 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QPushButton>
 
+#include "core/labels/find_labels.h"
 #include "core/warmstart/plan/conflicts.h"
 #include "widgets/common/controls.h"
+#include "widgets/common/icons.h"
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
@@ -17,9 +20,30 @@
 
 namespace ckptscope::ui {
 
+namespace {
+
+// Fills in the nearest file, and lists them all in the field's menu.
+void offerFiles(QLineEdit& field, const std::vector<std::filesystem::path>& files) {
+  QStringList paths;
+  for (const std::filesystem::path& file : files) {
+    if (file.extension() == ".txt" || file.extension() == ".json") paths << fromPath(file);
+  }
+  if (paths.isEmpty()) return;
+  if (field.text().isEmpty()) field.setText(paths.front());
+  auto* menu = new QMenu(&field);
+  for (const QString& path : std::as_const(paths))
+    menu->addAction(withoutMnemonics(path), &field, [&field, path] { field.setText(path); });
+  QAction* list = field.addAction(themedIcon("list"), QLineEdit::TrailingPosition);
+  list->setToolTip(VocabularyDialog::tr("The vocabularies beside this checkpoint"));
+  QObject::connect(list, &QAction::triggered, menu, [menu] { menu->popup(QCursor::pos()); });
+}
+
+}  // namespace
+
 VocabularyDialog::VocabularyDialog(PlanDocument& document, size_t item, QWidget* parent)
     : FillDialog(document, item, parent),
       m_job(document.session().runner()),
+      m_searchJob(document.session().runner()),
       m_vocabularies(document.vocabularies()),
       m_old(addFileRow(0, tr("Old vocabulary"))),
       m_new(addFileRow(1, tr("New vocabulary"))),
@@ -57,7 +81,31 @@ VocabularyDialog::VocabularyDialog(PlanDocument& document, size_t item, QWidget*
   m_old->setFocus();
 
   connect(m_axis, &QComboBox::currentIndexChanged, this, &VocabularyDialog::refresh);
+  for (const Rule& earlier : mapping().plan.rules) {
+    if (earlier.action != Rule::Action::kVocabulary || earlier.subject != variable().path) continue;
+    m_old->setText(fromPath(earlier.old_vocabulary));
+    m_new->setText(fromPath(earlier.new_vocabulary));
+    m_axis->setCurrentIndex(static_cast<int>(std::min(earlier.axis, shape.size() - 1)));
+  }
   refresh();
+  findVocabularies(item);
+}
+
+void VocabularyDialog::findVocabularies(size_t item) {
+  using Files = std::vector<std::filesystem::path>;
+  const auto folderOf = [](const Side& side) {
+    return side.model().save().indexes.front().parent().path();
+  };
+  const size_t axis = m_axis->currentIndex();
+  m_searchJob.start(
+      [source = folderOf(mapping().SourceOf(item)), target = folderOf(mapping().target()),
+       before = origin().shape[axis], after = variable().shape[axis]](const Work&) {
+        return std::pair(FindLabelFiles(source, before), FindLabelFiles(target, after));
+      },
+      [this](const std::pair<Files, Files>& found) {
+        offerFiles(*m_old, found.first);
+        offerFiles(*m_new, found.second);
+      });
 }
 
 Rule VocabularyDialog::rule() const {
@@ -73,7 +121,7 @@ QLineEdit* VocabularyDialog::addFileRow(int row, const QString& name) {
   auto* path = new QLineEdit;
   path->setAccessibleName(name);
   path->setToolTip(tr("Line N is the token of row N"));
-  path->setPlaceholderText(tr("A text file with one token on each line"));
+  path->setPlaceholderText(tr("A text file with one token on each line, or a tokenizer's JSON"));
   auto* choose = new QPushButton(tr("Choose…"));
   choose->setAutoDefault(false);
   choose->setToolTip(tr("Choose the file"));

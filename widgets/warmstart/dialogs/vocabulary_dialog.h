@@ -23,11 +23,13 @@ class VocabularyDialog : public FillDialog {
 
  private:
   QLineEdit* addFileRow(int row, const QString& name);
+  void findVocabularies(size_t item);
   void refresh();
   void showMap(const absl::StatusOr<VocabularyPtr>& map);
   void showTokens(const VocabularyMap& map);
 
   Job m_job;
+  Job m_searchJob;
   std::shared_ptr<VocabularyCache> m_vocabularies;
   QLineEdit* m_old;
   QLineEdit* m_new;

@@ -1,5 +1,7 @@
 #include "widgets/warmstart/panels/export_panel.h"
 
+#include <ranges>
+
 #include <QClipboard>
 #include <QComboBox>
 #include <QFileInfo>
@@ -7,12 +9,14 @@
 #include <QGuiApplication>
 #include <QPushButton>
 #include <QScrollBar>
+#include <QTimer>
 
 #include "core/output/writer.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/edit/destination_dialog.h"
 #include "widgets/session/session.h"
 #include "widgets/warmstart/code_edit.h"
 
@@ -51,11 +55,26 @@ QString listingOf(const Mapping& mapping, const Checkpoint& checkpoint) {
   return lines.join(u'\n');
 }
 
-FileKind fileKindOf(const Mapping& mapping) {
-  const WarmStartForm& form = *FormNamed(mapping.plan.form).value();
-  const std::string_view suffix =
-      form.suffix.empty() ? mapping.target().model().format().writer->suffix : form.suffix;
-  return {displayText(form.file_title), displayText(suffix)};
+// What the user can do about a form that cannot express the plan.
+std::vector<Remedy> remediesForForm(const Mapping& mapping, const Work& work) {
+  constexpr size_t kMostForms = 2;
+  std::vector<Remedy> remedies;
+  const std::vector<const WarmStartForm*> able = FormsThatExpress(mapping);
+  for (const WarmStartForm* form : std::views::reverse(able) | std::views::take(kMostForms))
+    remedies.push_back({ExportPanel::tr("Export as %1").arg(displayText(form->name)).toStdString(),
+                        [form](Plan& plan) { plan.form = form->name; }});
+  const auto startFresh = [](Plan& plan) {
+    plan.optimizer = plan.global_step = Plan::Carry::kFresh;
+  };
+  Plan fresh = mapping.plan;
+  startFresh(fresh);
+  VocabularyCache vocabularies;
+  const absl::StatusOr<Mapping> without = fresh == mapping.plan
+                                              ? absl::NotFoundError("")
+                                              : Resolve(fresh, mapping.inputs, vocabularies, work);
+  if (without.ok() && ObstacleFor(*without, *FormNamed(fresh.form).value()).empty())
+    remedies.push_back({ExportPanel::tr("Start the optimizer fresh").toStdString(), startFresh});
+  return remedies;
 }
 
 }  // namespace
@@ -63,6 +82,8 @@ FileKind fileKindOf(const Mapping& mapping) {
 struct ExportPanel::Shown {
   QString text;
   QString notes;
+  QString obstacle;  // Why the form cannot express the plan.
+  std::vector<Remedy> remedies;
 };
 
 ExportPanel::ExportPanel(PlanDocument& document, QWidget* parent)
@@ -72,6 +93,7 @@ ExportPanel::ExportPanel(PlanDocument& document, QWidget* parent)
       m_saveJob(document.session().runner(), tr("Writing")),
       m_form(makeChoice(tr("Export as"), {}, tr("Choose what your program uses to load weights"))),
       m_notes(new MessageBar),
+      m_remedies(makeFlush<QHBoxLayout>()),
       m_code(new CodeEdit(tr("Preview"))),
       m_copy(new QPushButton(themedIcon("copy"), tr("Copy"))),
       m_save(new QPushButton(themedIcon("export"), tr("Export…"))) {
@@ -94,6 +116,7 @@ ExportPanel::ExportPanel(PlanDocument& document, QWidget* parent)
   auto* layout = new QVBoxLayout(this);
   layout->addLayout(choices);
   layout->addWidget(m_notes);
+  layout->addLayout(m_remedies);
   layout->addWidget(m_code, 1);
   layout->addLayout(buttons);
 
@@ -127,9 +150,17 @@ void ExportPanel::refresh() {
   if (!isVisible() || !m_document.isPreviewCurrent()) return;
   m_draftJob.start(
       [preview = m_document.preview()](const Work& work) -> absl::StatusOr<Shown> {
-        CKPT_ASSIGN_OR_RETURN(const Draft draft, DraftExport(preview->mapping, kStem, work));
-        return Shown{draft.checkpoint ? listingOf(preview->mapping, *draft.checkpoint)
-                                      : QString::fromStdString(draft.code),
+        const Mapping& mapping = preview->mapping;
+        CKPT_RETURN_IF_ERROR(mapping.CheckExportable());
+        if (const std::string obstacle =
+                ObstacleFor(mapping, *FormNamed(mapping.plan.form).value());
+            !obstacle.empty())
+          return Shown{.obstacle = tr("The form “%1” %2.")
+                                       .arg(displayText(mapping.plan.form), displayText(obstacle)),
+                       .remedies = remediesForForm(mapping, work)};
+        CKPT_ASSIGN_OR_RETURN(const Draft draft, DraftExport(mapping, kStem, work));
+        return Shown{draft.code.empty() ? listingOf(preview->mapping, *draft.checkpoint)
+                                        : QString::fromStdString(draft.code),
                      linesOf(draft.notes)};
       },
       [this](const absl::StatusOr<Shown>& draft) { showDraft(draft); });
@@ -143,8 +174,12 @@ void ExportPanel::showDraft(const absl::StatusOr<Shown>& draft) {
                                     tr("\n# … The export has the rest.")
                               : m_whole);
   m_code->verticalScrollBar()->setValue(scrolled);
-  m_copy->setEnabled(draft.ok() && m_document.plan().form != kCheckpointForm);
-  m_save->setEnabled(draft.ok());
+  const bool isReady = draft.ok() && draft->obstacle.isEmpty();
+  m_copy->setEnabled(isReady && m_document.plan().form != kCheckpointForm);
+  m_save->setEnabled(isReady);
+  showRemedies(draft.ok() ? draft->remedies : std::vector<Remedy>());
+  if (std::exchange(m_savesWhenReady, false) && isReady)
+    QTimer::singleShot(0, this, &ExportPanel::save);
   if (!draft.ok()) {
     const bool hasConflict =
         m_document.preview() && !m_document.preview()->mapping.CheckExportable().ok();
@@ -152,6 +187,8 @@ void ExportPanel::showDraft(const absl::StatusOr<Shown>& draft) {
         MessageBar::Kind::Error,
         tr("Cannot export: %1").arg(errorText(draft.status())) +
             (hasConflict ? tr(". Suggested fixes are below the trees.") : QString()));
+  } else if (!isReady) {
+    m_notes->showMessage(MessageBar::Kind::Error, draft->obstacle);
   } else {
     draft->notes.isEmpty() ? m_notes->clear()
                            : m_notes->showMessage(MessageBar::Kind::Warning, draft->notes);
@@ -165,25 +202,63 @@ void ExportPanel::save() {
     return;
   }
   const PreviewPtr preview = m_document.preview();
-  const QString path = askForNewFile(this, tr("Export the Warm Start"), QString::fromUtf8(kStem),
-                                     {fileKindOf(preview->mapping)});
-  if (path.isEmpty()) return;
-  // A checkpoint is known by its prefix, and code by its file.
-  const bool isCheckpoint = FormNamed(preview->mapping.plan.form).value()->suffix.empty();
-  const QString name = isCheckpoint ? path.section(u'.', 0, -2) : path;
-  // The file dialog has already confirmed replacing an existing file.
-  const ExportTo to{toPath(path), QFileInfo::exists(path), {m_document.file()}};
+  if (!preview) return;
+  const WarmStartForm& form = *FormNamed(preview->mapping.plan.form).value();
+  const QString title = tr("Export the Warm Start");
+  const Model& target = preview->mapping.target().model();
+  std::optional<Destination> to;
+  if (form.suffix.empty()) {
+    to = askForDestination(this, title, target, stemOf(target).native() + "-warm");
+  } else if (const QString path =
+                 askForNewFile(this, title, QString::fromUtf8(kStem),
+                               {{displayText(form.file_title), displayText(form.suffix)}});
+             !path.isEmpty()) {
+    to = {.path = toPath(path)};
+  }
+  if (!to) return;
+  to->other_inputs = {m_document.file()};
+  write(preview, *to);
+}
+
+void ExportPanel::write(const PreviewPtr& preview, const Destination& to) {
   m_saveJob.start(
       [preview, to](const Work& work) { return ExportWarmStart(preview->mapping, to, work); },
-      [this, name](const absl::StatusOr<std::vector<std::string>>& notes) {
-        if (notes.ok()) {
+      [this, preview, to](const absl::StatusOr<Saved>& saved) {
+        if (saved.ok()) {
           Q_EMIT finished(MessageBar::Kind::Note,
-                          tr("Wrote %1.\n%2").arg(name, linesOf(*notes)).trimmed());
-        } else {
+                          tr("Wrote %1.\n%2")
+                              .arg(displayText(saved->path.native()), linesOf(saved->notes))
+                              .trimmed());
+        } else if (!absl::IsAlreadyExists(saved.status())) {
           Q_EMIT finished(MessageBar::Kind::Error,
-                          tr("Nothing was exported: %1").arg(errorText(notes.status())));
+                          tr("Nothing was exported: %1").arg(errorText(saved.status())));
+        } else if (mayReplaceCheckpoint(this, tr("Export the Warm Start"), saved.status())) {
+          Destination replacing = to;
+          replacing.may_replace = true;
+          write(preview, replacing);
         }
       });
+}
+
+void ExportPanel::saveWhenReady() {
+  m_savesWhenReady =
+      !m_save->isEnabled() && (m_draftJob.isRunning() || !m_document.isPreviewCurrent());
+  if (m_save->isEnabled()) save();
+}
+
+void ExportPanel::showRemedies(const std::vector<Remedy>& remedies) {
+  // A click on one of the old buttons may have led here.
+  while (QLayoutItem* old = m_remedies->takeAt(0)) {
+    old->widget()->hide();
+    old->widget()->deleteLater();
+    delete old;
+  }
+  for (const Remedy& remedy : remedies) {
+    auto* button = new QPushButton(displayText(remedy.title));
+    connect(button, &QPushButton::clicked, this,
+            [this, remedy] { m_document.edit(displayText(remedy.title), remedy.apply); });
+    m_remedies->addWidget(button);
+  }
 }
 
 }  // namespace ckptscope::ui

@@ -2,11 +2,13 @@
 
 #include <QWidget>
 
+#include "core/output/writer.h"
 #include "core/warmstart/exports.h"
 #include "widgets/common/message_bar.h"
 #include "widgets/warmstart/plan_document.h"
 
 class QComboBox;
+class QHBoxLayout;
 class QPushButton;
 
 namespace ckptscope::ui {
@@ -20,8 +22,8 @@ class ExportPanel : public QWidget {
  public:
   explicit ExportPanel(PlanDocument& document, QWidget* parent = nullptr);
 
-  // Asks the user for the destination.
-  void save();
+  // Asks the user for the destination, as soon as the plan proves to be exportable.
+  void saveWhenReady();
 
  Q_SIGNALS:
   void finished(ckptscope::ui::MessageBar::Kind kind, const QString& message);
@@ -32,6 +34,9 @@ class ExportPanel : public QWidget {
  private:
   struct Shown;
 
+  void save();
+  void write(const PreviewPtr& preview, const Destination& to);
+  void showRemedies(const std::vector<Remedy>& remedies);
   void showPlan();
   void refresh();
   void showDraft(const absl::StatusOr<Shown>& draft);
@@ -41,9 +46,11 @@ class ExportPanel : public QWidget {
   Job m_saveJob;
   QComboBox* m_form;
   MessageBar* m_notes;
+  QHBoxLayout* m_remedies;
   CodeEdit* m_code;
   QPushButton* m_copy;
   QPushButton* m_save;
+  bool m_savesWhenReady = false;
   QString m_whole;  // The full text. A long preview shows only the start.
 };
 

@@ -11,6 +11,7 @@
 
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
+#include "widgets/common/inline_editor.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
 #include "widgets/warmstart/pattern_box.h"
@@ -29,6 +30,43 @@ void showCarry(QComboBox& box, Carry carry, bool hasPasted) {
     box.addItem(RulesPanel::tr("As in the pasted settings"));
   if (!offersPasted) box.removeItem(asPasted);
   box.setCurrentIndex(static_cast<int>(carry));
+}
+
+bool hasTwoNames(const Rule& rule) {
+  return rule.action == Action::kRename || rule.action == Action::kRenamePattern ||
+         rule.action == Action::kLink;
+}
+
+bool isEditable(const Rule& rule) {
+  return rule.action > Action::kOnlyFitting && rule.action != Action::kAutoMatch;
+}
+
+Remedy::Asks dialogFor(const Rule& rule) {
+  if (rule.action == Action::kVocabulary) return Remedy::Asks::kVocabularies;
+  if (rule.action == Action::kOverlap) return Remedy::Asks::kFill;
+  return rule.action == Action::kSettings ? Remedy::Asks::kOtherSettings : Remedy::Asks::kNothing;
+}
+
+QString editableTextOf(const Rule& rule) {
+  QStringList names = {QString::fromStdString(rule.subject)};
+  if (hasTwoNames(rule)) return names.front() + u" → "_qs + QString::fromStdString(rule.new_name);
+  for (const std::string& name : rule.more_subjects) names << QString::fromStdString(name);
+  return names.join(u", "_qs);
+}
+
+// An equals sign may stand for the arrow, which few keyboards have.
+Rule withText(Rule rule, const QString& text) {
+  if (hasTwoNames(rule)) {
+    const QChar arrow = text.contains(u'→') ? u'→' : u'=';
+    rule.subject = text.section(arrow, 0, 0).trimmed().toStdString();
+    rule.new_name = text.section(arrow, 1).trimmed().toStdString();
+    return rule;
+  }
+  const QStringList names = rule.more_subjects.empty() ? QStringList(text) : text.split(u", "_qs);
+  rule.subject = names.front().toStdString();
+  rule.more_subjects.clear();
+  for (const QString& name : names.mid(1)) rule.more_subjects.push_back(name.toStdString());
+  return rule;
 }
 
 // Returns the scopes in the top two levels, where heads and embeddings usually are.
@@ -66,6 +104,7 @@ RulesPanel::RulesPanel(PlanDocument& document, QWidget* parent)
   layout->addLayout(makeRuleButtons());
 
   connect(m_rules, &QTreeWidget::itemSelectionChanged, this, &RulesPanel::enableRuleActions);
+  connect(m_rules, &QTreeWidget::itemDoubleClicked, this, &RulesPanel::editRule);
   connect(&document, &PlanDocument::planChanged, this, &RulesPanel::showPlan);
   connect(&document, &PlanDocument::previewChanged, this, &RulesPanel::showPlan);
   showPlan();
@@ -122,6 +161,7 @@ QLayout* RulesPanel::makeRuleButtons() {
   rename->setToolTip(tr("Add a rename. You can also drag a name from the source onto the target."));
   connect(rename, &QPushButton::clicked, this, &RulesPanel::renameRequested);
 
+  m_edit = m_rules->addAction(themedIcon("edit"), tr("Edit Rule"), this, &RulesPanel::editRule);
   m_up = m_rules->addAction(themedIcon("up"), tr("Move Rule Up"), this, [this] { moveRule(-1); });
   m_down =
       m_rules->addAction(themedIcon("down"), tr("Move Rule Down"), this, [this] { moveRule(1); });
@@ -132,7 +172,7 @@ QLayout* RulesPanel::makeRuleButtons() {
   buttons->addWidget(presets);
   buttons->addWidget(rename);
   buttons->addStretch();
-  for (QAction* action : {m_up, m_down, m_remove}) buttons->addWidget(makeButton(action));
+  for (QAction* action : {m_edit, m_up, m_down, m_remove}) buttons->addWidget(makeButton(action));
   return buttons;
 }
 
@@ -163,6 +203,30 @@ void RulesPanel::applyPreset(const QString& title, const std::vector<Rule>& rule
     }
     plan.optimizer = plan.global_step = carry;
   });
+}
+
+void RulesPanel::editRule() {
+  if (!m_edit->isEnabled()) return;
+  const auto number = static_cast<size_t>(currentRule());
+  const Rule rule = m_document.plan().rules[number];
+  if (const Remedy::Asks asks = dialogFor(rule); asks != Remedy::Asks::kNothing) {
+    const std::optional<size_t> item =
+        m_document.isPreviewCurrent()
+            ? m_document.preview()->mapping.target().FindPath(rule.subject)
+            : std::nullopt;
+    if (asks == Remedy::Asks::kOtherSettings ||
+        (item && m_document.preview()->mapping.loads[*item].origin)) {
+      Q_EMIT remedyChosen({.asks = asks}, item);
+      return;
+    }
+  }
+  InlineEditor::open(m_rules->viewport(), m_rules->visualItemRect(m_rules->currentItem()),
+                     editableTextOf(rule), [this, number, rule](const QString& typed) {
+                       m_document.edit(tr("Edit a rule"), [&](Plan& plan) {
+                         if (number < plan.rules.size() && plan.rules[number] == rule)
+                           plan.rules[number] = withText(rule, typed);
+                       });
+                     });
 }
 
 void RulesPanel::moveRule(int by) {
@@ -219,6 +283,8 @@ void RulesPanel::enableRuleActions() {
   m_up->setEnabled(current > 0);
   m_down->setEnabled(current >= 0 && current + 1 < m_rules->topLevelItemCount());
   m_remove->setEnabled(current >= 0);
+  m_edit->setEnabled(current >= 0 && current < std::ssize(m_document.plan().rules) &&
+                     isEditable(m_document.plan().rules[current]));
 }
 
 int RulesPanel::currentRule() const {

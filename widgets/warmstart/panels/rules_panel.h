@@ -25,12 +25,15 @@ class RulesPanel : public QWidget {
 
  Q_SIGNALS:
   void renameRequested();
+  // For a rule that is edited in its own dialog.
+  void remedyChosen(const ckptscope::Remedy& remedy, std::optional<size_t> item);
 
  private:
   QLayout* makeChoices();
   QLayout* makeRuleButtons();
   void fillPresets(QMenu& menu);
   void applyPreset(const QString& title, const std::vector<Rule>& rules, Plan::Carry carry);
+  void editRule();
   void moveRule(int by);
   void removeRule();
   void showPlan();
@@ -46,6 +49,7 @@ class RulesPanel : public QWidget {
   QComboBox* m_optimizer = nullptr;
   QComboBox* m_step = nullptr;
   QSpinBox* m_stepsToLive = nullptr;
+  QAction* m_edit = nullptr;
   QAction* m_up = nullptr;
   QAction* m_down = nullptr;
   QAction* m_remove = nullptr;

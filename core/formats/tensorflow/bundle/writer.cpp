@@ -1,7 +1,6 @@
 #include "core/formats/tensorflow/bundle/writer.h"
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 
 #include <bundle.pb.h>
@@ -11,18 +10,15 @@
 
 #include "core/base/checksum.h"
 #include "core/base/numbers.h"
-#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/formats/tensorflow/bundle/index.h"
 #include "core/formats/tensorflow/files/table.h"
 #include "core/formats/tensorflow/files/wire_shapes.h"
+#include "core/output/tensor_stream.h"
 
 namespace ckptscope {
 namespace {
 
-using UnclearedBytes = std::byte[];  // NOLINT(*-c-arrays): a vector would clear them first.
-
-constexpr int64_t kChunkBytes = 256 << 10;
 constexpr int64_t kStringsAtOnce = 1024;
 
 std::span<const std::byte> BytesOf(std::string_view text) { return std::as_bytes(std::span(text)); }
@@ -73,8 +69,13 @@ void AddSlice(const Box& box, wire::BundleEntry& entry) {
 
 class BundleWriter {
  public:
-  BundleWriter(const Checkpoint& checkpoint, NewFile& data, const Work& work)
-      : checkpoint_(checkpoint), data_(data), work_(work) {}
+  BundleWriter(const Checkpoint& checkpoint, const Work& work)
+      : checkpoint_(checkpoint), work_(work) {}
+
+  void StartShard(NewFile& data) {
+    data_ = &data;
+    ++shard_count_;
+  }
 
   absl::Status AddTensor(TensorId id) {
     const TensorInfo& info = checkpoint_.tensor(id);
@@ -101,7 +102,7 @@ class BundleWriter {
 
   absl::Status WriteIndex(NewFile& index) const {
     wire::BundleHeader header;
-    header.set_shard_count(1);
+    header.set_shard_count(shard_count_);
     header.mutable_version()->set_producer(1);
     // Use the same options as TensorFlow.
     leveldb::Options options;
@@ -120,7 +121,7 @@ class BundleWriter {
   absl::StatusOr<uint32_t> CopySlice(SliceRef slice) {
     const TensorInfo& info = checkpoint_.tensor(slice.tensor);
     const int64_t count = ElementCount(info.slices[slice.slice]);
-    if (IsNumeric(info.dtype)) return CopyNumbers(slice, count, WidthOf(info.dtype));
+    if (IsNumeric(info.dtype)) return CopyNumbers(slice);
     if (info.dtype == DType::kString) return CopyStrings(slice, count);
     CKPT_RETURN_IF_ERROR(checkpoint_.VerifyEncoded(slice));
     CKPT_RETURN_IF_ERROR(
@@ -128,35 +129,10 @@ class BundleWriter {
     return checkpoint_.StoredChecksum(slice).value_or(ChecksumValue()).value;
   }
 
-  // Chunks are read or computed on every core, and written in order.
-  absl::StatusOr<uint32_t> CopyNumbers(SliceRef slice, int64_t count, int64_t width) {
-    // The two checksums differ for a big-endian file or a computed tensor.
-    Checksum read;
-    Checksum written;
-    absl::Status appended;
-    std::atomic<bool> has_failed = false;
-    const int64_t per_chunk = kChunkBytes / width;
-    const auto fetch = [&](size_t number) -> absl::StatusOr<MergeStep> {
-      if (has_failed) return appended;
-      const int64_t first = static_cast<int64_t>(number) * per_chunk;
-      const size_t size = std::min(per_chunk, count - first) * width;
-      const std::shared_ptr buffer = std::make_unique_for_overwrite<UnclearedBytes>(size);
-      Checksum of_source;
-      Checksum of_chunk;
-      CKPT_RETURN_IF_ERROR(
-          checkpoint_.ReadElements(slice, first, {buffer.get(), size}, &of_source));
-      of_chunk.Add(ChecksumKind::kCrc32c, {buffer.get(), size});
-      return [&, buffer, size, of_source, of_chunk] {
-        if (has_failed) return;
-        read.Append(of_source);
-        written.Append(of_chunk);
-        appended = Append({reinterpret_cast<const char*>(buffer.get()), size});
-        has_failed = !appended.ok();
-      };
-    };
-    CKPT_RETURN_IF_ERROR(ParallelReduce(CeilDivide(count, per_chunk), fetch));
-    CKPT_RETURN_IF_ERROR(appended);
-    CKPT_RETURN_IF_ERROR(checkpoint_.VerifyChecksum(slice, read));
+  absl::StatusOr<uint32_t> CopyNumbers(SliceRef slice) {
+    const auto append = [this](std::string_view bytes) { return data_->Append(bytes); };
+    CKPT_ASSIGN_OR_RETURN(const Checksum written,
+                          StreamSlice(checkpoint_, slice, ChecksumKind::kCrc32c, append, work_));
     return Masked(written);
   }
 
@@ -192,11 +168,11 @@ class BundleWriter {
   }
 
   absl::Status AddData(SliceRef slice, const std::string& key, wire::BundleEntry& entry) {
-    const int64_t offset = size_;
+    const int64_t offset = data_->size();
     CKPT_ASSIGN_OR_RETURN(const uint32_t crc, CopySlice(slice));
-    entry.clear_shard();
+    entry.set_shard(shard_count_ - 1);
     entry.set_offset(offset);
-    entry.set_size(size_ - offset);
+    entry.set_size(data_->size() - offset);
     entry.set_masked_crc(crc);
     entries_[key] = entry.SerializeAsString();
     return absl::OkStatus();
@@ -209,16 +185,15 @@ class BundleWriter {
 
   absl::Status Append(std::string_view bytes) {
     CKPT_RETURN_IF_ERROR(work_.CheckNotCancelled());
-    size_ += std::ssize(bytes);
+
     work_.Advance(std::ssize(bytes));
-    return data_.Append(bytes);
+    return data_->Append(bytes);
   }
 
   const Checkpoint& checkpoint_;
-  NewFile& data_;
   const Work& work_;
-
-  int64_t size_ = 0;
+  NewFile* data_ = nullptr;
+  int shard_count_ = 0;
   std::map<std::string, std::string> entries_;
 };
 
@@ -256,12 +231,14 @@ absl::Status CheckWritable(const Checkpoint& checkpoint) {
                   FormatCount(kMostEntries), kMostKeyBytes >> 20));
 }
 
-absl::Status WriteBundle(const Checkpoint& checkpoint, NewFile& data, NewFile& index,
-                         const Work& work) {
+absl::Status WriteBundle(const Checkpoint& checkpoint, std::span<const BundleShard> shards,
+                         NewFile& index, const Work& work) {
   CKPT_RETURN_IF_ERROR(CheckWritable(checkpoint));
-  BundleWriter writer(checkpoint, data, work);
-  for (size_t i = 0; i < checkpoint.tensors().size(); ++i)
-    CKPT_RETURN_IF_ERROR(writer.AddTensor(TensorAt(i)));
+  BundleWriter writer(checkpoint, work);
+  for (const auto& [data, tensors] : shards) {
+    writer.StartShard(*data);
+    for (const TensorId tensor : tensors) CKPT_RETURN_IF_ERROR(writer.AddTensor(tensor));
+  }
   return writer.WriteIndex(index);
 }
 

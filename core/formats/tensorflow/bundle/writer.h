@@ -9,11 +9,16 @@ namespace ckptscope {
 // Checks only the listing, without reading any values.
 absl::Status CheckWritable(const Checkpoint& checkpoint);
 
-// Streams `checkpoint` into the two files of a V2 checkpoint with one shard. Stored tensors are
+struct BundleShard {
+  NewFile* data = nullptr;
+  std::vector<TensorId> tensors;
+};
+
+// Streams `checkpoint` into the files of a V2 checkpoint. Stored tensors are
 // verified as they are copied, so that damaged bytes never get a fresh checksum. The caller must
 // verify the inputs of computed tensors. Progress advances by bytes; the caller must call
 // Work::Expect.
-absl::Status WriteBundle(const Checkpoint& checkpoint, NewFile& data, NewFile& index,
-                         const Work& work);
+absl::Status WriteBundle(const Checkpoint& checkpoint, std::span<const BundleShard> shards,
+                         NewFile& index, const Work& work);
 
 }  // namespace ckptscope

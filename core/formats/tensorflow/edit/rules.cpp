@@ -25,6 +25,10 @@ class GraphRules : public EditRules {
     return !key.empty() && !IsSliceKey(key) && key != kObjectGraphKey;
   }
 
+  void AfterCast(Editor& editor, DType dtype) override {
+    editor.Note("Your model must declare these variables as " + DTypeName(dtype) + ".");
+  }
+
   void AfterSlicing(Editor& editor, DType dtype) override {
     if (!CanReassemble(dtype))
       editor.Note(fmt::format("TensorFlow restores sliced {} only into identical slices.",
@@ -50,13 +54,13 @@ class GraphRules : public EditRules {
     }
   }
 
-  absl::StatusOr<std::shared_ptr<const FormatData>> Finish(Editor& editor) override {
+  absl::StatusOr<std::shared_ptr<const Model>> Finish(Editor& editor) override {
     if (graph_)
       std::erase_if(graph_->variables,
                     [&](const auto& each) { return !editor.tensors().contains(each.first); });
     auto data = std::make_shared<GraphData>();
     data->graph = graph_;
-    return data;
+    return std::make_shared<const Model>(editor.model().save(), Assemble(editor.tensors()), data);
   }
 
  private:
@@ -132,11 +136,11 @@ class ObjectRules final : public GraphRules {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::shared_ptr<const FormatData>> Finish(Editor& editor) override {
+  absl::StatusOr<std::shared_ptr<const Model>> Finish(Editor& editor) override {
     const bool has_lost_keys = std::ranges::any_of(
         editor.model().stored().tensors(),
         [&](const TensorInfo& was) { return !editor.tensors().contains(was.key); });
-    if (IsLoaded() || has_lost_keys) {
+    if ((IsLoaded() || has_lost_keys) && editor.tensors().contains(std::string(kObjectGraphKey))) {
       CKPT_RETURN_IF_ERROR(Load(editor));
       PruneObjects(editor.tensors(), objects_);
       editor.tensors()[std::string(kObjectGraphKey)] = Text(objects_.SerializeAsString());
@@ -162,7 +166,9 @@ class ObjectRules final : public GraphRules {
   // alone.
   absl::Status Load(Editor& editor) {
     if (IsLoaded()) return absl::OkStatus();
-    CKPT_ASSIGN_OR_RETURN(objects_, ReadObjects(editor.tensors().at(std::string(kObjectGraphKey))));
+    const auto stored = editor.tensors().find(std::string(kObjectGraphKey));
+    if (stored == editor.tensors().end()) return absl::DataLossError("the object graph is lost");
+    CKPT_ASSIGN_OR_RETURN(objects_, ReadObjects(stored->second));
     return absl::OkStatus();
   }
 

@@ -32,9 +32,8 @@ absl::StatusOr<Output::Paths> FilesReplacedBy(const fs::path& prefix) {
 absl::Status CheckPrefix(const fs::path& prefix, const Output::Paths& existing, bool may_replace) {
   if (const ArrayWriter* other = ArrayWriterFor(prefix);
       other != nullptr && prefix.extension() == other->suffix)
-    return absl::InvalidArgumentError(
-        prefix.string() +
-        " would be a TensorFlow checkpoint; to write that format, export it instead");
+    return absl::InvalidArgumentError(prefix.string() +
+                                      " would be a TensorFlow checkpoint; give it another name");
   if (prefix.filename() == kStateFileName)
     return absl::InvalidArgumentError("\"checkpoint\" is the name of a folder's state file");
   if (existing.empty()) return absl::OkStatus();
@@ -72,7 +71,7 @@ absl::StatusOr<Saved> SaveBundle(const Checkpoint& checkpoint, const SaveRequest
   };
   output.write = [&](OutputFiles& files) {
     if (!meta.empty()) CKPT_RETURN_IF_ERROR(files.Copy(meta, prefix.native() + ".meta", work));
-    CKPT_RETURN_IF_ERROR(AddBundleFiles(checkpoint, prefix, files, work));
+    CKPT_RETURN_IF_ERROR(AddBundleFiles(checkpoint, prefix, request.shard_bytes, files, work));
     // Changing a folder's own state file would redirect a live run.
     return files.AddUnlessPresent(prefix.parent_path() / kStateFileName,
                                   StateText({.listed_names = {prefix.filename()}}),
@@ -89,10 +88,18 @@ absl::StatusOr<Saved> SaveBundle(const Checkpoint& checkpoint, const SaveRequest
 }
 
 absl::Status AddBundleFiles(const Checkpoint& checkpoint, const std::string& prefix,
-                            OutputFiles& files, const Work& work) {
-  CKPT_ASSIGN_OR_RETURN(NewFile * data, files.Create(ShardPath(prefix + ".data", 0, 1)));
+                            int64_t shard_bytes, OutputFiles& files, const Work& work) {
+  std::vector<TensorId> all;
+  while (all.size() < checkpoint.tensors().size()) all.push_back(TensorAt(all.size()));
+  std::vector<std::vector<TensorId>> runs = CutIntoShards(checkpoint, all, shard_bytes);
+  std::vector<BundleShard> shards;
+  for (int i = 0; i < std::ssize(runs); ++i) {
+    CKPT_ASSIGN_OR_RETURN(NewFile * data, files.Create(ShardPath(prefix + ".data", i,
+                                                                 static_cast<int>(runs.size()))));
+    shards.push_back({data, std::move(runs[i])});
+  }
   CKPT_ASSIGN_OR_RETURN(NewFile * index, files.Create(prefix + std::string(kIndexSuffix)));
-  return WriteBundle(checkpoint, *data, *index, work);
+  return WriteBundle(checkpoint, shards, *index, work);
 }
 
 std::optional<std::string> NoteOnPatternInPath(const fs::path& prefix) {

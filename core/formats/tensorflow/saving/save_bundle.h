@@ -9,10 +9,10 @@ namespace ckptscope {
 absl::StatusOr<Saved> SaveBundle(const Checkpoint& checkpoint, const SaveRequest& request,
                                  const Address& meta, const Work& work);
 
-// Adds the data file and then the index, because readers assume a save is complete once it has an
+// Adds the data files and then the index, because readers assume a save is complete once it has an
 // index.
 absl::Status AddBundleFiles(const Checkpoint& checkpoint, const std::string& prefix,
-                            OutputFiles& files, const Work& work);
+                            int64_t shard_bytes, OutputFiles& files, const Work& work);
 
 // Returns a warning if TensorFlow would fail to restore from this path.
 std::optional<std::string> NoteOnPatternInPath(const std::filesystem::path& prefix);

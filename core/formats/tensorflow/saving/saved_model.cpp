@@ -92,7 +92,8 @@ absl::StatusOr<Saved> SaveSavedModel(const Address& source, const Checkpoint& va
     return CheckFolder(folder, request.may_replace);
   };
   output.write = [&](OutputFiles& files) {
-    CKPT_RETURN_IF_ERROR(AddBundleFiles(variables, folder / "variables/variables", files, work));
+    CKPT_RETURN_IF_ERROR(AddBundleFiles(variables, folder / "variables/variables",
+                                        request.shard_bytes, files, work));
     return CopyTheRest(source, folder, files, saved.notes, work);
   };
   CKPT_RETURN_IF_ERROR(WriteOutput(output, work));

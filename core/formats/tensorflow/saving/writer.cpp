@@ -6,6 +6,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/formats/tensorflow/files/saves.h"
+#include "core/formats/tensorflow/format.h"
 #include "core/formats/tensorflow/meaning/describe.h"
 #include "core/formats/tensorflow/saving/graph_fit.h"
 #include "core/formats/tensorflow/saving/run_state.h"
@@ -96,17 +97,28 @@ Address MetaGraphOf(const Model* model) {
 
 absl::StatusOr<Saved> SaveTensorFlow(const std::shared_ptr<const Checkpoint>& checkpoint,
                                      const SaveRequest& request, const Work& work) {
-  CKPT_ASSIGN_OR_RETURN(
-      Saved saved, request.is_edit
-                       ? SaveEdited(checkpoint, request, work)
-                       : SaveBundle(*checkpoint, request, MetaGraphOf(request.original), work));
+  const Model* own =
+      &request.original->format() == &TensorFlowFormat() ? request.original : nullptr;
+  CKPT_ASSIGN_OR_RETURN(Saved saved,
+                        request.is_edit && own != nullptr
+                            ? SaveEdited(checkpoint, request, work)
+                            : SaveBundle(*checkpoint, request, MetaGraphOf(own), work));
   if (auto note = NoteOnPatternInPath(saved.path)) saved.notes.push_back(*std::move(note));
   return saved;
 }
 
+bool IsDTypeOfTensorFlow(DType dtype) {
+  return dtype <= DType::kUInt4 && KindOf(dtype) != DTypeKind::kOpaque;
+}
+
+constexpr std::array<std::string_view, 1> kBundleSuffixes = {kIndexSuffix};
+
 }  // namespace
 
-const Writer kTensorFlowWriter{.suffix = "index",
+const Writer kTensorFlowWriter{.name = "tensorflow",
+                               .suffixes = kBundleSuffixes,
+                               .takes_prefix = true,
+                               .holds = IsDTypeOfTensorFlow,
                                .save = SaveTensorFlow,
                                .check_fits_package = CheckFitsSavedModel,
                                .plan_state_rewrite = PlanTensorFlowState};

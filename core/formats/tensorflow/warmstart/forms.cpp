@@ -28,11 +28,20 @@ std::pair<std::string, std::string> AddCompanions(const VocabularyPtr& vocabular
   return {draft.companions[at].name, draft.companions[at + 1].name};
 }
 
-std::string ModuleHeading(const Mapping& mapping, std::string_view usage) {
-  const int64_t loaded = std::ssize(mapping.LoadedItems());
-  return fmt::format(
-      "\"\"\"Warm starts {}; any others stay fresh. Written by ckptscope.\n\n{}\n\"\"\"\n",
-      Counted(loaded, "variable"), usage);
+std::string ObstacleInSource(const Mapping& mapping) {
+  for (const size_t item : mapping.LoadedItems()) {
+    const Load& load = mapping.loads[item];
+    const std::string name = Quoted(mapping.target()[item].path);
+    if (!mapping.SourceOf(item).is_of_tensorflow())
+      return fmt::format("reads only TensorFlow checkpoints, and the source is a {} checkpoint",
+                         mapping.SourceOf(item).model().format().title);
+    if (load.conversion) return "cannot change the layout of " + name;
+    if (load.vocabulary &&
+        (load.vocabulary->old_tokens.HasByte('\n') || load.vocabulary->new_tokens.HasByte('\n')))
+      return fmt::format("cannot remap {}, since a token holds a line break", name);
+    if (load.FillsWithMean()) return fmt::format("cannot fill {} with a mean", name);
+  }
+  return {};
 }
 
 }  // namespace ckptscope

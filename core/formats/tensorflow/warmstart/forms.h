@@ -14,7 +14,7 @@ std::string ObstacleForGraphForm(const Mapping& mapping, Form form);
 Draft DraftGraphForm(const Mapping& mapping, Form form, const std::string& stem);
 
 std::string ObstacleForKeras(const Mapping& mapping);
-Draft DraftKeras(const Mapping& mapping, const std::string& stem);
+absl::StatusOr<Draft> DraftKeras(const Mapping& mapping, const std::string& stem, const Work& work);
 
 // The path by which TensorFlow opens a source.
 std::string TensorFlowPathOf(const Side& source);
@@ -24,7 +24,7 @@ std::string TensorFlowPathOf(const Side& source);
 std::pair<std::string, std::string> AddCompanions(const VocabularyPtr& vocabulary,
                                                   const std::string& stem, Draft& draft);
 
-// The module's docstring: what the module loads, and then `usage`.
-std::string ModuleHeading(const Mapping& mapping, std::string_view usage);
+// Why code cannot read the values straight from the sources. Empty if it can.
+std::string ObstacleInSource(const Mapping& mapping);
 
 }  // namespace ckptscope

@@ -9,10 +9,10 @@
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/formats/tensorflow/warmstart/forms.h"
-#include "core/formats/tensorflow/warmstart/python_text.h"
 #include "core/formats/tensorflow/warmstart/short_patterns.h"
 #include "core/model/initial_values.h"
 #include "core/model/names/rename_suggestions.h"
+#include "core/warmstart/python_text.h"
 
 namespace ckptscope {
 namespace {
@@ -365,6 +365,10 @@ const char* ObstacleForItem(const Mapping& mapping, size_t item, Form form) {
 
 std::string ObstacleForGraphForm(const Mapping& mapping, Form form) {
   const Side& target = mapping.target();
+  if (!target.is_of_tensorflow())
+    return fmt::format("fills a TensorFlow graph, and the target is a {} checkpoint",
+                       target.model().format().title);
+  if (std::string obstacle = ObstacleInSource(mapping); !obstacle.empty()) return obstacle;
   absl::flat_hash_map<std::string_view, int> name_counts;
   for (size_t i = 0; i < target.size(); ++i) ++name_counts[target.DefaultKeyOf(i)];
   for (const size_t item : mapping.LoadedItems()) {

@@ -5,7 +5,8 @@
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/formats/tensorflow/warmstart/forms.h"
-#include "core/formats/tensorflow/warmstart/python_text.h"
+#include "core/warmstart/checkpoint_form.h"
+#include "core/warmstart/python_text.h"
 
 namespace ckptscope {
 namespace {
@@ -35,20 +36,49 @@ def warm_start(model):
             loads.append((weight, value))
     for weight, value in loads:
         weight.assign(value)
+)py";
 
+// For values that TensorFlow cannot read from the source as they are.
+constexpr std::string_view kWarmStartFromFile = R"py(
+
+def warm_start(model):
+    if not model.weights:
+        raise ValueError("the model has no weights yet; build it first")
+    weights = _index(model)
+    loads = []
+    with np.load(os.path.join(os.path.dirname(os.path.abspath(__file__)), VALUES)) as values:
+        for name, key in KEYS.items():
+            matches = weights.get(name) or weights.get(_bare(model, name)) or _by_end(weights, name)
+            if len(matches) != 1:
+                raise ValueError("the model has {} weights named {!r}".format(len(matches), name))
+            found, wanted = values[key], tuple(matches[0].shape)
+            if found.shape != wanted:
+                raise ValueError("{!r} is {} in the source, not {}".format(name, found.shape, wanted))
+            loads.append((matches[0], found))
+    for weight, value in loads:
+        weight.assign(value.astype(weight.numpy().dtype))
+
+
+def _by_end(weights, name):
+    """A file may name a weight with more or fewer scopes than the model does."""
+    ends = [path for path in weights if path.endswith("/" + name) or name.endswith("/" + path)]
+    return list({id(weight): weight for path in ends for weight in weights[path]}.values())
+)py";
+
+constexpr std::string_view kIndex = R"py(
 
 def _index(model):
-    weights = {{}}
+    weights = {}
     for weight in model.weights:
         path = getattr(weight, "path", None) or weight.name.rsplit(":", 1)[0]
-        for name in {{path, _bare(model, path)}}:
+        for name in {path, _bare(model, path)}:
             weights.setdefault(name, []).append(weight)
     return weights
 
 
 def _bare(model, name):
     """Keras 3 puts a Sequential's name in front of its weights' paths, and Keras 2 does not."""
-    return re.sub(r"^({{}}|sequential(_\d+)?)/".format(re.escape(model.name)), "", name)
+    return re.sub(r"^({}|sequential(_\d+)?)/".format(re.escape(model.name)), "", name)
 )py";
 
 constexpr std::string_view kAdapt = R"py(
@@ -108,10 +138,32 @@ std::string AdapterOf(const Load& load, const std::string& stem, Draft& draft) {
                      PythonString(old_file), PythonString(new_file), load.axis);
 }
 
+absl::StatusOr<Draft> DraftKerasWithValues(const Mapping& mapping, const std::string& stem,
+                                           const Work& work) {
+  CKPT_ASSIGN_OR_RETURN(Draft draft, DraftValuesFile(
+                                         mapping, stem + ".npz",
+                                         [](size_t item) { return std::to_string(item); }, work));
+  Entries keys;
+  for (const size_t item : mapping.LoadedItems())
+    keys.emplace_back(PythonString(mapping.target()[item].name),
+                      PythonString(std::to_string(item)));
+  draft.code = fmt::format(
+      "{}\nimport os\nimport re\n\nimport numpy as np\n\nVALUES = {}\n\n# From this model's "
+      "weights to the arrays in that file.\nKEYS = {}\n{}{}",
+      ModuleHeading(mapping,
+                    "Call warm_start(model) once the model is built. It checks every shape\nbefore "
+                    "it changes anything."),
+      PythonString(draft.values_name), PythonDict(keys), kWarmStartFromFile, kIndex);
+  return draft;
+}
+
 }  // namespace
 
 std::string ObstacleForKeras(const Mapping& mapping) {
   const Side& target = mapping.target();
+  if (target.model().format().path_of != nullptr)
+    return fmt::format("fills a Keras model, and the target is a {} checkpoint",
+                       target.model().format().title);
   absl::flat_hash_map<std::string_view, int> name_counts;
   for (const Item& item : target.items()) ++name_counts[item.name];
   for (const size_t number : mapping.LoadedItems()) {
@@ -126,10 +178,12 @@ std::string ObstacleForKeras(const Mapping& mapping) {
     if (name_counts[item.name] > 1)
       return "matches by name, and several variables are called " + Quoted(item.name);
   }
-  return {};
+  return ObstacleInSource(mapping).empty() ? "" : ObstacleForValuesFile(mapping);
 }
 
-Draft DraftKeras(const Mapping& mapping, const std::string& stem) {
+absl::StatusOr<Draft> DraftKeras(const Mapping& mapping, const std::string& stem,
+                                 const Work& work) {
+  if (!ObstacleInSource(mapping).empty()) return DraftKerasWithValues(mapping, stem, work);
   Draft draft;
   std::map<size_t, Entries> keys_by_source;
   Entries adapters;
@@ -167,6 +221,7 @@ Draft DraftKeras(const Mapping& mapping, const std::string& stem) {
         "\n# Each is given the source's array and a copy of the weight's own.\nADAPTERS = {}\n",
         PythonDict(adapters));
   draft.code += fmt::format(kWarmStart, fmt::join(pairs, ", "), adapters.empty() ? "" : kAdapt);
+  draft.code += kIndex;
   if (overlaps) draft.code += kOverlap;
   if (remaps) draft.code += kRemap;
   if (casts) draft.code += kCast;

@@ -108,18 +108,21 @@ constexpr std::array kForms = {
     GraphForm<Form::kSaver>("saver", "code for a Saver, which loads tables too"),
     GraphForm<Form::kEstimator>("estimator", "WarmStartSettings for an Estimator"),
     WarmStartForm{"keras", "code for a Keras 2 or 3 model", "Python", "py", ObstacleForKeras,
-                  [](const Mapping& mapping, const std::string& stem, const Work& /*work*/) {
-                    return WithNotesOnPaths(mapping, DraftKeras(mapping, stem));
+                  [](const Mapping& mapping, const std::string& stem, const Work& work) {
+                    absl::StatusOr<Draft> draft = DraftKeras(mapping, stem, work);
+                    return draft.ok() && !draft->checkpoint
+                               ? WithNotesOnPaths(mapping, *std::move(draft))
+                               : draft;
                   }},
     GraphForm<Form::kPatterns>("patterns", "a JSON list for vars_to_warm_start")};
 
-std::string_view UsualForm(const Side& target) {
+std::string_view UsualExportForm(const Side& target) {
   if (target.has_positional_keys()) return "keras";
   return target.has_deeprec_tables() ? "saver" : "";
 }
 
 }  // namespace
 
-const WarmStartRules kTensorFlowWarmStart{NameVariables, Predict, kForms, UsualForm};
+const WarmStartRules kTensorFlowWarmStart{NameVariables, Predict, kForms, UsualExportForm};
 
 }  // namespace ckptscope

@@ -1,4 +1,4 @@
-#include "core/formats/tensorflow/warmstart/python_text.h"
+#include "core/warmstart/python_text.h"
 
 #include <algorithm>
 
@@ -42,6 +42,13 @@ std::string PythonStrings(std::span<const std::string> texts) {
   std::vector<std::string> items(texts.size());
   std::ranges::transform(texts, items.begin(), PythonString);
   return PythonList(items);
+}
+
+std::string ModuleHeading(const Mapping& mapping, std::string_view usage) {
+  const int64_t loaded = std::ssize(mapping.LoadedItems());
+  return fmt::format(
+      "\"\"\"Warm starts {}; any others stay fresh. Written by ckptscope.\n\n{}\n\"\"\"\n",
+      Counted(loaded, "variable"), usage);
 }
 
 }  // namespace ckptscope

@@ -1,4 +1,4 @@
-#include "core/edit/computed/computation.h"
+#include "core/tensor/computation.h"
 
 #include <algorithm>
 #include <set>
@@ -10,7 +10,7 @@ using Inputs = std::shared_ptr<const StoredInputs>;
 
 class ComputedCheckpoint final : public Checkpoint {
  public:
-  ComputedCheckpoint(TensorInfo info, Inputs inputs, Compute compute, RowMap row_map,
+  ComputedCheckpoint(TensorInfo info, Inputs inputs, Compute compute, RowSources row_map,
                      std::string text = {})
       : Checkpoint({.tensors = {std::move(info)}}),
         inputs_(std::move(inputs)),
@@ -21,7 +21,7 @@ class ComputedCheckpoint final : public Checkpoint {
   const StoredInputs* stored_inputs() const override { return inputs_.get(); }
   const Inputs& inputs() const { return inputs_; }
   const Compute& compute() const { return compute_; }
-  const RowMap& row_map() const { return row_map_; }
+  const RowSources& row_map() const { return row_map_; }
 
  private:
   absl::Status DoReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,
@@ -45,7 +45,7 @@ class ComputedCheckpoint final : public Checkpoint {
 
   Inputs inputs_;
   Compute compute_;
-  RowMap row_map_;
+  RowSources row_map_;
   std::string text_;
 };
 
@@ -69,25 +69,41 @@ Inputs StoredInputsOf(std::span<const TensorHandle> tensors) {
   return inputs;
 }
 
+// Whether the box is one run of the row-major positions of a tensor that is stored in one piece.
+bool IsOneRun(const TensorInfo& info, const Box& box) {
+  if (info.slices.size() != 1 || info.slices.front() != WholeBox(info.shape)) return false;
+  size_t axis = 0;
+  while (axis < box.size() && box[axis].length == 1) ++axis;
+  while (++axis < box.size()) {
+    if (box[axis].length != info.shape[axis]) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
+TensorInfo LayoutOf(DType dtype, const Shape& shape) {
+  return {.dtype = dtype, .shape = shape, .slices = {WholeBox(shape)}};
+}
+
 TensorHandle Computed(TensorInfo info, std::span<const TensorHandle> inputs, Compute compute,
-                      RowMap row_map) {
+                      RowSources row_map) {
   info.bytes = info.StoredElementCount() * WidthOf(info.dtype);
+
   info.problem = absl::OkStatus();
   for (const TensorHandle& input : inputs) info.problem.Update(input.info().problem);
   return {std::make_shared<const ComputedCheckpoint>(std::move(info), StoredInputsOf(inputs),
                                                      std::move(compute), std::move(row_map))};
 }
 
-const RowMap* RowMapOf(const TensorHandle& tensor) {
+const RowSources* RowSourcesOf(const TensorHandle& tensor) {
   const auto* computed = dynamic_cast<const ComputedCheckpoint*>(tensor.checkpoint.get());
   return computed != nullptr && computed->row_map() ? &computed->row_map() : nullptr;
 }
 
 TensorHandle ComputedText(TensorInfo info, std::string text) {
   return {std::make_shared<const ComputedCheckpoint>(std::move(info), StoredInputsOf({}), Compute(),
-                                                     RowMap(), std::move(text))};
+                                                     RowSources(), std::move(text))};
 }
 
 absl::StatusOr<Region> ReadBox(const TensorHandle& tensor, const Box& box) {
@@ -105,6 +121,11 @@ absl::Status ReadInto(const TensorHandle& tensor, const Box& box, std::span<std:
   // Compute straight into `out`, so that a long chain of edits shares one buffer.
   const auto* computed = dynamic_cast<const ComputedCheckpoint*>(tensor.checkpoint.get());
   if (computed != nullptr && !out.empty()) return computed->compute()(box, out);
+  if (IsOneRun(tensor.info(), box) && !out.empty()) {
+    Index first;
+    for (const Extent& extent : box) first.push_back(extent.start);
+    return tensor.checkpoint->ReadElements({tensor.id}, OffsetOf(tensor.info().shape, first), out);
+  }
   CKPT_ASSIGN_OR_RETURN(const Region region, ReadBox(tensor, box));
   std::ranges::copy(region.numbers, out.begin());
   return absl::OkStatus();

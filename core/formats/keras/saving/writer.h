@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/output/writer.h"
+
+namespace ckptscope {
+
+extern const Writer kKerasWriter;
+
+}  // namespace ckptscope
