@@ -13,6 +13,7 @@ namespace ckptscope {
 struct EditRecord : FormatData {
   // For each key, the original's tensor whose place it takes. A new tensor has no entry.
   std::map<std::string, TensorId> places;
+  std::set<TensorId> untied;  // The original's tensors that have left their tie.
   // These three go by the original's keys and names.
   std::set<std::string> removed;              // Values and whole scopes.
   std::map<std::string, std::string> values;  // The new text of a plain value.

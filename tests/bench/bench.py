@@ -165,6 +165,8 @@ class Bench:
                 for i, values in enumerate(load_file(source).values()):
                     file[f"layers/dense_{i}/vars/0"] = values
             with zipfile.ZipFile(archive, "w") as out:
+                out.writestr("metadata.json", '{"keras_version": "3.8.0"}')
+                out.writestr("config.json", '{"class_name": "Sequential", "config": {}}')
                 out.write(weights, "model.weights.h5")
         return weights, archive
 

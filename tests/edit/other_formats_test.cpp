@@ -295,5 +295,48 @@ TEST_F(EditOtherFormats, ARecipeHasVersion2OnlyForTheNewSteps) {
             1);
 }
 
+TEST_F(EditOtherFormats, AnAdapterChangesOnlyItsOwnKeyOfATie) {
+  Succeeds(Fixture("ties/tied.pt"), "out.pt",
+           {"--merge-lora", Fixture("ties/adapter"), "--set", "model/embed.weight=1"});
+  EXPECT_THAT(notes, HasSubstr("was tied to another weight"));
+  EXPECT_THAT(ValuesOf(*Open(out), "model/head.weight"), ElementsAre("3", "3"));
+  EXPECT_THAT(ValuesOf(*Open(out), "model/embed.weight"), ElementsAre("1", "1"));
+}
+
+TEST_F(EditOtherFormats, AnAdapterThatNeedsAnotherBaseSaysSo) {
+  const fs::path adapter = folder.CopyOf(Fixture("ties/adapter"));
+  WriteBytes(adapter / "adapter_config.json", R"({"layer_replication": [[0, 1]]})");
+  IsRefused(Fixture("ties/tied.pt"), "out.pt", {"--merge-lora", adapter}, "layer_replication");
+  WriteBytes(adapter / "adapter_config.json", R"({"init_lora_weights": "pissa_niter_4"})");
+  Succeeds(Fixture("ties/tied.pt"), "out.pt", {"--merge-lora", adapter});
+  EXPECT_THAT(notes, HasSubstr("changes the base's weights"));
+}
+
+TEST_F(EditOtherFormats, ATiedWeightKeepsItsSlotsWhileOneKeyIsLeft) {
+  for (const auto& [step, subject] : {std::pair("--drop", "embed"), {"--keep", "head"}}) {
+    Succeeds(Fixture("ties/tied.pt"), "out.pt", {step, subject, "--force"});
+    EXPECT_THAT(FieldByKey(CkptJson({"ls", out})["tensors"], "slot_of"),
+                Contains(testing::Pair("optimizer/state/0/exp_avg", "model/head.weight")));
+  }
+}
+
+TEST_F(EditOtherFormats, ARenameNeitherSplitsAnOptimizerNorHidesANumber) {
+  const fs::path input = Fixture("pytorch/epoch_1.pt");
+  IsRefused(input, "out.pt", {"--rename", "optimizer=trainer/state"}, "not another scope");
+  IsRefused(input, "out.pt", {"--rename", "model=epoch"}, "already holds a number");
+  const fs::path model = folder.CopyOf(Fixture("safetensors/sharded"));
+  fs::copy(Fixture("ties/untied.pt"), model / "rng_state.pth");
+  Succeeds(model, "out", {"--rename", "=wrapper"});
+  EXPECT_TRUE(Open(out / "rng_state.pth")->Find("model/head.weight"));
+}
+
+TEST_F(EditOtherFormats, KerasVariablesAreNumberedWithoutGaps) {
+  const fs::path input = Fixture("keras/model.keras");
+  Succeeds(input, "out.weights.h5", {"--drop", "norm/gamma", "--drop", "zeta"});
+  EXPECT_EQ(ValuesOf(*Open(out), "layers/batch_normalization/vars/0"),
+            ValuesOf(*Open(input), "layers/batch_normalization/vars/1"));
+  EXPECT_THAT(notes, HasSubstr("layers/dense_1 keeps its number"));
+}
+
 }  // namespace
 }  // namespace ckptscope::test

@@ -185,5 +185,31 @@ TEST(BlockLinks, AStackIsThinnedOrRepeated) {
             "Repeat each block: 0, 0, 1, 1, …, 5");
 }
 
+TEST_F(AcrossFrameworks, AConvertedFileKeepsItsAxesOnTheWayBack) {
+  const fs::path original = Fixture("tf219_keras3_adam");
+  const fs::path converted = folder / "flat.safetensors";
+  Run({"edit", original, "-o", converted, "--strip-optimizer"});
+  const nlohmann::json plan = CkptJson(
+      {"warm-start", "explain", "--source", converted, "--target", original, "--only-fitting"});
+  EXPECT_FALSE(plan["loaded"].empty());
+  EXPECT_TRUE(plan["converted"].empty()) << plan["converted"];
+}
+
+TEST_F(AcrossFrameworks, TwoWeightsForOneTieDrawAWarningUntilOneIsChosen) {
+  Plan plan{.sources = {Fixture("ties/untied.pt")},
+            .target = Fixture("ties/tied.pt"),
+            .rules = {{Rule::Action::kAllWeights}}};
+  EXPECT_THAT(NoticesByKind(plan).at("tied_weights_differ"), HasSubstr("one weight in the target"));
+  ApplyRemedy(plan, "Take model/embed/weight for both");
+  EXPECT_FALSE(NoticesByKind(plan).contains("tied_weights_differ"));
+}
+
+TEST_F(AcrossFrameworks, AFlattenThatCannotApplyIsAConflict) {
+  const Result result = Ckpt({"warm-start", "explain", "--source", keras, "--target", torch,
+                              "--auto", "--after-flatten", "head.weight=7"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.out, HasSubstr("a multiple of 7 channels"));
+}
+
 }  // namespace
 }  // namespace ckptscope::test

@@ -10,7 +10,15 @@ namespace ckptscope {
 
 absl::Status DropVariables(Editor& editor, const Step& step) {
   CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> dropped, editor.Select(step.subject));
+  const std::set<VariableId> chosen(dropped.begin(), dropped.end());
   dropped = editor.WithSlots(std::move(dropped));
+  // The slots of a tied weight stay as long as one of its keys does.
+  std::erase_if(dropped, [&](VariableId slot) {
+    const std::optional<VariableId> weight = editor.model().variable(slot).slot_of;
+    return weight && !chosen.contains(slot) &&
+           std::ranges::any_of(editor.WithTwins(*weight),
+                               [&](VariableId twin) { return !chosen.contains(twin); });
+  });
   for (const VariableId variable : dropped) editor.Drop(variable);
   editor.rules().AfterDrop(editor, step, dropped);
   return absl::OkStatus();
@@ -18,6 +26,9 @@ absl::Status DropVariables(Editor& editor, const Step& step) {
 
 absl::Status KeepVariables(Editor& editor, const Step& step) {
   CKPT_ASSIGN_OR_RETURN(std::vector<VariableId> kept, editor.Select(step.subject));
+  for (const VariableId weight : std::vector(kept))
+    std::ranges::copy(editor.model().variable(editor.WithTwins(weight).front()).slots,
+                      std::back_inserter(kept));
   kept = editor.WithSlots(std::move(kept));
   std::ranges::sort(kept);
   for (const VariableId variable : editor.variables()) {

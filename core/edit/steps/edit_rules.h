@@ -48,6 +48,7 @@ class EditRules {
   virtual void AfterSlicing(Editor& /*editor*/, DType /*dtype*/) {}
   virtual void AfterCast(Editor& /*editor*/, DType /*dtype*/) {}
   virtual void AfterRekey(const NewNames& /*keys*/) {}
+  virtual void Untie(const std::string& /*key*/) {}
   virtual void AfterDrop(Editor& /*editor*/, const Step& /*step*/,
                          std::span<const VariableId> /*dropped*/) {}
   // Called after the tensors of `source`, which has the same kind of keys, have been added.

@@ -24,6 +24,7 @@ struct LoraConfig {
   std::vector<std::pair<std::string, double>> alpha_patterns;
   bool divides_by_root = false;
   bool is_transposed = false;
+  std::string changing_start;  // A way to initialise an adapter that also changes the base.
 
   static absl::StatusOr<LoraConfig> Read(const Address& file) {
     constexpr int64_t kLargest = 16 << 20;
@@ -43,6 +44,12 @@ struct LoraConfig {
                                       : &config.alpha_patterns.emplace_back(path[1], 0).second))
         return absl::InvalidArgumentError(
             fmt::format("{} has the alpha {}, which is not a number", file.text(), Quoted(text)));
+      if (path.size() > 1 && IsAnyOf(path[0], {"layer_replication", "alora_invocation_tokens"}))
+        return absl::InvalidArgumentError(fmt::format(
+            "{} sets {}, so the adapter cannot be added to the weights", file.text(), path[0]));
+      if (path[0] == "init_lora_weights" &&
+          (text.starts_with("pissa") || IsAnyOf(text, {"olora", "corda", "loftq"})))
+        config.changing_start = text;
       if (path[0] == "use_rslora") config.divides_by_root = text == "true";
       if (path[0] == "fan_in_fan_out") config.is_transposed = text == "true";
       return absl::OkStatus();
@@ -96,6 +103,12 @@ class LoraMerger {
     }
     if (modules_.empty()) return absl::NotFoundError("the adapter has no lora_A or lora_B");
     for (const auto& [name, module] : modules_) CKPT_RETURN_IF_ERROR(MergeModule(name, module));
+    if (!config_.changing_start.empty())
+      editor_.Note(
+          fmt::format("The adapter was initialised by {}, which changes the base's weights. The "
+                      "result is right "
+                      "only if this checkpoint is that changed base.",
+                      Printable(config_.changing_start)));
     editor_.Note(fmt::format(
         "The adapter is added to {}{}.", Counted(std::ssize(modules_), "weight"),
         replaced_.empty() ? "" : fmt::format(", and replaces {} more", replaced_.size())));
@@ -151,7 +164,7 @@ class LoraMerger {
       editor_.Note(fmt::format(
           "{} takes the adapter's shape {}, so the model's configuration must change too.",
           Printable(name), FormatShape(tensor.info().shape)));
-    return editor_.Put(variable, replaced_[variable] = Cast(tensor, own.dtype, name));
+    return PutAlone(variable, replaced_[variable] = Cast(tensor, own.dtype, name));
   }
 
   absl::Status MergeModule(const std::string& name, const LoraModule& module) {
@@ -186,7 +199,20 @@ class LoraMerger {
     CKPT_ASSIGN_OR_RETURN(update.scale, config_.ScaleOf(name, rank));
     CKPT_ASSIGN_OR_RETURN(const TensorHandle merged,
                           WithLowRankUpdate(weight, update, editor_.work()));
-    return editor_.Put(variable, merged);
+    return PutAlone(variable, merged);
+  }
+
+  // An adapter changes one module, even if that shares its weight with another.
+  absl::Status PutAlone(VariableId variable, const TensorHandle& values) {
+    if (editor_.WithTwins(variable).size() == 1) return editor_.Put(variable, values);
+    const std::string& key = editor_.model().SubjectOf(variable);
+    editor_.tensors()[key] = values;
+    editor_.rules().Untie(key);
+    editor_.Note(fmt::format(
+        "{} was tied to another weight, and now has its own values. Untie it in the model too, as "
+        "with tie_word_embeddings=False.",
+        Printable(key)));
+    return absl::OkStatus();
   }
 
   Editor& editor_;

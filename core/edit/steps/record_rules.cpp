@@ -52,7 +52,11 @@ Listing ListingAfter(const Checkpoint& original, const TensorsByKey& tensors,
     const std::optional<TensorId> place = record.PlaceOf(key);
     listing.objects.push_back(place ? original.listing().objects[IndexOf(*place)]
                                     : ObjectFacts{.order = INT64_MAX});
-    if (place && !listing.objects.back().tied_to) first_of_tie[*place] = own;
+    if (place && record.untied.contains(*place)) {
+      listing.objects.back().tied_to.reset();
+    } else if (place && !listing.objects.back().tied_to) {
+      first_of_tie[*place] = own;
+    }
   }
   for (size_t i = 0; i < listing.objects.size(); ++i) {
     std::optional<TensorId>& tie = listing.objects[i].tied_to;
@@ -64,6 +68,40 @@ Listing ListingAfter(const Checkpoint& original, const TensorsByKey& tensors,
 
 std::optional<TensorId> SuccessorOf(std::optional<TensorId> tensor, const Successors& now) {
   return tensor ? now[IndexOf(*tensor)] : std::nullopt;
+}
+
+// If the first key of a tie is dropped, another takes over its slots.
+void LetTwinsSucceed(const Model& original, Successors& now) {
+  for (size_t i = 0; i < now.size(); ++i) {
+    const std::optional<TensorId> first = original.TiedTo(TensorAt(i));
+    if (first && !now[IndexOf(*first)]) now[IndexOf(*first)] = now[i];
+  }
+}
+
+// An optimizer or a side file finds its state by its keys, so it is renamed only as a whole.
+std::optional<std::string> FixedScopeOf(const Model& original, std::optional<TensorId> place) {
+  std::vector<std::string> scopes = original.description().optimizer_scopes;
+  for (const CheckpointPart& part : original.stored().listing().parts) {
+    if (!part.root.empty()) scopes.push_back(part.root);
+  }
+  for (const std::string& scope : scopes) {
+    if (place && IsInScope(original.stored().tensor(*place).key, scope)) return scope;
+  }
+  return std::nullopt;
+}
+
+absl::Status CheckApartFromValues(const NewNames& keys, const Checkpoint& checkpoint) {
+  std::set<std::string_view> values;
+  for (const PlainValue& value : checkpoint.listing().values) values.insert(value.key);
+  for (const auto& [old, key] : keys) {
+    for (size_t end = key.size(); end != std::string::npos && end > 0;
+         end = key.rfind('/', end - 1)) {
+      if (const std::string scope = key.substr(0, end); values.contains(scope))
+        return absl::AlreadyExistsError(
+            fmt::format("{} already holds a number or a text", Quoted(scope)));
+    }
+  }
+  return absl::OkStatus();
 }
 
 // All but the meanings.
@@ -143,17 +181,26 @@ std::optional<std::string> RecordRules::OptimizerOf(const Model& original,
 absl::Status RecordRules::Rename(Editor& editor, const Step& step, Renamer& rename) {
   NewNames keys;
   for (const auto& [key, tensor] : editor.tensors()) {
-    // An optimizer finds its state by these keys, so only its whole dict can get another name.
-    const std::optional<std::string> optimizer = OptimizerOf(editor.original(), key);
-    if (optimizer && (rename.is_pattern() || step.subject.text.empty() ||
-                      step.subject.text.size() > optimizer->size() + 1))
+    const std::optional<std::string> fixed = FixedScopeOf(editor.original(), record_.PlaceOf(key));
+    if (fixed && (rename.is_pattern() || step.subject.text.empty() ||
+                  step.subject.text.size() > fixed->size() + 1))
       continue;
     MaybeName renamed =
         rename.is_pattern() ? rename(key) : WithStartRenamed(key, step.subject.text, step.value);
-    if (renamed && renamed != key) keys[key] = *std::move(renamed);
+    if (!renamed || renamed == key) continue;
+    if (fixed && std::ranges::count(*renamed, '/') != std::ranges::count(key, '/'))
+      return absl::InvalidArgumentError(fmt::format(
+          "{} holds settings as well as tensors, so it can get another name but not another scope",
+          Quoted(*fixed)));
+    keys[key] = *std::move(renamed);
   }
   CKPT_RETURN_IF_ERROR(rename.status());
+  CKPT_RETURN_IF_ERROR(CheckApartFromValues(keys, editor.model().stored()));
   return keys.empty() ? NothingRenamed(step) : editor.Rekey(keys);
+}
+
+void RecordRules::Untie(const std::string& key) {
+  if (const std::optional<TensorId> place = record_.PlaceOf(key)) record_.untied.insert(*place);
 }
 
 void RecordRules::AfterRekey(const NewNames& keys) {
@@ -196,7 +243,7 @@ void RecordRules::UpdateMentions(Editor& editor, const Successors& now) {
     if (!now[IndexOf(weight)]) record_.removed.insert(mentions.begin(), mentions.end());
     const std::string& old = original.tensor(weight).key;
     for (const std::string& mention : mentions) {
-      if (!now[IndexOf(weight)] || !names.contains(mention)) continue;
+      if (!key_at.contains(weight) || !names.contains(mention)) continue;
       const std::string scope = old.substr(0, old.size() - names[mention].size());
       record_.values[mention] = key_at[weight].starts_with(scope)
                                     ? key_at[weight].substr(scope.size())
@@ -215,6 +262,7 @@ absl::StatusOr<std::shared_ptr<const Model>> RecordRules::Finish(Editor& editor)
       now[IndexOf(*place)] = TensorAt(i);
     ++i;
   }
+  LetTwinsSucceed(original, now);
   UpdateMentions(editor, now);
 
   std::shared_ptr<const Checkpoint> edited =

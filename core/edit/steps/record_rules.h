@@ -20,6 +20,7 @@ class RecordRules : public EditRules {
                                                         VariableId member, int64_t number) override;
   // Takes "/" and "." as separators.
   absl::Status Rename(Editor& editor, const Step& step, Renamer& rename) override;
+  void Untie(const std::string& key) override;
   void AfterRekey(const NewNames& keys) override;
   absl::Status AddOptimizerParts(Editor& editor, std::set<VariableId>& state) override;
   absl::StatusOr<std::shared_ptr<const Model>> Finish(Editor& editor) override;

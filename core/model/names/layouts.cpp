@@ -153,6 +153,12 @@ class FormFinder {
       attention_inputs_[ScopeAbove(scope)] += 3;
       is_gpt2_ = is_gpt2_ || (OwnNameOfScope(scope) == "c_attn" && item.shape[1] == longer);
     }
+    // A GRU with one bias has reset_after=False, which PyTorch cannot compute.
+    for (const Item& item : side.items()) {
+      const auto layer = recurrent_.find(ScopeOfPathOrKey(item.path));
+      if (layer != recurrent_.end() && item.shape == Shape{3 * layer->second[0]})
+        recurrent_.erase(layer);
+    }
   }
 
   UsualForm FormOf(size_t number) const {
@@ -312,7 +318,10 @@ std::string Conversion::Summary() const {
 Layouts::Layouts(const Inventory& items) : items_(&items), leaning_(LeaningOf(items)) {
   const FormFinder finder(items);
   forms_.reserve(items.size());
-  for (size_t i = 0; i < items.size(); ++i) forms_.push_back(finder.FormOf(i));
+  for (size_t i = 0; i < items.size(); ++i) {
+    forms_.push_back(finder.FormOf(i));
+    is_known_ = is_known_ || IsKernelOfTorch(items, i) || IsKernelOfTensorFlow(items, i);
+  }
 }
 
 std::vector<size_t> Layouts::InCreationOrder(std::vector<size_t> items) const {
@@ -340,6 +349,11 @@ ConversionPtr ConversionOf(const Layouts& from, std::span<const VariablePart> pa
       first.words.size() == parts.size() &&
       std::ranges::count(parts, parts.front().item, &VariablePart::item) == std::ssize(parts);
   if (is_whole && first.to_usual == wanted.to_usual && first.is_sum == wanted.is_sum)
+    return nullptr;
+  // Converting a file keeps its keys and its axes, but may lose the names that show the layout.
+  if (const Item& own = to.items()[item];
+      is_whole && origin.shape == own.shape &&
+      (origin.ShortKey() == own.ShortKey() || !from.is_known() || !to.is_known()))
     return nullptr;
   const auto fits = [&](const VariablePart& part) {
     return from[part.item].part_shape == wanted.part_shape &&

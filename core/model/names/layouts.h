@@ -57,12 +57,15 @@ class Layouts {
   // The weights and moving statistics among `items`, in the order in which a program made them.
   std::vector<size_t> InCreationOrder(std::vector<size_t> items) const;
 
+  // Whether any name shows how the side stores its kernels.
+  bool is_known() const { return is_known_; }
   // As HaveOtherLayouts.
   bool IsOtherThan(const Layouts& other) const { return leaning_ * other.leaning_ < 0; }
 
  private:
   const Inventory* items_;
   int leaning_;
+  bool is_known_ = false;
   std::vector<UsualForm> forms_;
 };
 

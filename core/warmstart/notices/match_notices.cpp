@@ -122,6 +122,38 @@ void AddFlattenNotices(const Mapping& mapping, std::vector<Notice>& notices) {
   }
 }
 
+// Tied keys are one variable, which would end up with whichever values are loaded last.
+void AddTieNotices(const Mapping& mapping, std::vector<Notice>& notices) {
+  const Side& target = mapping.target();
+  const auto values_of = [&](size_t item) {
+    const TensorId tensor = mapping.OriginOf(item).tensor;
+    return std::pair(mapping.loads[item].source,
+                     mapping.SourceOf(item).model().TiedTo(tensor).value_or(tensor));
+  };
+  const auto take = [&](size_t from, size_t into) {
+    return AddRules(fmt::format("Take {} for both", Printable(mapping.OriginOf(from).path)),
+                    {{.action = Rule::Action::kLink,
+                      .subject = mapping.OriginOf(from).path,
+                      .source = mapping.loads[from].source,
+                      .new_name = target[into].path}});
+  };
+  for (const size_t item : mapping.LoadedItems()) {
+    const std::optional<TensorId> tie = target.model().TiedTo(target[item].tensor);
+    const std::optional<size_t> first =
+        tie ? target.FindKey(target.Stored(*tie).info().key) : std::nullopt;
+    if (!first || !mapping.loads[*first].IsLoaded() || values_of(*first) == values_of(item))
+      continue;
+    notices.push_back(
+        {"tied_weights_differ",
+         Severity::kWarning,
+         fmt::format("{} and {} are one weight in the target, but two in the source. The model "
+                     "keeps only one of them.",
+                     Printable(target[*first].path), Printable(target[item].path)),
+         item,
+         {take(*first, item), take(item, *first)}});
+  }
+}
+
 void AddSlotNotices(const Mapping& mapping, std::vector<Notice>& notices) {
   const Side& target = mapping.target();
   if (mapping.plan.optimizer != Plan::Carry::kCarried) return;
@@ -155,6 +187,7 @@ void AddMatchNotices(const Mapping& mapping, std::vector<Notice>& notices) {
   for (size_t source = 0; source < mapping.ambiguities.size(); ++source)
     AddAmbiguities(mapping, source, notices);
   AddFlattenNotices(mapping, notices);
+  AddTieNotices(mapping, notices);
   AddSlotNotices(mapping, notices);
 }
 

@@ -385,13 +385,25 @@ class Resolver {
                  ? ConversionOfSlot(*of_weight, source, partner.item)
                  : nullptr;
     }
-    ConversionPtr conversion = partner.conversion;
-    if (!conversion && (!source.is_of_tensorflow() || !target_.is_of_tensorflow()))
-      conversion = ConversionOf(source.layouts(), partner.item, target_.layouts(), item);
+    if (partner.conversion || (source.is_of_tensorflow() && target_.is_of_tensorflow()))
+      return partner.conversion;
+    return ConversionOf(source.layouts(), partner.item, target_.layouts(), item);
+  }
+
+  void MoveChannels(size_t item) {
     const int64_t channels = pair_options_[item].flattened_channels;
-    const ConversionPtr moved =
-        conversion && channels > 0 ? WithChannelsMoved(*conversion, channels) : nullptr;
-    return moved ? moved : conversion;
+    Load& load = loads_[item];
+    if (channels == 0 || !load.origin || target_[item].weight) return;
+    if (ConversionPtr moved =
+            load.conversion ? WithChannelsMoved(*load.conversion, channels) : nullptr) {
+      load.conversion = std::move(moved);
+    } else if (load.conflict == Conflict::kNone) {
+      load.conflict = Conflict::kShape;
+      load.why = fmt::format(
+          "it is not a dense kernel from another framework whose inputs are a multiple of {} "
+          "channels",
+          channels);
+    }
   }
 
   // Tied keys are one variable, so all of them load if one does.
@@ -431,6 +443,7 @@ class Resolver {
     }
     if (has_auto_match_ && !load.origin && target_[item].IsModelState()) load.is_selected = false;
     if (load.is_selected) DetectConflict(mapping_.SourceOf(item), target_, item, load);
+    MoveChannels(item);
     if (const std::string_view why = item_options_[item].if_missing; !load.origin && !why.empty())
       load.why = WithoutFullStop(why);
     if (load.conflict != Conflict::kNone && item_options_[item].must_fit) load.is_selected = false;

@@ -11,6 +11,7 @@
 #include "core/edit/steps/renamer.h"
 #include "core/formats/keras/layouts.h"
 #include "core/formats/keras/saving/layer_names.h"
+#include "core/model/slot_names.h"
 
 namespace ckptscope {
 namespace {
@@ -26,6 +27,25 @@ class KerasRules final : public RecordRules {
           "a Keras file holds only the variables of its model's layers, so none can be added; warm "
           "start the new model instead");
     return RecordRules::CheckStep(editor, step);
+  }
+
+  void AfterDrop(Editor& editor, const Step& /*step*/,
+                 std::span<const VariableId> dropped) override {
+    const auto layer_of = [](const std::string& key) { return key.substr(0, key.rfind("/vars/")); };
+    std::set<std::string> layers;
+    for (const auto& [key, tensor] : editor.tensors()) layers.insert(layer_of(key));
+    for (const VariableId variable : dropped) {
+      const std::string layer = layer_of(editor.model().SubjectOf(variable));
+      const NumberedName name = WithoutNumber(layer);
+      const std::string next = fmt::format("{}_{}", name.stem, name.number + 1);
+      if (!layers.contains(layer) && layers.contains(next))
+        editor.Note(
+            fmt::format("Keras finds layers by their class and position, and {} keeps its number. "
+                        "Load the copy "
+                        "into the same model with skip_mismatch=True; to fill a model without that "
+                        "layer, warm start it.",
+                        Printable(next)));
+    }
   }
 
   void AfterCast(Editor& editor, DType /*dtype*/) override {

@@ -48,15 +48,16 @@ StoreBuilder::StoreBuilder(const Checkpoint& checkpoint, const SaveRequest& requ
       by_old_key_[original_.tensor(*place).key] = TensorAt(paths_.size());
     paths_.push_back(info.key);
   }
-  is_legacy_ ? FindEmptiedLayers() : CloseGapsInOptimizers();
+  is_legacy_ ? FindEmptiedLayers() : CloseGaps();
 }
 
-void StoreBuilder::CloseGapsInOptimizers() {
+// Keras numbers the variables of a layer or an optimizer from 0, without gaps.
+void StoreBuilder::CloseGaps() {
   std::map<std::string, std::map<int, size_t>> lists;
   for (size_t i = 0; i < paths_.size(); ++i) {
     const std::string group = paths_[i].substr(0, paths_[i].rfind('/') + 1);
     if (int number = 0; group.ends_with("/vars/") &&
-                        group.find("optimizer/") != std::string::npos &&
+
                         absl::SimpleAtoi(paths_[i].substr(group.size()), &number))
       lists[group][number] = i;
   }

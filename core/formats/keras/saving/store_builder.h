@@ -29,7 +29,7 @@ class StoreBuilder {
  private:
   struct Source;
 
-  void CloseGapsInOptimizers();
+  void CloseGaps();
   void FindEmptiedLayers();
   absl::Status CopyGroups(Source& source, Hdf5Draft& draft) const;
   absl::Status AddTensor(TensorId tensor, std::span<Source> sources, Hdf5Draft& draft) const;

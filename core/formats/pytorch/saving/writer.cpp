@@ -192,8 +192,9 @@ class TorchFileWriter {
     if (rebuilds) editor.RestoreListsAndIds();
     if (is_new && !values.empty() && !file_.has_side_files)
       notes_.emplace_back(rebuilds ? "The file is built from the tensors, numbers and texts alone. "
-                                     "Other objects are left out."
-                                   : kNoteOnLostValues);
+                                     "Tuples become lists, and None and other objects are left out."
+                                   : "Shards are flat dicts of tensors, so the numbers and texts "
+                                     "are left out, such as an optimizer's settings.");
     editor.Finish();
     return absl::OkStatus();
   }
