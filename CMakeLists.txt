@@ -4,6 +4,7 @@ project(ckptscope VERSION 0.1.0 LANGUAGES C CXX
 
 option(CKPTSCOPE_GUI "Build the desktop program; without it Qt is not needed" ON)
 option(CKPTSCOPE_TESTS "Build the tests" ON)
+option(CKPTSCOPE_PYTHON "Build the Python package; the tests always do" OFF)
 option(CKPTSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 set(CKPTSCOPE_SANITIZERS "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
@@ -11,9 +12,18 @@ include(GNUInstallDirs)
 include(packaging/cmake/Toolchain.cmake)
 include(packaging/cmake/Dependencies.cmake)
 
+# The tests need the Python for which the system's packages install NumPy.
+if(CKPTSCOPE_TESTS AND NOT DEFINED Python3_EXECUTABLE AND EXISTS /usr/bin/python3)
+  set(Python3_EXECUTABLE /usr/bin/python3)
+endif()
+
 add_subdirectory(proto)
 add_subdirectory(core)
 add_subdirectory(app/cli)
+# Python cannot load a module that is built with a sanitizer.
+if(CKPTSCOPE_PYTHON OR (CKPTSCOPE_TESTS AND NOT CKPTSCOPE_SANITIZERS))
+  add_subdirectory(app/python)
+endif()
 if(CKPTSCOPE_GUI)
   block()
     # The window's time goes into Qt and the core, so its own code gets the quicker optimiser.

@@ -18,6 +18,11 @@ conda_env() {
 
 torch_env() { conda_env torch python=3.12 pytorch-cpu=2.13 transformers=5.17 safetensors; }
 
+# The Python of Debian 12 has the same version, so the package of either build loads in both.
+remote_env() {
+  conda_env remote python=3.11 minio-server numpy ml_dtypes distributed pip scikit-build-core pybind11
+}
+
 # tensorflow_env VERSION: makes $cache/tensorflow-VERSION.
 tensorflow_env() {
   case $1 in

@@ -1,5 +1,5 @@
 add_library(ckptscope_proto STATIC bundle.proto event.proto graph.proto object_graph.proto
-            plan.proto recipe.proto saved_slices.proto tensor.proto)
+            plan.proto recipe.proto saved_slices.proto summary.proto tensor.proto)
 protobuf_generate(TARGET ckptscope_proto)
 # The generated files all use the same names for their tables.
 set_target_properties(ckptscope_proto PROPERTIES UNITY_BUILD OFF)

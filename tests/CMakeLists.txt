@@ -57,6 +57,18 @@ add_test(NAME includes
 add_test(NAME recorded_outputs
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/recorded/compare.py $<TARGET_FILE:ckpt>)
 
+# Those of buckets are skipped unless CKPTSCOPE_MINIO names MinIO.
+set(remote_suites storages faults summaries)
+if(TARGET ckptscope_python)
+  list(APPEND remote_suites package)
+endif()
+foreach(suite IN LISTS remote_suites)
+  add_test(NAME remote_${suite} COMMAND Python3::Interpreter -B -m unittest test_${suite}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/remote)
+  set_tests_properties(remote_${suite} PROPERTIES ENVIRONMENT
+    "CKPTSCOPE_CKPT=$<TARGET_FILE:ckpt>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+endforeach()
+
 if(CKPTSCOPE_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
   ckptscope_test(window_tests
@@ -66,6 +78,7 @@ if(CKPTSCOPE_GUI)
             widgets/compare_test.cpp widgets/detail_test.cpp widgets/diagnosis_test.cpp
             widgets/edit_test.cpp widgets/embeddings_test.cpp widgets/other_formats_test.cpp
             widgets/meaning_test.cpp widgets/safetensors_test.cpp widgets/session_test.cpp
+            widgets/remote_test.cpp
             widgets/tree_test.cpp widgets/warm_start_test.cpp widgets/warm_start_sight_test.cpp
     LIBRARIES ckptscope_window Qt6::Test absl::failure_signal_handler absl::symbolize
     HEADERS <QApplication> <QLabel> <QMainWindow> <QTest> <QTreeView>)

@@ -2,8 +2,8 @@
 # tests/structure/check_includes.py reads the order from this file.
 set(CMAKE_AUTOMOC ON)
 
-ckptscope_folder(ui_jobs jobs PUBLIC ckptscope_embeddings ckptscope_report ckptscope_warmstart Qt6::Widgets
-                 Qt6::PrintSupport QCustomPlotQt6::QCustomPlotQt6)
+ckptscope_folder(ui_jobs jobs PUBLIC ckptscope_embeddings ckptscope_report ckptscope_summaries
+                 ckptscope_warmstart Qt6::Widgets Qt6::PrintSupport QCustomPlotQt6::QCustomPlotQt6)
 target_compile_definitions(ckptscope_ui_jobs PUBLIC QT_NO_KEYWORDS QT_NO_CAST_FROM_ASCII)
 target_precompile_headers(ckptscope_ui_jobs PRIVATE
   <algorithm> <cmath> <filesystem> <functional> <memory> <optional> <span> <stop_token> <vector>

@@ -1,6 +1,6 @@
 # A library, so that the tests can run the commands without starting a process.
 ckptscope_folder(cli .
-  PUBLIC ckptscope_embeddings ckptscope_report ckptscope_formats
+  PUBLIC ckptscope_embeddings ckptscope_report ckptscope_summaries ckptscope_formats
   PRIVATE CLI11::CLI11
   REUSE_PCH base)
 # It holds CLI11, which is slow to optimise and runs once. Not -O0: the linker would then use this

@@ -60,6 +60,10 @@ inline Option MatchOption(std::optional<std::string>& match) {
   return {"--match", "REGEX", "Only tensors whose key or variable name matches", &match};
 }
 
+inline Option SummariesOption(std::optional<std::string>& folder) {
+  return {"--summaries", "DIR", "Use the current summaries that \"ckpt scan\" has written here",
+          &folder};
+}
 inline Option TrainableOption(bool& trainable) {
   return {"--trainable", "", "Only variables recorded as trainable", &trainable};
 }
@@ -77,6 +81,7 @@ Command DiffCommand();
 Command DriftCommand();
 Command MapCommand();
 Command HistoryCommand();
+Command ScanCommand();
 Command SpectrumCommand();
 Command ReportCommand();
 Command EditCommand();

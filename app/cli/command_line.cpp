@@ -5,11 +5,15 @@
 
 #include <CLI/CLI.hpp>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/formats/formats.h"
+#include "core/model/meaning.h"
+#include "core/storage/storage.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -21,6 +25,21 @@ Exit status:
   0  done
   1  done, but something differs, is damaged or in conflict, or could not be read
   2  failed; the cause is on stderr)";
+
+// The parser repeats the arguments that it refuses.
+std::string WithoutSecrets(const std::string& message) {
+  std::vector<std::string> words = absl::StrSplit(message, ' ');
+  for (std::string& word : words) {
+    if (const size_t url = word.find("http"); url != std::string::npos)
+      word = word.substr(0, url) + Address(word.substr(url)).text();
+  }
+  return absl::StrJoin(words, " ");
+}
+
+bool NamesInput(const Option& option) {
+  return IsAnyOf(option.value_name.empty() ? option.name : option.value_name,
+                 {"PATH", "A", "B", "RUN_FOLDER", "FILE", "DIR", "URL"});
+}
 
 void Declare(CLI::App& parser, const Option& option) {
   std::visit(
@@ -43,6 +62,9 @@ void Declare(CLI::App& parser, const Option& option) {
           declared->required(std::is_same_v<T, std::string>);
           if (option.name.starts_with('-')) declared->allow_extra_args(false);
         }
+        // From here on the text has no password, so no message can show one.
+        if (NamesInput(option))
+          declared->transform([](const std::string& typed) { return GivenByUser(typed).text(); });
         declared->type_name(option.value_name)->group(option.group);
       },
       option.target);
@@ -78,6 +100,7 @@ Exit ParseAndRun(std::vector<std::string> arguments, Console& console) {
                                          DriftCommand(),
                                          MapCommand(),
                                          HistoryCommand(),
+                                         ScanCommand(),
                                          SpectrumCommand(),
                                          ReportCommand(),
                                          EditCommand(),
@@ -87,6 +110,7 @@ Exit ParseAndRun(std::vector<std::string> arguments, Console& console) {
                                          WarmStartExportCommand(),
                                          WarmStartAuditCommand()};
   int threads = 0;
+  std::vector<std::string> allowed;
 
   CLI::App parser(
       fmt::format("Inspect and edit checkpoints without their framework. It opens {} checkpoints.",
@@ -102,14 +126,19 @@ Exit ParseAndRun(std::vector<std::string> arguments, Console& console) {
     subparser->group("Commands")->footer(command.details);
     for (const Option& option : command.options) Declare(*subparser, option);
     Declare(*subparser, {"--threads", "N", "Use N threads rather than every core", &threads});
+    if (std::ranges::any_of(command.options, [](const Option& option) {
+          return IsAnyOf(option.name, {"--plan", "--recipe"});
+        }))
+      Declare(*subparser,
+              {"--allow", "URL", "Let a plan or a recipe read from this server", &allowed});
   }
 
   JoinCommandWords(commands, arguments);
   const auto chosen =
       std::ranges::find(commands, arguments.empty() ? "" : arguments.front(), &Command::name);
   if (chosen == commands.end() && !arguments.empty() && !arguments.front().starts_with('-')) {
-    console.Report(
-        fmt::format("{} is not a command; see \"ckpt --help\"", Quoted(arguments.front())));
+    console.Report(fmt::format("{} is not a command; see \"ckpt --help\"",
+                               Quoted(WithoutSecrets(arguments.front()))));
     return Exit::kFailed;
   }
   try {
@@ -121,7 +150,7 @@ Exit ParseAndRun(std::vector<std::string> arguments, Console& console) {
     console.Print(text.str());
     return Finish(Exit::kDone, console);
   } catch (const CLI::ParseError& error) {
-    console.Report(fmt::format("{}; see \"ckpt {}--help\"", error.what(),
+    console.Report(fmt::format("{}; see \"ckpt {}--help\"", WithoutSecrets(error.what()),
                                chosen == commands.end() ? "" : chosen->name + " "));
     return Exit::kFailed;
   }
@@ -134,7 +163,8 @@ Exit ParseAndRun(std::vector<std::string> arguments, Console& console) {
     return Exit::kFailed;
   }
   if (threads > 0) SetThreadCount(threads);
-  return Finish(chosen->run(console), console);
+  const JobScope job(console.stop());
+  return Finish(job.Checked(chosen->run(console)), console);
 }
 
 }  // namespace

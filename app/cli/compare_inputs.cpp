@@ -6,6 +6,7 @@
 #include "app/cli/progress_line.h"
 #include "core/base/text.h"
 #include "core/model/locate.h"
+#include "core/summaries/summaries.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -59,9 +60,10 @@ absl::StatusOr<size_t> FindItem(const Inventory& items, const std::string& name)
          items.items().begin();
 }
 
-absl::StatusOr<History> ReadRun(const std::string& path, Console& console) {
+absl::StatusOr<std::vector<Save>> FindRun(const std::string& path, Console& console) {
   CKPT_ASSIGN_OR_RETURN(Location location, Locate(path));
-  if (!location.saves.front().has_values)
+  if (const Save& first = location.saves.front();
+      !first.has_values && !first.format->holds_summaries)
     return absl::InvalidArgumentError(path + " holds a graph, but no saves");
   const std::vector<Address> runs = location.LatestOfEachRun();
   const std::string series = location.saves[location.chosen.value_or(0)].series;
@@ -74,11 +76,18 @@ absl::StatusOr<History> ReadRun(const std::string& path, Console& console) {
     console.Report("the folder holds several runs; following " + series);
   }
   std::ranges::stable_sort(location.saves, {}, &Save::number);
+  return std::move(location.saves);
+}
+
+absl::StatusOr<History> ReadRun(const std::string& path, Console& console,
+                                const Address& summaries) {
+  CKPT_ASSIGN_OR_RETURN(const std::vector<Save> saves, FindRun(path, console));
+  CKPT_RETURN_IF_ERROR(CheckFolderOfSummaries(summaries));
+  const SnapshotSource source = SourceOfSnapshots({summaries}, saves);
   History history;
   do {
-    CKPT_ASSIGN_OR_RETURN(history,
-                          Advance(history, location.saves, ProgressLine(console, "Reading").work(),
-                                  std::chrono::milliseconds(500)));
+    CKPT_ASSIGN_OR_RETURN(history, Advance(history, saves, ProgressLine(console, "Reading").work(),
+                                           std::chrono::milliseconds(500), source));
   } while (history.waiting > 0);
 
   return history;

@@ -32,6 +32,8 @@ absl::StatusOr<Comparison> OpenComparison(const CompareOptions& options, Console
 absl::StatusOr<size_t> FindItem(const Inventory& items, const std::string& name);
 
 // Reads every save of the run that `path` belongs to. The history has at least one snapshot.
-absl::StatusOr<History> ReadRun(const std::string& path, Console& console);
+absl::StatusOr<std::vector<Save>> FindRun(const std::string& path, Console& console);
+absl::StatusOr<History> ReadRun(const std::string& path, Console& console,
+                                const Address& summaries = {});
 
 }  // namespace ckptscope::cli

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <iosfwd>
+#include <stop_token>
 #include <string_view>
 
 namespace ckptscope::cli {
@@ -9,8 +10,8 @@ namespace ckptscope::cli {
 // A command's stdout and stderr.
 class Console {
  public:
-  Console(std::ostream& out, std::ostream& err, bool is_err_terminal)
-      : out_(out), err_(err), is_err_terminal_(is_err_terminal) {}
+  Console(std::ostream& out, std::ostream& err, bool is_err_terminal, std::stop_token stop = {})
+      : out_(out), err_(err), is_err_terminal_(is_err_terminal), stop_(std::move(stop)) {}
 
   // Writes to stdout, without escaping.
   void Print(std::string_view text);
@@ -24,6 +25,8 @@ class Console {
 
   bool is_err_terminal() const { return is_err_terminal_; }
 
+  // For a program that runs a command itself, and wants to end it.
+  const std::stop_token& stop() const { return stop_; }
   // Returns false if some output could not be written.
   bool Flush();
 
@@ -31,6 +34,7 @@ class Console {
   std::ostream& out_;
   std::ostream& err_;
   bool is_err_terminal_;
+  std::stop_token stop_;
 };
 
 }  // namespace ckptscope::cli

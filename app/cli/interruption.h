@@ -23,6 +23,7 @@ class Interruption {
 
  private:
   std::stop_source stop_;
+  JobScope job_{stop_.get_token()};
   std::jthread watcher_;
 };
 

@@ -158,4 +158,8 @@ absl::StatusOr<Input> OpenInput(const std::string& path, Console& console) {
   return Input{model, &model->stored()};
 }
 
+absl::Status CheckFolderOfSummaries(const Address& folder) {
+  return folder.empty() ? absl::OkStatus() : ListFolder(folder).status();
+}
+
 }  // namespace ckptscope::cli

@@ -12,7 +12,9 @@ namespace ckptscope::cli {
 
 // Tensors up to this size are always verified. A checksum covers a whole tensor, which is too much
 // to read just to show part of a larger tensor.
-constexpr int64_t kAlwaysVerified = 256 << 20;
+inline int64_t AlwaysVerifiedIn(const Model& model) {
+  return model.save().address.is_remote() ? 1 << 20 : 256 << 20;
+}
 
 struct Input {
   std::shared_ptr<const Model> model;
@@ -41,5 +43,8 @@ struct Input {
 
 // Says on stderr if it had to guess which save to open.
 absl::StatusOr<Input> OpenInput(const std::string& path, Console& console);
+
+// Passes for the empty address. A misspelt folder would otherwise cost a full scan.
+absl::Status CheckFolderOfSummaries(const Address& folder);
 
 }  // namespace ckptscope::cli

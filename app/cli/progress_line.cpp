@@ -7,7 +7,7 @@
 
 namespace ckptscope::cli {
 
-ProgressLine::ProgressLine(Console& console, std::string verb) {
+ProgressLine::ProgressLine(Console& console, std::string verb) : stop_(console.stop()) {
   if (!console.is_err_terminal()) return;
   painter_ = std::jthread([this, &console, verb = std::move(verb)](const std::stop_token& stop) {
     Show(stop, console, verb);

@@ -14,11 +14,12 @@ class ProgressLine {
  public:
   ProgressLine(Console& console, std::string verb);
 
-  Work work() { return {.progress = &progress_}; }
+  Work work() { return {stop_, &progress_}; }
 
  private:
   void Show(const std::stop_token& stop, Console& console, const std::string& verb) const;
 
+  std::stop_token stop_;
   Progress progress_;
   std::jthread painter_;
 };

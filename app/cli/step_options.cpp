@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/edit/recipe_file.h"
+#include "core/storage/storage.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -56,7 +57,7 @@ void Assign(std::string_view word, std::string text, Step& step) {
   if (word == "REGEX" || word == "NAME") {
     step.subject = {std::move(text), word == "NAME" ? Subject::By::kName : Subject::By::kPattern};
   } else if (word == "FILE" || word == "PATH") {
-    step.files = {std::move(text)};
+    step.files = {GivenByUser(text).path()};
   } else {
     (word == "FILL" ? step.fill : step.value) = std::move(text);
   }

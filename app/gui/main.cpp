@@ -24,6 +24,7 @@ namespace {
 constexpr int kFailed = 2;
 
 struct Options {
+  bool asks = false;
   std::optional<QString> path;
   std::optional<QString> with;
   std::optional<QString> plan;
@@ -67,6 +68,8 @@ absl::StatusOr<Options> parseOptions() {
   const QCommandLineOption screenshot(
       u"screenshot"_qs,
       tr("Wait for the results, save the window as PNG and exit. Needs no display."), u"FILE"_qs);
+  const QCommandLineOption ask(
+      u"ask"_qs, tr("Ask before connecting to a server. Copied links have this option."));
   QCommandLineParser parser;
   parser.setApplicationDescription(tr("Browse %1 checkpoints without their framework.")
                                        .arg(displayText(ReadableFormatTitles("and"))));
@@ -75,7 +78,7 @@ absl::StatusOr<Options> parseOptions() {
       u"[PATH]"_qs);
   const QCommandLineOption help = parser.addHelpOption();
   const QCommandLineOption version = parser.addVersionOption();
-  parser.addOptions({page, with, plan, select, tab, theme, screenshot});
+  parser.addOptions({page, with, plan, select, tab, theme, ask, screenshot});
 
   const auto refuse = [&](const QString& why) {
     return absl::InvalidArgumentError((why + tr(" See \"ckptscope --help\".")).toStdString());
@@ -99,6 +102,7 @@ absl::StatusOr<Options> parseOptions() {
   if (parser.isSet(theme) && !options.theme)
     return refuse(tr("There is no theme \"%1\".").arg(parser.value(theme)));
   if (!paths.isEmpty()) options.path = paths.front();
+  options.asks = parser.isSet(ask);
   options.page = static_cast<PageId>(pageNumber);
   if (parser.isSet(with)) options.with = parser.value(with);
   if (parser.isSet(plan)) options.plan = parser.value(plan);
@@ -134,10 +138,13 @@ int run(const Application& application, const Options& options, std::span<char*>
   QObject::connect(&plan, &PlanDocument::failed, &window, keepError);
   QObject::connect(&window.comparePage().document(), &CompareDocument::failed, &window, keepError);
   QObject::connect(&window.historyPage(), &HistoryPage::failed, &window, keepError);
+  QObject::connect(&session.runner(), &JobRunner::failed, &window,
+                   [&](const absl::Status& why) { error = errorText(why); });
   const auto selectOnce = [&] {
     if (options.select && !window.select(options.select->toStdString()))
       error = MainWindow::tr("%1 has no tensor or scope \"%2\"")
-                  .arg(options.path.value_or(QString()), *options.select);
+                  .arg(displayText(Address(toPath(options.path.value_or(QString()))).text()),
+                       *options.select);
     if (options.tab && !window.showTab(*options.tab))
       error = MainWindow::tr("This page has no tab \"%1\"").arg(*options.tab);
     if (!error.isEmpty()) window.showError(error);
@@ -145,24 +152,34 @@ int run(const Application& application, const Options& options, std::span<char*>
   if (options.select || options.tab)
     QObject::connect(&session, &Session::documentChanged, &window, selectOnce,
                      Qt::SingleShotConnection);
+  const auto given = [&](const std::optional<QString>& argument) {
+    if (!argument) return std::filesystem::path();
+    const Address address = options.asks ? originalOf(*argument, arguments)
+                                         : GivenByUser(originalOf(*argument, arguments));
+    return address.Absolute().path();
+  };
+  // A screenshot has nobody to ask.
+  if (options.screenshot) session.setConnectGuard({});
   window.showPage(options.page);
+  if (!session.mayConnectTo(
+          std::array{given(options.path), given(options.with), given(options.plan)},
+          MainWindow::tr("This link")))
+    return fail(MainWindow::tr(
+        "The link was not opened, since it reads from a server that you have not accepted."));
   if (options.with) {
-    const std::filesystem::path other =
-        std::filesystem::absolute(originalOf(*options.with, arguments));
+    const std::filesystem::path other = given(options.with);
     plan.startOver(other);
     window.comparePage().document().setPath(1, other);
     if (options.page == PageId::History) window.historyPage().setOverlay(other);
   }
-  if (options.plan) plan.open(std::filesystem::absolute(originalOf(*options.plan, arguments)));
-  if (options.path) session.open(originalOf(*options.path, arguments));
+  if (options.plan) plan.open(given(options.plan));
+  if (options.path) session.open(given(options.path));
   if (!options.path && !options.plan && options.page == PageId::Browse) window.resume();
   window.show();
   if (!options.screenshot) return QApplication::exec();
 
   waitUntilSettled(session.runner());
-  const auto given = [&](const std::optional<QString>& argument) {
-    return argument ? originalOf(*argument, arguments) : std::filesystem::path();
-  };
+
   const InputFiles inputs =
       filesOf({given(options.path), given(options.with)}, given(options.plan));
   if (const QString unwritten = saveScreenshot(window, *options.screenshot, inputs);

@@ -60,6 +60,8 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
     : m_session(session),
       m_settings(settings),
       m_messages(new MessageBar),
+      m_download(new MessageBar),
+      m_acceptDownload(new QAction(this)),
       m_pages(new QStackedWidget),
       m_choice(new ChoicePage),
       m_browse(new BrowsePage(session)),
@@ -105,6 +107,7 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   layout->setContentsMargins(8, 8, 8, 0);
   layout->addWidget(m_recovery);
   layout->addWidget(m_messages);
+  layout->addWidget(m_download);
   layout->addWidget(m_pages, 1);
   setAcceptDrops(true);
   setWindowIcon(QIcon(u":/icons/ckptscope.svg"_qs));
@@ -112,6 +115,7 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   connectSession();
   connectPages();
   connectEditing();
+  connectRemote();
   for (const Figure* figure : findChildren<Figure*>())
     connect(figure, &Figure::exportFailed, this, &MainWindow::showError);
   orderTabsByLayout(centralWidget());
@@ -283,7 +287,7 @@ void MainWindow::offerStateRewrite(const std::filesystem::path& latest) {
   dialog->open();
 }
 
-void MainWindow::open(const QString& path) { m_session.open(toPath(path)); }
+void MainWindow::open(const QString& path) { m_session.open(GivenByUser(toPath(path)).path()); }
 
 void MainWindow::openSample(const Sample& sample) {
   if (sample.page == PageId::WarmStart && !m_warmStart->commands().mayDiscard()) return;
@@ -324,13 +328,14 @@ ViewState MainWindow::viewState() const {
 void MainWindow::resume() {
   const std::optional<ViewState> view = ViewState::stored(m_settings);
   if (!view) return;
+  for (const std::filesystem::path& path : {view->path, view->second}) GivenByUser(path);
   // A live run may have deleted the save meanwhile. Its latest save is then the next best.
   auto* waiting = new QObject(this);
   connect(&m_session, &Session::documentChanged, waiting, &QObject::deleteLater);
   connect(
       &m_session, &Session::openFailed, waiting,
       [this, ofRun = *view]() mutable {
-        ofRun.path = ofRun.path.parent_path();
+        ofRun.path = Address(ofRun.path).parent().path();
         openView(ofRun, tr("The save that was open is gone, so this is its run's latest."));
       },
       Qt::SingleShotConnection);
@@ -357,6 +362,7 @@ void MainWindow::showCurrentPage() {
   }
   m_changes->setOffered(isOpen && (m_page == PageId::Browse || m_page == PageId::Compare));
   m_toolBar->setVisible(isOpen);
+  showDownload();
   if (!isOpen) m_findings->hide();
   if (m_pages->currentWidget() == page) return;
   m_pages->setCurrentWidget(page);
@@ -366,7 +372,8 @@ void MainWindow::showCurrentPage() {
 QString MainWindow::nameOfSave() const {
   const Location& location = m_session.location();
   return displayText(
-      (location.folder.path().filename() / location.NameOf(*m_session.save())).native());
+      (std::filesystem::path(location.folder.name()) / location.NameOf(*m_session.save()))
+          .native());
 }
 
 void MainWindow::showTitle() {

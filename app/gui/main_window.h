@@ -82,6 +82,9 @@ class MainWindow : public QMainWindow {
   void showCurrentPage();
   void showDocument();
   void showTitle();
+  void connectRemote();
+  void showDownload();
+  void askForUrl();
   QString nameOfSave() const;
   void offerChoice(const Location& location, bool everySave);
   void offerStateRewrite(const std::filesystem::path& latest);
@@ -92,6 +95,8 @@ class MainWindow : public QMainWindow {
   Session& m_session;
   QSettings& m_settings;
   MessageBar* m_messages;
+  MessageBar* m_download;
+  QAction* m_acceptDownload;
   QStackedWidget* m_pages;
   StartPage* m_start = nullptr;
   ChoicePage* m_choice;

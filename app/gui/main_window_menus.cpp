@@ -65,7 +65,10 @@ void MainWindow::createFileMenu() {
       menu->addAction(themedIcon("file"), tr("Open &File…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, this,
                       [this] { askAndOpen(false); });
   file->setToolTip(tr("Open a checkpoint by choosing any of its files (Ctrl+Shift+O)"));
-  m_openActions = {folder, file};
+  QAction* url = menu->addAction(themedIcon("cloud"), tr("Open &URL…"), Qt::CTRL | Qt::Key_U, this,
+                                 &MainWindow::askForUrl);
+  url->setToolTip(tr("Open a checkpoint in a bucket, on Hugging Face or on a server (Ctrl+U)"));
+  m_openActions = {folder, file, url};
   QMenu* recent = menu->addMenu(tr("Open &Recent"));
   connect(recent, &QMenu::aboutToShow, this, [this, recent] { fillRecentMenu(*recent); });
   QMenu* samples = menu->addMenu(tr("Open &Sample"));

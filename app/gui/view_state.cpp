@@ -6,6 +6,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "core/base/text.h"
+#include "core/storage/address.h"
 #include "widgets/common/text.h"
 
 namespace ckptscope::ui {
@@ -39,6 +40,7 @@ QString ViewState::commandLine() const {
   if (!second.empty()) words << u"--with"_qs << shellWord(second);
   if (!selected.empty()) words << shellWord("--select=" + selected);
   if (!tab.isEmpty()) words << u"--tab"_qs << shellWord(tab.toStdString());
+  if (Address(path).is_remote() || Address(second).is_remote()) words << u"--ask"_qs;
   return words.join(u' ');
 }
 

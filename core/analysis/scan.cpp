@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "core/analysis/reading_plan.h"
 #include "core/base/numbers.h"
 #include "core/tensor/elements.h"
 
@@ -64,6 +65,7 @@ absl::Status ScanTensor(const Checkpoint& checkpoint, TensorId tensor, const Wor
   CKPT_RETURN_IF_ERROR(info.problem);
   if (!IsNumeric(info.dtype)) return absl::InvalidArgumentError("only numbers can be scanned");
   CKPT_RETURN_IF_ERROR(VerifyInputsOnce(checkpoint, tensor, work));
+  const auto plan = PlanReading(&checkpoint, {&tensor, 1});
   const int64_t segment_elements = kSegmentBytes / WidthOf(info.dtype);
 
   // Segments are numbered consecutively across all slices.

@@ -4,7 +4,10 @@
 #include <array>
 #include <bit>
 
+#include <absl/strings/escaping.h>
 #include <isa-l/crc.h>
+#include <isa-l/crc64.h>
+#include <openssl/sha.h>
 
 namespace ckptscope {
 namespace {
@@ -62,6 +65,17 @@ void Checksum::Append(const Checksum& next) {
   const Polynomial& polynomial = kind_ == ChecksumKind::kCrc32c ? kCastagnoli : kIeee;
   value_ = polynomial.MovePast(value_, next.length_) ^ next.value_;
   length_ += next.length_;
+}
+
+uint64_t StableHash(std::string_view bytes) {
+  return crc64_ecma_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+}
+
+std::string Sha256(std::string_view bytes) {
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+         reinterpret_cast<unsigned char*>(digest.data()));
+  return absl::BytesToHexString(digest);
 }
 
 }  // namespace ckptscope

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <string>
+#include <string_view>
 
 namespace ckptscope {
 
@@ -34,5 +36,10 @@ class Checksum {
 
 // TensorFlow's checkpoints and TensorBoard's event files store every CRC-32C in this form.
 inline uint32_t Masked(const Checksum& crc) { return std::rotr(crc.value(), 15) + 0xA282EAD8; }
+
+// These two are the same in every process, so they can be saved.
+uint64_t StableHash(std::string_view bytes);
+// In hexadecimal.
+std::string Sha256(std::string_view bytes);
 
 }  // namespace ckptscope

@@ -6,12 +6,16 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <ranges>
 #include <system_error>
 #include <thread>
 #include <vector>
 
 #include <sched.h>
+
+#include "core/base/job_scope.h"
+#include "core/base/per_process.h"
 
 namespace ckptscope {
 namespace {
@@ -21,6 +25,7 @@ struct Loop {
   absl::FunctionRef<void(size_t)> body;
   size_t count;
   const Loop* parent;
+  JobState* job = JobScope::Current();
   size_t started = 0;
   size_t finished = 0;
   std::exception_ptr exception;  // The first.
@@ -83,6 +88,8 @@ class ThreadPool {
     const Loop* outer = std::exchange(running_loop, &loop);
     std::exception_ptr exception;
     try {
+      std::optional<JobScope> scope;
+      if (loop.job != JobScope::Current()) scope.emplace(loop.job);
       loop.body(item);
     } catch (...) {
       exception = std::current_exception();
@@ -107,9 +114,18 @@ int UsableCores() {
   return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }
 
+int chosen_thread_count = 0;
+
+std::unique_ptr<ThreadPool> NewPool() {
+  return std::make_unique<ThreadPool>(chosen_thread_count > 0 ? chosen_thread_count
+                                                              : UsableCores());
+}
+
 std::unique_ptr<ThreadPool>& Pool() {
-  static auto pool = std::make_unique<ThreadPool>(UsableCores());
-  return pool;
+  struct Holder {
+    std::unique_ptr<ThreadPool> pool = NewPool();
+  };
+  return PerProcess<Holder>().pool;
 }
 
 }  // namespace
@@ -117,7 +133,8 @@ std::unique_ptr<ThreadPool>& Pool() {
 int ThreadCount() { return Pool()->thread_count(); }
 
 void SetThreadCount(int count) {
-  Pool() = std::make_unique<ThreadPool>(count > 0 ? count : UsableCores());
+  chosen_thread_count = count;
+  Pool() = NewPool();
 }
 
 void ParallelFor(size_t count, absl::FunctionRef<void(size_t)> body) {

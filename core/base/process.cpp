@@ -1,7 +1,9 @@
 #include "core/base/process.h"
 
 #include <csignal>
+#include <cstdlib>
 
+#include <absl/strings/numbers.h>
 #include <malloc.h>
 
 namespace ckptscope {
@@ -21,6 +23,19 @@ void ReleaseFreedMemory() {
 #ifdef __GLIBC__
   malloc_trim(0);
 #endif
+}
+
+std::string EnvironmentVariable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): we never set one.
+  return value != nullptr ? value : "";
+}
+
+double NumberInEnvironment(const char* name, double otherwise) {
+  constexpr double kLargest = 1e9;
+  double number = 0;
+  return absl::SimpleAtod(EnvironmentVariable(name), &number) && number >= 0
+             ? std::min(number, kLargest)
+             : otherwise;
 }
 
 }  // namespace ckptscope

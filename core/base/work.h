@@ -7,6 +7,8 @@
 
 #include <absl/status/status.h>
 
+#include "core/base/job_scope.h"
+
 namespace ckptscope {
 
 // A job's progress, in units that the job chooses. Thread-safe.
@@ -32,8 +34,9 @@ struct Work {
   std::stop_token stop;
   Progress* progress = nullptr;
 
+  // A failed storage ends the job too.
   absl::Status CheckNotCancelled() const {
-    return stop.stop_requested() ? absl::CancelledError("cancelled") : absl::OkStatus();
+    return stop.stop_requested() ? absl::CancelledError("cancelled") : FailureOfJob();
   }
   void Expect(int64_t units) const {
     if (progress != nullptr) progress->Expect(units);

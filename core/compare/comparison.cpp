@@ -7,6 +7,7 @@
 #include <absl/hash/hash.h>
 #include <fmt/format.h>
 
+#include "core/analysis/reading_plan.h"
 #include "core/analysis/rows/row_join.h"
 #include "core/base/text.h"
 #include "core/compare/rearranged.h"
@@ -275,8 +276,13 @@ absl::Status Comparison::CompareValues(std::span<const size_t> pairs, const Work
   constexpr int64_t kCostOfTensor = 4 << 10;
   std::vector<size_t> starts;
   int64_t in_batch = kBatchBytes;
+  ReadingOrder order;
   for (size_t i = 0; i < pairs.size(); ++i) {
     work.Expect(BytesOf(pairs[i]));
+    if (const auto &of_a = pairs_[pairs[i]].a, &of_b = pairs_[pairs[i]].b;
+        of_a && of_b && a()[*of_a].shape == b()[*of_b].shape)
+      order.AddPair(a().model().stored(), a()[*of_a].tensor, b().model().stored(),
+                    b()[*of_b].tensor);
     if (in_batch >= kBatchBytes) {
       starts.push_back(i);
       in_batch = 0;
@@ -284,6 +290,7 @@ absl::Status Comparison::CompareValues(std::span<const size_t> pairs, const Work
     in_batch += BytesOf(pairs[i]) + kCostOfTensor;
   }
   starts.push_back(pairs.size());
+  const auto plan = order.Plan();
   return ParallelReduce(starts.size() - 1, [&](size_t batch) -> absl::StatusOr<MergeStep> {
     const auto own = pairs.subspan(starts[batch], starts[batch + 1] - starts[batch]);
     std::vector<PairOutcome> outcomes(own.size());

@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 
 #include "core/analysis/global_step.h"
+#include "core/analysis/reading_plan.h"
 #include "core/analysis/rows/row_join.h"
 #include "core/analysis/statistics/statistics.h"
 #include "core/base/text.h"
@@ -23,6 +24,12 @@ std::string StampOf(const Save& save) {
   std::string stamp = save.address.text();
   for (const Address& file : save.files) stamp += ';' + VersionOf(file);
   return stamp;
+}
+
+void WillStamp(std::span<const Save> saves) {
+  std::vector<Address> files;
+  for (const Save& save : saves) std::ranges::copy(save.files, std::back_inserter(files));
+  WillStat(files);
 }
 
 uint64_t IdentityOf(const Inventory& side, const Item& item) {
@@ -38,7 +45,8 @@ uint64_t IdentityOf(const Inventory& side, const Item& item) {
       facts.push_back(crc->value);
     }
   }
-  return absl::HashOf(facts) | 1;
+  return StableHash({reinterpret_cast<const char*>(facts.data()), facts.size() * sizeof(int64_t)}) |
+         1;
 }
 
 absl::StatusOr<std::unique_ptr<Inventory>> OpenWhole(const Save& save) {
@@ -69,10 +77,9 @@ void CompareScales(Snapshot& snapshot) {
 
 class SnapshotTaker {
  public:
-  // `earlier` is an older snapshot of this save, and `before` is the snapshot of the previous save.
-  // Either may be null.
-  SnapshotTaker(const Snapshot* earlier, const Snapshot* before, const Work& work)
-      : earlier_(earlier), before_(before), work_(work) {}
+  SnapshotTaker(const Snapshot* earlier, const Snapshot* before, const Work& work,
+                ScanDetails* details)
+      : earlier_(earlier), before_(before), work_(work), details_(details) {}
 
   absl::Status Fill(Snapshot& snapshot) {
     CKPT_ASSIGN_OR_RETURN(now_, OpenWhole(snapshot.save));
@@ -80,6 +87,11 @@ class SnapshotTaker {
     snapshot.global_step = TrainingStepOf(now_->model());
     snapshot.counters = ReadStepCounters(now_->model());
     for (const TensorInfo& tensor : now_->model().stored().tensors()) work_.Expect(tensor.bytes);
+    if (details_ != nullptr) {
+      details_->model = now_->shared_model();
+      details_->statistics.resize(now_->model().stored().tensors().size());
+    }
+    const auto plan = OrderOfReading().Plan();
     absl::Status damage;
     const auto trace = [&](size_t item) -> absl::StatusOr<MergeStep> {
       CKPT_RETURN_IF_ERROR(work_.CheckNotCancelled());
@@ -105,6 +117,20 @@ class SnapshotTaker {
                                                                                         : nullptr;
   }
 
+  // Each tensor is read for its statistics, and then beside its partner for the update.
+  ReadingOrder OrderOfReading() const {
+    ReadingOrder order;
+    for (size_t i = 0; now_->model().save().address.is_remote() && i < now_->size(); ++i) {
+      const Item& item = (*now_)[i];
+      const Trace trace{.path = item.path, .identity = IdentityOf(*now_, item)};
+      if (!IsNumeric(item.dtype) || FindIdenticalTrace(before_, trace) != nullptr) continue;
+      order.Add(now_->model().stored(), item.tensor);
+      if (const auto partner = previous_ ? previous_->FindPath(item.path) : std::nullopt)
+        order.Add(previous_->model().stored(), (*previous_)[*partner].tensor);
+    }
+    return order;
+  }
+
   absl::Status AddTrace(size_t number, Snapshot& snapshot) const {
     const Item& item = (*now_)[number];
     const TensorHandle values = now_->JoinedValuesOf(number);
@@ -120,6 +146,8 @@ class SnapshotTaker {
         CKPT_RETURN_IF_ERROR(VerifyVariable(now_->model(), item.variable, {work_.stop}));
       CKPT_ASSIGN_OR_RETURN(const Statistics statistics,
                             ComputeStatistics(*values.checkpoint, values.id, work_));
+      if (details_ != nullptr && item.table == nullptr)
+        details_->statistics[IndexOf(item.tensor)] = statistics;
       snapshot.scanned_bytes += values.info().bytes;
       trace.count = statistics.count;
       trace.non_finite =
@@ -190,6 +218,7 @@ class SnapshotTaker {
   const Snapshot* earlier_;
   const Snapshot* before_;
   const Work& work_;
+  ScanDetails* details_;
   std::unique_ptr<Inventory> now_;
   std::unique_ptr<Inventory> previous_;
 };
@@ -221,7 +250,17 @@ void History::RetryFailedSaves() {
   }
 }
 
+Snapshot TakeSnapshot(const Save& save, const Snapshot* earlier, const Snapshot* before,
+                      const Work& work, ScanDetails* details) {
+  Snapshot snapshot{.save = save};
+  snapshot.problem = SnapshotTaker(earlier, before, work, details).Fill(snapshot);
+  if (!snapshot.problem.ok())
+    std::erase_if(snapshot.traces, [](const Trace& trace) { return trace.non_finite == 0; });
+  return snapshot;
+}
+
 bool IsUpToDate(const History& known, std::span<const Save> saves) {
+  WillStamp(saves);
   return known.waiting == 0 &&
          std::ranges::equal(known.snapshots, saves,
                             [&](const SnapshotPtr& snapshot, const Save& save) {
@@ -230,7 +269,10 @@ bool IsUpToDate(const History& known, std::span<const Save> saves) {
 }
 
 absl::StatusOr<History> Advance(const History& known, std::span<const Save> saves, const Work& work,
-                                std::chrono::milliseconds time_budget) {
+                                std::chrono::milliseconds time_budget,
+                                const SnapshotSource& source) {
+  const JobScope job(work.stop);
+  WillStamp(saves);
   const auto deadline = std::chrono::steady_clock::now() + time_budget;
   History next;
 
@@ -240,24 +282,27 @@ absl::StatusOr<History> Advance(const History& known, std::span<const Save> save
   const Snapshot* before = nullptr;
   bool is_out_of_time = false;
   for (const Save& save : saves) {
-    Snapshot snapshot{.save = save,
-                      .stamp = StampOf(save),
-                      .stamp_before = before != nullptr ? before->stamp : ""};
+    const std::string stamp = StampOf(save);
+    const std::string stamp_before = before != nullptr ? before->stamp : "";
     SnapshotPtr kept = by_prefix[save.address.text()];
-    const bool has_same_files = kept && kept->stamp == snapshot.stamp;
+    const bool has_same_files = kept && kept->stamp == stamp;
     // The first save keeps its updates when a rolling run deletes the one before it.
     const bool is_current =
-        has_same_files && (before == nullptr || kept->stamp_before == snapshot.stamp_before);
-    if (!is_current && is_out_of_time) {
+        has_same_files && (before == nullptr || kept->stamp_before == stamp_before);
+    std::optional<Snapshot> taken;
+    if (!is_current && !is_out_of_time) {
+      taken = source ? source(save, kept.get(), before, work)
+                     : TakeSnapshot(save, kept.get(), before, work);
+      is_out_of_time = taken && std::chrono::steady_clock::now() >= deadline;
+    }
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    if (taken) {
+      taken->stamp = stamp;
+      taken->stamp_before = stamp_before;
+      kept = std::make_shared<const Snapshot>(*std::move(taken));
+    } else if (!is_current) {
       ++next.waiting;
       if (!has_same_files) continue;
-    } else if (!is_current) {
-      snapshot.problem = SnapshotTaker(kept.get(), before, work).Fill(snapshot);
-      CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
-      if (!snapshot.problem.ok())
-        std::erase_if(snapshot.traces, [](const Trace& trace) { return trace.non_finite == 0; });
-      kept = std::make_shared<const Snapshot>(std::move(snapshot));
-      is_out_of_time = std::chrono::steady_clock::now() >= deadline;
     }
     next.snapshots.push_back(kept);
     if (kept->problem.ok()) before = kept.get();

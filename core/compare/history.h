@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +13,7 @@
 #include "core/analysis/health/matrices.h"
 #include "core/analysis/health/step_counters.h"
 #include "core/analysis/statistics/distribution.h"
+#include "core/analysis/statistics/statistics.h"
 #include "core/model/inventory.h"
 #include "core/model/locate.h"
 
@@ -45,7 +47,7 @@ struct Trace {
 // not changed is not read again.
 struct Snapshot {
   Save save;
-  std::string stamp;         // The sizes and modification times of the save's files.
+  std::string stamp;         // The versions of the save's files.
   std::string stamp_before;  // The stamp of the save that the updates are relative to.
   std::optional<int64_t> global_step;
   absl::Status problem;       // After an error, only non-finite traces are kept.
@@ -55,6 +57,10 @@ struct Snapshot {
   double median_scale = 0;    // Of the matrices that are not zero.
   int64_t scanned_bytes = 0;  // Bytes read, not counting tensors whose results were reused.
 
+  bool is_from_summary = false;
+  Address summarized;  // If `save` is itself a summary, the save that it stands for.
+
+  const Address& address() const { return summarized.empty() ? save.address : summarized; }
   // Returns the global step, or else the number in the save's name.
   std::optional<int64_t> Position() const;
   const Trace* Find(std::string_view path) const;
@@ -73,13 +79,31 @@ struct History {
   void RetryFailedSaves();
 };
 
+// What a scan has found besides the snapshot.
+struct ScanDetails {
+  std::shared_ptr<const Model> model;                 // Null if the save does not open.
+  std::vector<std::optional<Statistics>> statistics;  // Of the stored tensors that it has read.
+};
+
+// Reads a save. `earlier` is an older snapshot of it, and `before` is that of the nearest earlier
+// sound save. They and `details` may be null. The caller must check `work` before it trusts the
+// result.
+Snapshot TakeSnapshot(const Save& save, const Snapshot* earlier, const Snapshot* before,
+                      const Work& work, ScanDetails* details = nullptr);
+
+// Stands in for TakeSnapshot. If it gives nothing, the save counts as waiting.
+using SnapshotSource = std::function<std::optional<Snapshot>(const Save&, const Snapshot* earlier,
+                                                             const Snapshot* before, const Work&)>;
+
 // Whether Advance would change nothing. It reads only the files' sizes and times.
 bool IsUpToDate(const History& known, std::span<const Save> saves);
 
 // Updates `known` towards `saves`. Reads at least one save, and continues until `time_budget` has
 // passed, because each call checks every save's files, which costs more than reading a small save.
-// Deleted saves are removed, and changed saves are read again. Fails only when cancelled.
+// Deleted saves are removed, and changed saves are read again. Fails only when cancelled, or when a
+// storage fails.
 absl::StatusOr<History> Advance(const History& known, std::span<const Save> saves,
-                                const Work& work = {}, std::chrono::milliseconds time_budget = {});
+                                const Work& work = {}, std::chrono::milliseconds time_budget = {},
+                                const SnapshotSource& source = {});
 
 }  // namespace ckptscope

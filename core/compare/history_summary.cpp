@@ -39,7 +39,7 @@ std::string_view LayerOf(const Trace& trace) {
   return path;
 }
 
-std::string NameOf(const Snapshot& snapshot) { return Printable(snapshot.save.address.name()); }
+std::string NameOf(const Snapshot& snapshot) { return Printable(snapshot.address().name()); }
 
 // The onset looks only at matrices, so this catches other weights. Tiny norms are ignored, because
 // a bias that starts near zero grows as fast in a healthy run.

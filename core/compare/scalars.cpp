@@ -37,7 +37,7 @@ std::optional<double> ScalarIn(const wire::LoggedValue& value) {
 }
 
 std::string TagPrefixOf(const Address& folder, const Address& run) {
-  return folder == run ? "" : folder.path().lexically_relative(run.path()).string() + '/';
+  return folder == run ? "" : folder.RelativeTo(run) + '/';
 }
 
 uint32_t MaskedCrcOf(std::span<const std::byte> bytes) {

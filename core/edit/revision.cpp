@@ -43,8 +43,9 @@ std::string LayoutText(const TensorInfo& info) {
 
 absl::Status CheckEditable(const Save& save) {
   return save.has_values ? absl::OkStatus()
-                         : absl::InvalidArgumentError(save.address.text() +
-                                                      " is a graph, with no values to edit");
+                         : absl::InvalidArgumentError(fmt::format(
+                               "{} is a {}, with no values to edit", save.address.text(),
+                               save.format->holds_summaries ? "summary" : "graph"));
 }
 
 absl::StatusOr<Revision> Revision::Of(std::shared_ptr<const Model> model) {

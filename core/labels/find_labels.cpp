@@ -72,16 +72,20 @@ absl::StatusOr<std::optional<fs::path>> FindProjectorLabels(const fs::path& fold
 
 std::vector<fs::path> FindLabelFiles(const fs::path& folder, std::optional<int64_t> rows) {
   constexpr int kMostTried = 12;
-  std::error_code ignored;
-  const fs::path own = fs::absolute(folder / "", ignored).lexically_normal().parent_path();
+  const Address whole = Address(folder / "").Absolute();
+  const Address own =
+      (whole.is_remote() ? whole : Address(whole.path().lexically_normal())).parent();
   std::vector<fs::path> files;
   int tried = 0;
-  for (const fs::path& place : {own, own.parent_path()}) {
+  for (const Address& place : {own, own.parent()}) {
     for (const Entry& entry : ListFolder(place).value_or(std::vector<Entry>())) {
       const fs::path& file = entry.address.path();
       if (entry.kind != Entry::Kind::kFile || !HasNameOfLabels(file)) continue;
       if (++tried > kMostTried) return files;
-      if (!rows || HasAboutAsMany(entry, *rows)) files.push_back(file);
+      // Counting the lines of a remote file would download it.
+      if (std::ranges::count(files, file) == 0 &&
+          (!rows || place.is_remote() || HasAboutAsMany(entry, *rows)))
+        files.push_back(file);
     }
   }
   return files;

@@ -24,7 +24,7 @@ Formats KnownFormats() { return Table(); }
 std::string ReadableFormatTitles(std::string_view conjunction) {
   std::vector<std::string> titles;
   for (const Format* format : KnownFormats()) {
-    if (format->open != nullptr) titles.emplace_back(format->title);
+    if (format->open != nullptr && !format->holds_summaries) titles.emplace_back(format->title);
   }
   return JoinWords(titles, conjunction);
 }
@@ -71,6 +71,12 @@ absl::Status NotOffered(const Save& save, std::string_view what) {
   return absl::UnimplementedError(
       fmt::format("{0} is a {1} checkpoint, and ckptscope cannot {2} {1} checkpoints",
                   save.address.text(), save.format->title, what));
+}
+
+absl::Status HasNoValues(const Save& save) {
+  return absl::InvalidArgumentError(
+      fmt::format("{} is a {}, which holds no values", save.address.text(),
+                  save.format->holds_summaries ? "summary" : "graph"));
 }
 
 }  // namespace ckptscope

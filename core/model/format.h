@@ -45,6 +45,8 @@ struct Format {
   absl::StatusOr<std::optional<Location>> (*find)(const Address&, const Work&) = nullptr;
   // The saves among the entries of one folder, in the order of SortSaves.
   absl::StatusOr<std::vector<Save>> (*saves_among)(std::span<const Entry>, const Work&) = nullptr;
+  // For a server that lists no folders: the files that may tell what `address` stands for.
+  std::vector<Address> (*likely_files)(const Address& address) = nullptr;
   // Reads the index only.
   absl::StatusOr<std::shared_ptr<const Checkpoint>> (*open)(const Save&, const Work&) = nullptr;
   // Opens a file that lies beside another format's weights, such as optimizer.pt, with its keys
@@ -56,6 +58,8 @@ struct Format {
   Description (*describe)(const Save&, const Checkpoint&,
                           const std::shared_ptr<const FormatData>& edited) = nullptr;
 
+  // Its saves only stand for others, whose figures they keep.
+  bool holds_summaries = false;
   std::string_view key_suffix;  // Variables' keys may end in it, and people leave it out.
   // Spells a key or a scope with "/" between its parts, if the format uses something else.
   std::string (*path_of)(std::string_view key) = nullptr;
@@ -101,5 +105,8 @@ bool IsCheckpointFileName(const std::string& name);
 absl::StatusOr<StoredArray> OpenArray(const Address& file);
 // For what the format of `save` does not offer. `what` follows "cannot", as in "edit".
 absl::Status NotOffered(const Save& save, std::string_view what);
+
+// For a graph alone, or a summary.
+absl::Status HasNoValues(const Save& save);
 
 }  // namespace ckptscope

@@ -114,8 +114,7 @@ TensorHandle Inventory::JoinedValuesOf(size_t item) const {
 
 absl::Status Inventory::CheckHasValues() const {
   if (has_values()) return absl::OkStatus();
-  return absl::InvalidArgumentError(model_->save().address.text() +
-                                    " is a graph, which holds no values");
+  return HasNoValues(model_->save());
 }
 
 std::optional<size_t> Inventory::FindKey(std::string_view key) const {

@@ -26,6 +26,8 @@ absl::Status ExplainFolder(const Address& folder, const Work& work) {
   CKPT_ASSIGN_OR_RETURN(std::vector<Entry> entries, ListFolder(folder, work));
   // The largest file is the likeliest to hold the weights.
   std::ranges::stable_sort(entries, std::greater<>(), &Entry::size);
+  constexpr size_t kMostDownloaded = 8;
+  if (folder.is_remote()) entries.resize(std::min(entries.size(), kMostDownloaded));
   for (const Entry& entry : entries) CKPT_RETURN_IF_ERROR(DiagnoseFile(entry.address));
   return Refusal(folder, fmt::format("holds no {} checkpoint", ReadableFormatTitles("or")));
 }
@@ -62,10 +64,18 @@ bool HasMoreSavesOfOtherFormat(const Address& folder, const Location& found, con
   });
 }
 
-}  // namespace
+// The storage then takes the files that are found for the folder's listing.
+void TryKnownNames(const Address& address) {
+  if (!address.is_remote() || HasListing(IsFolder(address) ? address : address.parent())) return;
+  for (const Format* format : KnownFormats()) {
+    const std::vector<Address> files =
+        format->likely_files != nullptr ? format->likely_files(address) : std::vector<Address>();
+    WillStat(files);
+    for (const Address& file : files) IsThere(file);
+  }
+}
 
-absl::StatusOr<Location> Locate(const Address& address, const Work& work) {
-  if (address.empty()) return absl::InvalidArgumentError("the path is empty");
+absl::StatusOr<Location> AskEachFormat(const Address& address, const Work& work) {
   // One format may be stopped by a folder that another does not need to read.
   absl::Status denied;
   for (const Format* format : KnownFormats()) {
@@ -81,6 +91,15 @@ absl::StatusOr<Location> Locate(const Address& address, const Work& work) {
     return *std::move(location);
   }
   return denied.ok() ? ExplainNothingFound(address, work) : denied;
+}
+
+}  // namespace
+
+absl::StatusOr<Location> Locate(const Address& address, const Work& work) {
+  if (address.empty()) return absl::InvalidArgumentError("the path is empty");
+  const JobScope job(work.stop);
+  TryKnownNames(address);
+  return job.Checked(AskEachFormat(address, work));
 }
 
 absl::StatusOr<Location> LocateAgain(const Location& old, const Work& work) {
@@ -117,28 +136,33 @@ absl::StatusOr<Location> WithCurrentSaves(Location location, const Work& work) {
 
 absl::StatusOr<std::vector<Save>> SavesIn(const Format& format, const Address& folder,
                                           const Work& work) {
+  const JobScope job(work.stop);
   CKPT_ASSIGN_OR_RETURN(const std::vector<Entry> entries, ListFolder(folder, work));
-  return format.saves_among(entries, work);
+  return job.Checked(format.saves_among(entries, work));
 }
 
 absl::StatusOr<std::vector<Save>> SavesOfRun(const Save& member, const Work& work) {
+  const JobScope job(work.stop);
+  if (!HasListing(member.address.parent())) TryKnownNames(member.address);
   CKPT_ASSIGN_OR_RETURN(std::vector<Save> saves,
                         SavesIn(*member.format, member.address.parent(), work));
   std::erase_if(saves, [&](const Save& save) { return save.series != member.series; });
   // A listing goes by names, so it misses a save that was recognised by its content.
   if (saves.empty() && member.has_values && IsThere(member.indexes.front()))
     saves.push_back(member);
-  return saves;
+  return job.Checked<absl::StatusOr<std::vector<Save>>>(saves);
 }
 
 absl::StatusOr<SavesFound> SavesBelow(const Format& format, const Address& root, const Work& work) {
   constexpr int kDeepest = 3;
+  // A remote folder costs a request, which counts as many entries.
   constexpr size_t kMostSearched = 50'000;
+  const size_t cost_of_folder = root.is_remote() ? 500 : 0;
   SavesFound found;
   std::deque<std::pair<Address, int>> waiting = {{root, 0}};
   const auto search = [&](const Address& folder, int depth, size_t& seen) {
     CKPT_ASSIGN_OR_RETURN(const std::vector<Entry> entries, ListFolder(folder, work));
-    seen += entries.size();
+    seen += entries.size() + cost_of_folder;
     for (const Entry& entry : entries) {
       const bool is_hidden = entry.address.name().starts_with('.');
       if (depth < kDeepest && !is_hidden && entry.kind == Entry::Kind::kFolder)

@@ -50,7 +50,7 @@ std::vector<Address> Location::LatestOfEachRun() const {
 }
 
 std::string Location::NameOf(const Save& save) const {
-  const std::string name = save.address.path().lexically_relative(folder.path());
+  const std::string name = save.address.RelativeTo(folder);
   return name.empty() || name == "." ? save.indexes.front().name() : name;
 }
 

@@ -17,12 +17,15 @@ constexpr VariableId kNone{UINT32_MAX};
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Model>> Model::Open(const Save& save, const Work& work) {
-  CKPT_ASSIGN_OR_RETURN(auto checkpoint, save.format->open(save, work));
-  return std::make_shared<const Model>(save, std::move(checkpoint));
+  const JobScope job(work.stop);
+  CKPT_ASSIGN_OR_RETURN(auto checkpoint, job.Checked(save.format->open(save, work)));
+  return job.Checked(absl::StatusOr<std::shared_ptr<const Model>>(
+      std::make_shared<const Model>(save, std::move(checkpoint))));
 }
 
 absl::StatusOr<std::shared_ptr<const Model>> Model::OpenPath(const Address& address,
                                                              const Work& work) {
+  const JobScope job(work.stop);
   CKPT_ASSIGN_OR_RETURN(const Location location, Locate(address, work));
   if (!location.chosen || location.is_ambiguous)
     return absl::InvalidArgumentError(address.text() +

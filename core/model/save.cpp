@@ -66,7 +66,12 @@ void NumberByPattern(std::span<Save> saves) {
 }
 
 void Save::NumberBy(std::string_view text) {
-  series = text.substr(0, text.find_last_not_of("0123456789") + 1);
+  size_t start = text.find_last_not_of("0123456789") + 1;
+  // The digits of an escape, such as "%20", are no number.
+  if (const size_t escape = text.rfind('%');
+      escape != std::string_view::npos && Address(std::string(text)).is_web())
+    start = std::clamp(escape + 3, start, text.size());
+  series = text.substr(0, start);
   if (uint64_t parsed = 0;
       std::from_chars(text.begin() + series.size(), text.end(), parsed).ec == std::errc())
     number = parsed;

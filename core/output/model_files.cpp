@@ -217,7 +217,9 @@ class ModelSaver {
     }
     CKPT_ASSIGN_OR_RETURN(const std::vector<Entry> entries, ListFolder(save.address, work_));
     std::vector<std::string> left_out;
-    for (const auto& [address, kind, size, modified, identity] : entries) {
+    for (const Entry& entry : entries) {
+      const Address& address = entry.address;
+      const Entry::Kind kind = entry.kind;
       const std::string name = address.name();
       const bool is_read = std::ranges::count(save.files, address) > 0;
       if (name.starts_with('.') ||

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/analysis/reading_plan.h"
 #include "core/analysis/scan.h"
 #include "core/base/parallel.h"
 #include "core/base/status.h"
@@ -86,6 +87,9 @@ absl::Status OutputFiles::Copy(const Address& source, const fs::path& path, cons
 }
 
 absl::Status WriteOutput(const Output& output, const Work& work) {
+  if (const Address place = output.path; place.is_remote())
+    return absl::InvalidArgumentError(place.text() +
+                                      " is not on this machine, and outputs must be");
   const fs::path parent = output.path.parent_path();
   FolderChanges changes;
   // Make the parents first, so that a path such as "new/../run" can be checked against the inputs.
@@ -100,6 +104,7 @@ absl::Status WriteOutput(const Output& output, const Work& work) {
                         output.is_folder ? changes.StartFolder(output.path) : fs::path());
   OutputFiles files(output, std::move(draft));
   // Writing mostly waits for the disk, so the inputs are verified meanwhile.
+  const auto plan = PlanReading(output.checkpoint, output.tensors);
   std::array<absl::Status, 2> outcomes;
   ParallelFor(outcomes.size(), [&](size_t job) {
     if (job == 0) outcomes[0] = output.write(files);

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "core/analysis/reading_plan.h"
 #include "core/base/numbers.h"
 #include "core/base/parallel.h"
 #include "core/base/scratch_bytes.h"
@@ -91,6 +92,7 @@ absl::StatusOr<Checksum> StreamTensor(const Checkpoint& checkpoint, TensorId ten
                                       ChecksumKind kind, ByteSink sink, const Work& work) {
   const TensorInfo& info = checkpoint.tensor(tensor);
   CKPT_RETURN_IF_ERROR(info.problem);
+  const auto plan = PlanReading(&checkpoint, {&tensor, 1});
   if (IsNumeric(info.dtype) && info.dtype != DType::kFloat4E2M1Fn && info.slices.size() == 1 &&
       info.slices.front() == WholeBox(info.shape))
     return StreamSlice(checkpoint, {tensor}, kind, sink, work);

@@ -126,7 +126,7 @@ void AddRunPlots(HtmlPage& page, const History& history, const RunVerdict& verdi
           {snapshot->Position().value_or(std::ssize(saves)), figures.norm.value_or(NAN)});
     saves.push_back(snapshot->save);
     rows.push_back(
-        {snapshot->save.address.name(), figures.norm ? FormatRounded(*figures.norm) : "",
+        {snapshot->address().name(), figures.norm ? FormatRounded(*figures.norm) : "",
          figures.relative_update ? FormatRounded(*figures.relative_update) : "",
          snapshot->problem.ok() ? FormatCount(figures.non_finite) : MessageOf(snapshot->problem)});
   }
@@ -197,16 +197,13 @@ absl::Status WriteRunReport(const History& history, const std::filesystem::path&
   if (history.snapshots.empty())
     return absl::InvalidArgumentError("the run has no saves to report on");
   const RunVerdict verdict = VerdictOf(history);
-  HtmlPage page("The run in " +
-                std::filesystem::absolute(history.snapshots.front()->save.address.path())
-                    .parent_path()
-                    .string());
+  HtmlPage page("The run in " + history.snapshots.front()->address().Absolute().parent().text());
   page.Verdict(verdict.headline + '.');
   page.Paragraph(verdict.details);
   AddRunPlots(page, history, verdict, work);
   if (const SnapshotPtr shown =
           verdict.onset ? history.snapshots[verdict.onset->snapshot] : history.LatestReadable()) {
-    page.Heading(shown->save.address.name());
+    page.Heading(shown->address().name());
     if (const LayerLayout layout = LayoutOfSnapshot(*shown, ""); !layout.weights.empty()) {
       page.Figure("The relative update of each weight since the previous save",
                   LayerMapSvg(layout, FiguresIn(*shown, layout, RunFigure::kRelativeUpdate),

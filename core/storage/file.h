@@ -21,6 +21,14 @@ struct ByteRange {
   }
 };
 
+class File;
+
+struct FileRange {
+  const File* file = nullptr;
+  ByteRange range;
+  int64_t slack = 0;  // So many of its bytes may never be read.
+};
+
 // Bytes that can be read at any offset, from several threads at once. Files are read, never mapped:
 // a training job that truncates a file must cause an error, not a crash.
 class File {
@@ -38,6 +46,9 @@ class File {
 
   // Fails if the file has been written in place since it was opened.
   virtual absl::Status CheckUnchanged() const { return absl::OkStatus(); }
+
+  // Where the bytes are downloaded from. The file is null unless they lie in a remote one.
+  virtual FileRange RemotePlaceOf(ByteRange /*range*/) const { return {}; }
 
   // Checks `range` against the file's size before allocating.
   absl::StatusOr<std::string> ReadString(ByteRange range) const;

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "core/storage/address.h"
+
 namespace ckptscope {
 namespace {
 
@@ -28,6 +30,8 @@ bool Exists(const fs::path& path) {
 }
 
 bool IsWithin(const fs::path& path, const fs::path& folder) {
+  if (Address(path).is_remote() || Address(folder).is_remote())
+    return (path / "").native().starts_with((folder / "").native());
   std::error_code ignored;
   for (fs::path above = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
        above.has_relative_path(); above = above.parent_path()) {

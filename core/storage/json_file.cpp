@@ -6,6 +6,7 @@
 #include <google/protobuf/util/json_util.h>
 
 #include "core/base/text.h"
+#include "core/storage/address.h"
 
 namespace ckptscope {
 
@@ -56,6 +57,7 @@ absl::StatusOr<std::string> PrintJson(const google::protobuf::Message& message) 
 
 // Resolves links, since the operating system follows them before it applies "..".
 fs::path FolderOfFile(const fs::path& file) {
+  if (Address(file).is_remote()) return Address(file).parent().path();
   std::error_code error;
   const fs::path folder = fs::absolute(file, error).parent_path();
   const fs::path resolved = fs::weakly_canonical(folder, error);
@@ -63,12 +65,17 @@ fs::path FolderOfFile(const fs::path& file) {
 }
 
 std::string PathToStore(const fs::path& path, const fs::path& folder) {
-  if (path.empty()) return {};
+  if (path.empty() || Address(path).is_remote()) return Address(path).text();
   return (FolderOfFile(path) / path.filename()).lexically_proximate(folder).lexically_normal();
 }
 
 fs::path StoredPath(const std::string& path, const fs::path& folder) {
-  if (path.empty()) return {};
+  if (path.empty() || Address(path).is_remote()) return Address(path).path();
+  if (Address(folder).is_remote() && !path.starts_with('/')) {
+    Address whole = folder;
+    for (const fs::path& name : fs::path(path)) whole = whole / name.native();
+    return whole.path();
+  }
   const fs::path whole = (folder / path).lexically_normal();
   return whole.has_filename() ? whole : whole.parent_path();
 }

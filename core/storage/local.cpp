@@ -94,6 +94,7 @@ class Local final : public Storage {
     entry.modified += std::chrono::seconds(
                           std::clamp<int64_t>(info.st_mtim.tv_sec, -kMostSeconds, kMostSeconds)) +
                       std::chrono::nanoseconds(info.st_mtim.tv_nsec);
+    entry.version = fmt::format("{} {}", entry.size, entry.modified.time_since_epoch().count());
     return entry;
   }
 

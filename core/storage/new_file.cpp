@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "core/storage/remote/download_plan.h"
 #include "core/storage/storage.h"
 
 namespace ckptscope {
@@ -55,6 +56,7 @@ absl::Status NewFile::Append(std::string_view bytes) {
 absl::Status NewFile::AppendFile(const Address& source, const Work& work) {
   constexpr int64_t kPiece = 1 << 20;
   CKPT_ASSIGN_OR_RETURN(const auto file, OpenFile(source));
+  const auto plan = DownloadPlan::OfWhole(*file);
   for (int64_t at = 0; at < file->size(); at += kPiece) {
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
     CKPT_ASSIGN_OR_RETURN(const std::string piece,

@@ -12,7 +12,7 @@ OverwriteCheck::OverwriteCheck(std::span<const Address> files) {
 absl::Status OverwriteCheck::CheckNoneSince() const {
   for (const Entry& before : files_) {
     const absl::StatusOr<Entry> now = Stat(before.address);
-    if (now.ok() && now->identity == before.identity && now->Version() != before.Version())
+    if (now.ok() && now->identity == before.identity && now->version != before.version)
       return absl::AbortedError(before.address.text() +
                                 " was written to while it was read; try again");
   }

@@ -7,14 +7,19 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/storage/local.h"
+#include "core/storage/remote/storages.h"
 
 namespace ckptscope {
 
-std::string Entry::Version() const {
-  return fmt::format("{} {}", size, modified.time_since_epoch().count());
+const Storage& StorageOf(const Address& address) {
+  if (!address.is_remote()) return LocalStorage();
+  if (address.is_web()) return HttpStorage();
+  const std::string_view scheme = address.scheme();
+  if (scheme == "s3") return S3Storage();
+  if (scheme == "gs") return GoogleStorage();
+  if (scheme == "hf") return HubStorage();
+  return scheme == "ssh" ? SshStorage() : UnknownStorage();
 }
-
-const Storage& StorageOf(const Address& /*address*/) { return LocalStorage(); }
 
 absl::StatusOr<Entry> Stat(const Address& address, const Work& work) {
   return StorageOf(address).Stat(address, work);
@@ -56,7 +61,7 @@ bool IsSameFile(const Address& a, const Address& b) {
 
 std::string VersionOf(const Address& address) {
   const absl::StatusOr<Entry> entry = Stat(address);
-  return entry.ok() ? entry->Version() : "";
+  return entry.ok() ? entry->version : "";
 }
 
 }  // namespace ckptscope

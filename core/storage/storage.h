@@ -24,8 +24,9 @@ struct Entry {
   std::chrono::system_clock::time_point modified;
   std::string identity;  // The same for every address of one file.
 
-  // Changes whenever the file is written.
-  std::string Version() const;
+  // It changes whenever the file is written. It is empty where a server does not tell, and in a web
+  // server's listing, which also lacks the size.
+  std::string version;
 };
 
 // A place where inputs are kept. Every call is thread-safe, and stops when `work` is cancelled.
@@ -62,5 +63,19 @@ bool IsFolder(const Address& address);
 bool IsSameFile(const Address& a, const Address& b);
 // Empty if the file is missing.
 std::string VersionOf(const Address& address);
+// False if a server does not list the folder. ListFolder then gives the files that the job has
+// found.
+bool HasListing(const Address& folder);
+// Lets a remote storage look the files up together, before the job asks for them one by one.
+void WillStat(std::span<const Address> addresses);
+
+// Call this with each address that the user gives or accepts, since the program connects to no
+// other server. A password and a query are kept in memory, for that server alone.
+Address GivenByUser(const std::string& typed);
+// False for a URL whose server the user has not accepted.
+bool MayConnectTo(const Address& address);
+
+// What this process has downloaded so far.
+int64_t DownloadedBytes();
 
 }  // namespace ckptscope

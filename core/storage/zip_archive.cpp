@@ -8,10 +8,12 @@
 #include <unistd.h>
 
 #include "core/base/checksum.h"
+#include "core/base/memo.h"
 #include "core/base/numbers.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/storage/file_cursor.h"
+#include "core/storage/remote/download_plan.h"
 
 namespace ckptscope {
 
@@ -124,6 +126,9 @@ class FilePart final : public File {
     return wanted.FitsIn(size()) ? file_->ReadAt(offset_ + offset, out) : EndsEarly(wanted);
   }
   absl::Status CheckUnchanged() const override { return file_->CheckUnchanged(); }
+  FileRange RemotePlaceOf(ByteRange range) const override {
+    return file_->RemotePlaceOf({offset_ + range.offset, range.size});
+  }
 
  private:
   std::shared_ptr<const File> file_;
@@ -140,14 +145,25 @@ class MemberFile final : public File {
   absl::Status ReadAt(int64_t offset, std::span<std::byte> out) const override {
     const ByteRange wanted{offset, std::ssize(out)};
     if (!wanted.FitsIn(size())) return EndsEarly(wanted);
-    std::call_once(once_, [this] { start_ = Locate(); });
-    CKPT_RETURN_IF_ERROR(start_.status());
-    if (member_.method != kDeflated) return shared_->file->ReadAt(*start_ + offset, out);
+    CKPT_ASSIGN_OR_RETURN(const int64_t start, start_.Get([this] { return Locate(); }));
+    if (member_.method != kDeflated) return shared_->file->ReadAt(start + offset, out);
     const ssize_t got =
-        pread(fileno(shared_->inflated.get()), out.data(), out.size(), *start_ + offset);
+        pread(fileno(shared_->inflated.get()), out.data(), out.size(), start + offset);
     return got == std::ssize(out) ? absl::OkStatus() : CannotUnpack();
   }
   absl::Status CheckUnchanged() const override { return shared_->file->CheckUnchanged(); }
+
+  // The size of the member's header is not known before it has been downloaded too.
+  FileRange RemotePlaceOf(ByteRange range) const override {
+    const int64_t slack = 256 + std::ssize(member_.name);
+    if (member_.method == kDeflated) range = {0, member_.stored_size};
+    const File& zip = *shared_->file;
+    if (!ByteRange{member_.header_offset, range.end()}.FitsIn(zip.size())) return {};
+    const int64_t start = member_.header_offset + range.offset;
+    FileRange place = zip.RemotePlaceOf({start, std::min(range.size + slack, zip.size() - start)});
+    place.slack = slack;
+    return place;
+  }
 
  private:
   absl::Status CannotUnpack() const {
@@ -206,8 +222,7 @@ class MemberFile final : public File {
 
   std::shared_ptr<ZipArchive::Shared> shared_;
   ZipArchive::Member member_;
-  mutable std::once_flag once_;
-  mutable absl::StatusOr<int64_t> start_;  // In the zip file, or in the temporary file.
+  Once<absl::StatusOr<int64_t>> start_;  // In the zip file, or in the temporary file.
 };
 
 // The distance from `offset` to the next `signature`, if that is near.
@@ -285,6 +300,7 @@ std::shared_ptr<const File> ZipArchive::OpenMember(const Member& member) const {
 
 absl::Status VerifyCrc32(const File& member, uint32_t crc, const Work& work) {
   constexpr int64_t kChunk = 256 << 10;
+  const auto plan = DownloadPlan::OfWhole(member);
   std::vector<std::byte> buffer(std::min(kChunk, member.size()));
   Checksum read;
   for (int64_t at = 0; at < member.size(); at += kChunk) {

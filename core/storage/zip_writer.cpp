@@ -10,6 +10,7 @@
 #include "core/base/scratch_bytes.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/storage/remote/download_plan.h"
 #include "core/storage/zip_archive.h"
 
 namespace ckptscope {
@@ -80,6 +81,7 @@ absl::Status ZipWriter::Add(std::string_view name, const File& source, std::opti
                             const Work& work) {
   return Add(name, source.size(), [&]() -> absl::StatusOr<uint32_t> {
     constexpr int64_t kPiece = 256 << 10;
+    const auto plan = DownloadPlan::OfWhole(source);
     Checksum read;
     for (int64_t at = 0; at < source.size(); at += kPiece) {
       CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());

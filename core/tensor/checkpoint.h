@@ -15,6 +15,7 @@
 #include "core/base/memo.h"
 #include "core/base/status.h"
 #include "core/base/work.h"
+#include "core/storage/file.h"
 #include "core/tensor/dtype.h"
 #include "core/tensor/encoding.h"
 #include "core/tensor/shape.h"
@@ -201,6 +202,10 @@ class Checkpoint {
 
   // Passes `sink` the stored bytes of a slice that is neither numbers nor strings, in chunks.
   virtual absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const;
+
+  // Where a stored slice lies, so that it can be downloaded ahead. The file is null if that is
+  // unknown.
+  virtual FileRange PlaceOf(SliceRef /*slice*/) const { return {}; }
 
   // What the format's writer needs to copy the tensor faithfully. Usually null.
   virtual const FormatData* FormatDataOf(TensorId /*tensor*/) const { return nullptr; }

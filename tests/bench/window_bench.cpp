@@ -95,7 +95,7 @@ class WindowBench {
         runFor(20);
       }
     });
-    shown<QTabBar>().setCurrentIndex(1);
+    m_window.showTab(u"Rules"_qs);
     measure("typing a pattern", [&] { typeInto("Pattern", "block_1.*kernel"); });
     reportMemory("with Warm Start too");
   }

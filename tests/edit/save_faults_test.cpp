@@ -193,6 +193,7 @@ INSTANTIATE_TEST_SUITE_P(Outputs, SaveFaults, testing::ValuesIn(AllScenes()),
 
 // Its time is put back, so that only the checksum can tell.
 TEST(ExportFaults, BytesThatChangeWhileTheyAreWrittenRefuseIt) {
+  SetThreadCount(1);  // Others would have read to the end before the first write.
   for (const char* name : {"out.npy", "out.npz", "out.safetensors", "out.csv"}) {
     const TempFolder folder;
     const auto model = OpenModel(BundleBuilder()
@@ -212,6 +213,7 @@ TEST(ExportFaults, BytesThatChangeWhileTheyAreWrittenRefuseIt) {
     EXPECT_THAT(status, FailsWith("checksum")) << name;
     EXPECT_EQ(TreeOf(folder.path()).size(), 2) << name;
   }
+  SetThreadCount(0);
 }
 
 TEST(ExportFaults, AnArchiveIsWrittenLikeAnyOtherFile) {

@@ -39,7 +39,7 @@ def why_forbidden(source, included, order, pages):
         is_table = source.count("/") == 2
         if not is_table and source.split("/")[2] != included.split("/")[2]:
             return "a format includes no other format"
-    if own == other:
+    if own == other or (own, other) == ("app/python", "app/cli"):
         return None
     if other == "core/formats":
         is_allowed = source.startswith("app/") and included == "core/formats/formats.h"

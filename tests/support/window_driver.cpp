@@ -20,6 +20,7 @@ namespace ckptscope::test {
 
 WindowDriver::WindowDriver()
     : settings(ui::fromPath(folder / "settings.ini"), QSettings::IniFormat) {
+  qputenv("CKPT_CACHE_DIR", m_cache.path().c_str());
   ui::applyTheme(ui::Theme::Light);
   restart();
 }
@@ -157,7 +158,7 @@ void WindowDriver::chooseOption(const char* comboName, int steps) {
   settle();
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): each call takes one path away.
+// NOLINTNEXTLINE(misc-no-recursion): it only starts a timer.
 void WindowDriver::answerFileDialogs(std::vector<fs::path> paths) {
   if (paths.empty()) return;
   QTimer::singleShot(0, [paths = std::move(paths)] {
@@ -208,10 +209,11 @@ void WindowDriver::chooseOption(const char* comboName, const char* text) {
   chooseOption(comboName, wanted - combo.currentIndex());
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): it only starts a timer.
 void WindowDriver::answerQuestion(QMessageBox::StandardButton answer) {
   QTimer::singleShot(0, [answer] {
     auto* question = qobject_cast<QMessageBox*>(QApplication::activeModalWidget());
-    ASSERT_NE(question, nullptr);
+    if (question == nullptr) return answerQuestion(answer);  // It may follow a job.
     question->button(answer)->click();
   });
 }

@@ -85,6 +85,7 @@ class WindowDriver : public testing::Test {
   QWidget& findShown(const QMetaObject& type, const QString& name) const;
   QWidget& focused() const;
 
+  TempFolder m_cache;
   std::unique_ptr<QObject> m_modelTesters;  // Destroyed before the models.
 };
 

@@ -112,4 +112,17 @@ void BrowsePage::showNode(NodeId node) {
                                            : displayName(document->tree.PathOf(node)));
 }
 
+std::optional<Page::Download> BrowsePage::pendingDownload() const {
+  const StatisticsStore& statistics = m_session.statistics();
+  if (m_session.save() == nullptr || !m_session.save()->address.is_remote() ||
+      !statistics.isPaused() || statistics.isComplete())
+    return std::nullopt;
+  return Download{tr("Only what you select is downloaded. Statistics and findings for the whole "
+                     "checkpoint need %1 more.")
+                      .arg(bytesText(statistics.bytesLeft())),
+                  tr("Download and Scan")};
+}
+
+void BrowsePage::acceptDownload() { m_session.statistics().resume(); }
+
 }  // namespace ckptscope::ui

@@ -30,6 +30,8 @@ class BrowsePage : public QSplitter, public Page {  // NOLINT(misc-multiple-inhe
   void showFinding(const Finding& finding);
 
   void takeFocus() override { m_treePane->tree().setFocus(); }
+  std::optional<Download> pendingDownload() const override;
+  void acceptDownload() override;
   void restoreLayout(const QSettings& settings) override;
   void saveLayout(QSettings& settings) const override;
 

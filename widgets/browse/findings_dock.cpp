@@ -105,9 +105,11 @@ void FindingsDock::showSummary() {
     m_summary->setIconText(brief);
     m_explanation->setText(whole);
   };
-  if (m_session.statistics().isPaused() && !findings) {
+  if (m_session.save() != nullptr && m_session.statistics().isPaused() && !findings) {
     say(themedIcon("note"), tr("Not checked"),
-        tr("The check runs after the scan. Resume the scan in the status bar."));
+        m_session.save()->address.is_remote()
+            ? tr("The check runs after the scan, which the Browse page offers.")
+            : tr("The check runs after the scan. Resume the scan in the status bar."));
   } else if (m_session.findings().isStopped()) {
     say(themedIcon("note"), tr("Not checked"),
         tr("The check was cancelled. Close and reopen this list to restart the check."));

@@ -247,7 +247,9 @@ void ScopePanel::showVerdict() {
   QStringList sentences;
   if (!m_document->checkpoint->is_listing_complete())
     sentences << tr("Part of the index is lost, so tensors may be missing here.");
-  if (!m_document->model->save().has_values) sentences << tr("This graph has no stored values.");
+  if (const Save& save = m_document->model->save();
+      !save.has_values && !save.format->holds_summaries)
+    sentences << tr("This graph has no stored values.");
   if (unreadable > 0) sentences << tr("%1 cannot be read.").arg(countedText(unreadable, "tensor"));
   if (nonFinite > 0)
     sentences << tr("NaN or infinity found in %1.").arg(countedText(nonFinite, "tensor"));

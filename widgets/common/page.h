@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+
+#include <QString>
 
 #include "widgets/common/message_bar.h"
 
@@ -30,6 +33,14 @@ class Page {
 
   // Rereads any checkpoints that the page shows other than the session's own.
   virtual void reload() {}
+
+  // What the page would have to download in order to show all. It waits for acceptDownload().
+  struct Download {
+    QString explanation;
+    QString action;
+  };
+  virtual std::optional<Download> pendingDownload() const { return std::nullopt; }
+  virtual void acceptDownload() {}
 
   virtual void restoreLayout(const QSettings& settings) = 0;
   virtual void saveLayout(QSettings& settings) const = 0;

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/base/numbers.h"
 #include "widgets/common/text.h"
 #include "widgets/session/session.h"
 
@@ -189,6 +190,24 @@ void CompareDocument::open() {
                   });
 }
 
+int64_t CompareDocument::bytesToDownload() const {
+  if (!m_compared || m_compared->hasReadBytes || isReading()) return 0;
+  int64_t bytes = 0;
+  for (const Inventory* side : {&m_compared->comparison->a(), &m_compared->comparison->b()}) {
+    if (!side->model().save().address.is_remote()) continue;
+    for (const TensorInfo& tensor : side->model().stored().tensors())
+      bytes = SaturatingAdd(bytes, tensor.bytes);
+  }
+  return bytes;
+}
+
+void CompareDocument::acceptDownload() {
+  if (!m_latest) return;
+  m_acceptedPaths = m_paths;
+  readBytes();
+  Q_EMIT changed();
+}
+
 void CompareDocument::readBytes() {
   m_bytesJob.start(
       [compared = m_latest.value()](const Work& work) {
@@ -226,7 +245,9 @@ void CompareDocument::publish(Compared compared) {
         m_compared = std::move(added);
         // Start the byte comparison after the checksum result is shown, so that the two arrive in
         // order.
-        if (std::exchange(m_awaitsBytes, false)) readBytes();
+        if (std::exchange(m_awaitsBytes, false) &&
+            (m_acceptedPaths == m_paths || bytesToDownload() == 0))
+          readBytes();
         Q_EMIT changed();
       });
 }

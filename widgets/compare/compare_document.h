@@ -42,6 +42,9 @@ class CompareDocument : public QObject {
   const Pairing& pairing() const { return m_pairing; }
   // Null until both checkpoints have opened.
   const ComparedPtr& compared() const { return m_compared; }
+  // Remote values are compared only on request. Zero unless they wait for that.
+  int64_t bytesToDownload() const;
+  void acceptDownload();
   bool isReading() const { return m_bytesJob.isRunning(); }
 
   void setPath(size_t side, const std::filesystem::path& path);
@@ -68,6 +71,7 @@ class CompareDocument : public QObject {
 
   Session& m_session;
   std::array<std::filesystem::path, 2> m_paths;
+  std::array<std::filesystem::path, 2> m_acceptedPaths;
   std::optional<size_t> m_followingSide = 0;
   std::optional<size_t> m_editedSide;
   std::weak_ptr<const Model> m_followed;

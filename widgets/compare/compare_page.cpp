@@ -272,4 +272,15 @@ void ComparePage::exportReport() {
       });
 }
 
+std::optional<Page::Download> ComparePage::pendingDownload() const {
+  const int64_t bytes = m_document->bytesToDownload();
+  if (bytes == 0) return std::nullopt;
+  return Download{
+      tr("Only names, shapes and checksums are compared so far. Comparing the values downloads %1.")
+          .arg(bytesText(bytes)),
+      tr("Download and Compare")};
+}
+
+void ComparePage::acceptDownload() { m_document->acceptDownload(); }
+
 }  // namespace ckptscope::ui

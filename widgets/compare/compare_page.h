@@ -31,6 +31,8 @@ class ComparePage : public QWidget, public Page {  // NOLINT(misc-multiple-inher
   std::string selectedPath() const override;
   void reload() override { m_document->reload(); }
   void takeFocus() override;
+  std::optional<Download> pendingDownload() const override;
+  void acceptDownload() override;
   void restoreLayout(const QSettings& settings) override;
   void saveLayout(QSettings& settings) const override;
 

@@ -110,6 +110,10 @@ bool mayReplaceCheckpoint(QWidget* parent, const QString& title, const absl::Sta
 }
 
 std::filesystem::path stemOf(const Model& original) {
+  if (const Address& address = original.save().address; address.is_remote()) {
+    const std::string name = address.name();
+    return toPath(QDir::homePath()) / name.substr(0, name.size() - ownSuffixOf(original).size());
+  }
   if (const std::optional<Package>& package = original.description().package)
     return absolute(package->folder.path()).lexically_normal();
   const std::filesystem::path& path = original.save().address.path();

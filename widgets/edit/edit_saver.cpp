@@ -29,6 +29,12 @@ absl::StatusOr<RevisionPtr> wholeRevision(const EditStore::Replayer& replayer, c
       MessageOf(replay.error));
 }
 
+std::vector<fs::path> filesOfSteps(const Recipe& recipe) {
+  std::vector<fs::path> files;
+  for (const Step& step : recipe) files.insert(files.end(), step.files.begin(), step.files.end());
+  return files;
+}
+
 // The name does not end in a number, so that it is not mistaken for a later save of the run.
 fs::path suggestionFor(const Model& model) {
   const fs::path beside = stemOf(model).native() + "-edited";
@@ -170,7 +176,8 @@ void EditSaver::readRecipe() {
                     [this](const absl::StatusOr<Recipe>& recipe) {
                       if (!recipe.ok()) {
                         Q_EMIT message(MessageBar::Kind::Error, errorText(recipe.status()));
-                      } else if (m_session.edits().original()) {
+                      } else if (m_session.edits().original() &&
+                                 m_session.mayConnectTo(filesOfSteps(*recipe), tr("This recipe"))) {
                         m_session.edits().append(*recipe, tr("Apply Recipe"));
                       }
                     });

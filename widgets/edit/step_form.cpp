@@ -178,7 +178,7 @@ void StepForm::addFlag(const QString& label, const QString& text, const QString&
 void StepForm::addFile(const QString& label, size_t number) {
   QLineEdit* line =
       addText(label, fromPath(m_step.files[number]), {}, [this, number](const QString& path) {
-        m_step.files[number] = toPath(path.isEmpty() ? path : QFileInfo(path).absoluteFilePath());
+        m_step.files[number] = Address(toPath(path)).Absolute().path();
       });
   QAction* browse = line->addAction(themedIcon("folder"), QLineEdit::TrailingPosition);
   browse->setToolTip(tr("Choose a file"));

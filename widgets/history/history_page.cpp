@@ -111,7 +111,7 @@ QWidget* HistoryPage::makeLeftSide() {
   m_open->setToolTip(tr("Browse the selected save"));
   m_compare->setAccessibleName(tr("Compare saves"));
   m_compare->setToolTip(tr("Compare two selected saves, or one save with the previous save"));
-  m_average->setToolTip(tr("Make a checkpoint that is the mean of the selected TensorFlow saves"));
+  m_average->setToolTip(tr("Make a checkpoint that is the mean of the selected saves"));
   connect(m_average, &QPushButton::clicked, this,
           [this] { Q_EMIT averageRequested(chosenSaves(false)); });
   connect(m_saves, &QTreeWidget::itemSelectionChanged, this, &HistoryPage::enableButtons);
@@ -153,7 +153,9 @@ void HistoryPage::showRuns() {
                   .arg(countedText(static_cast<int64_t>(run->history.waiting), "save"));
   if (run && !run->verdict.details.empty())
     caption.prepend(displayText(run->verdict.details) + u' ');
-  if (m_run->isPaused()) caption = tr("Reading was cancelled. Reload (F5) to continue.");
+  if (m_run->isPaused()) caption = tr("Reading has stopped. Reload (F5) to continue.");
+  if (!m_run->problem().isEmpty())
+    caption = tr("New saves may be missing: %1.").arg(m_run->problem());
   if (run && !run->scalars.problem().ok()) caption += u' ' + errorText(run->scalars.problem());
   m_caption->setText(
       overlay ? tr("%1 In the second run: %2.").arg(caption, displayText(overlay->verdict.headline))
@@ -162,6 +164,27 @@ void HistoryPage::showRuns() {
   m_model->setRunHistory(run);
   showSaves();
   showPlots();
+  Q_EMIT runsChanged();
+}
+
+std::optional<Page::Download> HistoryPage::pendingDownload() const {
+  int64_t saves = 0;
+  int64_t bytes = 0;
+  for (const RunFollower* follower : {m_run, m_overlay}) {
+    const RunHistoryPtr& run = follower->runHistory();
+    if (!run || !run->bytesToDownload) continue;
+    saves += static_cast<int64_t>(run->history.waiting);
+    bytes += *run->bytesToDownload;
+  }
+  if (saves == 0) return std::nullopt;
+  return Download{tr("This page needs to scan %1, of %2. Each is read twice, and later saves are "
+                     "scanned as they appear.")
+                      .arg(countedText(saves, "remote save"), bytesText(bytes)),
+                  tr("Download and Scan")};
+}
+
+void HistoryPage::acceptDownload() {
+  for (RunFollower* run : {m_run, m_overlay}) run->acceptDownload();
 }
 
 void HistoryPage::showSaves() {
@@ -173,7 +196,7 @@ void HistoryPage::showSaves() {
   m_listed =
       m_run->runHistory() ? m_run->runHistory()->history.snapshots : std::vector<SnapshotPtr>();
   for (const SnapshotPtr& snapshot : m_listed) {
-    const QString name = displayText(snapshot->save.address.name());
+    const QString name = displayText(snapshot->address().name());
     const int64_t bad = std::ssize(snapshot->non_finite_keys);
     QString state = bad == 0 ? tr("finite") : tr("%1 not finite").arg(countedText(bad, "tensor"));
     const RunVerdict& verdict = m_run->runHistory()->verdict;

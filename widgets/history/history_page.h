@@ -36,11 +36,14 @@ class HistoryPage : public QWidget, public Page {  // NOLINT(misc-multiple-inher
   std::string selectedPath() const override;
   void reload() override;
   void takeFocus() override;
+  std::optional<Download> pendingDownload() const override;
+  void acceptDownload() override;
   void restoreLayout(const QSettings& settings) override;
   void saveLayout(QSettings& settings) const override;
 
  Q_SIGNALS:
   void failed(const QString& message);
+  void runsChanged();
   void openRequested(const std::filesystem::path& save);
   // Oldest first.
   void averageRequested(const std::vector<std::filesystem::path>& saves);

@@ -31,7 +31,7 @@ std::vector<SnapshotPtr> readableSnapshots(const RunHistoryPtr& run) {
 
 LinePlot::Series seriesOf(std::span<const SnapshotPtr> run, const std::string& path,
                           std::optional<double> ScopeFigures::* figure) {
-  LinePlot::Series series{displayText(run.front()->save.address.parent().name())};
+  LinePlot::Series series{displayText(run.front()->address().parent().name())};
   for (size_t i = 0; i < run.size(); ++i) {
     const ScopeFigures figures = FiguresOf(*run[i], path);
     const auto step = static_cast<double>(run[i]->Position().value_or(i));
@@ -334,8 +334,8 @@ void HistoryPlots::showScalar() {
   const std::string tag = m_tags->currentData().toByteArray().toStdString();
   for (const RunHistoryPtr& run : m_runs) {
     if (!run || !run->latest || !run->scalars.series().contains(tag)) continue;
-    LinePlot::Series& line = lines.emplace_back(
-        LinePlot::Series{displayText(run->latest->save.address.parent().name())});
+    LinePlot::Series& line =
+        lines.emplace_back(LinePlot::Series{displayText(run->latest->address().parent().name())});
     for (const auto& [step, value] : run->scalars.series().at(tag).points())
       line.points.emplace_back(static_cast<double>(step), value);
   }

@@ -52,7 +52,7 @@ bool HistoryTreeModel::holdsCulprit(NodeId node) const {
 
 QString positionText(const Snapshot& snapshot) {
   return snapshot.Position() ? countText(*snapshot.Position())
-                             : displayText(snapshot.save.address.name());
+                             : displayText(snapshot.address().name());
 }
 
 }  // namespace ckptscope::ui

@@ -1,10 +1,14 @@
 #include "widgets/history/run_follower.h"
 
 #include <ranges>
+#include <set>
 
+#include "core/base/numbers.h"
 #include "core/compare/history_summary.h"
 #include "core/model/locate.h"
+#include "core/summaries/summaries.h"
 #include "widgets/common/text.h"
+#include "widgets/session/session.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -13,6 +17,7 @@ struct PollResult {
   Save member;
   std::vector<Save> saves;
   bool hasChanged = false;
+  absl::Status failure;  // Of the storage.
 };
 
 absl::StatusOr<PollResult> pollRun(const std::filesystem::path& path,
@@ -37,7 +42,19 @@ std::shared_ptr<const Branches> branchesOf(const Snapshot& latest, const RunHist
   return std::make_shared<const Branches>(TreeOfTraces(latest));
 }
 
-absl::StatusOr<RunHistoryPtr> readMoreSaves(const RunHistoryPtr& known, std::span<const Save> saves,
+int64_t bytesOfSavesNotIn(const History& history, std::span<const Save> saves) {
+  std::set<Address> read;
+  for (const SnapshotPtr& snapshot : history.snapshots) read.insert(snapshot->save.address);
+  int64_t bytes = 0;
+  for (const Save& save : saves) {
+    for (const Address& file : read.contains(save.address) ? std::vector<Address>() : save.files)
+      bytes = SaturatingAdd(bytes, Stat(file).value_or(Entry()).size);
+  }
+  return bytes;
+}
+
+absl::StatusOr<RunHistoryPtr> readMoreSaves(const RunHistoryPtr& known,
+                                            const std::vector<Save>& saves, bool mayRead,
                                             const Work& work) {
   auto runHistory = std::make_shared<RunHistory>();
   // The page redraws everything after each batch, so the time budget grows with the history.
@@ -45,11 +62,15 @@ absl::StatusOr<RunHistoryPtr> readMoreSaves(const RunHistoryPtr& known, std::spa
       known && known->latest ? known->history.snapshots.size() * known->latest->traces.size() : 0;
   const std::chrono::milliseconds timeBudget(200 + (traces / 200));
   CKPT_ASSIGN_OR_RETURN(runHistory->history,
-                        Advance(known ? known->history : History{}, saves, work, timeBudget));
+                        Advance(known ? known->history : History{}, saves, work,
+                                mayRead ? timeBudget : std::chrono::hours(1),
+                                SourceOfSnapshots({.is_cache = true}, saves, mayRead)));
+  if (!mayRead && runHistory->history.waiting > 0)
+    runHistory->bytesToDownload = bytesOfSavesNotIn(runHistory->history, saves);
   runHistory->verdict = VerdictOf(runHistory->history);
   if (known) runHistory->scalars = known->scalars;
   // The saves come first, since a long run's event files can take a while.
-  if (runHistory->history.waiting == 0) runHistory->scalars.Update(saves, work);
+  if (mayRead && runHistory->history.waiting == 0) runHistory->scalars.Update(saves, work);
   runHistory->latest = runHistory->history.LatestReadable();
   if (!runHistory->latest) return runHistory;
   runHistory->branches = branchesOf(*runHistory->latest, known);
@@ -68,7 +89,7 @@ RunHistoryPtr withFailedSavesReset(RunHistory runHistory) {
 RunFollower::RunFollower(JobRunner& runner, QObject* parent)
     : QObject(parent), m_pollJob(runner), m_readJob(runner, tr("Reading saves")) {
   // Poll, since network file systems do not report changes.
-  m_pollTimer.setInterval(2000);
+
   connect(&m_pollTimer, &QTimer::timeout, this, &RunFollower::poll);
   connect(&m_readJob, &Job::interrupted, this, [this] {
     m_isPaused = true;
@@ -86,6 +107,9 @@ void RunFollower::follow(const std::filesystem::path& path, std::optional<Save> 
   m_path = path;
   m_member = std::move(member);
   m_runHistory.reset();
+  m_mayRead = !Address(path).is_remote();
+  m_problem.clear();
+  m_pollTimer.setInterval(pollIntervalFor(path));
   pollNow();
   Q_EMIT changed();
 }
@@ -94,6 +118,18 @@ void RunFollower::setWatched(bool isWatched) {
   m_isWatched = isWatched;
   isWatched ? m_pollTimer.start() : m_pollTimer.stop();
   poll();
+}
+
+void RunFollower::acceptDownload() {
+  m_mayRead = true;
+  m_readJob.stop();
+  if (m_runHistory) {
+    RunHistory accepted = *m_runHistory;
+    accepted.bytesToDownload.reset();
+    m_runHistory = std::make_shared<const RunHistory>(std::move(accepted));
+  }
+  pollNow();
+  Q_EMIT changed();
 }
 
 void RunFollower::pollNow() {
@@ -107,25 +143,33 @@ void RunFollower::poll() {
   if (!m_isWatched || m_isPaused || m_path.empty() || m_pollJob.isRunning() ||
       m_readJob.isRunning())
     return;
-  m_pollJob.start([path = m_path, member = m_member,
-                   known = m_runHistory](const Work&) { return pollRun(path, member, known); },
-                  [this](absl::StatusOr<PollResult> found) {
-                    if (!found.ok()) {
-                      setRun({});
-                      Q_EMIT failed(errorText(found.status()));
-                      return;
-                    }
-                    m_member = found->member;
-                    if (found->hasChanged) advance(std::move(found->saves));
-                  });
+  m_pollJob.start(
+      [path = m_path, member = m_member, known = m_runHistory](const Work&) {
+        const absl::StatusOr<PollResult> found = pollRun(path, member, known);
+        const absl::Status failure = TakeFailureOfJob();
+        return failure.ok() ? found : PollResult{.failure = failure};
+      },
+      [this](absl::StatusOr<PollResult> found) {
+        if (!found.ok()) {
+          setRun({});
+          Q_EMIT failed(errorText(found.status()));
+          return;
+        }
+        if (const QString problem = errorText(found->failure);
+            std::exchange(m_problem, problem) != problem)
+          Q_EMIT changed();
+        if (!found->failure.ok()) return;
+        m_member = found->member;
+        if (found->hasChanged) advance(std::move(found->saves));
+      });
 }
 
 void RunFollower::advance(std::vector<Save> saves) {
-  m_readJob.start([known = m_runHistory, saves = std::move(saves)](
-                      const Work& work) { return readMoreSaves(known, saves, work); },
+  m_readJob.start([known = m_runHistory, saves = std::move(saves), mayRead = m_mayRead](
+                      const Work& work) { return readMoreSaves(known, saves, mayRead, work); },
                   [this](const absl::StatusOr<RunHistoryPtr>& runHistory) {
                     m_runHistory = runHistory.value_or(m_runHistory);
-                    if (m_runHistory && m_runHistory->history.waiting > 0) poll();
+                    if (m_mayRead && m_runHistory && m_runHistory->history.waiting > 0) poll();
                     Q_EMIT changed();
                   });
 }

@@ -20,6 +20,7 @@ struct RunHistory {
   SnapshotPtr latest;                        // The last readable save, or null.
   std::shared_ptr<const Branches> branches;  // Each item is a trace of `latest`.
   std::vector<NodeHistory> nodes;
+  std::optional<int64_t> bytesToDownload;  // Of the saves that wait for the user's consent.
 };
 
 using RunHistoryPtr = std::shared_ptr<const RunHistory>;
@@ -38,6 +39,11 @@ class RunFollower : public QObject {
   // Null until the folder has been listed.
   const RunHistoryPtr& runHistory() const { return m_runHistory; }
   bool isPaused() const { return m_isPaused; }
+
+  // Why the last look at a remote run failed. It is tried again.
+  const QString& problem() const { return m_problem; }
+  // A remote run shows only what earlier scans have found, until this is called.
+  void acceptDownload();
 
   // Nothing is read unless the page is visible.
   void setWatched(bool isWatched);
@@ -58,6 +64,8 @@ class RunFollower : public QObject {
   RunHistoryPtr m_runHistory;
   bool m_isWatched = false;
   bool m_isPaused = false;
+  bool m_mayRead = false;
+  QString m_problem;
   QTimer m_pollTimer;
   Job m_pollJob;
   Job m_readJob;

@@ -111,7 +111,7 @@ void RunMapPanel::showSave() {
                   : std::make_shared<const LayerLayout>(LayoutOfSnapshot(*run->latest, scope)),
             figure, againstSiblings);
       },
-      [this, name = displayText(m_run->history.snapshots[save]->save.address.name())](
+      [this, name = displayText(m_run->history.snapshots[save]->address().name())](
           LayerMap::Contents contents) {
         m_layout = contents.layout;
         m_saveName->setText(name);

@@ -51,11 +51,16 @@ void Job::launch(std::function<Delivery(const Work&)> compute) {
         if (request->stop.stop_requested()) return;
         QElapsedTimer clock;
         clock.start();
+        const JobScope scope(request->stop.get_token());
         Delivery deliver;
         try {
           deliver = compute({request->stop.get_token(), &request->progress});
         } catch (...) {
-          deliver = [this, runner, why = CaughtException()] {
+          scope->Fail(CaughtException()).IgnoreError();
+        }
+        // After a storage has failed, the result might show that as damage.
+        if (const absl::Status why = scope->failure(); !why.ok()) {
+          deliver = [this, runner, why] {
             Q_EMIT interrupted();
             Q_EMIT runner->failed(why);
           };

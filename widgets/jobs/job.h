@@ -41,7 +41,7 @@ class JobRunner : public QObject {
 
  Q_SIGNALS:
   void jobStarted();
-  // A job threw an exception. The job can be started again.
+  // A job threw an exception, or its storage failed. The job can be started again.
   void failed(const absl::Status& why);
 
  private:
@@ -82,7 +82,7 @@ class Job : public QObject {
   void setFractionSource(std::function<double()> source) { m_fractionSource = std::move(source); }
 
  Q_SIGNALS:
-  // The user stopped the job, or the job threw an exception.
+  // The user stopped the job, or it failed.
   void interrupted();
 
  private:

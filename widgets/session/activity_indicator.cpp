@@ -14,6 +14,7 @@ namespace ckptscope::ui {
 ActivityIndicator::ActivityIndicator(Session& session, QWidget* parent)
     : QWidget(parent),
       m_session(session),
+      m_downloaded(makeCaption()),
       m_label(makeCaption()),
       m_bar(new QProgressBar),
       m_cancel(new QAction(themedIcon("close"), tr("&Cancel"), this)),
@@ -31,6 +32,8 @@ ActivityIndicator::ActivityIndicator(Session& session, QWidget* parent)
   m_bar->setFixedSize(22 * fontMetrics().averageCharWidth(), fontMetrics().height() + 2);
 
   auto* layout = makeFlush<QHBoxLayout>(this);
+  m_downloaded->setObjectName(u"downloaded"_qs);
+  layout->addWidget(m_downloaded);
   layout->addWidget(m_label);
   layout->addWidget(m_bar);
   for (QToolButton* button : {m_cancelButton, m_resumeButton}) {
@@ -57,13 +60,17 @@ void ActivityIndicator::refresh() {
     if (!job->label().isEmpty()) newest = job;
   }
   const bool busy = newest != nullptr;
+  m_downloaded->setText(tr("%1 downloaded").arg(bytesText(DownloadedBytes())));
+  m_downloaded->setVisible(DownloadedBytes() > 0);
+  // For a remote save, the page says what resuming would download.
+  const bool isLocal = m_session.save() != nullptr && !m_session.save()->address.is_remote();
   const bool paused =
-      !busy && m_session.statistics().isPaused() && !m_session.statistics().isComplete();
+      !busy && isLocal && m_session.statistics().isPaused() && !m_session.statistics().isComplete();
   m_label->setText(paused ? tr("Scan stopped") : QString());
   if (busy) {
     m_label->setText(newest->label());
     m_bar->setValue(qRound(100 * newest->fraction()));
-  } else {
+  } else if (m_session.runner().isIdle()) {
     m_poll.stop();
   }
   m_bar->setVisible(busy);

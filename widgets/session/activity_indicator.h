@@ -25,6 +25,7 @@ class ActivityIndicator : public QWidget {
   void refresh();
 
   Session& m_session;
+  QLabel* m_downloaded;
   QLabel* m_label;
   QProgressBar* m_bar;
   QAction* m_cancel;

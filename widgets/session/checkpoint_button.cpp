@@ -11,10 +11,11 @@
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/session/session.h"
+#include "widgets/session/url_dialog.h"
 
 namespace ckptscope::ui {
 
-CheckpointButton::CheckpointButton(const QString& name, QString placeholder, const Session& session,
+CheckpointButton::CheckpointButton(const QString& name, QString placeholder, Session& session,
                                    QWidget* parent)
     : QPushButton(parent), m_session(session), m_placeholder(std::move(placeholder)) {
   setAccessibleName(name);
@@ -43,10 +44,18 @@ void CheckpointButton::fillMenu() {
   QMenu& items = *menu();
   items.clear();
   const auto offer = [&](const QString& text, const std::filesystem::path& path) {
-    items.addAction(withoutMnemonics(text), this, [this, path] { Q_EMIT chosen(path); });
+    items.addAction(withoutMnemonics(text), this,
+                    [this, path] { Q_EMIT chosen(GivenByUser(path).path()); });
   };
   items.addAction(themedIcon("folder"), tr("Choose &Folder…"), this, [this] { ask(true); });
   items.addAction(themedIcon("file"), tr("Choose F&ile…"), this, [this] { ask(false); });
+  items.addAction(themedIcon("cloud"), tr("Choose &URL…"), this, [this] {
+    auto* dialog = new UrlDialog(
+        m_session.runner(), m_path.empty() ? m_session.location().folder : Address(m_path).parent(),
+        this);
+    connect(dialog, &UrlDialog::chosen, this, &CheckpointButton::chosen);
+    dialog->open();
+  });
   if (!m_none.isEmpty()) offer(m_none, {});
 
   const std::vector<Save>& saves = m_session.location().saves;

@@ -16,7 +16,7 @@ class CheckpointButton : public QPushButton {
 
  public:
   // `name` is for tests and screen readers. `placeholder` is shown while there is no path.
-  CheckpointButton(const QString& name, QString placeholder, const Session& session,
+  CheckpointButton(const QString& name, QString placeholder, Session& session,
                    QWidget* parent = nullptr);
 
   void setPath(const std::filesystem::path& path);
@@ -33,7 +33,7 @@ class CheckpointButton : public QPushButton {
   void fillMenu();
   void ask(bool folder);
 
-  const Session& m_session;
+  Session& m_session;
   QString m_placeholder;
   QString m_none;
   std::filesystem::path m_path;

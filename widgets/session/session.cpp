@@ -1,6 +1,9 @@
 #include "widgets/session/session.h"
 
+#include <set>
+
 #include "core/base/text.h"
+#include "widgets/common/text.h"
 
 namespace ckptscope::ui {
 
@@ -10,6 +13,7 @@ namespace {
 // it would change the target.
 std::filesystem::path normalizedPath(const std::filesystem::path& path) {
   namespace fs = std::filesystem;
+  if (Address(path).is_remote()) return path;
   std::error_code error;
   const fs::path whole = fs::absolute(path, error);
   if (error) return path;
@@ -24,6 +28,10 @@ std::filesystem::path normalizedPath(const std::filesystem::path& path) {
 
 absl::StatusOr<std::shared_ptr<const Model>> openModel(const std::filesystem::path& path) {
   return Model::OpenPath(normalizedPath(path));
+}
+
+std::chrono::seconds pollIntervalFor(const Address& folder) {
+  return std::chrono::seconds(folder.is_remote() ? 10 : 2);
 }
 
 struct Session::Attempt {
@@ -42,7 +50,7 @@ Session::Session()
   connect(&m_edits, &EditStore::replayed, this, &Session::matchView);
   connect(&m_openJob, &Job::interrupted, this, &Session::openInterrupted);
   // Poll, since network file systems do not report changes.
-  m_poll.start(2000);
+  m_poll.start(pollIntervalFor({}));
   connect(&m_poll, &QTimer::timeout, this, &Session::lookForSaves);
 }
 
@@ -51,36 +59,59 @@ const Save* Session::save() const {
 }
 
 void Session::open(const std::filesystem::path& path, std::function<void()> then) {
-  m_openJob.start(
+  startOpening(
       [path, keys = m_showsKeys](const Work& work) -> Attempt {
         auto location = Locate(normalizedPath(path), work);
         if (!location.ok()) return {.error = location.status()};
         if (location->is_ambiguous) return {.location = *std::move(location)};
         return tryOpening(*std::move(location), keys);
       },
-      [this, then = std::move(then)](Attempt attempt) {
-        if (accept(std::move(attempt)) && then) then();
-      });
+      std::move(then));
 }
 
 void Session::openSave(Location location, size_t save) {
   if (save >= location.saves.size()) return;
   location.chosen = save;
   location.note.clear();
-  m_openJob.start([location = std::move(location),
-                   keys = m_showsKeys](const Work&) { return tryOpening(location, keys); },
-                  [this](Attempt attempt) { accept(std::move(attempt)); });
+  startOpening([location = std::move(location), keys = m_showsKeys](const Work&) {
+    return tryOpening(location, keys);
+  });
 }
 
 void Session::reload() {
   if (save() == nullptr) return;
+  startOpening([old = m_location, keys = m_showsKeys](const Work& work) -> Attempt {
+    absl::StatusOr<Location> location = LocateAgain(old, work);
+    if (!location.ok()) return {.error = location.status()};
+    return tryOpening(*std::move(location), keys);
+  });
+}
+
+void Session::startOpening(std::function<Attempt(const Work&)> open, std::function<void()> then) {
   m_openJob.start(
-      [old = m_location, keys = m_showsKeys](const Work& work) -> Attempt {
-        absl::StatusOr<Location> location = LocateAgain(old, work);
-        if (!location.ok()) return {.error = location.status()};
-        return tryOpening(*std::move(location), keys);
+      [open = std::move(open)](const Work& work) {
+        Attempt attempt = open(work);
+        const absl::Status failure = TakeFailureOfJob();
+        return failure.ok() ? std::move(attempt) : Attempt{.error = failure};
       },
-      [this](Attempt attempt) { accept(std::move(attempt)); });
+      [this, then = std::move(then)](Attempt attempt) {
+        if (accept(std::move(attempt)) && then) then();
+      });
+}
+
+bool Session::mayConnectTo(std::span<const std::filesystem::path> paths,
+                           const QString& namedBy) const {
+  std::set<std::string> servers;
+  for (const std::filesystem::path& path : paths) {
+    if (const Address address = path; !MayConnectTo(address)) servers.emplace(address.root());
+  }
+  if (servers.empty()) return true;
+  const QString question =
+      tr("%1 reads from %2. Connect there, with your credentials for that service?")
+          .arg(namedBy, displayText(JoinWords(std::vector(servers.begin(), servers.end()), "and")));
+  if (!m_mayConnect || !m_mayConnect(question)) return false;
+  for (const std::string& server : servers) GivenByUser(server);
+  return true;
 }
 
 void Session::close() {
@@ -153,6 +184,7 @@ void Session::setLocation(Location location) {
   m_listJob.stop();
   m_listedAt = {};
   m_location = std::move(location);
+  m_poll.setInterval(pollIntervalFor(m_location.folder));
   Q_EMIT locationChanged();
 }
 
@@ -168,9 +200,11 @@ void Session::lookForSaves() {
         // half written.
         const bool isQuiet = changedAt == listedAt && changedAt < std::chrono::system_clock::now() -
                                                                       std::chrono::seconds(10);
-        if (isQuiet) return std::pair(location, changedAt);
+        // Only a local folder tells when it changed.
+        if (isQuiet && !location.folder.is_remote()) return std::pair(location, changedAt);
         // If the listing fails, the old list stays and the next poll tries again.
         const absl::StatusOr<Location> current = WithCurrentSaves(location, work);
+        TakeFailureOfJob().IgnoreError();
         return current.ok() ? std::pair(*current, changedAt) : std::pair(location, Time());
       },
       [this](std::pair<Location, Time> found) {

@@ -21,6 +21,9 @@ namespace ckptscope::ui {
 // none is preferred. This blocks, so call it from a job.
 absl::StatusOr<std::shared_ptr<const Model>> openModel(const std::filesystem::path& path);
 
+// How often to look for new saves.
+std::chrono::seconds pollIntervalFor(const Address& folder);
+
 // The open checkpoint, and the jobs that work on it. A Session must outlive the widgets that use
 // it.
 class Session : public QObject {
@@ -60,6 +63,13 @@ class Session : public QObject {
   // The guard is asked before the open save and its steps are replaced or closed, and can refuse.
   void setLeaveGuard(std::function<bool()> guard) { m_mayLeave = std::move(guard); }
 
+  // Whether the servers of `paths`, which a file or a link names, may be used. The guard is asked
+  // about new ones; without a guard, they are refused.
+  bool mayConnectTo(std::span<const std::filesystem::path> paths, const QString& namedBy) const;
+  void setConnectGuard(std::function<bool(const QString& question)> guard) {
+    m_mayConnect = std::move(guard);
+  }
+
   // Shows stored keys instead of variables. This replaces the document.
   void setShowsKeys(bool showsKeys);
 
@@ -77,6 +87,7 @@ class Session : public QObject {
   struct Attempt;
 
   static Attempt tryOpening(Location location, bool showsKeys);
+  void startOpening(std::function<Attempt(const Work&)> open, std::function<void()> then = {});
   void matchView();
   // Returns whether the attempt's save is now open.
   bool accept(Attempt attempt);
@@ -95,6 +106,7 @@ class Session : public QObject {
   EditStore m_edits;
   LabelStore m_labels;
   std::function<bool()> m_mayLeave;
+  std::function<bool(const QString&)> m_mayConnect;
   bool m_showsKeys = false;
   Location m_location;
   DocumentPtr m_document;

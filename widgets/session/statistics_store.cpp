@@ -4,6 +4,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "core/base/numbers.h"
+
 namespace ckptscope::ui {
 namespace {
 
@@ -59,7 +61,10 @@ void StatisticsStore::setDocument(DocumentPtr document) {
   m_visible.clear();
   m_finished = 0;
   m_finishedBytes = 0;
-  m_paused = m_paused && isSameSave;
+  // A remote save is scanned only on request.
+  m_paused = isSameSave ? m_paused
+                        : m_document && m_document->model->save().address.is_remote() &&
+                              m_document->model->save().has_values;
   for (size_t i = 0; isSameSave && i < count; ++i) {
     if (const auto* known = carried.at(m_document->checkpoint->OriginsOf(TensorAt(i))))
       keep(TensorAt(i), *known);
@@ -179,6 +184,14 @@ void StatisticsStore::pause() {
   for (Lane* lane : lanes()) release(*lane);
   m_paused = true;
   Q_EMIT stateChanged();
+}
+
+int64_t StatisticsStore::bytesLeft() const {
+  int64_t bytes = 0;
+  for (size_t i = 0; i < m_results.size(); ++i) {
+    if (!m_results[i]) bytes = SaturatingAdd(bytes, bytesOf(TensorAt(i)));
+  }
+  return bytes;
 }
 
 double StatisticsStore::fraction() {

@@ -38,7 +38,8 @@ class StatisticsStore : public QObject {
   void setVisible(std::vector<TensorId> tensors);
 
   bool isComplete() const { return m_finished == m_results.size(); }
-  // The user stopped the scan.
+  int64_t bytesLeft() const;
+  // The user has stopped the scan, or has not yet asked for it.
   bool isPaused() const { return m_paused; }
   void resume();
 

@@ -25,8 +25,7 @@ StartPage::StartPage(const QList<QAction*>& openActions, QWidget* parent)
     buttons->addWidget(button);
   }
   buttons->addSpacing(line / 2);
-  buttons->addWidget(
-      makeCaption(tr("or drop a run, a SavedModel or any file of a checkpoint here")), 1);
+  buttons->addWidget(makeCaption(tr("or drop a run, a model or any of its files here")), 1);
 
   auto* sampleList = new LinkList(tr("Samples"));
   const std::vector<Sample> samples = bundledSamples();

@@ -137,15 +137,21 @@ void PlanDocument::startOver(const fs::path& target) {
 }
 
 void PlanDocument::open(const fs::path& file) {
-  m_fileJob.start([file](const Work&) { return ReadPlan(file); },
-                  [this, file](absl::StatusOr<Plan> plan) {
-                    if (!plan.ok()) {
-                      Q_EMIT failed(errorText(plan.status()));
-                      return;
-                    }
-                    replacePlan(*std::move(plan), file);
-                    Q_EMIT opened();
-                  });
+  m_fileJob.start(
+      [file](const Work&) { return ReadPlan(file); },
+      [this, file](absl::StatusOr<Plan> plan) {
+        if (!plan.ok()) {
+          Q_EMIT failed(errorText(plan.status()));
+          return;
+        }
+        if (!m_session.mayConnectTo(plan->Paths(), tr("This plan"))) {
+          Q_EMIT failed(tr(
+              "The plan was not opened, since it reads from a server that you have not accepted."));
+          return;
+        }
+        replacePlan(*std::move(plan), file);
+        Q_EMIT opened();
+      });
 }
 
 void PlanDocument::save(const fs::path& file) {

@@ -106,7 +106,8 @@ Outcome RunCat(const CatArguments& options, Console& console) {
   if (ElementCount(selection.box) == 0)
     console.Report(FormatBox(selection.box) + " holds no values");
 
-  if (damage.ok() && (info.bytes <= kAlwaysVerified || selection.box == WholeBox(info.shape))) {
+  if (damage.ok() &&
+      (info.bytes <= AlwaysVerifiedIn(*input.model) || selection.box == WholeBox(info.shape))) {
     ProgressLine progress(console, "Verifying");
     progress.work().Expect(info.bytes);
     damage = VerifyTensor(checkpoint, tensor, progress.work());

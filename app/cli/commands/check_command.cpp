@@ -77,6 +77,7 @@ void PrintCheckText(const Input& input, const std::vector<Finding>& findings, Co
 Outcome RunCheck(const CheckArguments& options, Console& console) {
   if (options.most_ids < 0) return absl::InvalidArgumentError("--max-ids cannot be negative");
   CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(options.path, console));
+  if (input.model->format().holds_summaries) return HasNoValues(input.model->save());
   CKPT_ASSIGN_OR_RETURN(
       const std::vector<Finding> findings,
       CheckModel(*input.model, {.most_ids = static_cast<size_t>(options.most_ids)},

@@ -15,11 +15,12 @@ namespace {
 struct HistoryArguments {
   std::string path;
   std::optional<std::string> scope;
+  std::optional<std::string> summaries;
   bool json = false;
 };
 
 void WriteOnsetAndEvents(const History& history, JsonWriter& json) {
-  const auto prefix_of = [&](size_t i) { return history.snapshots[i]->save.address.text(); };
+  const auto prefix_of = [&](size_t i) { return history.snapshots[i]->address().text(); };
   if (const std::optional<Onset> onset = FindOnset(history)) {
     json.Key("onset").BeginObject().Key("prefix").String(prefix_of(onset->snapshot));
     json.Key("key").String(onset->key);
@@ -36,11 +37,12 @@ void WriteOnsetAndEvents(const History& history, JsonWriter& json) {
   json.EndArray();
 }
 
-void PrintHistoryJson(const History& history, const std::string& scope, Console& console) {
+void PrintHistoryJson(const History& history, const std::string& scope, bool tells_summaries,
+                      Console& console) {
   JsonWriter json(console.sink());
   json.BeginObject().Key("checkpoints").BeginArray();
   for (const SnapshotPtr& snapshot : history.snapshots) {
-    json.BeginObject().Key("prefix").String(snapshot->save.address.text());
+    json.BeginObject().Key("prefix").String(snapshot->address().text());
     if (snapshot->global_step) json.Key("global_step").Integer(*snapshot->global_step);
     json.Key("non_finite").BeginArray();
     for (const std::string& key : snapshot->non_finite_keys) json.String(key);
@@ -53,6 +55,7 @@ void PrintHistoryJson(const History& history, const std::string& scope, Console&
           .Key("relative_update")
           .Number(figures.relative_update.value_or(NAN));
     if (!snapshot->problem.ok()) json.Key("error").String(MessageOf(snapshot->problem));
+    if (tells_summaries) json.Key("from_summary").Bool(snapshot->is_from_summary);
     json.EndObject();
   }
   json.EndArray();
@@ -60,7 +63,7 @@ void PrintHistoryJson(const History& history, const std::string& scope, Console&
     json.Key("first_bad")
         .BeginObject()
         .Key("prefix")
-        .String(history.snapshots[blow_up->snapshot]->save.address.text());
+        .String(history.snapshots[blow_up->snapshot]->address().text());
     json.Key("variable")
         .String(blow_up->path)
         .Key("other_layers")
@@ -84,7 +87,7 @@ void PrintHistoryText(const History& history, const std::string& scope, Console&
     std::string bad = keys.empty() ? "" : keys.front();
     if (keys.size() > 1) bad += " and " + FormatCount(std::ssize(keys) - 1) + " more";
     if (!snapshot->problem.ok()) bad += (bad.empty() ? "" : "; ") + MessageOf(snapshot->problem);
-    table.AddRow({snapshot->save.address.name(),
+    table.AddRow({snapshot->address().name(),
                   snapshot->global_step ? FormatCount(*snapshot->global_step) : "",
                   text_of(figures.norm), text_of(figures.relative_update), bad});
   }
@@ -95,7 +98,8 @@ void PrintHistoryText(const History& history, const std::string& scope, Console&
 }
 
 Outcome RunHistory(const HistoryArguments& options, Console& console) {
-  CKPT_ASSIGN_OR_RETURN(const History history, ReadRun(options.path, console));
+  CKPT_ASSIGN_OR_RETURN(const History history,
+                        ReadRun(options.path, console, options.summaries.value_or("")));
   const Format& format = *history.snapshots.front()->save.format;
   const std::string scope = format.AsPath(options.scope.value_or(""));
   if (options.scope && std::ranges::none_of(history.snapshots, [&](const SnapshotPtr& each) {
@@ -104,7 +108,9 @@ Outcome RunHistory(const HistoryArguments& options, Console& console) {
       }))
     return absl::NotFoundError("no save in " + options.path + " has a variable or scope " +
                                Quoted(scope));
-  (options.json ? PrintHistoryJson : PrintHistoryText)(history, scope, console);
+  options.json
+      ? PrintHistoryJson(history, scope, options.summaries || format.holds_summaries, console)
+      : PrintHistoryText(history, scope, console);
   const auto is_healthy = [](const SnapshotPtr& each) {
     return each->problem.ok() && each->non_finite_keys.empty();
   };
@@ -123,9 +129,11 @@ Command HistoryCommand() {
 Examples:
   ckpt history runs/diverged
   ckpt history runs/baseline --scope encoder/dense_0 --json)",
-          .options = {{"RUN_FOLDER", "", "The folder of the saves", &options->path},
+          .options = {{"RUN_FOLDER", "", "The folder of the saves, or of their summaries",
+                       &options->path},
                       {"--scope", "NAME", "Show the norm and update of this variable or scope",
                        &options->scope},
+                      SummariesOption(options->summaries),
                       JsonOption(options->json)},
           .run = [options](Console& console) { return RunHistory(*options, console); }};
 }

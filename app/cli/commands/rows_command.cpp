@@ -122,7 +122,8 @@ bool VerifyShownVariables(const RowsArguments& options, const Model& model, Vari
   shown.push_back(variable);
   absl::Status damage;
   for (const VariableId each : shown) {
-    if (model.BytesOf(each) > kAlwaysVerified && (each != variable || options.neighbours == 0))
+    if (model.BytesOf(each) > AlwaysVerifiedIn(model) &&
+        (each != variable || options.neighbours == 0))
       continue;
     ProgressLine progress(console, "Verifying");
     progress.work().Expect(model.BytesOf(each));

@@ -12,6 +12,7 @@
 #include "core/base/json_writer.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
+#include "core/summaries/summaries.h"
 
 namespace ckptscope::cli {
 namespace {
@@ -19,6 +20,7 @@ namespace {
 struct StatsArguments {
   std::string path;
   std::optional<std::string> match;
+  std::optional<std::string> summaries;
   bool json = false;
 };
 
@@ -110,6 +112,9 @@ Outcome RunStats(const StatsArguments& options, Console& console) {
   input.ReportProblems(console);
   CKPT_ASSIGN_OR_RETURN(const std::vector<TensorId> tensors, input.Select(options.match));
 
+  CKPT_RETURN_IF_ERROR(CheckFolderOfSummaries(options.summaries.value_or("")));
+  const auto recalled =
+      options.summaries ? RecallStatistics(*input.model, *options.summaries) : std::nullopt;
   JsonWriter json(console.sink());
   TextTable table = EmptyTable();
   if (options.json)
@@ -128,8 +133,12 @@ Outcome RunStats(const StatsArguments& options, Console& console) {
       table.AddRow(RowOf(tensor, result));
     }
   };
-  CKPT_RETURN_IF_ERROR(ComputeStatistics(*input.checkpoint, tensors,
-                                         ProgressLine(console, "Scanning").work(), report));
+  if (recalled) {
+    for (const TensorId tensor : tensors) report(tensor, (*recalled)[IndexOf(tensor)]);
+  } else {
+    CKPT_RETURN_IF_ERROR(ComputeStatistics(*input.checkpoint, tensors,
+                                           ProgressLine(console, "Scanning").work(), report));
+  }
   if (options.json) {
     json.EndArray().EndObject();
   } else {
@@ -159,7 +168,7 @@ Examples:
   ckpt stats runs/baseline
   ckpt stats runs/baseline --match '^(?!.*Adam)' --json)",
       .options = {PathOption(options->path), MatchOption(options->match),
-                  JsonOption(options->json)},
+                  SummariesOption(options->summaries), JsonOption(options->json)},
       .run = [options](Console& console) { return RunStats(*options, console); }};
 }
 

@@ -8,6 +8,8 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
+#include "core/base/checksum.h"
+
 namespace ckptscope {
 
 bool IsMatrix(const Model& model, VariableId variable) {
@@ -48,7 +50,7 @@ Family FamilyOf(std::string_view name, const Shape& shape) {
     if (!absl::ascii_isdigit(name[at]) && (name[at] != '_' || !is_before_digit))
       letters += name[at];
   }
-  return Family{absl::HashOf(letters, shape) | 1};
+  return Family{StableHash(letters + FormatShape(shape)) | 1};
 }
 
 std::vector<std::optional<double>> FamilyMedians(std::span<const FamilyValue> entries,

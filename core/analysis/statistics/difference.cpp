@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/analysis/reading_plan.h"
 #include "core/analysis/scan.h"
 #include "core/analysis/statistics/pair_kernels.h"
 #include "core/base/numbers.h"
@@ -240,8 +241,12 @@ absl::StatusOr<Difference> CompareTensors(const TensorHandle& a, const TensorHan
   for (const TensorHandle* each : {&a, &b})
     CKPT_RETURN_IF_ERROR(VerifyInputsOnce(*each->checkpoint, each->id, work));
   if (IsNumeric(left.dtype) && left.dtype == right.dtype && left.shape == right.shape &&
-      left.slices == right.slices)
+      left.slices == right.slices) {
+    ReadingOrder order;
+    order.AddPair(*a.checkpoint, a.id, *b.checkpoint, b.id);
+    const auto plan = order.Plan();
     return CompareInStep(a, b, work);
+  }
 
   for (const TensorHandle* each : {&a, &b})
     CKPT_RETURN_IF_ERROR(VerifyTensor(*each->checkpoint, each->id, {work.stop}));

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <vector>
 
+#include "core/analysis/reading_plan.h"
 #include "core/analysis/scan.h"
 #include "core/analysis/statistics/binned_pass.h"
 #include "core/analysis/statistics/code_counter.h"
@@ -179,6 +180,12 @@ std::string Statistics::FormatMax(DType dtype, Precision precision) const {
 absl::StatusOr<Statistics> ComputeStatistics(const Checkpoint& checkpoint, TensorId tensor,
                                              const Work& work) {
   const TensorInfo& info = checkpoint.tensor(tensor);
+  if (info.slices.empty()) {
+    for (const auto& [home, id] : checkpoint.OriginsOf(tensor)) {
+      if (const auto* known = dynamic_cast<const KnownStatistics*>(home->FormatDataOf(id)))
+        return known->result;
+    }
+  }
   CKPT_ASSIGN_OR_RETURN(Statistics statistics, ByBestMethod(checkpoint, tensor, work));
   statistics.count = info.StoredElementCount();
   if (!statistics.figures || !IsInteger(info.dtype)) {
@@ -199,6 +206,7 @@ absl::Status ComputeStatistics(
     if (info.problem.ok()) bytes = SaturatingAdd(bytes, info.bytes);
   }
   work.Expect(bytes);
+  const auto plan = PlanReading(&checkpoint, tensors);
 
   const std::vector<size_t> starts = BatchStarts(checkpoint, tensors);
   return ParallelReduce(starts.size() - 1, [&](size_t number) -> absl::StatusOr<MergeStep> {

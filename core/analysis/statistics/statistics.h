@@ -53,6 +53,11 @@ struct Statistics {
   std::string FormatMax(DType dtype, Precision precision) const;
 };
 
+// The FormatData of a tensor of which only the statistics are kept.
+struct KnownStatistics : FormatData {
+  absl::StatusOr<Statistics> result;
+};
+
 // Reads the tensor in parallel and verifies its checksums. The result does not depend on the number
 // of threads. Progress advances by bytes; the caller must call Work::Expect.
 absl::StatusOr<Statistics> ComputeStatistics(const Checkpoint& checkpoint, TensorId tensor,

@@ -8,6 +8,7 @@
 #include "core/base/scratch_bytes.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/edit/computed/product_kernel.h"
 #include "core/tensor/computation.h"
 #include "core/tensor/float_cast.h"
 #include "core/tensor/layout.h"
@@ -78,7 +79,13 @@ class UpdatedMatrix {
     CKPT_ASSIGN_OR_RETURN(Matrix sum, Read(weight_, box));
     CKPT_ASSIGN_OR_RETURN(const Matrix left, Read(update_.left, {box[0], rank}));
     CKPT_ASSIGN_OR_RETURN(const Matrix right, Read(update_.right, {rank, box[1]}));
-    sum.noalias() += static_cast<Number>(update_.scale) * left * right;
+    if constexpr (kDType == DType::kFloat32) {
+      AddProduct({left.data(), right.data(), sum.rows(), rank.length, sum.cols(),
+                  static_cast<float>(update_.scale)},
+                 sum.data());
+    } else {
+      sum.noalias() += update_.scale * left * right;
+    }
     return sum;
   }
 

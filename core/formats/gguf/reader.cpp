@@ -33,6 +33,9 @@ class GgufCheckpoint final : public Checkpoint {
   absl::Status VerifyChecksum(SliceRef /*slice*/, const Checksum& /*read*/) const override {
     return file_->CheckUnchanged();
   }
+  FileRange PlaceOf(SliceRef slice) const override {
+    return {file_.get(), {places_[IndexOf(slice.tensor)].second, tensor(slice.tensor).bytes}};
+  }
 
  private:
   absl::Status DoReadElements(SliceRef slice, int64_t first, std::span<std::byte> out,

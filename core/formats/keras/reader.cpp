@@ -41,6 +41,10 @@ class Hdf5Checkpoint final : public Checkpoint {
       CKPT_RETURN_IF_ERROR(VerifyCrc32(*file, crc, work));
     return absl::OkStatus();
   }
+  FileRange PlaceOf(SliceRef slice) const override {
+    const auto& offset = datasets_[IndexOf(slice.tensor)].offset;
+    return offset ? FileRange{file_.get(), {*offset, tensor(slice.tensor).bytes}} : FileRange();
+  }
   const FormatData* FormatDataOf(TensorId /*tensor*/) const override { return &contents_; }
 
  private:

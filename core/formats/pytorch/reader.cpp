@@ -19,8 +19,7 @@ namespace ckptscope {
 
 struct TorchCheckpointBuilder::Storage {
   TorchContainer::Storage stored;
-  std::once_flag once;
-  absl::Status verdict;  // On its checksum, once a view of a part of it has asked.
+  Once<absl::Status> verdict;  // On its checksum, once a view of a part of it has asked.
 };
 
 struct TorchCheckpointBuilder::View {
@@ -58,9 +57,15 @@ class TorchCheckpoint final : public Checkpoint {
     if (!stored.crc) return stored.bytes->CheckUnchanged();
     if (view.is_whole)
       return read.value() == stored.crc ? absl::OkStatus() : WrongCrc32(*stored.bytes);
-    std::call_once(view.storage->once,
-                   [&] { view.storage->verdict = VerifyCrc32(*stored.bytes, *stored.crc); });
-    return view.storage->verdict;
+    return view.storage->verdict.Get([&] { return VerifyCrc32(*stored.bytes, *stored.crc); });
+  }
+
+  FileRange PlaceOf(SliceRef slice) const override {
+    const TorchView& view = ViewOf(slice);
+    if (!view.storage) return {};
+    const int64_t width = WidthOf(tensor(slice.tensor).dtype);
+    const int64_t count = std::max<int64_t>(0, view.array.End().value_or(0) - view.array.offset);
+    return {view.storage->stored.bytes.get(), {view.array.offset * width, count * width}};
   }
 
   std::optional<ChecksumValue> StoredChecksum(SliceRef slice) const override {

@@ -25,6 +25,10 @@ class SafetensorsCheckpoint final : public Checkpoint {
     return file_->CheckUnchanged();
   }
 
+  FileRange PlaceOf(SliceRef slice) const override {
+    return {file_.get(), ranges_[IndexOf(slice.tensor)]};
+  }
+
   absl::Status VerifyEncoded(SliceRef slice) const override { return tensor(slice.tensor).problem; }
 
   absl::Status ReadOpaque(SliceRef slice, ByteSink sink) const override {

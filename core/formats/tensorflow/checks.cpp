@@ -43,10 +43,20 @@ std::string FaultOfStateFile(const Address& file) {
   const absl::StatusOr<StateFile> state = ReadStateFile(file);
   if (!state.ok()) return MessageOf(state.status());
   const Address folder = file.parent() / ".";
-  const Address latest = folder / state->latest_path.native();
+  Address latest = folder / state->latest_path.native();
+  if (file.is_remote() && state->latest_path.is_absolute())
+    latest = std::string(file.root()) + state->latest_path.native();
+  // Another server is never asked because a file names it.
+  if (const Address url = state->latest_path; url.is_remote()) {
+    if (url.root() != file.root())
+      return fmt::format(
+          "the state file names {} as the latest save, but that save is on another server",
+          Quoted(url.text()));
+    latest = url;
+  }
   const std::string named = Quoted(state->latest_path.native());
-  const std::optional<ShardName> shards = ParseShardName(latest.text());
-  const auto files = FilesWithPrefix(shards ? Address(shards->stem) : latest);
+  const std::optional<ShardName> shards = ParseShardName(latest.name());
+  const auto files = FilesWithPrefix(shards ? latest.parent() / shards->stem : latest);
   if (!files.ok() && IsFolder(latest.parent())) return MessageOf(files.status());
   if (!files.ok() || files->empty())
     return fmt::format("the state file names {} as the latest save, but that save does not exist",

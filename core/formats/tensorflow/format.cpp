@@ -23,6 +23,7 @@ const Format& TensorFlowFormat() {
                               .file_patterns = kPatterns,
                               .find = FindTensorFlow,
                               .saves_among = TensorFlowSavesAmong,
+                              .likely_files = LikelyTensorFlowFiles,
                               .open = OpenTensorFlowSave,
                               .describe = DescribeTensorFlow,
                               .key_suffix = kValueSuffix,

@@ -31,6 +31,9 @@ class CombinedCheckpoint final : public Checkpoint {
     return IsLost(slice) ? Loss(slice) : Home(slice).ReadOpaque(Inner(slice), sink);
   }
 
+  FileRange PlaceOf(SliceRef slice) const override {
+    return IsLost(slice) ? FileRange() : Home(slice).PlaceOf(Inner(slice));
+  }
   const FormatData* FormatDataOf(TensorId tensor) const override {
     return IsLost({tensor}) ? nullptr : Home({tensor}).FormatDataOf(Inner({tensor}).tensor);
   }

@@ -16,6 +16,11 @@ Format WithModelLayout(Format format) {
   format.saves_among = [](std::span<const Entry> entries, const Work& work) {
     return ModelSavesAmong(Layout, entries, work);
   };
+  format.likely_files = [](const Address& folder) {
+    std::vector<Address> files;
+    for (const std::string_view name : Layout.weights_names) files.push_back(folder / name);
+    return files;
+  };
   format.open = [](const Save& save, const Work& work) {
     return OpenModelSave(Layout, save, work);
   };

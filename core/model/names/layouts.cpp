@@ -352,7 +352,8 @@ ConversionPtr ConversionOf(const Layouts& from, std::span<const VariablePart> pa
     return nullptr;
   // Converting a file keeps its keys and its axes, but may lose the names that show the layout.
   if (const Item& own = to.items()[item];
-      is_whole && origin.shape == own.shape &&
+      is_whole && origin.shape == own.shape && OnlyPermutes(first.to_usual) &&
+      OnlyPermutes(wanted.to_usual) &&
       (origin.ShortKey() == own.ShortKey() || !from.is_known() || !to.is_known()))
     return nullptr;
   const auto fits = [&](const VariablePart& part) {

@@ -135,4 +135,12 @@ std::string Describe(const Rule& rule) {
   return "Cast " + name;
 }
 
+std::vector<std::filesystem::path> Plan::Paths() const {
+  std::vector<std::filesystem::path> paths = sources;
+  paths.push_back(target);
+  for (const Rule& rule : rules)
+    paths.insert(paths.end(), {rule.old_vocabulary, rule.new_vocabulary, rule.folder});
+  return paths;
+}
+
 }  // namespace ckptscope

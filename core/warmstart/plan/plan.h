@@ -95,6 +95,8 @@ struct Plan {
   void RemoveRule(size_t number);
   // Also removes the rules that depend on the source.
   void RemoveSource(size_t number);
+  // The checkpoints and the files that it reads. Some may be empty.
+  std::vector<std::filesystem::path> Paths() const;
   bool Has(Rule::Action action) const;
   // Whether a rule may pair layers by their order.
   bool Guesses() const { return Has(Rule::Action::kAutoMatch) || Has(Rule::Action::kLink); }

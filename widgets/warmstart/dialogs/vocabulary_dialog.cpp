@@ -111,8 +111,8 @@ void VocabularyDialog::findVocabularies(size_t item) {
 Rule VocabularyDialog::rule() const {
   Rule rule = FillDialog::rule();
   rule.action = Rule::Action::kVocabulary;
-  rule.old_vocabulary = toPath(QFileInfo(m_old->text()).absoluteFilePath());
-  rule.new_vocabulary = toPath(QFileInfo(m_new->text()).absoluteFilePath());
+  rule.old_vocabulary = Address(toPath(m_old->text())).Absolute().path();
+  rule.new_vocabulary = Address(toPath(m_new->text())).Absolute().path();
   rule.axis = m_axis->currentIndex();
   return rule;
 }

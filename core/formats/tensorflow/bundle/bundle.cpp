@@ -57,6 +57,10 @@ class Bundle final : public Checkpoint {
     return absl::OkStatus();
   }
 
+  FileRange PlaceOf(SliceRef slice) const override {
+    return {FileOf(slice).value_or(nullptr), StoredAt(slice).range};
+  }
+
   const FormatData* FormatDataOf(TensorId id) const override {
     const auto found = original_entries_.find(id);
     return found != original_entries_.end() ? &found->second : nullptr;

@@ -150,9 +150,13 @@ Found LocateByOtherFile(const Address& file, bool has_saves_beside, const Work& 
     return LocateInFolder(folder, folder / kStateFileName, work);
   if (IsGraphName(name))
     return IsFrozenGraph(file, work) ? std::nullopt : std::optional(GraphAlone(file));
-  if (name == kStateFileName || (RecognizeFile(file) == nullptr && ReadStateFile(file).ok()))
+  if (name == kStateFileName ||
+      (RecognizeFile(file) == nullptr && !file.is_remote() && ReadStateFile(file).ok()))
     return LocateInFolder(folder, file, work);
   if (IsDataFile(file)) return IndexIsMissing(file);
+  if (file.is_remote() && !name.ends_with(kIndexSuffix) && RecognizeFile(file) == nullptr &&
+      IsSortedFile(file))
+    return Location::OfOne(folder, TensorFlowSave(file, {file}));
   if (!name.ends_with(kIndexSuffix) || RecognizeFile(file) != nullptr) return std::nullopt;
   return Location::OfOne(folder, TensorFlowSave(folder / PrefixName(name), {file}));
 }
@@ -174,6 +178,27 @@ absl::StatusOr<std::optional<Location>> FindTensorFlow(const Address& address, c
   if (IsThere(address)) return LocateByOtherFile(address, saves.ok() && !saves->empty(), work);
   CKPT_RETURN_IF_ERROR(saves.status());
   return std::nullopt;
+}
+
+std::vector<Address> LikelyTensorFlowFiles(const Address& address) {
+  std::vector<Address> prefixes = {address / "variables/variables",
+                                   address.parent() / PrefixName(address.name())};
+  if (IsSavedModelGraph(address.name()))
+    prefixes.push_back(address.parent() / "variables/variables");
+  for (const Address& folder : {address, address.parent()}) {
+    const StateFile state = IsThere(folder / kStateFileName)
+                                ? ReadStateFile(folder / kStateFileName).value_or(StateFile())
+                                : StateFile();
+    for (const std::vector<std::string>& names : {state.latest_names, state.listed_names}) {
+      for (const std::string& name : names) prefixes.push_back(folder / name);
+    }
+  }
+  std::vector<Address> files = {address / "saved_model.pb"};
+  for (const Address& prefix : prefixes) {
+    files.push_back(prefix.WithSuffix(kIndexSuffix));
+    files.emplace_back(ShardPath(prefix.text() + ".data", 0, 1));
+  }
+  return files;
 }
 
 }  // namespace ckptscope

@@ -8,4 +8,6 @@ namespace ckptscope {
 // part of one. A folder with no checkpoint of its own is searched a few levels deep.
 absl::StatusOr<std::optional<Location>> FindTensorFlow(const Address& address, const Work& work);
 
+std::vector<Address> LikelyTensorFlowFiles(const Address& address);
+
 }  // namespace ckptscope

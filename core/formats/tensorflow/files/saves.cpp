@@ -25,9 +25,12 @@ bool IsLeftover(std::string_view name) {
          name.starts_with("._");
 }
 
-bool IsSortedFile(const Address& path) {
-  const auto file = OpenFile(path);
-  return file.ok() && SortedFile::HasMagic(**file);
+// Such as "model", "vgg_16.ckpt" or "model.ckpt-500".
+bool IsNamedLikeV1(std::string_view name) {
+  const size_t dot = name.rfind('.');
+  return name != kStateFileName &&
+         (dot == std::string_view::npos || name.substr(dot).starts_with(".ckpt") ||
+          name.substr(dot).starts_with(".chkpt"));
 }
 
 // A file that is unreadable, or is a Git LFS pointer, may still be a checkpoint's index.
@@ -105,6 +108,11 @@ Save ShardedV1(const Address& prefix, int count) {
 
 }  // namespace
 
+bool IsSortedFile(const Address& path) {
+  const auto file = OpenFile(path);
+  return file.ok() && SortedFile::HasMagic(**file);
+}
+
 Save TensorFlowSave(const Address& prefix, std::vector<Address> indexes) {
   Save save{.format = &TensorFlowFormat(),
             .address = prefix,
@@ -137,6 +145,7 @@ absl::StatusOr<std::vector<Save>> TensorFlowSavesAmong(std::span<const Entry> en
   }
   std::vector<Save> saves;
   std::set<std::pair<std::string, int>> v1_sets;
+  std::vector<Address> others;
   for (const Entry& entry : entries) {
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
     const Address& file = entry.address;
@@ -152,9 +161,16 @@ absl::StatusOr<std::vector<Save>> TensorFlowSavesAmong(std::span<const Entry> en
         continue;
       v1_sets.emplace(shard->stem, shard->count);
       saves.push_back(ShardedV1(file.parent() / shard->stem, shard->count));
-    } else if (IsSortedFile(file)) {
-      saves.push_back(TensorFlowSave(file, {file}));
+    } else if (entry.kind == Entry::Kind::kFile) {
+      others.push_back(file);
     }
+  }
+  // A look inside a remote file costs requests, so there the names decide as far as they can.
+  if (!others.empty() && others.front().is_remote())
+    std::erase_if(
+        others, [&](const Address& file) { return !saves.empty() || !IsNamedLikeV1(file.name()); });
+  for (const Address& file : others) {
+    if (IsSortedFile(file)) saves.push_back(TensorFlowSave(file, {file}));
   }
   AddOtherFiles(entries, saves);
   SortSaves(saves);

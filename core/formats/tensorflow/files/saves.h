@@ -40,4 +40,7 @@ struct ShardName {
 std::optional<ShardName> ParseShardName(std::string_view name);
 std::string ShardPath(std::string_view stem, int shard, int count);
 
+// An index, or a V1 file.
+bool IsSortedFile(const Address& path);
+
 }  // namespace ckptscope

@@ -47,7 +47,7 @@ void NoteFilesLeftOut(const Save& save, std::vector<std::string>& notes) {
 Address MetaGraphToCopy(const Model& original, const Checkpoint& edited,
                         std::vector<std::string>& notes) {
   Address meta = original.save().address.WithSuffix(".meta");
-  if (!Exists(meta.path())) return {};
+  if (!IsThere(meta)) return {};
   if (const std::string mismatch = FirstGraphMismatch(original, edited); !mismatch.empty()) {
     notes.push_back(
         fmt::format("The .meta graph is left out, since it no longer fits: {}. Restore the "

@@ -11,7 +11,8 @@ namespace ckptscope {
 
 std::string TensorFlowPathOf(const Side& source) {
   const Save& save = source.model().save();
-  return WithShardPattern(save, std::filesystem::absolute(save.address.path()).lexically_normal());
+  if (save.address.is_remote()) return WithShardPattern(save, save.address.text());
+  return WithShardPattern(save, save.address.Absolute().path().lexically_normal());
 }
 
 std::pair<std::string, std::string> AddCompanions(const VocabularyPtr& vocabulary,

@@ -1,0 +1,1 @@
+ckptscope_format(ckptscope_summaries)

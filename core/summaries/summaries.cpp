@@ -1,0 +1,161 @@
+#include "core/summaries/summaries.h"
+
+#include "core/summaries/run_summaries.h"
+#include "core/summaries/save_mark.h"
+
+namespace ckptscope {
+namespace {
+
+void DropUpdates(Snapshot& snapshot) {
+  for (Trace& trace : snapshot.traces) {
+    trace.update.reset();
+    trace.norm_before = trace.l2;
+  }
+}
+
+// A summary that is opened by itself keeps its updates, unless another save has come in between.
+Snapshot SnapshotOfSummaryFile(const Save& file, const Snapshot* before) {
+  const absl::StatusOr<stored::Summary> summary = ReadSummary(file.address);
+  if (!summary.ok()) return {.save = file, .problem = summary.status()};
+  Snapshot snapshot = SnapshotIn(*summary, file);
+  snapshot.summarized = summary->save().location();
+  if (before != nullptr &&
+      !AreMarksOfOneSave(summary->before(),
+                         ReadSummary(before->save.address).value_or(stored::Summary()).save()))
+    DropUpdates(snapshot);
+  return snapshot;
+}
+
+class SnapshotFinder {
+ public:
+  SnapshotFinder(SummaryPlace place, std::vector<Save> run, bool may_read)
+      : keeps_(place.is_cache), may_read_(may_read), summaries_(std::move(place), std::move(run)) {}
+
+  std::optional<Snapshot> operator()(const Save& save, const Snapshot* earlier,
+                                     const Snapshot* before, const Work& work) {
+    if (save.format->holds_summaries) return SnapshotOfSummaryFile(save, before);
+    const auto fits = [&](const std::optional<stored::Summary>& summary) {
+      return summary && (before == nullptr ||
+                         (summary->has_before() && IsMarkOf(summary->before(), before->save)));
+    };
+    std::optional<stored::Summary> summary = summaries_.Find(save);
+    if (!fits(summary)) {
+      if (!may_read_) return std::nullopt;
+      summary = summaries_.FindOnHost(save, work);
+      if (!fits(summary)) return Read(save, earlier, before, work);
+      if (keeps_) summaries_.Keep(save, *summary).IgnoreError();
+    }
+    Snapshot snapshot = SnapshotIn(*summary, save);
+    if (before == nullptr) DropUpdates(snapshot);
+    return snapshot;
+  }
+
+ private:
+  std::optional<Snapshot> Read(const Save& save, const Snapshot* earlier, const Snapshot* before,
+                               const Work& work) {
+    if (!keeps_) return TakeSnapshot(save, earlier, before, work);
+    absl::StatusOr<RunSummaries::Scan> scan = summaries_.Make(save, earlier, before, false, work);
+    if (!scan.ok()) return std::nullopt;
+    if (scan->summary) summaries_.Keep(save, *scan->summary).IgnoreError();
+    return std::move(scan->snapshot);
+  }
+
+  bool keeps_;
+  bool may_read_;
+  RunSummaries summaries_;
+};
+
+class RunScanner {
+ public:
+  RunScanner(const ScanRequest& request, const Work& work)
+      : request_(request),
+        run_(request.run),
+        work_(work),
+        summaries_({request.folder}, ChosenSaves(request)) {}
+
+  absl::StatusOr<ScannedSave> Scan(size_t number) {
+    using enum ScannedSave::Status;
+    const Save& save = run_[number];
+    std::optional<stored::Summary> summary = summaries_.Find(save);
+    if (summary && HasRightUpdates(*summary, number))
+      return ScannedSave{save.address, kCurrent, DamageIn(*summary)};
+    if (request_.is_dry) return ScannedSave{save.address, kToScan};
+    summary = summaries_.FindOnHost(save, work_);
+    if (!summary) {
+      const SnapshotPtr before = SoundSaveBefore(number);
+      CKPT_ASSIGN_OR_RETURN(RunSummaries::Scan scan,
+                            summaries_.Make(save, nullptr, before.get(), true, work_));
+      if (!scan.summary) return ScannedSave{save.address, kToScan, scan.snapshot.problem};
+      summary = std::move(scan.summary);
+    }
+    CKPT_RETURN_IF_ERROR(summaries_.Keep(save, *summary));
+    return ScannedSave{save.address, kScanned, DamageIn(*summary)};
+  }
+
+ private:
+  static std::vector<Save> ChosenSaves(const ScanRequest& request) {
+    std::vector<Save> saves;
+    saves.reserve(request.chosen.size());
+    for (const size_t number : request.chosen) saves.push_back(request.run[number]);
+    return saves;
+  }
+
+  // They must be from the nearest earlier save that is not known to be damaged, if one is left.
+  bool HasRightUpdates(const stored::Summary& summary, size_t number) const {
+    while (number-- > 0) {
+      if (summary.has_before() && IsMarkOf(summary.before(), run_[number])) return true;
+      if (!summaries_.Find(run_[number]).value_or(stored::Summary()).has_problem()) return false;
+    }
+    return true;
+  }
+
+  // A save of another part may have no summary yet, and only reading it shows whether it is sound.
+  SnapshotPtr SoundSaveBefore(size_t number) const {
+    while (number-- > 0 && work_.CheckNotCancelled().ok()) {
+      const std::optional<stored::Summary> summary = summaries_.Find(run_[number]);
+      Snapshot snapshot = summary ? SnapshotIn(*summary, run_[number])
+                                  : TakeSnapshot(run_[number], nullptr, nullptr, work_);
+      if (snapshot.problem.ok()) return std::make_shared<const Snapshot>(std::move(snapshot));
+    }
+    return nullptr;
+  }
+
+  const ScanRequest& request_;
+  const std::vector<Save>& run_;
+  const Work& work_;
+  RunSummaries summaries_;
+};
+
+}  // namespace
+
+SnapshotSource SourceOfSnapshots(SummaryPlace place, std::vector<Save> run, bool may_read) {
+  return SnapshotFinder(std::move(place), std::move(run), may_read);
+}
+
+std::optional<std::vector<absl::StatusOr<Statistics>>> RecallStatistics(const Model& model,
+                                                                        const Address& folder) {
+  const std::optional<stored::Summary> summary = RunSummaries({folder}, {}).Find(model.save());
+  if (!summary || !std::ranges::equal(summary->tensors(), model.stored().tensors(), {},
+                                      &stored::Summary::Tensor::key, &TensorInfo::key))
+    return std::nullopt;
+  std::vector<absl::StatusOr<Statistics>> all;
+  for (const stored::Summary::Tensor& tensor : summary->tensors())
+    all.push_back(StatisticsIn(*summary, tensor));
+  return all;
+}
+
+absl::StatusOr<std::vector<ScannedSave>> ScanRun(const ScanRequest& request, const Work& work) {
+  const JobScope job(work.stop);
+  const Work of_one_save{work.stop};
+  work.Expect(std::ssize(request.chosen));
+  RunScanner scanner(request, of_one_save);
+  std::vector<ScannedSave> saves;
+  for (const size_t number : request.chosen) {
+    CKPT_ASSIGN_OR_RETURN(saves.emplace_back(), scanner.Scan(number));
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    work.Advance(1);
+  }
+  return saves;
+}
+
+}  // namespace ckptscope
