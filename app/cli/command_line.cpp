@@ -30,8 +30,8 @@ Exit status:
 std::string WithoutSecrets(const std::string& message) {
   std::vector<std::string> words = absl::StrSplit(message, ' ');
   for (std::string& word : words) {
-    if (const size_t url = word.find("http"); url != std::string::npos)
-      word = word.substr(0, url) + Address(word.substr(url)).text();
+    const size_t url = word.find('=') < word.find("://") ? word.find('=') + 1 : 0;
+    word = word.substr(0, url) + Address(word.substr(url)).text();
   }
   return absl::StrJoin(words, " ");
 }
@@ -41,7 +41,24 @@ bool NamesInput(const Option& option) {
                  {"PATH", "A", "B", "RUN_FOLDER", "FILE", "DIR", "URL"});
 }
 
-void Declare(CLI::App& parser, const Option& option) {
+// An address has no query, so two URLs that differ only there would be read as one file.
+class GivenInputs {
+ public:
+  std::string Take(const std::string& typed) {
+    const Address address = GivenByUser(typed);
+    const std::string query =
+        address.is_web() ? typed.substr(std::min(typed.find('?'), typed.size())) : "";
+    if (queries_.try_emplace(address, query).first->second != query)
+      throw CLI::ValidationError("two inputs differ only in the query of " + address.text() +
+                                 "; download one of them");
+    return address.text();
+  }
+
+ private:
+  std::map<Address, std::string> queries_;
+};
+
+void Declare(CLI::App& parser, const Option& option, GivenInputs& inputs) {
   std::visit(
       [&]<typename T>(T* target) {
         CLI::Option* declared = nullptr;
@@ -64,7 +81,7 @@ void Declare(CLI::App& parser, const Option& option) {
         }
         // From here on the text has no password, so no message can show one.
         if (NamesInput(option))
-          declared->transform([](const std::string& typed) { return GivenByUser(typed).text(); });
+          declared->transform([&inputs](const std::string& typed) { return inputs.Take(typed); });
         declared->type_name(option.value_name)->group(option.group);
       },
       option.target);
@@ -109,6 +126,7 @@ Exit ParseAndRun(std::vector<std::string> arguments, Console& console) {
                                          WarmStartExplainCommand(),
                                          WarmStartExportCommand(),
                                          WarmStartAuditCommand()};
+  GivenInputs inputs;
   int threads = 0;
   std::vector<std::string> allowed;
 
@@ -124,13 +142,14 @@ Exit ParseAndRun(std::vector<std::string> arguments, Console& console) {
     CLI::App* subparser =
         parser.add_subcommand(std::make_shared<CLI::App>(command.summary, command.name));
     subparser->group("Commands")->footer(command.details);
-    for (const Option& option : command.options) Declare(*subparser, option);
-    Declare(*subparser, {"--threads", "N", "Use N threads rather than every core", &threads});
+    for (const Option& option : command.options) Declare(*subparser, option, inputs);
+    Declare(*subparser, {"--threads", "N", "Use N threads rather than every core", &threads},
+            inputs);
     if (std::ranges::any_of(command.options, [](const Option& option) {
           return IsAnyOf(option.name, {"--plan", "--recipe"});
         }))
       Declare(*subparser,
-              {"--allow", "URL", "Let a plan or a recipe read from this server", &allowed});
+              {"--allow", "URL", "Let a plan or a recipe read from this server", &allowed}, inputs);
   }
 
   JoinCommandWords(commands, arguments);

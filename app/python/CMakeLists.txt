@@ -8,6 +8,8 @@ ckptscope_configure(ckptscope_python)
 target_link_libraries(ckptscope_python PRIVATE ckptscope_cli pybind11::headers)
 # TensorFlow and PyTorch bring their own protobuf and Abseil, which must not meet ours.
 target_link_options(ckptscope_python PRIVATE LINKER:--exclude-libs,ALL)
+# A conda Python has its own OpenSSL. A RUNPATH would hide half of it from us, and the halves must match.
+target_link_options(ckptscope_python PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(ckptscope_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden)
 install(TARGETS ckptscope_python DESTINATION ckptscope COMPONENT python EXCLUDE_FROM_ALL)

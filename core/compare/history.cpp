@@ -260,9 +260,9 @@ Snapshot TakeSnapshot(const Save& save, const Snapshot* earlier, const Snapshot*
 }
 
 bool IsUpToDate(const History& known, std::span<const Save> saves) {
+  if (known.waiting > 0) return false;
   WillStamp(saves);
-  return known.waiting == 0 &&
-         std::ranges::equal(known.snapshots, saves,
+  return std::ranges::equal(known.snapshots, saves,
                             [&](const SnapshotPtr& snapshot, const Save& save) {
                               return snapshot->stamp == StampOf(save);
                             });

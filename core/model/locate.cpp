@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include "core/base/status.h"
@@ -124,7 +125,7 @@ absl::StatusOr<Location> WithCurrentSaves(Location location, const Work& work) {
   const Save open = location.saves.at(location.chosen.value());
   const auto is_of_other_run = [&](const Save& save) { return save.series != open.series; };
   const bool is_one_run = std::ranges::none_of(location.saves, is_of_other_run);
-  CKPT_ASSIGN_OR_RETURN(location.saves, SavesIn(*open.format, open.address.parent(), work));
+  CKPT_ASSIGN_OR_RETURN(location.saves, SavesBeside(*open.format, open.address, work));
   if (is_one_run) std::erase_if(location.saves, is_of_other_run);
   if (std::ranges::count(location.saves, open) == 0) {
     location.saves.push_back(open);
@@ -141,11 +142,24 @@ absl::StatusOr<std::vector<Save>> SavesIn(const Format& format, const Address& f
   return job.Checked(format.saves_among(entries, work));
 }
 
+absl::StatusOr<std::vector<Save>> SavesBeside(const Format& format, const Address& member,
+                                              const Work& work) {
+  if (!member.is_remote()) return SavesIn(format, member.parent(), work);
+  const auto first_word = [](const Address& address) {
+    const std::string name = address.name();
+    return std::string(name.begin(), std::ranges::find_if_not(name, absl::ascii_isalpha));
+  };
+  const JobScope job(work.stop);
+  CKPT_ASSIGN_OR_RETURN(std::vector<Entry> entries, ListFolder(member.parent(), work));
+  std::erase_if(
+      entries, [&](const Entry& entry) { return first_word(entry.address) != first_word(member); });
+  return job.Checked(format.saves_among(entries, work));
+}
+
 absl::StatusOr<std::vector<Save>> SavesOfRun(const Save& member, const Work& work) {
   const JobScope job(work.stop);
   if (!HasListing(member.address.parent())) TryKnownNames(member.address);
-  CKPT_ASSIGN_OR_RETURN(std::vector<Save> saves,
-                        SavesIn(*member.format, member.address.parent(), work));
+  CKPT_ASSIGN_OR_RETURN(std::vector<Save> saves, SavesBeside(*member.format, member.address, work));
   std::erase_if(saves, [&](const Save& save) { return save.series != member.series; });
   // A listing goes by names, so it misses a save that was recognised by its content.
   if (saves.empty() && member.has_values && IsThere(member.indexes.front()))

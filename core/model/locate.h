@@ -20,6 +20,11 @@ absl::StatusOr<Location> WithCurrentSaves(Location location, const Work& work = 
 // The saves directly in `folder`.
 absl::StatusOr<std::vector<Save>> SavesIn(const Format& format, const Address& folder,
                                           const Work& work = {});
+// The saves in the folder of `member`. Each remote one costs requests, so there it gives only those
+// whose names start with the same word.
+absl::StatusOr<std::vector<Save>> SavesBeside(const Format& format, const Address& member,
+                                              const Work& work = {});
+
 // The saves of the run that `member` belongs to, as they are now.
 absl::StatusOr<std::vector<Save>> SavesOfRun(const Save& member, const Work& work = {});
 

@@ -91,4 +91,15 @@ std::optional<std::string> NoteOnOutsideRows(const Save& save, std::string_view 
       ListNames(folders.size(), [&](size_t i) { return Printable(folders[i].text()); }), treated);
 }
 
+void KeepByContent(std::vector<Address>& files,
+                   absl::FunctionRef<bool(const Address&)> looks_right) {
+  std::map<std::string, bool> by_pattern;
+  std::erase_if(files, [&](const Address& file) {
+    if (!file.is_remote()) return !looks_right(file);
+    const auto [known, is_new] = by_pattern.try_emplace(MaskNumbers(file.name()).pattern);
+    if (is_new) known->second = looks_right(file);
+    return !known->second;
+  });
+}
+
 }  // namespace ckptscope

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
+
 #include "core/storage/address.h"
 
 namespace ckptscope {
@@ -50,5 +52,10 @@ void SortSaves(std::vector<Save>& saves);
 // Says that the outside rows are not `treated`, such as "compared". None if the save has no such
 // rows.
 std::optional<std::string> NoteOnOutsideRows(const Save& save, std::string_view treated);
+
+// Keeps the files for which `looks_right` holds. A look inside a remote file costs requests, so
+// there one file stands for all whose names differ from its own only in numbers.
+void KeepByContent(std::vector<Address>& files,
+                   absl::FunctionRef<bool(const Address&)> looks_right);
 
 }  // namespace ckptscope

@@ -45,7 +45,13 @@ Address::Address(std::string text) : text_(std::move(text)) {
   if (scheme_size == 0) return;
   std::transform(text_.data(), &text_[scheme_size], text_.data(), absl::ascii_tolower);
   root_size_ = scheme_size + kAfterScheme.size();
-  if (is_web()) text_ = PlainWebAddress(text_, root_size_);
+  if (is_web()) {
+    text_ = PlainWebAddress(text_, root_size_);
+  } else if (const size_t end = text_.rfind('@', text_.find('/', root_size_)),
+             start = text_.find(':', root_size_);
+             end != std::string::npos && start < end) {
+    text_.erase(start, end - start);  // No other storage takes a password from the address.
+  }
   --root_size_;
   for (size_t names = NamesInRoot(text_); names > 0; --names)
     root_size_ = std::min(text_.find('/', root_size_ + 1), text_.size());

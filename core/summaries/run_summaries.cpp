@@ -53,15 +53,15 @@ std::optional<stored::Summary> RunSummaries::Find(const Save& save) const {
 }
 
 std::optional<stored::Summary> RunSummaries::FindOnHost(const Save& save, const Work& work) {
-  constexpr int64_t kAtOnce = 8;
   const auto next = std::ranges::find(run_, save);
   if (save.address.scheme() != "ssh" || next == run_.end()) return std::nullopt;
-  if (!asked_of_host_.contains(save.address)) {
-    std::span<const Save> saves(next, std::min(kAtOnce, run_.end() - next));
-    from_host_ = ScanOnHost(saves, work);
-    // A host that gives nothing has no ckpt.
-    for (const Save& asked : from_host_.empty() ? run_ : saves)
-      asked_of_host_.insert(asked.address);
+  // All the rest is asked for at once, since each call may need a login.
+  if (!std::exchange(has_asked_host_, true)) {
+    from_host_ = ScanOnHost({next, run_.end()}, work);
+    for (const Save& each : run_) {
+      if (place_.is_cache && from_host_.contains(each.address))
+        Keep(each, from_host_.at(each.address)).IgnoreError();
+    }
   }
   auto found = from_host_.extract(save.address);
   return found && IsMarkOf(found.mapped().save(), save) ? std::optional(std::move(found.mapped()))
@@ -94,6 +94,17 @@ absl::StatusOr<RunSummaries::Scan> RunSummaries::Make(const Save& save, const Sn
   last_mark_ = std::move(mark);
   scan.summary = std::move(summary);
   return scan;
+}
+
+absl::Status RunSummaries::CheckMayReplace(const Save& save) const {
+  const Address file = SummaryFileIn(place_.folder, save);
+  const absl::StatusOr<stored::Summary> old = ReadSummary(file);
+  if (!old.ok() || old->save().location() == save.address.Absolute().text() ||
+      IsMarkOf(old->save(), save))
+    return absl::OkStatus();
+  return absl::AlreadyExistsError(
+      fmt::format("{} is a summary of another run's {}; give each run its own folder", file.text(),
+                  old->save().location()));
 }
 
 absl::Status RunSummaries::Keep(const Save& save, const stored::Summary& summary) const {

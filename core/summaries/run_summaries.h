@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "core/summaries/summaries.h"
 #include "core/summaries/summary_file.h"
@@ -27,6 +26,8 @@ class RunSummaries {
   absl::StatusOr<Scan> Make(const Save& save, const Snapshot* earlier, const Snapshot* before,
                             bool with_tensors, const Work& work);
 
+  // Fails if the folder has the summary of another run's save under this name.
+  absl::Status CheckMayReplace(const Save& save) const;
   absl::Status Keep(const Save& save, const stored::Summary& summary) const;
 
  private:
@@ -35,7 +36,7 @@ class RunSummaries {
   SummaryPlace place_;
   std::vector<Save> run_;
   std::optional<stored::SaveMark> last_mark_;
-  std::set<Address> asked_of_host_;
+  bool has_asked_host_ = false;
   std::map<Address, stored::Summary> from_host_;
 };
 

@@ -13,16 +13,38 @@ void DropUpdates(Snapshot& snapshot) {
   }
 }
 
+// When a run deletes a save, the next one is scanned anew. The folder still shows the deleted one,
+// and the updates from it could never be computed again.
+void CarryUpdatesOver(const stored::Summary& replaced, stored::Summary& summary) {
+  *summary.mutable_older_updates() = replaced.older_updates();
+  stored::Summary::Updates& updates = *summary.add_older_updates();
+  *updates.mutable_before() = replaced.before();
+  for (const stored::Summary::Trace& trace : replaced.traces()) {
+    updates.add_update(trace.has_update() ? trace.update() : NAN);
+    updates.add_norm_before(trace.norm_before());
+  }
+}
+
 // A summary that is opened by itself keeps its updates, unless another save has come in between.
 Snapshot SnapshotOfSummaryFile(const Save& file, const Snapshot* before) {
   const absl::StatusOr<stored::Summary> summary = ReadSummary(file.address);
   if (!summary.ok()) return {.save = file, .problem = summary.status()};
   Snapshot snapshot = SnapshotIn(*summary, file);
   snapshot.summarized = summary->save().location();
-  if (before != nullptr &&
-      !AreMarksOfOneSave(summary->before(),
-                         ReadSummary(before->save.address).value_or(stored::Summary()).save()))
-    DropUpdates(snapshot);
+  if (before == nullptr) return snapshot;
+  const stored::SaveMark mark =
+      ReadSummary(before->save.address).value_or(stored::Summary()).save();
+  if (AreMarksOfOneSave(summary->before(), mark)) return snapshot;
+  DropUpdates(snapshot);
+  for (const stored::Summary::Updates& older : summary->older_updates()) {
+    const bool fits = AreMarksOfOneSave(older.before(), mark) &&
+                      older.update_size() == summary->traces_size() &&
+                      older.norm_before_size() == summary->traces_size();
+    for (int i = 0; fits && i < older.update_size(); ++i) {
+      if (!std::isnan(older.update(i))) snapshot.traces[i].update = older.update(i);
+      snapshot.traces[i].norm_before = older.norm_before(i);
+    }
+  }
   return snapshot;
 }
 
@@ -43,7 +65,6 @@ class SnapshotFinder {
       if (!may_read_) return std::nullopt;
       summary = summaries_.FindOnHost(save, work);
       if (!fits(summary)) return Read(save, earlier, before, work);
-      if (keeps_) summaries_.Keep(save, *summary).IgnoreError();
     }
     Snapshot snapshot = SnapshotIn(*summary, save);
     if (before == nullptr) DropUpdates(snapshot);
@@ -79,8 +100,10 @@ class RunScanner {
     std::optional<stored::Summary> summary = summaries_.Find(save);
     if (summary && HasRightUpdates(*summary, number))
       return ScannedSave{save.address, kCurrent, DamageIn(*summary)};
+    CKPT_RETURN_IF_ERROR(summaries_.CheckMayReplace(save));
     if (request_.is_dry) return ScannedSave{save.address, kToScan};
-    summary = summaries_.FindOnHost(save, work_);
+    const std::optional<stored::Summary> replaced =
+        std::exchange(summary, summaries_.FindOnHost(save, work_));
     if (!summary) {
       const SnapshotPtr before = SoundSaveBefore(number);
       CKPT_ASSIGN_OR_RETURN(RunSummaries::Scan scan,
@@ -88,6 +111,7 @@ class RunScanner {
       if (!scan.summary) return ScannedSave{save.address, kToScan, scan.snapshot.problem};
       summary = std::move(scan.summary);
     }
+    if (replaced) CarryUpdatesOver(*replaced, *summary);
     CKPT_RETURN_IF_ERROR(summaries_.Keep(save, *summary));
     return ScannedSave{save.address, kScanned, DamageIn(*summary)};
   }

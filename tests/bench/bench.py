@@ -17,6 +17,7 @@ import zipfile
 from pathlib import Path
 
 import h5py
+from remote_bench import remote
 from safetensors.numpy import load_file
 
 HERE = Path(__file__).parent
@@ -473,6 +474,7 @@ GROUPS = {
     "beyond-memory": Bench.beyond_memory,
     "maps": Bench.maps,
     "window": Bench.window,
+    "remote": remote,
 }
 
 

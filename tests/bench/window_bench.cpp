@@ -22,6 +22,7 @@
 #include "core/formats/formats.h"
 #include "widgets/compare/compare_page.h"
 #include "widgets/embeddings/row_map_plot.h"
+#include "widgets/history/history_page.h"
 #include "widgets/plots/heat_map_plot.h"
 #include "widgets/plots/layer_map/layer_map.h"
 #include "widgets/tree/branch_view.h"
@@ -34,6 +35,7 @@ class WindowBench {
   WindowBench()
       : m_settings(m_scratch.filePath(u"settings"_qs), QSettings::IniFormat),
         m_window(m_session, m_settings) {
+    qputenv("CKPT_CACHE_DIR", m_scratch.path().toLocal8Bit());
     m_window.show();
     QObject::connect(&m_heartbeat, &QTimer::timeout,
                      [this] { m_longestGap = std::max(m_longestGap, m_sinceBeat.restart()); });
@@ -116,6 +118,22 @@ class WindowBench {
       m_session.open(run);
       m_window.showPage(PageId::History);
     });
+  }
+
+  // Prints the seconds until all saves show, the first time and the second.
+  void reopenRun(const std::string& run) {
+    for (int times = 0; times < 2; ++times) {
+      QElapsedTimer opening;
+      opening.start();
+      m_window.showPage(PageId::History);
+      m_session.open(GivenByUser(run).path());
+      runUntil([&] { return m_session.document() && m_session.runner().isIdle(); });
+      if (m_window.historyPage().pendingDownload()) m_window.historyPage().acceptDownload();
+      runUntil([&] { return m_session.runner().isIdle(); });
+      if (shown<QTreeView>("Saves").model()->rowCount() < 2) qFatal("the run was not read");
+      std::printf("%f\n", static_cast<double>(opening.elapsed()) / 1000);
+      m_session.close();
+    }
   }
 
   void browseGiant(const std::filesystem::path& giant) {
@@ -261,6 +279,10 @@ int main(int argc, char** argv) {
   }
   if (scene == "history") {
     bench.followRun(argv[2]);
+    return 0;
+  }
+  if (scene == "reopen") {
+    bench.reopenRun(argv[2]);
     return 0;
   }
   if (scene == "map") {

@@ -1,5 +1,5 @@
 add_executable(fuzzer fuzzer.cpp)
 ckptscope_configure(fuzzer)
-target_link_libraries(fuzzer PRIVATE ckptscope_compare ckptscope_formats)
+target_link_libraries(fuzzer PRIVATE ckptscope_summaries ckptscope_formats)
 target_compile_definitions(fuzzer PRIVATE CKPTSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

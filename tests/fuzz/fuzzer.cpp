@@ -10,6 +10,7 @@
 
 #include "core/analysis/scan.h"
 #include "core/base/parallel.h"
+#include "core/compare/history_summary.h"
 #include "core/compare/scalars.h"
 #include "core/compare/text_logs.h"
 #include "core/edit/computed/computed.h"
@@ -28,6 +29,8 @@
 #include "core/model/locate.h"
 #include "core/model/summary.h"
 #include "core/model/variable_view.h"
+#include "core/summaries/summaries.h"
+#include "core/summaries/summary_file.h"
 #include "core/tensor/region.h"
 #include "core/warmstart/exports.h"
 #include "core/warmstart/notices/notices.h"
@@ -99,6 +102,16 @@ void FuzzV1(std::string_view bytes) {
 void FuzzFileNamed(const char* name, std::string_view bytes) {
   if (const auto found = Locate(FileWith(name, bytes)); found.ok())
     UseAndCheck(found->saves.at(found->chosen.value_or(0)));
+}
+
+// The checksum is made right, so that changes reach the reader.
+void FuzzSummary(std::string_view bytes) {
+  stored::Summary summary;
+  if (!summary.ParseFromString(std::string(bytes))) return;
+  const auto found = Locate(FileWith("a.summary", BytesOfSummary(summary)));
+  if (!found.ok()) return;
+  UseAndCheck(found->saves.front());
+  VerdictOf(Advance({}, found->saves, {}, {}, SourceOfSnapshots({}, {})).value());
 }
 
 void FuzzSafetensors(std::string_view bytes) { FuzzFileNamed("a.safetensors", bytes); }
@@ -220,6 +233,7 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
       {"pytorch", [](std::string_view bytes) { FuzzFileNamed("m.pt", bytes); }},
       {"keras", [](std::string_view bytes) { FuzzFileNamed("m.keras", bytes); }},
       {"gguf", [](std::string_view bytes) { FuzzFileNamed("m.gguf", bytes); }},
+      {"summary", FuzzSummary},
       {"frozen", [](std::string_view bytes) { FuzzFileNamed("m.pb", bytes); }},
       {"events", FuzzEvents}};
   constexpr std::string_view kOption = "--target=";

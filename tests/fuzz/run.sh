@@ -7,7 +7,7 @@ fuzzer=$(realpath "$1") ckpt=$(realpath "$2") limit=$3
 targets=("${@:4}")
 ((${#targets[@]})) ||
   targets=(bundle v1 graphs objects state safetensors shards pytorch keras gguf frozen events
-    npy labels recipe plan settings)
+    npy labels recipe plan settings summary)
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 fixtures=$root/tests/fixtures
 work=$(mktemp -d)
@@ -39,6 +39,7 @@ seed() {
     pytorch) cp "$fixtures"/pytorch/*.* . ;;
     keras) cp "$fixtures"/keras/*.{keras,h5} . ;;
     gguf) python3 -B "$root/tests/bench/make_gguf.py" . 512 ;;
+    summary) cp "$fixtures"/summaries/version_1/* . && truncate --size=-4 ./* ;;
     frozen) cp "$fixtures"/frozen/*.pb . ;;
     events) cp --backup=numbered "$fixtures"/events/{,eval/}*tfevents* . ;;
     npy)

@@ -44,6 +44,13 @@ class Costs(Isolated):
         self.assertLessEqual(sum(file.stat().st_size for file in cache.rglob("*/*")), 2 * MIB)
         self.assertEqual(cache.stat().st_mode & 0o777, 0o700)
 
+    def test_a_long_run_opens_in_few_requests(self):
+        for step in range(100):
+            (self.data / f"epoch_{step}.ckpt").symlink_to(FIXTURES / "pytorch/epoch_1.pt")
+        web = self.serve()
+        self.assertEqual(self.json("ls", web.url)["prefix"], f"{web.url}/epoch_99.ckpt")
+        self.assertLessEqual(web.counts.requests, 12)
+
     def test_a_server_without_listings_is_asked_for_known_names(self):
         self.copy(RUN)
         self.copy("safetensors/sharded")
@@ -81,6 +88,17 @@ class Faults(Isolated):
                 self.assertIn(url, done.stderr)
                 self.assertIn(cause, done.stderr)
                 self.assertEqual(done.stdout, "")
+
+    def test_a_refused_graph_is_not_an_absent_one(self):
+        self.copy(RUN)
+        url = f"{self.serve(fault='deny', match='meta$').url}/{RUN}"
+        self.assertIn("403", self.ckpt("ls", url, status=(2,)).stderr)
+
+    def test_two_queries_are_never_one_file(self):
+        url = f"{self.serve().url}/model.pt?version="
+        self.assertIn(
+            "only in the query", self.ckpt("diff", url + "1", url + "2", status=(2,)).stderr
+        )
 
     def test_wrong_ranges_are_refused(self):
         self.large_save()
@@ -138,6 +156,22 @@ class Credentials(Isolated):
         done = self.ckpt("stats", f"{web.url}/pytorch/epoch_1.pt?signature={SECRET}", "--json")
         self.assertEqual(json.loads(done.stdout)["prefix"], f"{web.url}/pytorch/epoch_1.pt")
         self.assert_secret_is_kept(done.stdout, done.stderr)
+
+    def test_no_scheme_shows_a_password(self):
+        for scheme in ("ssh", "s3", "gs"):
+            done = self.ckpt("ls", f"{scheme}://me:{SECRET}@host/absent", status=(2,))
+            self.assert_secret_is_kept(done.stderr)
+
+    def test_a_login_page_and_a_refused_object_are_named(self):
+        page = 200, {"Content-Type": "text/html"}, b"Log in"
+        web = self.serve_checked(
+            lambda request: page if request.path == "/login/" else (302, {"Location": "/login/"})
+        )
+        self.assertIn("ask for a login", self.ckpt("ls", f"{web.url}/m.pt", status=(2,)).stderr)
+        empty = 200, {}, b"<ListBucketResult><Name>runs</Name></ListBucketResult>"
+        web = self.serve_checked(lambda request: empty if "list-type" in request.path else (403,))
+        self.set(AWS_ENDPOINT_URL=web.url)
+        self.assertIn("403", self.ckpt("ls", "s3://runs/m.pt", status=(2,)).stderr)
 
     def test_netrc_logs_in(self):
         self.copy(RUN)

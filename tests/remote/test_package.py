@@ -123,8 +123,8 @@ class Dask(Isolated):
     def test_a_failure_costs_only_its_stretch(self):
         web = self.serve()
         url = f"{web.url}/run"
-        web.reset(Options(fault="replace", match=r"200\.data", times=2))
-        self.assertRaisesRegex(ckptscope.Error, "changed", self.statuses, url)
+        web.reset(Options(fault="deny", match=r"200\.data"))
+        self.assertRaisesRegex(ckptscope.Error, "403", self.statuses, url)
         web.reset()
         self.assertEqual(self.statuses(url), ["current"] * 2 + ["scanned"] * 2)
         saves = ckptscope.history(url, summaries=self.out)["checkpoints"]

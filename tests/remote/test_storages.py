@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import time
 from urllib.parse import quote, unquote
 
 from servers import FIXTURES, Isolated
@@ -151,6 +153,13 @@ class Ssh(OnAnyStorage, Isolated):
     def test_a_host_is_never_an_option(self):
         self.ckpt("ls", "ssh://-oProxyCommand=false/absent", status=(2,))
         self.assertEqual(self.log(), ["-s -- -oProxyCommand=false sftp"])
+
+    def test_a_file_that_is_written_twice_in_a_second_is_not_cached(self):
+        file, soon = self.data / "model.pt", time.time() + 5
+        for name in ("epoch_1.pt", "epoch_2.pt"):
+            shutil.copy(FIXTURES / "pytorch" / name, file)
+            os.utime(file, (soon, soon))
+            self.agrees("cat", file.name, "model/head.bias")
 
     def test_links_and_the_home_folder_are_followed(self):
         (self.home / "far/latest").symlink_to(self.copy(RUN))

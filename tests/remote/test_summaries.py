@@ -59,11 +59,25 @@ class Summaries(Isolated):
         self.assertEqual(self.recalled(), [True] * 3)
         self.assertEqual(self.json("history", self.out), whole)
 
+    def test_a_save_that_is_thinned_out_keeps_its_place(self):
+        self.scan()
+        whole = self.json("history", self.out)
+        for file in self.saves.glob("model.ckpt-100.*"):
+            file.unlink()
+        self.assertEqual(self.scan(), ["current", "scanned", "current"])
+        self.assertEqual(self.recalled(), [True] * 3)
+        self.assertEqual(self.json("history", self.out), whole)
+
+    def test_two_runs_do_not_share_a_folder(self):
+        self.scan()
+        other = self.ckpt("scan", self.copy("tf1_ctr_run"), "-o", self.out, status=(2,))
+        self.assertIn("give each run its own folder", other.stderr)
+
     def test_a_copy_counts_only_if_its_index_has_checksums(self):
         self.scan()
         self.assertEqual(self.recalled(self.copy(RUN, "copy")), [True] * 4)
         self.assertEqual(self.recalled(self.copy("tf1_ctr_run"))[-1], False)
-        self.saves = self.copy("safetensors/run")
+        self.saves, self.out = self.copy("safetensors/run"), self.home / "more"
         self.scan()
         self.assertEqual(self.recalled(), [True] * 2)
         self.assertEqual(self.recalled(self.copy("safetensors/run", "other")), [False] * 2)

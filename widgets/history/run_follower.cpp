@@ -60,7 +60,10 @@ absl::StatusOr<RunHistoryPtr> readMoreSaves(const RunHistoryPtr& known,
   // The page redraws everything after each batch, so the time budget grows with the history.
   const size_t traces =
       known && known->latest ? known->history.snapshots.size() * known->latest->traces.size() : 0;
-  const std::chrono::milliseconds timeBudget(200 + (traces / 200));
+  std::chrono::milliseconds timeBudget(200 + (traces / 200));
+  // Each batch also asks a server about every save.
+  if (!saves.empty() && saves.front().address.is_remote())
+    timeBudget += std::chrono::milliseconds(40 * saves.size());
   CKPT_ASSIGN_OR_RETURN(runHistory->history,
                         Advance(known ? known->history : History{}, saves, work,
                                 mayRead ? timeBudget : std::chrono::hours(1),

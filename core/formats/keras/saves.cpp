@@ -45,7 +45,7 @@ Save KerasSaveOf(const Address& address, const Work& work) {
 
 // A shard stands for its whole set, and a save comes with the rest of its run.
 Location LocateKerasSave(const Address& address, const Work& work) {
-  for (Save& save : SavesIn(KerasFormat(), address.parent(), work).value_or(std::vector<Save>())) {
+  for (Save& save : SavesBeside(KerasFormat(), address, work).value_or(std::vector<Save>())) {
     if (save.address == address || std::ranges::count(save.files, address) > 0)
       return WithRestOfRun(std::move(save), work);
   }

@@ -47,18 +47,24 @@ void NumberByStoredSteps(std::span<Save> saves, const Work& work) {
 }
 
 std::vector<Save> TorchFilesAmong(std::span<const Entry> files, bool is_named, const Work& work) {
-  std::vector<Save> saves;
+  std::vector<Address> found;
   for (const Entry& entry : files) {
     const Address& file = entry.address;
     const bool has_suffix =
         std::ranges::count(kTorchSuffixes, file.path().extension().native()) > 0;
-    if (is_named || (has_suffix && file.name() != "training_args.bin" &&
-                     RecognizeFile(file) == &PyTorchFormat()))
-      saves.push_back(
-          {.format = &PyTorchFormat(), .address = file, .indexes = {file}, .files = {file}});
+    if (is_named || (has_suffix && file.name() != "training_args.bin")) found.push_back(file);
   }
+  if (!is_named)
+    KeepByContent(found,
+                  [](const Address& file) { return RecognizeFile(file) == &PyTorchFormat(); });
+  std::vector<Save> saves;
+  saves.reserve(found.size());
+  for (const Address& file : found)
+    saves.push_back(
+        {.format = &PyTorchFormat(), .address = file, .indexes = {file}, .files = {file}});
   NumberByPattern(saves);
-  NumberByStoredSteps(saves, work);
+  // Opening every save of a remote run would take too long.
+  if (!found.empty() && !found.front().is_remote()) NumberByStoredSteps(saves, work);
   return saves;
 }
 

@@ -71,7 +71,7 @@ absl::StatusOr<std::optional<Location>> LocateFile(const ModelLayout& layout, co
   if (by_content != nullptr ? by_content != &layout.format() : !is_named) return std::nullopt;
 
   // A shard stands for its whole set.
-  absl::StatusOr<std::vector<Save>> beside = SavesIn(layout.format(), file.parent(), work);
+  absl::StatusOr<std::vector<Save>> beside = SavesBeside(layout.format(), file, work);
   for (Save& save : std::move(beside).value_or(std::vector<Save>())) {
     if (save.indexes.front().parent() == file.parent() && std::ranges::count(save.files, file) > 0)
       return WithRestOfRun(std::move(save), work);

@@ -132,12 +132,13 @@ Save SaveOfWeights(const ModelLayout& layout, const Address& address, const Addr
 }
 
 // The numbers in the names may be something else, such as a loss. So use the recorded steps, if
-// every save has one.
+// every save has one and is quick to ask.
 void NumberByTrainerSteps(std::span<Save> run) {
   std::vector<int64_t> steps;
   for (const Save& save : run) {
-    const std::optional<int64_t> step =
-        save.number ? PeekTrainerStep(save.address / kTrainerStateName) : std::nullopt;
+    const std::optional<int64_t> step = save.number && !save.address.is_remote()
+                                            ? PeekTrainerStep(save.address / kTrainerStateName)
+                                            : std::nullopt;
     if (!step) return;
     steps.push_back(*step);
   }
@@ -224,6 +225,8 @@ Save ModelFileSave(const ModelLayout& layout, const Address& file, const Work& w
 
 absl::StatusOr<std::optional<Save>> ModelFolderSave(const ModelLayout& layout,
                                                     const Address& folder, const Work& work) {
+  // One listing answers for all the names.
+  if (folder.is_remote()) ListFolder(folder, work).IgnoreError();
   for (const std::string_view name : layout.weights_names) {
     absl::Status found = Stat(folder / name, work).status();
     if (found.ok()) return SaveOfWeights(layout, folder, folder / name, folder.text(), work);

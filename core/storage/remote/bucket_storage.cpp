@@ -26,15 +26,14 @@ class BucketStorage : public WebStorage {
 
   // The answer to HEAD has no body that would name a fault, so a folder is tried next.
   absl::StatusOr<Entry> AskEntry(const Address& address, const std::stop_token& stop) const final {
-    if (!address.below_root().empty()) {
-      const absl::StatusOr<HttpAnswer> head =
+    absl::StatusOr<HttpAnswer> head = IsNotThere(address);
+    if (!address.below_root().empty())
+      head =
           Ask(address, [&] { return HttpRequest{.url = UrlOf({address}), .is_head = true}; }, stop);
-      if (head.ok()) return FileFrom(address, *head);
-      if (!absl::IsNotFound(head.status()) && !absl::IsPermissionDenied(head.status()) &&
-          !absl::IsUnknown(head.status()))
-        return head.status();
-    }
-    CKPT_RETURN_IF_ERROR(ListFolder(address).status());
+    if (head.ok()) return FileFrom(address, *head);
+    if (absl::IsUnavailable(head.status())) return head.status();
+    const absl::Status listed = ListFolder(address).status();
+    CKPT_RETURN_IF_ERROR(absl::IsNotFound(listed) ? head.status() : listed);
     return Entry{.address = address, .kind = Entry::Kind::kFolder};
   }
 
@@ -138,8 +137,9 @@ class S3 final : public BucketStorage {
 
   bool LearnFrom(const Address& address, const HttpAnswer& refusal) const override {
     const std::string region = refusal.Header("x-amz-bucket-region");
+    const bool is_misdirected = refusal.status == 301 || region != RegionOf(address);
     // It becomes part of a host's name.
-    if (region.empty() || region == RegionOf(address) ||
+    if (region.empty() || !is_misdirected ||
         region.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
       return IsRefusedLogin(refusal) && ForgetLoginsOfPrograms();
     const std::scoped_lock lock(mutex_);

@@ -72,13 +72,13 @@ ChildProcess::~ChildProcess() {
 
 bool ChildProcess::WaitUntilReady(int16_t event, const std::stop_token& stop,
                                   bool has_time_limit) const {
-  constexpr int kMillisecondsToNotice = 50;
+  constexpr int kMillisecondsOfSilence = 150;
   pollfd watched{.fd = channel_, .events = event};
-  if (poll(&watched, 1, 0) > 0) return !stop.stop_requested();
+  if (poll(&watched, 1, kMillisecondsOfSilence) > 0) return true;
   const auto deadline = std::chrono::steady_clock::now() + StallLimit();
   while (!stop.stop_requested() &&
          (!has_time_limit || std::chrono::steady_clock::now() < deadline)) {
-    if (poll(&watched, 1, kMillisecondsToNotice) > 0) return true;
+    if (poll(&watched, 1, kMillisecondsOfSilence) > 0) return true;
   }
   return false;
 }

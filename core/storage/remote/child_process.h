@@ -25,7 +25,8 @@ class ChildProcess {
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
 
-  // Both return false once the program has gone, or `stop` is requested.
+  // Both return false once the program has gone. `stop` ends them only when it falls silent, since
+  // giving up a sound SSH connection would cost a new login.
   bool Write(std::string_view bytes, const std::stop_token& stop) const;
   bool Read(std::span<char> out, const std::stop_token& stop, bool has_time_limit) const;
 

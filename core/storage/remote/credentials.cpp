@@ -43,13 +43,11 @@ class LoginPrograms {
   bool Forget() {
     constexpr std::chrono::seconds kFresh(2);
     const std::scoped_lock lock(mutex_);
-    const bool had_login =
-        std::ranges::any_of(outputs_, [](const auto& each) { return each.second.first.ok(); });
+    const bool has_run = !outputs_.empty();
     std::erase_if(outputs_, [&](const auto& each) {
-      return each.second.first.ok() &&
-             each.second.second + kFresh < std::chrono::steady_clock::now();
+      return each.second.second + kFresh < std::chrono::steady_clock::now();
     });
-    return had_login;
+    return has_run;
   }
 
  private:
@@ -151,7 +149,14 @@ absl::StatusOr<HttpLogin> AmazonLogin(const std::stop_token& stop) {
   }
   const absl::StatusOr<std::string> exported =
       programs.OutputOf({"aws", "configure", "export-credentials"}, stop);
-  return exported.ok() ? LoginOfJson(*exported, "aws configure export-credentials") : NoLogin();
+  if (exported.ok()) return LoginOfJson(*exported, "aws configure export-credentials");
+  HttpLogin anonymous = NoLogin();
+  if (!FirstOf({AmazonSetting("sso_session"), AmazonSetting("sso_start_url"),
+                AmazonSetting("role_arn")})
+           .empty())
+    anonymous.source =
+        fmt::format("the login of {} failed: {}", profile, MessageOf(exported.status()));
+  return anonymous;
 }
 
 absl::StatusOr<HttpLogin> GoogleLogin(const std::stop_token& stop) {

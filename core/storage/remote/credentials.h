@@ -16,7 +16,7 @@ HttpLogin HubLogin();
 // A setting of the chosen AWS profile, such as "region". Empty if it has none.
 std::string AmazonSetting(const std::string& name);
 
-// Makes the programs that give logins run again. Returns false if none has given one.
+// Makes the programs that give logins run again. Returns false if none has run.
 bool ForgetLoginsOfPrograms();
 
 }  // namespace ckptscope

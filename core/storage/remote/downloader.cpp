@@ -23,6 +23,12 @@ std::string CacheKeyOf(const Entry& file, int64_t offset) {
   return fmt::format("{}\n{}\n{}", file.address.text(), file.version, offset);
 }
 
+// Many servers tell versions only to the second, in which a new file may be written again.
+bool HasLastingVersion(const Entry& file) {
+  return !file.version.empty() &&
+         file.modified < std::chrono::system_clock::now() - std::chrono::seconds(2);
+}
+
 // Takes the blocks at the front from the disk, as far as it has them.
 absl::Status FetchThroughCache(const RemoteSource& source, int64_t offset, std::span<std::byte> out,
                                const std::stop_token& stop) {
@@ -59,19 +65,21 @@ struct Downloader::Piece {
   int readers = 0;
   std::stop_source stop;
   std::optional<absl::Status> outcome;
-  std::unique_ptr<std::byte[]> bytes;  // NOLINT(*-avoid-c-arrays): it is not filled twice.
+  std::vector<std::byte> bytes;
   std::list<PiecePtr>::iterator place_in_used;
 
   Shelf::key_type key() const { return {source.get(), range.end()}; }
   // Tiny pieces count as a block, which bounds their number.
-  int64_t cost() const { return std::max(range.size, kBlock); }
+  int64_t cost() const {
+    return range.size > kLargestPiece / 2 ? kLargestPiece : std::max(range.size, kBlock);
+  }
 
   absl::Status Fetch() {
     constexpr int64_t kLongestCachedRun = 4 << 20;
-    bytes = std::make_unique_for_overwrite<std::byte[]>(range.size);  // NOLINT(*-avoid-c-arrays)
-    AdviseHugePages(bytes.get(), range.size);
-    const std::span out(bytes.get(), range.size);
-    return owner == nullptr && run_up < kLongestCachedRun && !source->entry.version.empty()
+    if (std::ssize(bytes) < range.size)
+      bytes = LargeVector<std::byte>(range.size > kLargestPiece / 2 ? kLargestPiece : range.size);
+    const std::span out(bytes.data(), range.size);
+    return owner == nullptr && run_up < kLongestCachedRun && HasLastingVersion(source->entry)
                ? FetchThroughCache(*source, range.offset, out, stop.get_token())
                : source->fetch(range.offset, out, stop.get_token());
   }
@@ -90,9 +98,9 @@ absl::Status Downloader::Read(const Source& source, int64_t offset, std::span<st
     const PiecePtr piece = PieceFor(source, {offset, std::ssize(out)});
     ++piece->readers;
     has_arrived_.wait(lock, stop, [&] { return piece->outcome.has_value(); });
-    --piece->readers;
     if (const absl::Status outcome = piece->outcome.value_or(absl::CancelledError("cancelled"));
         !outcome.ok()) {
+      --piece->readers;
       Forget(piece);
       return outcome;
     }
@@ -104,6 +112,7 @@ absl::Status Downloader::Read(const Source& source, int64_t offset, std::span<st
     out = out.subspan(size);
     offset += size;
     lock.lock();
+    --piece->readers;
   }
   return absl::OkStatus();
 }
@@ -205,6 +214,7 @@ void Downloader::Start(const PiecePtr& piece, bool is_awaited) {
   if (threads_.size() < std::min(kMostRequests, under_way_ + 1))
     threads_.emplace_back([this](const std::stop_token& closing) { Serve(closing); });
   piece->stage = Piece::Stage::kAhead;
+  if (piece->cost() == kLargestPiece) piece->bytes = std::exchange(spare_, {});
   ahead_bytes_ += piece->cost();
   ++under_way_;
   queue_.insert(is_awaited ? queue_.begin() : queue_.end(), piece);
@@ -239,6 +249,9 @@ void Downloader::Forget(const PiecePtr& piece) {
   if (was != Piece::Stage::kUsed) return;
   used_bytes_ -= piece->cost();
   used_.erase(piece->place_in_used);
+  // The system would take longer to clear new memory than the scan takes to read it.
+  if (piece->readers == 0 && std::ssize(piece->bytes) == kLargestPiece && !upcoming_.empty())
+    spare_ = std::move(piece->bytes);
 }
 
 void Downloader::Serve(const std::stop_token& closing) {

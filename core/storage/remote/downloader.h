@@ -67,6 +67,7 @@ class Downloader {
   std::deque<PiecePtr> upcoming_;                                   // Planned, and not yet started.
   std::deque<PiecePtr> queue_;  // Started, and waiting for a thread.
   std::list<PiecePtr> used_;    // The least recently read first.
+  std::vector<std::byte> spare_;
   int64_t ahead_bytes_ = 0;
   int64_t used_bytes_ = 0;
   size_t under_way_ = 0;

@@ -183,4 +183,8 @@ std::string ResolvedLink(const std::string& base, const std::string& link) {
   return PartOfUrl({base, link}, CURLUPART_URL);
 }
 
+int64_t SecondsOfDate(const std::string& date) {
+  return std::clamp<int64_t>(curl_getdate(date.c_str(), nullptr), 0, UINT32_MAX);
+}
+
 }  // namespace ckptscope

@@ -52,4 +52,7 @@ std::string ServerOf(const std::string& url);
 // The URL that a link on the page at `base` leads to. Empty if it is none.
 std::string ResolvedLink(const std::string& base, const std::string& link);
 
+// Since 1970; zero if the text is no date.
+int64_t SecondsOfDate(const std::string& date);
+
 }  // namespace ckptscope

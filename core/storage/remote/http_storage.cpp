@@ -13,6 +13,16 @@ bool IsWebPage(const HttpAnswer& answer) {
   return absl::StartsWithIgnoreCase(answer.Header("content-type"), "text/html");
 }
 
+// Behind a single sign-on, every address leads to the page for logging in.
+absl::Status CheckNotSentAway(const Address& asked, const HttpAnswer& answer) {
+  const Address place = answer.url;
+  if (!IsWebPage(answer) || (place.name().empty() ? place.parent() : place).name() == asked.name())
+    return absl::OkStatus();
+  return absl::PermissionDeniedError(
+      fmt::format("cannot read {}: the server redirects to the page {}, which may ask for a login",
+                  asked.text(), place.text()));
+}
+
 // Servers write their folder pages too loosely for an XML parser.
 std::vector<std::string> LinksIn(const std::string& page) {
   constexpr std::string_view kMark = "href=";
@@ -39,6 +49,7 @@ class Http final : public WebStorage {
     HttpRequest request{.url = url, .is_head = url == address.text()};
     if (!request.is_head) request.headers = {"Range: bytes=0-0"};
     CKPT_ASSIGN_OR_RETURN(const HttpAnswer answer, Ask(address, [&] { return request; }, stop));
+    CKPT_RETURN_IF_ERROR(CheckNotSentAway(address, answer));
     const bool is_folder = answer.url.ends_with('/') || address.below_root().empty() ||
                            (IsWebPage(answer) && address.name().find('.') == std::string::npos);
     return is_folder ? Entry{.address = address, .kind = Entry::Kind::kFolder}
@@ -50,6 +61,7 @@ class Http final : public WebStorage {
     CKPT_ASSIGN_OR_RETURN(
         const HttpAnswer page,
         Ask(folder, [&] { return HttpRequest{.url = folder.text() + '/'}; }, stop));
+    CKPT_RETURN_IF_ERROR(CheckNotSentAway(folder, page));
     const Address base = Address(page.url).parent();
     std::map<Address, Entry> entries;
     for (const std::string& link :

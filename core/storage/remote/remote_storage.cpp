@@ -85,9 +85,12 @@ absl::StatusOr<Entry> RemoteStorage::Stat(const Address& address, const Work& wo
       known != notes.entries.end() && (!known->second.ok() || !known->second->identity.empty());
   if (is_enough) return known->second;
 
+  const bool is_listed = known != notes.entries.end();
   lock.unlock();
   absl::StatusOr<Entry> entry = AskEntry(plain, job->stop());
-  if (!IsAnswer(entry.status())) return job->Fail(entry.status());
+  // Many servers refuse a name that they do not have, but this one is there.
+  if (!IsAnswer(entry.status()) || (is_listed && absl::IsPermissionDenied(entry.status())))
+    return job->Fail(entry.status());
   lock.lock();
   if (entry.ok()) {
     entry->identity = plain.text();

@@ -78,12 +78,10 @@ class Ssh final : public RemoteStorage {
     return entries;
   }
 
-  // A read that has begun is not cancelled, since that would cost the connection, and so a new
-  // login. The job that wanted it does not wait for it.
   RangeFetcher FetcherOf(const Entry& file) const override {
     return [file](int64_t offset, std::span<std::byte> out, const std::stop_token& stop) {
       return OverSftp(file.address, stop,
-                      [&](SftpSession& session) { return session.Read(file, offset, out, {}); });
+                      [&](SftpSession& session) { return session.Read(file, offset, out, stop); });
     };
   }
 };

@@ -48,7 +48,8 @@ absl::Status StatusOf(const HttpAnswer& answer, const HttpLogin& login) {
                                        code.empty() ? "" : " ", Printable(code.substr(0, 64)));
   if (answer.status == 401 || answer.status == 403)
     return absl::PermissionDeniedError(text + "; " + login.source);
-  if (answer.status == 408 || answer.status == 429 || answer.status >= 500)
+  if (answer.status == 408 || answer.status == 429 || answer.status >= 500 ||
+      code == "RequestTimeout")
     return absl::UnavailableError(text);
   const bool is_about_file = code.empty() || code == "NoSuchKey" || code == "EntryNotFound";
   return (answer.status == 404 || answer.status == 410) && is_about_file ? absl::NotFoundError(text)
@@ -153,6 +154,7 @@ absl::StatusOr<HttpAnswer> WebStorage::Ask(const Address& address, RequestMaker 
 
 absl::StatusOr<Entry> WebStorage::FileFrom(const Address& address, const HttpAnswer& answer) {
   Entry file{.address = address, .kind = Entry::Kind::kFile, .version = VersionIn(answer)};
+  file.modified += std::chrono::seconds(SecondsOfDate(answer.Header("last-modified")));
   // The answer may be to a request for the first byte.
   const std::string range = answer.Header("content-range");
   const std::string size =
@@ -169,7 +171,7 @@ RangeFetcher WebStorage::FetcherOf(const Entry& file) const {
     std::mutex mutex;
     std::string url;
   };
-  return [this, file, shortcut = std::make_shared<Shortcut>()](
+  return [this, file, url = UrlOf(file), shortcut = std::make_shared<Shortcut>()](
              int64_t offset, std::span<std::byte> out, const std::stop_token& stop) {
     Download download(file, PinsByHeaders(), offset, out);
     int lessons_left = kMostLessons;
@@ -180,10 +182,10 @@ RangeFetcher WebStorage::FetcherOf(const Entry& file) const {
       const size_t left = download.left();
       HttpAnswer answer;
       Attempt attempt = Try(
-          file.address, [&] { return download.RequestTo(known.empty() ? UrlOf(file) : known); },
+          file.address, [&] { return download.RequestTo(known.empty() ? url : known); },
           lessons_left, answer, stop);
       lock.lock();
-      shortcut->url = attempt.status.ok() && answer.url != UrlOf(file) ? answer.url : "";
+      shortcut->url = attempt.status.ok() && answer.url != url ? answer.url : "";
       if (!known.empty() && answer.status / 100 == 4 && answer.status != 429)
         return {absl::UnavailableError(attempt.status.message()), std::chrono::seconds(0)};
       if (answer.status == 412 || answer.status == 416 || absl::IsNotFound(attempt.status))

@@ -169,9 +169,8 @@ absl::StatusOr<std::vector<Save>> TensorFlowSavesAmong(std::span<const Entry> en
   if (!others.empty() && others.front().is_remote())
     std::erase_if(
         others, [&](const Address& file) { return !saves.empty() || !IsNamedLikeV1(file.name()); });
-  for (const Address& file : others) {
-    if (IsSortedFile(file)) saves.push_back(TensorFlowSave(file, {file}));
-  }
+  KeepByContent(others, IsSortedFile);
+  for (const Address& file : others) saves.push_back(TensorFlowSave(file, {file}));
   AddOtherFiles(entries, saves);
   SortSaves(saves);
   return saves;
