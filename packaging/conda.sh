@@ -16,8 +16,9 @@ conda_env() {
   echo "$*" >"$prefix/.complete"
 }
 
-# torch_env [PACKAGE]: makes $cache/torchPACKAGE.
-torch_env() { conda_env "torch$*" python=3.12 pytorch-cpu=2.13 transformers=5.17 safetensors "$@"; }
+torch=(python=3.12 pytorch-cpu=2.13 transformers=5.17 safetensors)
+torch_env() { conda_env torch "${torch[@]}"; }
+peft_env() { conda_env peft "${torch[@]}" peft; }
 
 # The Python of Debian 12 has the same version, so the package of either build loads in both.
 remote_env() {

@@ -119,10 +119,10 @@ bench() {
   compile ON
   tensorflow_env 2.19
   conda_env umap python=3.12 umap-learn
-  torch_env peft
+  peft_env
   remote_env
   export CKPTSCOPE_DASK_PYTHON=$cache/remote/bin/python
-  export CKPTSCOPE_UMAP_PYTHON=$cache/umap/bin/python CKPTSCOPE_TORCH_PYTHON=$cache/torchpeft/bin/python
+  export CKPTSCOPE_UMAP_PYTHON=$cache/umap/bin/python CKPTSCOPE_TORCH_PYTHON=$cache/peft/bin/python
   "$cache/tensorflow-2.19/bin/python" -B "$root/tests/bench/bench.py" "$build/bin" \
     "${CKPTSCOPE_BENCH_DATA:-$root/build/bench}" "$@"
 }

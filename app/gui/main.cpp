@@ -119,6 +119,14 @@ std::filesystem::path originalOf(const QString& argument, std::span<char*> argum
   return found != arguments.end() ? *found : toPath(argument);
 }
 
+// Empty without an argument.
+std::filesystem::path pathGivenAs(const std::optional<QString>& argument, const Options& options,
+                                  std::span<char*> arguments) {
+  if (!argument) return {};
+  const std::filesystem::path typed = originalOf(*argument, arguments);
+  return (options.asks ? Address(typed) : GivenByUser(typed)).Absolute().path();
+}
+
 int run(const Application& application, const Options& options, std::span<char*> arguments) {
   // A screenshot neither depends on the user's settings nor changes them.
   std::optional<QTemporaryDir> scratch;
@@ -153,10 +161,7 @@ int run(const Application& application, const Options& options, std::span<char*>
     QObject::connect(&session, &Session::documentChanged, &window, selectOnce,
                      Qt::SingleShotConnection);
   const auto given = [&](const std::optional<QString>& argument) {
-    if (!argument) return std::filesystem::path();
-    const Address address = options.asks ? originalOf(*argument, arguments)
-                                         : GivenByUser(originalOf(*argument, arguments));
-    return address.Absolute().path();
+    return pathGivenAs(argument, options, arguments);
   };
   // A screenshot has nobody to ask.
   if (options.screenshot) session.setConnectGuard({});

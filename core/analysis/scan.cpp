@@ -31,6 +31,12 @@ std::set<const StoredInputs*> InputsOf(const Checkpoint& checkpoint, TensorId te
 absl::Status VerifyLists(const std::set<const StoredInputs*>& lists, const Work& work) {
   std::set<Origin> inputs;
   for (const StoredInputs* list : lists) inputs.insert(list->tensors.begin(), list->tensors.end());
+  // Without a checksum, a second reading would show nothing.
+  std::erase_if(inputs, [](const Origin& input) {
+    const TensorInfo& info = input.checkpoint->tensor(input.tensor);
+    return !input.checkpoint->has_checksums() && info.problem.ok() && !info.slices.empty() &&
+           !input.checkpoint->StoredChecksum({input.tensor});
+  });
   for (const auto& [home, tensor] : inputs) work.Expect(home->tensor(tensor).bytes);
   for (const auto& [home, tensor] : inputs) CKPT_RETURN_IF_ERROR(VerifyTensor(*home, tensor, work));
   for (const StoredInputs* list : lists) list->were_verified = true;

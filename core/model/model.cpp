@@ -7,6 +7,7 @@
 #include "core/model/locate.h"
 #include "core/model/optimizers/tie_corrections.h"
 #include "core/model/slot_names.h"
+#include "core/storage/storage.h"
 #include "core/tensor/region.h"
 
 namespace ckptscope {
@@ -18,6 +19,7 @@ constexpr VariableId kNone{UINT32_MAX};
 
 absl::StatusOr<std::shared_ptr<const Model>> Model::Open(const Save& save, const Work& work) {
   const JobScope job(work.stop);
+  WillStat(save.files);
   CKPT_ASSIGN_OR_RETURN(auto checkpoint, job.Checked(save.format->open(save, work)));
   return job.Checked(absl::StatusOr<std::shared_ptr<const Model>>(
       std::make_shared<const Model>(save, std::move(checkpoint))));

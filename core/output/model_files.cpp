@@ -129,9 +129,8 @@ class ModelSaver {
     }
     std::vector<const CheckpointPart*> shards;
     for (const CheckpointPart& part : parts()) {
-      if (part.root.empty()) {
-        if (in_part.contains(&part)) shards.push_back(&part);
-      } else if (is_folder_ && !request_.record->IsRemoved(part.root)) {
+      if (part.root.empty() && in_part.contains(&part)) shards.push_back(&part);
+      if (!part.root.empty() && is_folder_ && !request_.record->IsRemoved(part.root)) {
         side_files_.push_back(
             {part.file_name,
              {checkpoint_, request_, in_part[&part], part.checkpoint.get(), part.root}});
@@ -146,9 +145,9 @@ class ModelSaver {
     } else {
       for (std::vector<TensorId>& shard : CutIntoShards(checkpoint_, weights, request_.shard_bytes))
         weights_.push_back({"", {checkpoint_, request_, std::move(shard)}});
-      if (weights_.size() == 1 && is_same_format_ && parts().empty())
-        weights_.front().contents.pattern = &original_.stored();
     }
+    if (weights_.size() == 1 && is_same_format_ && parts().empty())
+      weights_.front().contents.pattern = &original_.stored();
     for (NamedTensorFile& file : weights_) file.contents.has_side_files = !side_files_.empty();
     NameWeights();
   }

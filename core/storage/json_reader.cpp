@@ -177,8 +177,8 @@ absl::StatusOr<std::string> ReplaceJsonStrings(
       numbered.back() = count ? std::to_string((*count)++) : path.back();
     }
     if (const auto* text = std::get_if<std::string_view>(&value)) offer({numbered, *text});
-    counts.push_back(std::holds_alternative<JsonArrayStart>(value) ? std::optional(0)
-                                                                   : std::nullopt);
+    counts.emplace_back();
+    if (std::holds_alternative<JsonArrayStart>(value)) counts.back() = 0;
     return absl::OkStatus();
   };
   CKPT_RETURN_IF_ERROR(ReadJson(*MemoryFile(name, json), {0, std::ssize(json)}, visit).status());

@@ -47,5 +47,6 @@ set(CPACK_DEBIAN_CKPTSCOPE_DESCRIPTION "The desktop program, with samples and th
 # Qt loads these as it runs, so they cannot be told from the program's file.
 set(CPACK_DEBIAN_CKPTSCOPE_PACKAGE_DEPENDS "fonts-dejavu-core, libqt6svg6, qt6-qpa-plugins")
 set(CPACK_DEBIAN_CKPTSCOPE_PACKAGE_RECOMMENDS "ckpt, qt6-wayland")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS openssh-client)
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

@@ -163,7 +163,10 @@ void WindowDriver::answerFileDialogs(std::vector<fs::path> paths) {
   if (paths.empty()) return;
   QTimer::singleShot(0, [paths = std::move(paths)] {
     auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
-    if (dialog == nullptr) return answerFileDialogs(paths);  // It may follow a job.
+    if (dialog == nullptr) {
+      answerFileDialogs(paths);  // It may follow a job.
+      return;
+    }
     dialog->findChild<QLineEdit*>()->setText(ui::fromPath(paths.front()));
     QObject::connect(dialog, &QObject::destroyed,
                      [paths] { answerFileDialogs({paths.begin() + 1, paths.end()}); });
@@ -213,7 +216,10 @@ void WindowDriver::chooseOption(const char* comboName, const char* text) {
 void WindowDriver::answerQuestion(QMessageBox::StandardButton answer) {
   QTimer::singleShot(0, [answer] {
     auto* question = qobject_cast<QMessageBox*>(QApplication::activeModalWidget());
-    if (question == nullptr) return answerQuestion(answer);  // It may follow a job.
+    if (question == nullptr) {
+      answerQuestion(answer);  // It may follow a job.
+      return;
+    }
     question->button(answer)->click();
   });
 }

@@ -24,7 +24,7 @@ std::optional<absl::StatusOr<std::vector<Entry>>> entriesOf(const Address& addre
   absl::StatusOr<std::vector<Entry>> entries = entry.ok() && entry->kind == Entry::Kind::kFolder
                                                    ? ListFolder(address, work)
                                                    : absl::NotFoundError("");
-  if (const absl::Status failure = TakeFailureOfJob(); !failure.ok()) return failure;
+  if (absl::Status failure = TakeFailureOfJob(); !failure.ok()) return failure;
   if (!entries.ok()) return std::nullopt;
   std::ranges::stable_partition(
       *entries, [](const Entry& each) { return each.kind == Entry::Kind::kFolder; });

@@ -25,7 +25,8 @@ def _numpy_dtype(name: str, key: str) -> np.dtype[Any]:
         return np.dtype(plain)
     if not hasattr(narrow := importlib.import_module("ml_dtypes"), name):
         raise _core.Error(f'"{key}" is {name}, which NumPy cannot hold')
-    return np.dtype(getattr(narrow, name))
+    scalar: type[np.generic] = getattr(narrow, name)
+    return np.dtype(scalar)
 
 
 def _one_for_each_axis(index: tuple[AxisIndex, ...], rank: int) -> list[SupportsIndex | slice]:

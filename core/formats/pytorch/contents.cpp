@@ -35,14 +35,14 @@ class ContentsWalker {
     std::optional<PickledTensor> tensor = TensorOf(pickle_, node);
     const bool is_scalar = pickle_.CalleeOf(node) == "numpy.core.multiarray.scalar";
     if (with_places_ && (!tensor || is_scalar)) contents_.other_places.emplace(key, place_);
+    if (tensor && is_scalar) {
+      AddScalar(*tensor, key);
+      return;
+    }
     if (tensor) {
-      if (is_scalar) {
-        AddScalar(*tensor, key);
-      } else {
-        AddTensor(key.empty() ? "tensor" : key, *std::move(tensor));
-        if (pickle_.CalleeOf(node) == "torch._utils._rebuild_qtensor")
-          AddScale(pickle_.Argument(node, 4), key);
-      }
+      AddTensor(key.empty() ? "tensor" : key, *std::move(tensor));
+      if (pickle_.CalleeOf(node) == "torch._utils._rebuild_qtensor")
+        AddScale(pickle_.Argument(node, 4), key);
       return;
     }
     above_.push_back(&node);

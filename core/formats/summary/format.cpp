@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include <fmt/format.h>
+
 #include "core/base/text.h"
 #include "core/model/description.h"
 #include "core/model/folders/model_locate.h"

@@ -164,10 +164,11 @@ Downloader::Shelf& Downloader::ShelfOf(const Piece& piece) {
 }
 
 Downloader::PiecePtr Downloader::PieceFor(const Source& source, ByteRange wanted) {
-  const PiecePtr planned = FindIn(planned_, source, wanted.offset);
+  PiecePtr planned = FindIn(planned_, source, wanted.offset);
   if (planned && planned->stage != Piece::Stage::kUpcoming) return planned;
   if (PiecePtr block = FindIn(blocks_, source, wanted.offset)) {
-    if (planned && (planned->unread -= wanted.size) <= 0) Forget(planned);
+    if (planned) planned->unread -= wanted.size;
+    if (planned && planned->unread <= 0) Forget(planned);
     return block;
   }
   // A small read far ahead is only a sample.

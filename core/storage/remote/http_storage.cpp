@@ -76,6 +76,7 @@ class Http final : public WebStorage {
     if (entries.empty())
       return absl::NotFoundError(folder.text() + " has no page that lists its files");
     std::vector<Entry> listed;
+    listed.reserve(entries.size());
     for (auto& [address, entry] : entries) listed.push_back(std::move(entry));
     return listed;
   }

@@ -166,7 +166,7 @@ bool HasListing(const Address& folder) {
 
 void WillStat(std::span<const Address> addresses) {
   constexpr size_t kAtOnce = 16;
-  if (addresses.empty() || !addresses.front().is_web()) return;
+  if (addresses.size() < 2 || !addresses.front().is_web()) return;
   std::atomic<size_t> next = 0;
   const auto ask = [&, job = JobScope::Current()] {
     const JobScope scope(job);

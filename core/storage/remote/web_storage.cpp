@@ -133,12 +133,12 @@ Attempt WebStorage::Try(const Address& address, RequestMaker make, int& lessons_
     CKPT_ASSIGN_OR_RETURN(answer, Send(request, stop));
     return answer.is_success() ? absl::OkStatus() : StatusOf(answer, request.login);
   };
-  absl::Status status;
-  do {
+  answer = {};
+  absl::Status status = send();
+  for (; answer.status >= 300 && lessons_left > 0 && LearnFrom(address, answer); --lessons_left) {
     answer = {};
     status = send();
-  } while (answer.status >= 300 && lessons_left > 0 && LearnFrom(address, answer) &&
-           lessons_left-- > 0);
+  }
   return {absl::IsAborted(status) ? status : WithContext(status, "cannot read " + address.text()),
           WaitIn(answer)};
 }

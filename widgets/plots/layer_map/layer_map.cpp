@@ -115,18 +115,15 @@ std::vector<size_t> LayerMap::weightsIn(const QRect& area) const {
   for (const MapGeometry::Label& label : std::views::reverse(m_geometry.labels)) {
     const QRect place = inWidget(label.rect);
     if (label.kind == kRow) bottom = std::max(bottom, place.bottom());
-    if (place.intersects(area)) {
-      if (label.kind == kRow)
-        ofLabels.emplace_back(0, place.top() + 1, width(), place.height() - 2);
-      if (label.kind == kTitle)
-        ofLabels.emplace_back(QPoint(0, place.top()), QPoint(width(), bottom));
-      if (label.kind == kWeight) ofNames.push_back(place.adjusted(-4, 2, -4, -2));
-    }
+    const auto touched = place.intersects(area) ? std::optional(label.kind) : std::nullopt;
+    if (touched == kRow) ofLabels.emplace_back(0, place.top() + 1, width(), place.height() - 2);
+    if (touched == kTitle) ofLabels.emplace_back(QPoint(0, place.top()), QPoint(width(), bottom));
+    if (touched == kWeight) ofNames.push_back(place.adjusted(-4, 2, -4, -2));
     if (label.kind == kTitle) bottom = 0;
     if (label.kind == kColumn && area.top() <= place.bottom() && area.bottom() >= place.top())
       ofNames.emplace_back(QPoint(area.left(), place.top()), QPoint(area.right(), bottom));
   }
-  ofNames.erase(std::unique(ofNames.begin(), ofNames.end()), ofNames.end());
+  ofNames.erase(std::ranges::unique(ofNames).begin(), ofNames.end());
   const std::vector<size_t> touched = within(ofNames);
   return touched.empty() ? within(ofLabels) : touched;
 }
