@@ -142,6 +142,7 @@ TEST_F(Remote, HistoryAsksFollowsTheRunAndRemembersIt) {
   openUrl(url + "/model.ckpt-50");
   press(Qt::Key_3, Qt::ControlModifier);
   EXPECT_THAT(visibleText(), HasSubstr("needs to scan 3 remote saves"));
+  EXPECT_EQ(textOf("verdict"), "History");
   push("Download and Scan");
   EXPECT_EQ(rowsOf("Saves").size(), 3);
   for (const char* ending : {".data-00000-of-00001", ".index"})

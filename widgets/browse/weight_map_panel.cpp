@@ -33,8 +33,10 @@ QString keyTextOf(const LayerMap::Contents& contents) {
                      "Every weight that is not zero lies within %1× of its row's median.")
                      .arg(std::ceil(10 * farthest) / 10);
   if (std::ranges::count(contents.values, std::optional<double>()) > 0)
-    sentences << (isRatio ? WeightMapPanel::tr("Hatched: no siblings, no figure, or filtered out.")
-                          : WeightMapPanel::tr("Hatched: no figure, or filtered out."));
+    sentences << (isRatio
+                      ? WeightMapPanel::tr(
+                            "Hatched: not scanned, no siblings, no figure, or filtered out.")
+                      : WeightMapPanel::tr("Hatched: not scanned, no figure, or filtered out."));
   return sentences.join(u' ');
 }
 

@@ -146,7 +146,8 @@ void HistoryPage::followSession() {
 void HistoryPage::showRuns() {
   const RunHistoryPtr& run = m_run->runHistory();
   const RunHistoryPtr& overlay = m_overlay->runHistory();
-  m_verdict->setText(run ? displayText(run->verdict.headline) : tr("History"));
+  const bool isUnread = !run || (run->history.snapshots.empty() && run->history.waiting > 0);
+  m_verdict->setText(isUnread ? tr("History") : displayText(run->verdict.headline));
   QString caption = tr("New saves appear here as the run writes them.");
   if (run && run->history.waiting > 0)
     caption = tr("%1 still to read.")

@@ -159,9 +159,7 @@ QString PlanTreeModel::stateOf(NodeId node) const {
   if (!m_isTarget) {
     if (tally.conflicts > 0) return tr("conflict");
     if (tally.loaded == 0) return tr("unused");
-    return tally.fresh == 0
-               ? tr("used")
-               : tr("%1 of %2").arg(countText(tally.loaded), countText(tally.loaded + tally.fresh));
+    return tally.fresh == 0 ? tr("used") : tr("in part");
   }
   if (item && (tally.conflicts == 0 || m_preview->mapping.loads[*item].conflict != Conflict::kNone))
     return stateOfTarget(*item);
@@ -169,8 +167,7 @@ QString PlanTreeModel::stateOf(NodeId node) const {
   if (tally.loaded == 0) return tr("fresh");
   return tally.fresh == 0
              ? tr("loaded")
-             : tr("%1 of %2 loaded")
-                   .arg(countText(tally.loaded), countText(tally.loaded + tally.fresh));
+             : tr("%1 of %2").arg(countText(tally.loaded), countText(tally.loaded + tally.fresh));
 }
 
 QString PlanTreeModel::stateOfTarget(size_t item) const {
