@@ -190,6 +190,7 @@ TEST_F(Remote, SummariesOpenWithoutTheirSaves) {
               ElementsAre("model.ckpt-50", "model.ckpt-100", "model.ckpt-150", "model.ckpt-200"));
   press(Qt::Key_1, Qt::ControlModifier);
   EXPECT_THAT(visibleText(), HasSubstr("This is a summary of"));
+  EXPECT_TRUE(shownButton("Not checked").isVisible());
   EXPECT_TRUE(std::ranges::all_of(session.statistics().results(),
                                   [](const auto& result) { return result->ok(); }));
 }

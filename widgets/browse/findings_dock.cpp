@@ -105,7 +105,10 @@ void FindingsDock::showSummary() {
     m_summary->setIconText(brief);
     m_explanation->setText(whole);
   };
-  if (m_session.save() != nullptr && m_session.statistics().isPaused() && !findings) {
+  if (m_session.save() != nullptr && m_session.save()->format->holds_summaries) {
+    say(themedIcon("note"), tr("Not checked"),
+        tr("A summary holds no values. Open the save itself to check it."));
+  } else if (m_session.save() != nullptr && m_session.statistics().isPaused() && !findings) {
     say(themedIcon("note"), tr("Not checked"),
         m_session.save()->address.is_remote()
             ? tr("The check runs after the scan, which the Browse page offers.")
