@@ -1,10 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(ckptscope VERSION 0.1.0 LANGUAGES C CXX
+project(ckptscope VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Browser and editor for machine-learning checkpoints")
 
 option(CKPTSCOPE_GUI "Build the desktop program; without it Qt is not needed" ON)
 option(CKPTSCOPE_TESTS "Build the tests" ON)
 option(CKPTSCOPE_PYTHON "Build the Python package; the tests always do" OFF)
+option(CKPTSCOPE_PORTABLE "Use only POSIX, as on a system other than Linux" OFF)
 option(CKPTSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 set(CKPTSCOPE_SANITIZERS "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 

@@ -10,6 +10,10 @@ target_precompile_headers(ckptscope_base PRIVATE
   <string> <vector> <absl/container/flat_hash_map.h> <absl/container/inlined_vector.h>
   <absl/functional/function_ref.h> <absl/status/statusor.h> <fmt/format.h>)
 
+if(CKPTSCOPE_PORTABLE)
+  set_source_files_properties(base/platform.cpp PROPERTIES COMPILE_DEFINITIONS CKPTSCOPE_PORTABLE)
+endif()
+
 macro(core_folder name)
   ckptscope_folder(${name} ${name} ${ARGN} REUSE_PCH base)
 endmacro()
@@ -19,6 +23,7 @@ core_folder(storage PUBLIC ckptscope_base
 core_folder(tensor PUBLIC ckptscope_storage)
 core_folder(model PUBLIC ckptscope_storage ckptscope_tensor)
 core_folder(labels PUBLIC ckptscope_model PRIVATE ckptscope_proto PkgConfig::Highway ${CSV_LIBRARY})
+target_include_directories(ckptscope_labels SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 core_folder(analysis PUBLIC ckptscope_labels PRIVATE Eigen3::Eigen PkgConfig::Highway)
 core_folder(findings PUBLIC ckptscope_analysis)
 core_folder(output PUBLIC ckptscope_analysis)
@@ -37,3 +42,7 @@ add_subdirectory(formats)
 # Highway includes these again for each instruction set.
 set_source_files_properties(analysis/statistics/kernels.cpp analysis/statistics/pair_kernels.cpp
                             edit/computed/product_kernel.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# These loop over every value of a small tensor.
+set_source_files_properties(analysis/statistics/distribution.cpp analysis/statistics/kernels.cpp
+                            analysis/statistics/measurement.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)

@@ -33,3 +33,12 @@ tensorflow_env() {
     2.19) conda_env tensorflow-2.19 python=3.12 tensorflow-cpu=2.19.1 safetensors ;;
   esac
 }
+
+wheel_env() { conda_env "wheel-$1" "python=$1" pip scikit-build-core pybind11 auditwheel patchelf; }
+
+# The newest compiler and libraries, as Homebrew and Fedora have them. conda-forge has no libcsv.
+newest_env() {
+  conda_env newest gxx cmake ninja pkg-config cli11 eigen fmt gmock hdf5 hnswlib icu isa-l leveldb \
+    libabseil libcurl libhwy libprotobuf libzip nlohmann_json openssl pcre2 pugixml rapidjson snappy \
+    zlib python numpy pybind11
+}

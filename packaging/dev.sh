@@ -13,10 +13,11 @@ usage: packaging/dev.sh COMMAND
 
   run [PATH]        install what is missing, build, and open PATH or a sample
   test              install what is missing, build, and run the tests
-  package           build the two .deb files, in build/release
+  package           make every package, in build/packages; the wheels need micromamba
   sanitize          run the tests under ASan and UBSan, and those of the core under TSan
   fuzz [LIMIT]      fuzz each parser; LIMIT is libFuzzer's, by default -max_total_time=120
   bench [GROUP]...  measure against the speed and memory goals; needs micromamba and 35 GB
+  newest            build and test ckpt with the newest libraries of conda-forge
   install GROUP...  install what is missing from groups of packaging/packages.txt
 EOF
 }
@@ -33,8 +34,19 @@ packages_in() {
     "$root/packaging/packages.txt"
 }
 
+# missing_among PACKAGE...
+missing_among() {
+  local package
+  for package in "$@"; do
+    dpkg-query -W -f '${db:Status-Status}\n' "${package%\?}" 2>/dev/null | grep -qx installed && continue
+    if [[ $package != *\? ]] || apt-cache show "${package%\?}" 2>/dev/null | grep '^Filename:' >/dev/null; then
+      echo "${package%\?}"
+    fi
+  done
+}
+
 install_groups() {
-  local group package all=() missing=() as_root=()
+  local group all=() missing=() as_root=()
   for group in "$@"; do
     [[ -n $(packages_in "$group") ]] || die "packages.txt has no group \"$group\""
     mapfile -t -O "${#all[@]}" all < <(packages_in "$group")
@@ -43,12 +55,9 @@ install_groups() {
     say "This is not Debian or Ubuntu. Carrying on; the build needs the likes of: ${all[*]}"
     return
   fi
-  for package in "${all[@]}"; do
-    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
-      missing+=("$package")
-  done
+  mapfile -t missing < <(missing_among "${all[@]}")
   if ((${#missing[@]} == 0)); then
-    say "All ${#all[@]} packages are already installed"
+    say "All the packages are already installed"
     return
   fi
   if ((EUID != 0)); then
@@ -57,6 +66,7 @@ install_groups() {
   fi
   say "Installing what is missing: ${missing[*]}"
   "${as_root[@]}" apt-get update -qq || say "Could not update every package list; trying anyway"
+  mapfile -t missing < <(missing_among "${all[@]}")
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
@@ -87,8 +97,7 @@ run() {
 package() {
   install_groups build package
   compile OFF
-  cd "$build"
-  cpack
+  "$root/packaging/package.sh" "$build" "$root/build/packages"
 }
 
 # build_preset NAME
@@ -127,6 +136,21 @@ bench() {
     "${CKPTSCOPE_BENCH_DATA:-$root/build/bench}" "$@"
 }
 
+newest() {
+  install_groups build test
+  newest_env
+  local prefix=$cache/newest
+  export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig:$prefix/share/pkgconfig
+  # Only libcsv is Debian's. A folder of its own keeps Debian's other headers out of sight.
+  mkdir -p "$root/build/newest/csv"
+  cp /usr/include/csv.h /usr/lib/*/libcsv.a "$root/build/newest/csv"
+  cmake -S "$root" --preset newest --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix;$root/build/newest/csv" \
+    -DPython3_EXECUTABLE="$prefix/bin/python" >/dev/null
+  cd "$root"
+  cmake --build --preset newest --parallel "$(nproc)"
+  ctest --preset newest --parallel "$(nproc)"
+}
+
 case ${1:-} in
   run) run "${@:2}" ;;
   test)
@@ -135,7 +159,7 @@ case ${1:-} in
     cd "$root"
     ctest --preset release --parallel "$(nproc)"
     ;;
-  package | sanitize | fuzz | bench) "$@" ;;
+  package | sanitize | fuzz | bench | newest) "$@" ;;
   install) install_groups "${@:2}" ;;
   -h | --help) usage ;;
   *)

@@ -57,6 +57,10 @@ add_test(NAME includes
 add_test(NAME recorded_outputs
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/recorded/compare.py $<TARGET_FILE:ckpt>)
 
+add_test(NAME manual COMMAND Python3::Interpreter -B -m unittest test_manual
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/structure)
+set_tests_properties(manual PROPERTIES ENVIRONMENT CKPTSCOPE_CKPT=$<TARGET_FILE:ckpt>)
+
 # Those of buckets are skipped unless CKPTSCOPE_MINIO names MinIO.
 set(remote_suites storages faults summaries)
 if(TARGET ckptscope_python)

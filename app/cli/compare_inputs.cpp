@@ -87,7 +87,7 @@ absl::StatusOr<History> ReadRun(const std::string& path, Console& console,
   History history;
   do {
     CKPT_ASSIGN_OR_RETURN(history, Advance(history, saves, ProgressLine(console, "Reading").work(),
-                                           std::chrono::milliseconds(500), source));
+                                           {std::chrono::milliseconds(500)}, source));
   } while (history.waiting > 0);
 
   return history;

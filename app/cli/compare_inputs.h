@@ -5,7 +5,7 @@
 
 #include "app/cli/command.h"
 #include "core/compare/comparison.h"
-#include "core/compare/history.h"
+#include "core/compare/history/history.h"
 
 namespace ckptscope::cli {
 

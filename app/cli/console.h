@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <iosfwd>
+#include <memory>
 #include <stop_token>
 #include <string_view>
 
@@ -27,6 +28,8 @@ class Console {
 
   // For a program that runs a command itself, and wants to end it.
   const std::stop_token& stop() const { return stop_; }
+  // Freeing a large index takes a tenth of the time to list it, and the program may exit first.
+  void KeepUntilExit(std::shared_ptr<const void> object) { kept_ = std::move(object); }
   // Returns false if some output could not be written.
   bool Flush();
 
@@ -35,6 +38,7 @@ class Console {
   std::ostream& err_;
   bool is_err_terminal_;
   std::stop_token stop_;
+  std::shared_ptr<const void> kept_;
 };
 
 }  // namespace ckptscope::cli

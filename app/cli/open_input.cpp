@@ -155,6 +155,7 @@ absl::StatusOr<Input> OpenInput(const std::string& path, Console& console) {
                                ListChoices(location), location.NameOf(save)));
   }
   CKPT_ASSIGN_OR_RETURN(const auto model, Model::Open(save));
+  if (!save.address.is_remote()) console.KeepUntilExit(model);
   return Input{model, &model->stored()};
 }
 

@@ -154,9 +154,9 @@ absl::Status CheckStepIsKnown(const Model& model, const AdamSlots& slots) {
   const Meaning& meaning = model.meaning(slots.m);
   if (meaning.optimizer.empty() || meaning.is_optimizer_guessed)
     return absl::NotFoundError("the checkpoint does not say which optimizer made these slots");
-  if (std::ranges::count(kKnownRules, meaning.optimizer) == 0)
-    return absl::NotFoundError(
-        fmt::format("the update of {} does not follow from m and v alone", meaning.optimizer));
+  if (std::ranges::count(kKnownRules, meaning.optimizer.str()) == 0)
+    return absl::NotFoundError(fmt::format("the update of {} does not follow from m and v alone",
+                                           meaning.optimizer.str()));
   if (model.FindSlot(model.variable(slots.m).slot_of.value(), kGradientSumSlot))
     return absl::NotFoundError(
         "gradients are accumulated, and the checkpoint does not say over how many steps");
@@ -169,7 +169,7 @@ double StepsFromPower(double power, double beta) {
 
 AdamSettings ReadAdamSettings(const Model& model, const AdamSlots& slots,
                               std::optional<double> known_beta2) {
-  if (model.meaning(slots.m).optimizer.starts_with("BERT"))
+  if (model.meaning(slots.m).optimizer.str().starts_with("BERT"))
     return {.epsilon = 1e-6};  // BERT's Adam has no bias correction.
   if (const auto recorded =
           model.description().adam_by_slot.find(model.variable(slots.m).tensors.front());

@@ -43,11 +43,22 @@ void ReadingOrder::Add(const Checkpoint& checkpoint, TensorId tensor) {
 }
 
 void ReadingOrder::AddPair(const Checkpoint& a, TensorId of_a, const Checkpoint& b, TensorId of_b) {
-  const std::vector<FileRange> first = InSegments(RemoteRangesOf(a, of_a));
-  const std::vector<FileRange> second = InSegments(RemoteRangesOf(b, of_b));
-  for (size_t i = 0; i < std::max(first.size(), second.size()); ++i) {
-    if (i < first.size()) ranges_.push_back(first[i]);
-    if (i < second.size()) ranges_.push_back(second[i]);
+  AddInTurn(std::array{InSegments(RemoteRangesOf(a, of_a)), InSegments(RemoteRangesOf(b, of_b))});
+}
+
+void ReadingOrder::AddInStep(std::span<const TensorHandle> tensors) {
+  std::vector<std::vector<FileRange>> lists;
+  for (const auto& [checkpoint, id] : tensors)
+    lists.push_back(InSegments(RemoteRangesOf(*checkpoint, id)));
+  AddInTurn(lists);
+}
+
+void ReadingOrder::AddInTurn(std::span<const std::vector<FileRange>> lists) {
+  const size_t longest = std::ranges::max_element(lists, {}, std::ranges::size)->size();
+  for (size_t i = 0; i < longest; ++i) {
+    for (const std::vector<FileRange>& list : lists) {
+      if (i < list.size()) ranges_.push_back(list[i]);
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/storage/remote/download_plan.h"
+#include "core/tensor/assembled.h"
 #include "core/tensor/checkpoint.h"
 
 namespace ckptscope {
@@ -12,11 +13,14 @@ namespace ckptscope {
 class ReadingOrder {
  public:
   void Add(const Checkpoint& checkpoint, TensorId tensor);
-  // For two tensors that are read in step.
+  // For tensors that are read in step.
   void AddPair(const Checkpoint& a, TensorId of_a, const Checkpoint& b, TensorId of_b);
+  void AddInStep(std::span<const TensorHandle> tensors);
   DownloadPlan Plan() const { return DownloadPlan(ranges_); }
 
  private:
+  void AddInTurn(std::span<const std::vector<FileRange>> lists);
+
   std::vector<FileRange> ranges_;
 };
 

@@ -144,7 +144,7 @@ absl::Status VerifyInputsOnce(const Checkpoint& checkpoint, TensorId tensor, con
 void ForEachDoubles(DType dtype, std::span<const std::byte> elements,
                     absl::FunctionRef<void(std::span<double>)> visit) {
   const size_t width = WidthOf(dtype);
-  std::array<double, 1024> doubles;  // NOLINT(*-member-init): written before it is read.
+  std::array<double, kDoublesAtOnce> doubles;  // NOLINT(*-member-init): written before it is read.
   while (!elements.empty()) {
     const size_t count = std::min(doubles.size(), elements.size() / width);
     ToDoubles(dtype, elements.first(count * width), doubles);

@@ -13,6 +13,7 @@
 namespace ckptscope {
 
 constexpr int64_t kSegmentBytes = 8 << 20;
+constexpr size_t kDoublesAtOnce = 1024;
 
 // A few megabytes of one slice: the unit of work for a thread.
 class Segment {

@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <stdexcept>
 #include <utility>
 
@@ -14,13 +15,22 @@
 namespace ckptscope {
 namespace {
 
-bool IsPlainInJson(uint8_t byte) {
-  static constexpr auto kIsPlain = [] {
-    std::array<bool, 256> is_plain{};
-    for (size_t code = ' '; code <= '~'; ++code) is_plain[code] = code != '"' && code != '\\';
-    return is_plain;
-  }();
-  return kIsPlain[byte];
+// Whether all is printable ASCII other than a quote or a backslash. It tests eight bytes at a time.
+bool IsPlainInJson(std::string_view bytes) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  // Each term sets the top bit of some byte if the word has a byte of its kind.
+  const auto marks_of = [](uint64_t word) {
+    return word | (word + kOnes) | (word - (kOnes * ' ')) | ((word ^ (kOnes * '"')) - kOnes) |
+           ((word ^ (kOnes * '\\')) - kOnes);
+  };
+  uint64_t marks = 0;
+  for (uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
+    std::memcpy(&word, bytes.data(), sizeof word);
+    marks |= marks_of(word);
+  }
+  uint64_t rest = kOnes * ' ';
+  for (const char byte : bytes) rest = (rest << 8) | static_cast<uint8_t>(byte);
+  return ((marks | marks_of(rest)) & (kOnes * 0x80)) == 0;
 }
 
 // JSON allows DEL and U+0080 to U+009F as they are, but a terminal would obey them.
@@ -71,7 +81,7 @@ JsonWriter& JsonWriter::EndArray() {
 }
 
 JsonWriter& JsonWriter::String(std::string_view bytes) {
-  if (std::ranges::all_of(bytes, [](char byte) { return IsPlainInJson(byte); })) {
+  if (IsPlainInJson(bytes)) {
     // RapidJSON copies a byte at a time, which would add a tenth to the time of a long listing.
     state_->writer.RawValue("", 0, rapidjson::kStringType);
     char* quoted = state_->pending.Push(bytes.size() + 2);

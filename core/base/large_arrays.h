@@ -3,10 +3,9 @@
 #include <cstddef>
 #include <vector>
 
-namespace ckptscope {
+#include "core/base/platform.h"
 
-// Does nothing for a small block, or where the system has no huge pages.
-void AdviseHugePages(void* block, size_t bytes);
+namespace ckptscope {
 
 // Reserves room in a vector or a string that may hold millions of items. With ordinary pages, the
 // page faults and TLB misses of such an array make a join grow faster than its size.

@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "core/base/parallel.h"
+
 namespace ckptscope {
 
 // Moves the leading items for which `goes_first` is true to `into`. A galloping search keeps the
@@ -16,18 +18,21 @@ void MoveFront(std::span<const T>& items, auto goes_first, std::vector<T>& into)
   const auto candidates = items.first(std::min(reach, items.size())).subspan(reach / 2);
   const size_t count =
       (reach / 2) + (std::ranges::partition_point(candidates, goes_first) - candidates.begin());
-  std::ranges::copy(items.first(count), std::back_inserter(into));
+  into.insert(into.end(), items.begin(), items.begin() + count);
   items = items.subspan(count);
 }
 
 // A stable sort for input with long sorted runs, such as byte-ordered names being sorted into
 // natural order. On such input it compares each item about once; std::stable_sort would take ten
-// times as long.
+// times as long. `less` is called from several threads.
 template <typename T>
 void SortByMergingRuns(std::vector<T>& items, auto less) {
+  std::vector<uint8_t> is_start(items.size());
+  ParallelForMany(items.size(),
+                  [&](size_t i) { is_start[i] = i > 0 && less(items[i], items[i - 1]); });
   std::vector<size_t> starts = {0};
   for (size_t i = 1; i < items.size(); ++i) {
-    if (less(items[i], items[i - 1])) starts.push_back(i);
+    if (is_start[i] != 0) starts.push_back(i);
   }
   while (starts.size() > 1) {
     const auto run = [&](size_t number) {

@@ -12,10 +12,9 @@
 #include <thread>
 #include <vector>
 
-#include <sched.h>
-
 #include "core/base/job_scope.h"
 #include "core/base/per_process.h"
+#include "core/base/platform.h"
 
 namespace ckptscope {
 namespace {
@@ -107,12 +106,6 @@ class ThreadPool {
   bool closing_ = false;
   std::vector<std::jthread> helpers_;  // Last, so that they are joined first.
 };
-
-int UsableCores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
-}
 
 int chosen_thread_count = 0;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 
@@ -24,6 +25,14 @@ void SetThreadCount(int count);
 // what the user has just asked for overtakes background work. An exception on any thread is
 // thrown again on the caller's.
 void ParallelFor(size_t count, absl::FunctionRef<void(size_t)> body);
+
+// For items that are too quick to be handed out one at a time.
+void ParallelForMany(size_t count, auto body) {
+  constexpr size_t kBatch = 4096;
+  ParallelFor((count + kBatch - 1) / kBatch, [&](size_t batch) {
+    for (size_t i = batch * kBatch; i < std::min(count, (batch + 1) * kBatch); ++i) body(i);
+  });
+}
 
 // Adds one item's partial result to the whole.
 using MergeStep = std::function<void()>;

@@ -4,25 +4,15 @@
 #include <cstdlib>
 
 #include <absl/strings/numbers.h>
-#include <malloc.h>
+
+#include "core/base/platform.h"
 
 namespace ckptscope {
 
 void PrepareProcess() {
   // Exceeding the file size limit then fails the write, like a full disk, and does not kill us.
   std::signal(SIGXFSZ, SIG_IGN);
-#ifdef __GLIBC__
-  // Keep chunk-sized buffers in the heap: faulting them in again doubles a cast's time. Anything
-  // larger, such as an outdated list of tensors, is returned to the system.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);
-#endif
-}
-
-void ReleaseFreedMemory() {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
+  TuneAllocator();
 }
 
 std::string EnvironmentVariable(const char* name) {

@@ -1,14 +1,11 @@
 #pragma once
 
 #include <string>
+
 namespace ckptscope {
 
 // Sets up signals and the allocator. Both programs call this first.
 void PrepareProcess();
-
-// Gives freed memory back to the system. Each thread has its own heap, so other threads could not
-// reuse it.
-void ReleaseFreedMemory();
 
 // Empty if it is not set.
 std::string EnvironmentVariable(const char* name);

@@ -8,7 +8,7 @@
 
 #include "core/analysis/layer_map/layer_layout.h"
 #include "core/compare/comparison.h"
-#include "core/compare/history.h"
+#include "core/compare/history/history.h"
 #include "core/model/names/name_tree.h"
 
 namespace ckptscope {

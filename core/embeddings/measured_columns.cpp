@@ -81,7 +81,7 @@ class SideMeter {
   absl::Status AddSlots(ColumnMaker& maker, const Work& work) {
     const Model& model = *side_.model;
     for (const VariableId slot : model.variable(side_.variable).slots) {
-      const std::string& name = model.meaning(slot).slot;
+      const std::string& name = model.meaning(slot).slot.str();
       if (!Rows::CanView(model, slot) || model.FindSlot(side_.variable, name) != slot) continue;
       const Rows rows(model, slot);
       if (rows.dim() != side_.rows.dim() ||

@@ -81,7 +81,7 @@ void CheckSlot(Inspection& inspection, VariableId weight, const Rows& weights, V
     if (in_slot.empty()) lacking.Add(in_weights.front());
     if (in_weights.empty()) stray.Add(in_slot.front());
   }).IgnoreError();
-  const std::string& name = inspection.model.meaning(slot).slot;
+  const std::string& name = inspection.model.meaning(slot).slot.str();
   stray.Report(inspection, weight, rows,
                {.kind = "slot_row_without_weights",
                 .message = fmt::format("in the slot {} but not in the weights", name),

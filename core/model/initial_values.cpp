@@ -27,7 +27,7 @@ InitialValue InitialValueOf(const Inventory& inventory, size_t item) {
   const Meaning& meaning = inventory.MeaningOf(item);
   const std::string_view name = meaning.slot.empty()
                                     ? WithoutNumber(LastPart(inventory[item].ShortKey())).stem
-                                    : meaning.slot;
+                                    : meaning.slot.str();
   if (name == "beta1_power") return {0.9, kDefault};
   if (name == "beta2_power") return {0.999, kDefault};
   if (name == "accumulator" || (name == "accum" && meaning.optimizer == "Ftrl"))

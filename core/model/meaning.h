@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/rare_text.h"
+#include "core/model/optimizers/shared_word.h"
 #include "core/model/slot_names.h"
 #include "core/tensor/checkpoint.h"
 
@@ -37,17 +38,19 @@ bool IsOptimizerCounterName(std::string_view part);
 // What one stored tensor is.
 struct Meaning {
   std::string name;  // The variable's own name; empty if the files do not record it.
-  std::optional<bool> trainable;
+
   // The key with "/" between its components, if the format uses another separator.
   RareText path;
   RareText fetch;
   // The path through the model's objects, if the key leads through an optimizer instead.
   RareText path_in_model;
-  Role role = Role::kOther;
+
   const char* evidence = nullptr;  // The reason for the role; null until a role is decided.
   std::optional<TensorId> slot_of;
-  std::string slot;  // Adam's are "m" and "v".
-  std::string optimizer;
+  SharedWord slot;  // Adam's are "m" and "v".
+  SharedWord optimizer;
+  Role role = Role::kOther;
+  std::optional<bool> trainable;
   // If not zero, the two halves of each run of this many rows are stored interleaved.
   uint16_t interleaved_rows = 0;
   bool is_bookkeeping = false;   // The format's own record, such as an object graph.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/large_arrays.h"
 #include "core/base/numbers.h"
 #include "core/model/locate.h"
 #include "core/model/optimizers/tie_corrections.h"
@@ -66,7 +67,7 @@ Model::Model(const Model& model, std::shared_ptr<const Checkpoint> values)
 }
 
 void Model::AddVariables() {
-  variables_.reserve(variable_of_.size());
+  ReserveLarge(variables_, variable_of_.size());
   AddTables();
   AddPlainVariables();
   LinkSlots();
@@ -138,7 +139,7 @@ Join Model::ValuesOf(VariableId id, std::string key) const {
 }
 
 std::optional<VariableId> Model::FindSlot(VariableId weight, std::string_view slot) const {
-  const std::vector<VariableId>& slots = variable(weight).slots;
+  const auto& slots = variable(weight).slots;
   const auto found =
       std::ranges::find_if(slots, [&](VariableId id) { return meaning(id).slot == slot; });
   return found != slots.end() ? std::optional(*found) : std::nullopt;

@@ -23,7 +23,7 @@ struct Variable {
   bool has_copies = false;                   // The other tensors are copies of the first.
   const KeyedTable* table = nullptr;
   std::optional<VariableId> slot_of;
-  std::vector<VariableId> slots;  // Includes moving averages.
+  absl::InlinedVector<VariableId, 4> slots;  // Includes moving averages.
 };
 
 // A save, and what its tensors mean. Immutable, and may be shared between threads.

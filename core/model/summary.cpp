@@ -7,6 +7,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"
@@ -89,7 +90,7 @@ Summary Summary::Of(const Model& model) {
       summary.bytes_in_copies = SaturatingAdd(summary.bytes_in_copies, model.BytesOf(id) / 2);
     if (meaning.role == Role::kSlot)
       summary.optimizers.insert(meaning.optimizer.empty() ? "an unknown optimizer"
-                                                          : meaning.optimizer);
+                                                          : meaning.optimizer.str());
     // Recommenders-Addons has empty placeholders for a table and its slots.
     if (variable.table == nullptr && ElementCountOf(model, variable) == 0) continue;
     if (meaning.role == Role::kSlot && !variable.slot_of)

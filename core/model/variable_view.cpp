@@ -41,7 +41,7 @@ std::vector<std::string> UniquePaths(const Model& model, std::vector<VariableId>
   for (const VariableId id : order) {
     const std::optional<VariableId> weight = model.variable(id).slot_of;
     const std::string wanted =
-        weight ? paths[IndexOf(*weight)] + "/" + model.meaning(id).slot : name_of(id);
+        weight ? paths[IndexOf(*weight)] + "/" + model.meaning(id).slot.str() : name_of(id);
     std::string path = wanted;
     while (!uses.try_emplace(path, 1).second) path = fmt::format("{} ({})", wanted, ++uses[wanted]);
     paths[IndexOf(id)] = std::move(path);

@@ -12,7 +12,7 @@
 #include "core/analysis/layer_map/weight_map.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
-#include "core/compare/history_summary.h"
+#include "core/compare/history/history_summary.h"
 #include "core/compare/layer_maps.h"
 #include "core/compare/ranking.h"
 #include "core/compare/rollup.h"

@@ -6,7 +6,7 @@
 
 #include "core/base/work.h"
 #include "core/compare/comparison.h"
-#include "core/compare/history.h"
+#include "core/compare/history/history.h"
 #include "core/model/model.h"
 
 namespace ckptscope {

@@ -8,7 +8,7 @@
 
 #include "core/analysis/layer_map/layer_layout.h"
 #include "core/analysis/layer_map/map_scale.h"
-#include "core/compare/scalars.h"
+#include "core/compare/history/scalars.h"
 
 namespace ckptscope {
 

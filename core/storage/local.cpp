@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cerrno>
 #include <chrono>
+#include <cstring>
 #include <system_error>
 
 #include <fcntl.h>
@@ -11,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/platform.h"
 #include "core/base/status.h"
 
 namespace ckptscope {
@@ -21,10 +23,32 @@ absl::Status SystemError(int code, std::string_view verb, const std::string& pat
           fmt::format("cannot {} {}: {}", verb, path, std::generic_category().message(code))};
 }
 
+// What JoinedSmallReads keeps for a thread.
+struct ReadAhead {
+  static constexpr int64_t kLargestRead = 2 << 10;
+  static constexpr int64_t kBytes = 16 << 10;
+
+  int scopes = 0;
+  uint64_t file = 0;  // Its serial number, since a new file may get the address of a closed one.
+  ByteRange range;
+  std::vector<std::byte> bytes;
+};
+
+thread_local ReadAhead read_ahead;
+
+uint64_t NextSerialNumber() {
+  static std::atomic<uint64_t> last = 0;
+  return ++last;
+}
+
 class LocalFile final : public File {
  public:
   LocalFile(std::string path, const struct stat& info, int descriptor)
-      : File(std::move(path), info.st_size), descriptor_(descriptor), modified_(info.st_mtim) {}
+      : File(std::move(path), info.st_size),
+        descriptor_(descriptor),
+        modified_(ModifiedTimeOf(info)) {
+    AdviseSequentialReads(descriptor);
+  }
   LocalFile(const LocalFile&) = delete;
   LocalFile& operator=(const LocalFile&) = delete;
   ~LocalFile() override { close(descriptor_); }
@@ -32,6 +56,26 @@ class LocalFile final : public File {
   absl::Status ReadAt(int64_t offset, std::span<std::byte> out) const override {
     const ByteRange wanted{offset, std::ssize(out)};
     if (!wanted.FitsIn(size())) return EndsEarly(wanted);
+    return CopyFromReadAhead(wanted, out) ? absl::OkStatus() : ReadFromDisk(offset, out);
+  }
+
+  absl::Status CheckUnchanged() const override {
+    // A scan asks after each tensor, and the system call costs as much as reading a small one.
+    const auto asked = std::chrono::steady_clock::now();
+    if (asked < trusted_until_.load()) return absl::OkStatus();
+    struct stat now{};
+    if (fstat(descriptor_, &now) != 0) return SystemError(errno, "read", path());
+    const timespec modified = ModifiedTimeOf(now);
+    if (now.st_size == size() && modified.tv_sec == modified_.tv_sec &&
+        modified.tv_nsec == modified_.tv_nsec) {
+      trusted_until_ = asked + std::chrono::microseconds(200);
+      return absl::OkStatus();
+    }
+    return absl::AbortedError(path() + " was written to after it was opened; open it again");
+  }
+
+ private:
+  absl::Status ReadFromDisk(int64_t offset, std::span<std::byte> out) const {
     while (!out.empty()) {
       const ssize_t got = pread(descriptor_, out.data(), out.size(), offset);
       if (got < 0 && errno == EINTR) continue;
@@ -47,21 +91,22 @@ class LocalFile final : public File {
     return absl::OkStatus();
   }
 
-  absl::Status CheckUnchanged() const override {
-    // A scan asks after each tensor, and the system call costs as much as reading a small one.
-    const auto asked = std::chrono::steady_clock::now();
-    if (asked < trusted_until_.load()) return absl::OkStatus();
-    struct stat now{};
-    if (fstat(descriptor_, &now) != 0) return SystemError(errno, "read", path());
-    if (now.st_size == size() && now.st_mtim.tv_sec == modified_.tv_sec &&
-        now.st_mtim.tv_nsec == modified_.tv_nsec) {
-      trusted_until_ = asked + std::chrono::microseconds(200);
-      return absl::OkStatus();
+  // An error is left for the plain read to report, since it may lie beyond what is wanted.
+  bool CopyFromReadAhead(ByteRange wanted, std::span<std::byte> out) const {
+    ReadAhead& ahead = read_ahead;
+    if (ahead.scopes == 0 || out.empty() || wanted.size > ReadAhead::kLargestRead) return false;
+    if (ahead.file != serial_number_ || wanted.offset < ahead.range.offset ||
+        wanted.end() > ahead.range.end()) {
+      ahead.range = {wanted.offset, std::min(ReadAhead::kBytes, size() - wanted.offset)};
+      ahead.bytes.resize(ahead.range.size);
+      ahead.file = ReadFromDisk(wanted.offset, ahead.bytes).ok() ? serial_number_ : 0;
+      if (ahead.file == 0) return false;
     }
-    return absl::AbortedError(path() + " was written to after it was opened; open it again");
+    std::memcpy(out.data(), &ahead.bytes[wanted.offset - ahead.range.offset], out.size());
+    return true;
   }
 
- private:
+  uint64_t serial_number_ = NextSerialNumber();
   int descriptor_;
   timespec modified_;
   mutable std::atomic<std::chrono::steady_clock::time_point> trusted_until_;
@@ -91,9 +136,10 @@ class Local final : public Storage {
     if (S_ISDIR(info.st_mode)) entry.kind = Entry::Kind::kFolder;
     // The clock's range is 292 years either way, and a file's time may be anything.
     constexpr int64_t kMostSeconds = 9'000'000'000;
-    entry.modified += std::chrono::seconds(
-                          std::clamp<int64_t>(info.st_mtim.tv_sec, -kMostSeconds, kMostSeconds)) +
-                      std::chrono::nanoseconds(info.st_mtim.tv_nsec);
+    const timespec modified = ModifiedTimeOf(info);
+    entry.modified +=
+        std::chrono::seconds(std::clamp<int64_t>(modified.tv_sec, -kMostSeconds, kMostSeconds)) +
+        std::chrono::nanoseconds(modified.tv_nsec);
     entry.version = fmt::format("{} {}", entry.size, entry.modified.time_since_epoch().count());
     return entry;
   }
@@ -136,6 +182,13 @@ class Local final : public Storage {
 const Storage& LocalStorage() {
   static const Local kLocal;
   return kLocal;
+}
+
+JoinedSmallReads::JoinedSmallReads() { ++read_ahead.scopes; }
+
+JoinedSmallReads::~JoinedSmallReads() {
+  --read_ahead.scopes;
+  read_ahead.file = 0;
 }
 
 }  // namespace ckptscope

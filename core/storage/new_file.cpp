@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "core/base/platform.h"
 #include "core/storage/remote/download_plan.h"
 #include "core/storage/storage.h"
 
@@ -87,7 +88,7 @@ absl::Status NewFile::Write(std::string_view bytes) {
   }
   // Start write-back now, so that the final sync has little to wait for.
   if (constexpr int64_t kWorthFlushing = 8 << 20; size_ - flushing_ >= kWorthFlushing) {
-    sync_file_range(descriptor_, flushing_, size_ - flushing_, SYNC_FILE_RANGE_WRITE);
+    StartWriteBack(descriptor_, flushing_, size_ - flushing_);
     flushing_ = size_;
   }
   return absl::OkStatus();

@@ -68,15 +68,14 @@ std::optional<stored::Summary> RunSummaries::FindOnHost(const Save& save, const 
                                                         : std::nullopt;
 }
 
-absl::StatusOr<RunSummaries::Scan> RunSummaries::Make(const Save& save, const Snapshot* earlier,
-                                                      const Snapshot* before, bool with_tensors,
-                                                      const Work& work) {
+absl::StatusOr<RunSummaries::Scan> RunSummaries::Make(const SnapshotJob& job, bool with_tensors) {
+  const auto& [save, before, reader, work] = job;
   // The files are looked at first, so that a change during the scan makes the summary stale.
   stored::SaveMark mark = MarkOfFiles(save);
   const stored::SaveMark mark_before =
       before != nullptr ? MarkOf(before->save) : stored::SaveMark();
   ScanDetails details;
-  Scan scan{TakeSnapshot(save, earlier, before, work, &details)};
+  Scan scan{TakeSnapshot(job, &details)};
   CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
   if (!Lasts(scan.snapshot.problem)) return scan;
 

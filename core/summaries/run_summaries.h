@@ -23,8 +23,7 @@ class RunSummaries {
     Snapshot snapshot;
     std::optional<stored::Summary> summary;  // None after an error that may pass.
   };
-  absl::StatusOr<Scan> Make(const Save& save, const Snapshot* earlier, const Snapshot* before,
-                            bool with_tensors, const Work& work);
+  absl::StatusOr<Scan> Make(const SnapshotJob& job, bool with_tensors);
 
   // Fails if the folder has the summary of another run's save under this name.
   absl::Status CheckMayReplace(const Save& save) const;

@@ -53,8 +53,11 @@ class SnapshotFinder {
   SnapshotFinder(SummaryPlace place, std::vector<Save> run, bool may_read)
       : keeps_(place.is_cache), may_read_(may_read), summaries_(std::move(place), std::move(run)) {}
 
-  std::optional<Snapshot> operator()(const Save& save, const Snapshot* earlier,
-                                     const Snapshot* before, const Work& work) {
+  bool NeedsReading(const Save& save) const { return !summaries_.Find(save); }
+
+  std::optional<Snapshot> Take(const SnapshotJob& job) {
+    const Save& save = job.save;
+    const Snapshot* before = job.before;
     if (save.format->holds_summaries) return SnapshotOfSummaryFile(save, before);
     const auto fits = [&](const std::optional<stored::Summary>& summary) {
       return summary && (before == nullptr ||
@@ -63,8 +66,8 @@ class SnapshotFinder {
     std::optional<stored::Summary> summary = summaries_.Find(save);
     if (!fits(summary)) {
       if (!may_read_) return std::nullopt;
-      summary = summaries_.FindOnHost(save, work);
-      if (!fits(summary)) return Read(save, earlier, before, work);
+      summary = summaries_.FindOnHost(save, job.work);
+      if (!fits(summary)) return Read(job);
     }
     Snapshot snapshot = SnapshotIn(*summary, save);
     if (before == nullptr) DropUpdates(snapshot);
@@ -72,12 +75,11 @@ class SnapshotFinder {
   }
 
  private:
-  std::optional<Snapshot> Read(const Save& save, const Snapshot* earlier, const Snapshot* before,
-                               const Work& work) {
-    if (!keeps_) return TakeSnapshot(save, earlier, before, work);
-    absl::StatusOr<RunSummaries::Scan> scan = summaries_.Make(save, earlier, before, false, work);
+  std::optional<Snapshot> Read(const SnapshotJob& job) {
+    if (!keeps_) return TakeSnapshot(job);
+    absl::StatusOr<RunSummaries::Scan> scan = summaries_.Make(job, false);
     if (!scan.ok()) return std::nullopt;
-    if (scan->summary) summaries_.Keep(save, *scan->summary).IgnoreError();
+    if (scan->summary) summaries_.Keep(job.save, *scan->summary).IgnoreError();
     return std::move(scan->snapshot);
   }
 
@@ -107,7 +109,7 @@ class RunScanner {
     if (!summary) {
       const SnapshotPtr before = SoundSaveBefore(number);
       CKPT_ASSIGN_OR_RETURN(RunSummaries::Scan scan,
-                            summaries_.Make(save, nullptr, before.get(), true, work_));
+                            summaries_.Make({save, before.get(), reader_, work_}, true));
       if (!scan.summary) return ScannedSave{save.address, kToScan, scan.snapshot.problem};
       summary = std::move(scan.summary);
     }
@@ -134,11 +136,11 @@ class RunScanner {
   }
 
   // A save of another part may have no summary yet, and only reading it shows whether it is sound.
-  SnapshotPtr SoundSaveBefore(size_t number) const {
+  SnapshotPtr SoundSaveBefore(size_t number) {
     while (number-- > 0 && work_.CheckNotCancelled().ok()) {
       const std::optional<stored::Summary> summary = summaries_.Find(run_[number]);
       Snapshot snapshot = summary ? SnapshotIn(*summary, run_[number])
-                                  : TakeSnapshot(run_[number], nullptr, nullptr, work_);
+                                  : TakeSnapshot({run_[number], nullptr, reader_, work_});
       if (snapshot.problem.ok()) return std::make_shared<const Snapshot>(std::move(snapshot));
     }
     return nullptr;
@@ -148,12 +150,15 @@ class RunScanner {
   const std::vector<Save>& run_;
   const Work& work_;
   RunSummaries summaries_;
+  RunReader reader_;  // It reads no save ahead, so a scan that is killed loses only one.
 };
 
 }  // namespace
 
 SnapshotSource SourceOfSnapshots(SummaryPlace place, std::vector<Save> run, bool may_read) {
-  return SnapshotFinder(std::move(place), std::move(run), may_read);
+  const auto finder = std::make_shared<SnapshotFinder>(std::move(place), std::move(run), may_read);
+  return {.take = [finder](const SnapshotJob& job) { return finder->Take(job); },
+          .needs_reading = [finder](const Save& save) { return finder->NeedsReading(save); }};
 }
 
 std::optional<std::vector<absl::StatusOr<Statistics>>> RecallStatistics(const Model& model,

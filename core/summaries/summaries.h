@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/compare/history.h"
+#include "core/compare/history/history.h"
 
 namespace ckptscope {
 

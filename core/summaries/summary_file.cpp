@@ -218,7 +218,7 @@ void AddTensors(const Model& model, std::span<const absl::StatusOr<Statistics>> 
       out.set_path(std::string(model.PathOfKey(TensorAt(i))));
     out.set_role(static_cast<uint32_t>(meaning.role));
     if (meaning.slot_of) out.set_slot_of(static_cast<uint32_t>(*meaning.slot_of));
-    out.set_slot(meaning.slot);
+    out.set_slot(meaning.slot.str());
     out.set_has_units_first(meaning.has_units_first);
     statistics[i].ok() ? StoreStatistics(*statistics[i], sketches, out)
                        : StoreProblem(statistics[i].status(), *out.mutable_problem());

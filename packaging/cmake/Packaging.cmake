@@ -1,6 +1,7 @@
 # What `cmake --install` installs, and the two Debian packages that CPack makes of it.
 
-# ckptscope_install_program(NAME): the program, its man page and the licence, as the component NAME.
+# ckptscope_install_program(NAME): the program, its man page, its completion and the licence, as the
+# component NAME.
 function(ckptscope_install_program name)
   set(page ${PROJECT_BINARY_DIR}/man/${name}.1.gz)
   set(template ${PROJECT_SOURCE_DIR}/packaging/${name}.1.in)
@@ -13,6 +14,8 @@ function(ckptscope_install_program name)
   add_custom_target(${name}_man_page ALL DEPENDS ${page})
   install(TARGETS ${name} COMPONENT ${name})
   install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT ${name})
+  install(FILES packaging/completion.bash RENAME ${name}
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT ${name})
   install(FILES packaging/copyright DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/${name}
           COMPONENT ${name})
 endfunction()
@@ -23,7 +26,8 @@ if(CKPTSCOPE_GUI)
   block()
     set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME ckptscope)
     set(data ${CMAKE_INSTALL_DATADIR})
-    install(FILES packaging/ckptscope.desktop DESTINATION ${data}/applications)
+    install(FILES packaging/desktop/ckptscope.desktop DESTINATION ${data}/applications)
+    install(FILES packaging/desktop/ckptscope.xml DESTINATION ${data}/mime/packages)
     install(FILES resources/icons/ckptscope.svg DESTINATION ${data}/icons/hicolor/scalable/apps)
     install(DIRECTORY docs DESTINATION ${data}/doc/ckptscope PATTERN *.sh EXCLUDE)
     # Not ${data}: the program looks for them in ../share, from itself.
@@ -45,8 +49,10 @@ set(CPACK_DEBIAN_CKPT_DESCRIPTION "The program for terminals and scripts. It nee
 set(CPACK_DEBIAN_CKPTSCOPE_PACKAGE_NAME ckptscope)
 set(CPACK_DEBIAN_CKPTSCOPE_DESCRIPTION "The desktop program, with samples and the manual.")
 # Qt loads these as it runs, so they cannot be told from the program's file.
-set(CPACK_DEBIAN_CKPTSCOPE_PACKAGE_DEPENDS "fonts-dejavu-core, libqt6svg6, qt6-qpa-plugins")
-set(CPACK_DEBIAN_CKPTSCOPE_PACKAGE_RECOMMENDS "ckpt, qt6-wayland")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS openssh-client)
+set(CPACK_DEBIAN_CKPTSCOPE_PACKAGE_DEPENDS
+    "fonts-dejavu-core, qt6-svg-plugins | libqt6svg6 (<< 6.7), qt6-qpa-plugins")
+set(CPACK_DEBIAN_CKPTSCOPE_PACKAGE_RECOMMENDS "ckpt, desktop-file-utils, qt6-wayland")
+set(CPACK_DEBIAN_CKPT_PACKAGE_RECOMMENDS ca-certificates)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, openssh-client")
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

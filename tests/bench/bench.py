@@ -14,7 +14,9 @@ import subprocess
 import sys
 import time
 import zipfile
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import h5py
 from remote_bench import remote
@@ -69,6 +71,14 @@ def plain_read(prefixes):
             reader.wait()
 
 
+def cold_seconds(work, prefixes):
+    for prefix in prefixes:
+        with data_file(prefix).open("rb") as file:
+            os.fsync(file)
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return best_seconds(work, 1)
+
+
 class Bench:
     def __init__(self, programs, data):
         self.programs, self.data = programs, data
@@ -121,11 +131,11 @@ class Bench:
     def against_the_peer(self):
         dense, giant, wide = map(self.workload, ("dense", "giant", "wide"))
         for command, prefixes, speed_up, reads in [
-            ("stats", [dense / "a"], 30, 4.5),
-            ("stats", [giant / "model"], 50, 4.5),
-            ("stats", [wide / "model"], 40, None),
-            ("ls", [wide / "model"], 10, None),
-            ("diff", [dense / "a", dense / "b"], 8, 2.5),
+            ("stats", [dense / "a"], 45, 2.5),
+            ("stats", [giant / "model"], 75, 2.8),
+            ("stats", [wide / "model"], 110, None),
+            ("ls", [wide / "model"], 25, None),
+            ("diff", [dense / "a", dense / "b"], 14, 1.5),
         ]:
             name = f"{command} {prefixes[0].parent.name}"
             ours = self.seconds(command, *prefixes, "--json")
@@ -135,7 +145,36 @@ class Bench:
                 self.report(f"{name}: time over a plain read", ours / floor, "x", most=reads)
             peer, _ = self.peer(command, *prefixes)
             self.report(f"{name}: times as fast as the peer", peer / ours, "x", least=speed_up)
-            self.report(f"{name}: memory", self.run(command, *prefixes, "--json"), "MiB", most=128)
+            self.report(f"{name}: memory", self.run(command, *prefixes, "--json"), "MiB", most=64)
+
+    def cold(self):
+        """The two take turns, since the disk's own speed varies."""
+        dense, giant = self.workload("dense"), self.workload("giant")
+        for command, prefixes in [
+            ("stats", [dense / "a"]),
+            ("stats", [giant / "model"]),
+            ("diff", [dense / "a", dense / "b"]),
+        ]:
+            jobs = partial(self.run, command, *prefixes, "--json"), partial(plain_read, prefixes)
+            rounds = [[cold_seconds(job, prefixes) for job in jobs] for _ in range(5)]
+            ours, floor = map(median, zip(*rounds, strict=True))
+            title = f"{command} {prefixes[0].parent.name}, cold"
+            self.report(title, ours, "s")
+            self.report(f"{title}: time over a plain read", ours / floor, "x", most=1.2)
+
+    def history(self):
+        run = self.data / "run_dense"
+        for step in range(4):
+            if not (run / f"model-{step}.index").exists():
+                random = ["--init", "kernel|embeddings=normal:0.02", "--seed", step]
+                weights = ["edit", self.workload("dense") / "a", "--strip-optimizer"]
+                self.run(*weights, *random, "-o", run / f"model-{step}")
+        script = ['"$@" >/dev/null; head -n 1 /proc/$$/io', "-", self.programs / "ckpt"]
+        read = int(subprocess.check_output(["sh", "-c", *script, "history", run]).split()[1])
+        size = sum(file.stat().st_size for file in run.iterdir())
+        self.report("history of 4 saves", self.seconds("history", run), "s")
+        self.report("history: bytes read over the run's", read / size, "x", most=1.05)
+        self.report("history: memory", self.run("history", run), "MiB", most=64)
 
     def widths(self):
         home = self.workload("widths")
@@ -457,10 +496,13 @@ class Bench:
         listing, _ = self.peer("ls", wide)
         for scene in ("giant", "browse", "edit", "compare"):
             self.scene(scene, giant if scene == "giant" else wide, listing=listing)
+        self.scene("flat", self.workload("flat"))
 
 
 GROUPS = {
     "peer": Bench.against_the_peer,
+    "cold": Bench.cold,
+    "history": Bench.history,
     "widths": Bench.widths,
     "safetensors": Bench.safetensors,
     "formats": Bench.formats,

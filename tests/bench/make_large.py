@@ -235,6 +235,13 @@ def make_scopes(out: Path, scale: float, rng: np.random.Generator) -> None:
     save(out / "model", {f"unit_{i}/w": normal(rng, (4,), 0.0, 1.0) for i in range(count)})
 
 
+def make_flat(out: Path, scale: float, rng: np.random.Generator) -> None:
+    names = [f"model/w{i}" for i in range(scaled(100_000, scale))]
+    for number in (1, 2):
+        tensors = {name: normal(rng, (2 + i % 7,), 0.0, 1.0) for i, name in enumerate(names)}
+        save(out / f"model-{number}", tensors)
+
+
 def plain_partition(stem: str, ids: np.ndarray, rng: np.random.Generator) -> Tensors:
     return {
         f"{stem}-keys": ids,
@@ -291,6 +298,7 @@ WORKLOADS: dict[str, Callable[[Path, float, np.random.Generator], None]] = {
     "widths": make_widths,
     "tables": make_tables,
     "scopes": make_scopes,
+    "flat": make_flat,
     "shuffled": make_shuffled,
     "tokens": make_tokens,
     "slices": make_slices,

@@ -113,6 +113,20 @@ class WindowBench {
     reportMemory("comparing wide");
   }
 
+  // The run's saves have 100,000 variables in one scope.
+  void showFlat(const std::filesystem::path& run) {
+    measure("first showing flat", [&] { m_session.open(run); });
+    sortBothWays("Browse", m_window.browsePage().treePane().tree(), static_cast<int>(Column::Size));
+    measure("comparing flat", [&] {
+      m_window.comparePage().document().setPath(1, run / "model-1");
+      m_window.showPage(PageId::Compare);
+    });
+    sortBothWays("Compare", shown<BranchView>(), 2);
+    measure("the history of flat", [&] { m_window.showPage(PageId::History); });
+    sortBothWays("History", shown<BranchView>(), 2);
+    measure("warm starting flat", [&] { m_window.showPage(PageId::WarmStart); });
+  }
+
   void followRun(const std::filesystem::path& run) {
     measure("following a run", [&] {
       m_session.open(run);
@@ -216,6 +230,16 @@ class WindowBench {
     qFatal("no menu has %s", text);
   }
 
+  void sortBothWays(const std::string& page, QTreeView& tree, int column) {
+    if (tree.model()->rowCount(tree.model()->index(0, 0)) < 100'000) qFatal("the scope is small");
+    measure(("opening flat's scope in " + page).c_str(),
+            [&] { tree.expand(tree.model()->index(0, 0)); });
+    measure(("sorting flat by number in " + page).c_str(),
+            [&] { tree.sortByColumn(column, Qt::DescendingOrder); });
+    measure(("sorting flat by name in " + page).c_str(),
+            [&] { tree.sortByColumn(0, Qt::DescendingOrder); });
+  }
+
   void typeInto(const char* field, std::string_view text) const {
     for (const char letter : text) {
       QTest::keyClick(&shown<QLineEdit>(field), letter);
@@ -275,6 +299,10 @@ int main(int argc, char** argv) {
   const std::string_view scene = argv[1];
   if (scene == "giant") {
     bench.browseGiant(argv[2]);
+    return 0;
+  }
+  if (scene == "flat") {
+    bench.showFlat(argv[2]);
     return 0;
   }
   if (scene == "history") {

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "core/base/checksum.h"
+#include "core/base/json_writer.h"
 #include "core/base/merge_runs.h"
 #include "core/base/numbers.h"
 #include "core/base/parallel.h"
@@ -177,6 +178,17 @@ TEST(PythonPatterns, MatchAndFailAsPythonDoes) {
   for (const char* wrong : {"(?<n>a)", "a)", "[a", R"(\x4)", R"(\q)", R"((a\1))",
                             "(?P<n>a)(?P<n>b)", "(?P=n)", R"(a\)"})
     EXPECT_FALSE(Pattern::PythonMatch(wrong).ok()) << wrong;
+}
+
+TEST(Json, EscapesEachOddByteWhereverItIs) {
+  for (size_t at = 0; at < 19; ++at) {
+    for (int byte = 0; byte < 256; ++byte) {
+      std::string text(19, 'a');
+      text[at] = static_cast<char>(byte);
+      const bool is_plain = byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+      ASSERT_EQ(JsonQuoted(text) == '"' + text + '"', is_plain) << byte << " at " << at;
+    }
+  }
 }
 
 TEST(MergeRuns, AgreesWithStableSort) {

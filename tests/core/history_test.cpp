@@ -1,4 +1,5 @@
-#include "core/compare/history_summary.h"
+#include "core/analysis/scan.h"
+#include "core/compare/history/history_summary.h"
 #include "core/formats/tensorflow/files/saves.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/files.h"
@@ -53,6 +54,62 @@ TEST(History, FindsANanBesideADamagedTensor) {
   EXPECT_EQ(VerdictOf(history).headline,
             "The first bad save is m-1: b diverged first; 1 save cannot be read");
   EXPECT_EQ(FiguresOf(*history.snapshots[0], "c").norm, std::nullopt);
+}
+
+TEST(Lockstep, GivesWhatSeparateReadsGiveAndLeavesOutOnlyADamagedSave) {
+  const TempFolder folder;
+  std::vector<TensorHandle> series;
+  // Longer than a segment. The third starts so far from its other values that it needs two passes.
+  std::vector<float> values((kSegmentBytes / 4) + 1001);
+  for (int step = 0; step < 5; ++step) {
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] = step == 2 && i < 5000 ? 1e6F : static_cast<float>((i * (step + 3)) % 1013);
+    values.back() = step == 1 ? NAN : 0;
+    const fs::path save = BundleBuilder()
+                              .AddFloats("w", {std::ssize(values)}, values)
+                              .Write(folder / ("m-" + std::to_string(step)));
+    if (step == 3) FlipBit(save.string() + ".data-00000-of-00001", kSegmentBytes + 2);
+    series.push_back({Must(Model::OpenPath(save))->shared_stored(), TensorAt(0)});
+  }
+  const std::vector<SeriesStep> steps = Must(ReadInLockstep(series, /*first_is_known=*/true, {}));
+  for (const size_t i : {1, 2, 4}) {
+    const Statistics alone = Must(ComputeStatistics(*series[i].checkpoint, series[i].id));
+    const auto figures = [](const Statistics& of) {
+      const Figures& all = of.figures.value();
+      return std::tuple(of.count, of.nan, of.zeros, all.mean, all.std, all.p1, all.p50,
+                        all.sketch.counts);
+    };
+    EXPECT_EQ(figures(steps[i].statistics.value()), figures(alone)) << i;
+  }
+  for (const size_t i : {1, 2}) {
+    const Difference alone = Must(CompareTensors(series[i - 1], series[i], {}));
+    EXPECT_DOUBLE_EQ(steps[i].difference.value().NormOfChange(), alone.NormOfChange()) << i;
+    EXPECT_EQ(steps[i].difference.value().compared, alone.compared) << i;
+  }
+  EXPECT_FALSE(steps[0].statistics || steps[3].statistics);
+  EXPECT_FALSE(steps[0].difference || steps[3].difference || steps[4].difference);
+}
+
+TEST(History, GivesTheSameUpdatesForAnySizeOfGroup) {
+  const TempFolder folder;
+  // A repeat, a damaged save and a change of shape each break a series.
+  const std::vector<std::vector<float>> saves = {{1}, {2}, {2}, {9}, {3}, {3, 4}, {6, 8}};
+  for (int step = 0; const std::vector<float>& values : saves)
+    BundleBuilder()
+        .AddFloats("w", {std::ssize(values)}, values)
+        .Write(folder / ("m-" + std::to_string(step++)));
+  FlipBit(folder / "m-3.data-00000-of-00001", 2);
+  const std::vector<Save> run =
+      Must(SavesOfRun(TensorFlowSave(folder / "m-0", {folder / "m-0.index"})));
+  for (const size_t group : {1, 2, 3, 32}) {
+    const History history = Must(Advance({}, run, {}, {std::chrono::hours(1), group}));
+    std::vector<std::optional<double>> updates;
+    updates.reserve(run.size());
+    for (const SnapshotPtr& snapshot : history.snapshots)
+      updates.push_back(FiguresOf(*snapshot, "w").relative_update);
+    EXPECT_THAT(updates, ElementsAre(std::nullopt, 1, 0, std::nullopt, 0.5, std::nullopt, 1))
+        << group;
+  }
 }
 
 class LiveRun : public testing::Test {

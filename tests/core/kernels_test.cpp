@@ -1,5 +1,6 @@
 #include "core/analysis/statistics/kernels.h"
 
+#include <bit>
 #include <cfloat>
 #include <cmath>
 #include <cstring>
@@ -41,6 +42,12 @@ void ExpectSame(const Moments& got, const Moments& want) {
   EXPECT_NEAR(got.sum_of_squares, want.sum_of_squares, 1e-9);
 }
 
+std::map<int, int64_t> CountsOf(CodeCounter& counter) {
+  std::map<int, int64_t> counts;
+  for (const CodeCount& entry : counter.Take()) counts[entry.code] = entry.count;
+  return counts;
+}
+
 // Runs once for each instruction set that this machine has.
 class Kernels : public testing::TestWithParam<int64_t> {
  protected:
@@ -68,11 +75,15 @@ TEST_P(Kernels, FloatsMatchThePlainLoopAtAnyLengthAndAlignment) {
       const std::vector<float> floats(values.begin(), values.end());
       std::vector<std::byte> bytes(misalignment);
       std::ranges::copy(std::as_bytes(std::span(floats)), std::back_inserter(bytes));
-      std::vector<float> offsets(length + 1, -7);
-      ExpectSame(MeasureFiniteFloats(std::span(bytes).subspan(misalignment), 0.5, offsets),
-                 PlainMoments(values, {.pivot = 0.5}));
-      for (int i = 0; i < length; ++i) ASSERT_EQ(offsets[i], floats[i] - 0.5F);
-      EXPECT_EQ(offsets.back(), -7);
+      for (const float pivot : {0.0F, 0.5F}) {
+        CodeCounter counter;
+        ExpectSame(MeasureFiniteFloats(std::span(bytes).subspan(misalignment), pivot, counter),
+                   PlainMoments(values, {.pivot = pivot}));
+        std::map<int, int64_t> codes;
+        for (const float x : floats)
+          ++codes[static_cast<int>(std::bit_cast<uint32_t>(x - pivot) >> 16)];
+        EXPECT_EQ(CountsOf(counter), codes);
+      }
     }
   }
 }
@@ -80,10 +91,10 @@ TEST_P(Kernels, FloatsMatchThePlainLoopAtAnyLengthAndAlignment) {
 TEST_P(Kernels, ANonFiniteFloatAnywhereShowsInTheSum) {
   for (size_t at = 0; at < 37; ++at) {
     std::vector<float> values(37, 1);
-    std::vector<float> offsets(37);
+    CodeCounter counter;
     values[at] = at % 2 == 0 ? NAN : -INFINITY;
     EXPECT_FALSE(
-        std::isfinite(MeasureFiniteFloats(std::as_bytes(std::span(values)), 0, offsets).sum))
+        std::isfinite(MeasureFiniteFloats(std::as_bytes(std::span(values)), 0, counter).sum))
         << at;
   }
 }
@@ -104,6 +115,21 @@ TEST_P(Kernels, DoublesMatchThePlainLoop) {
       }
     }
   }
+}
+
+TEST_P(Kernels, SortsZerosAndSubnormalNumbers) {
+  const auto check = [&]<typename Real>(Real tiny) {
+    const std::vector<double> drawn = Draw(4000, {0.0, -0.0});
+    std::vector<Real> values;
+    values.reserve(drawn.size());
+    for (const double x : drawn) values.push_back(static_cast<Real>(std::round(x * 3)) * tiny);
+    std::vector<Real> wanted = values;
+    std::ranges::sort(wanted);
+    SortNumbers(std::span(values));
+    EXPECT_EQ(values, wanted);
+  };
+  check(FLT_TRUE_MIN);
+  check(DBL_TRUE_MIN);
 }
 
 TEST_P(Kernels, LogarithmsMatchTheStandardLibrary) {
@@ -133,11 +159,9 @@ TEST(CodeCounter, MatchesAMapForEachWidthAndSize) {
         const auto last = static_cast<int>(elements[end - 1]);
         ++want[width == 1 ? last : (last << 8) | static_cast<int>(elements[end - 2])];
       }
-      CodeCounter counter(count);
+      CodeCounter counter;
       counter.Add(elements, width);
-      std::map<int, int64_t> got;
-      for (const CodeCount& entry : counter.Take()) got[entry.code] = entry.count;
-      EXPECT_EQ(got, want) << count << " of width " << width;
+      EXPECT_EQ(CountsOf(counter), want) << count << " of width " << width;
     }
   }
 }

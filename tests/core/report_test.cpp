@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/compare/scalars.h"
+#include "core/compare/history/scalars.h"
 #include "tests/support/ckpt.h"
 #include "tests/support/files.h"
 #include "tests/support/toy_transformer.h"

@@ -33,7 +33,7 @@ void ExpectSlots(const Model& model, const json& slots) {
     const Meaning& meaning = MeaningOf(model, tensor.key);
     if (meaning.slot_of)
       found[tensor.key] = {{"of", model.stored().tensor(*meaning.slot_of).key},
-                           {"slot", meaning.slot}};
+                           {"slot", meaning.slot.str()}};
   }
   for (const auto& [key, slot] : slots.items())
     wanted[key] = {{"of", slot.at("of")}, {"slot", slot.at("slot")}};
@@ -78,7 +78,7 @@ TEST(Variables, NamesAloneFindSlotsAndLeaveTrainabilityUnknown) {
   EXPECT_THAT(model->description().problems,
               ElementsAre(FailsWith("model.ckpt.meta cannot be parsed")));
   EXPECT_EQ(MeaningOf(*model, "tower_a/kernel").trainable, std::nullopt);
-  EXPECT_EQ(MeaningOf(*model, "tower_f/kernel/RMSProp_1").slot, "mg");
+  EXPECT_EQ(MeaningOf(*model, "tower_f/kernel/RMSProp_1").slot.str(), "mg");
   EXPECT_EQ(MeaningOf(*model, "tower_d/bias/ExponentialMovingAverage").role, Role::kMovingAverage);
   EXPECT_EQ(MeaningOf(*model, "train/beta1_power").role, Role::kCounter);
   EXPECT_THAT(PathsOf(*model), IsSupersetOf({"tower_i/kernel/m", "tower_a/kernel/v (2)",

@@ -1,4 +1,4 @@
-#include "core/compare/scalars.h"
+#include "core/compare/history/scalars.h"
 #include "core/model/locate.h"
 #include "tests/support/bundle_builder.h"
 #include "tests/support/files.h"

@@ -10,9 +10,9 @@
 
 #include "core/analysis/scan.h"
 #include "core/base/parallel.h"
-#include "core/compare/history_summary.h"
-#include "core/compare/scalars.h"
-#include "core/compare/text_logs.h"
+#include "core/compare/history/history_summary.h"
+#include "core/compare/history/scalars.h"
+#include "core/compare/history/text_logs.h"
 #include "core/edit/computed/computed.h"
 #include "core/edit/computed/rearranged.h"
 #include "core/edit/recipe_file.h"

@@ -24,6 +24,17 @@ class Costs(Isolated):
         self.assertLess(web.counts.requests, 30)
         self.assertGreaterEqual(web.counts.most_at_once, 8)
 
+    def test_history_downloads_each_save_once(self):
+        save, run = self.large_save(), self.data / "run"
+        for step in range(3):
+            fill = ["--init", "embedding/item=normal:1", "--seed", step]
+            self.ckpt("edit", save, "--strip-optimizer", *fill, "-o", run / f"model-{step}")
+        web = self.serve()
+        remote = self.json("history", f"{web.url}/run")["checkpoints"]
+        self.assertLess(web.counts.bytes, 3 * 25 * MIB)
+        local = self.json("history", run)["checkpoints"]
+        self.assertEqual(*([save["update"] for save in each[1:]] for each in (remote, local)))
+
     def test_the_cache_is_private_and_bounded_and_may_be_damaged(self):
         self.large_save()
         web, cache = self.serve(), self.home / "cache"

@@ -61,7 +61,7 @@ void TieDialog::accept() {
   const std::optional<VariableId> before = m_model->variable(m_slot).slot_of;
   const std::optional<VariableId> after = m_choices.at(m_weight->currentIndex());
   TieCorrections all = CurrentTieCorrections();
-  const auto tie = [&](const std::vector<VariableId>& slots, std::optional<VariableId> weight) {
+  const auto tie = [&](std::span<const VariableId> slots, std::optional<VariableId> weight) {
     for (const VariableId slot : slots) {
       if (appliesTo(m_model->meaning(slot)))
         all[m_model->save().series][m_model->SubjectOf(slot)] =
@@ -69,7 +69,9 @@ void TieDialog::accept() {
     }
   };
   if (before && after) tie(m_model->variable(*after).slots, before);
-  tie(before ? m_model->variable(*before).slots : std::vector{m_slot}, after);
+  tie(before ? std::span(m_model->variable(*before).slots)
+             : std::span<const VariableId>(&m_slot, 1),
+      after);
   UseTieCorrections(std::move(all));
   QDialog::accept();
 }

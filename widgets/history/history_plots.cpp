@@ -8,7 +8,7 @@
 #include <QTabWidget>
 #include <QToolButton>
 
-#include "core/compare/history_summary.h"
+#include "core/compare/history/history_summary.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
 #include "widgets/common/text.h"

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/base/numbers.h"
-#include "core/compare/history_summary.h"
+#include "core/compare/history/history_summary.h"
 #include "core/model/locate.h"
 #include "core/summaries/summaries.h"
 #include "widgets/common/text.h"
@@ -12,6 +12,9 @@
 
 namespace ckptscope::ui {
 namespace {
+
+// Fewer than a command reads side by side, so that the first results show sooner.
+constexpr size_t kSavesAtOnce = 8;
 
 struct PollResult {
   Save member;
@@ -66,7 +69,7 @@ absl::StatusOr<RunHistoryPtr> readMoreSaves(const RunHistoryPtr& known,
     timeBudget += std::chrono::milliseconds(40 * saves.size());
   CKPT_ASSIGN_OR_RETURN(runHistory->history,
                         Advance(known ? known->history : History{}, saves, work,
-                                mayRead ? timeBudget : std::chrono::hours(1),
+                                {mayRead ? timeBudget : std::chrono::hours(1), kSavesAtOnce},
                                 SourceOfSnapshots({.is_cache = true}, saves, mayRead)));
   if (!mayRead && runHistory->history.waiting > 0)
     runHistory->bytesToDownload = bytesOfSavesNotIn(runHistory->history, saves);

@@ -4,9 +4,9 @@
 
 #include <QTimer>
 
-#include "core/compare/history.h"
-#include "core/compare/history_summary.h"
-#include "core/compare/scalars.h"
+#include "core/compare/history/history.h"
+#include "core/compare/history/history_summary.h"
+#include "core/compare/history/scalars.h"
 #include "widgets/jobs/job.h"
 #include "widgets/tree/branch_model.h"
 

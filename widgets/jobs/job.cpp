@@ -4,7 +4,7 @@
 
 #include <QElapsedTimer>
 
-#include "core/base/process.h"
+#include "core/base/platform.h"
 #include "core/base/status.h"
 
 namespace ckptscope::ui {

@@ -138,7 +138,7 @@ double roleKey(const RowFacts& row) {
 
 QString roleText(const Meaning& meaning) {
   if (meaning.role == Role::kSlot)
-    return displayText(meaning.optimizer + " slot " + meaning.slot).trimmed();
+    return displayText(meaning.optimizer.str() + " slot " + meaning.slot.str()).trimmed();
   if (meaning.role != Role::kWeight || !meaning.trainable)
     return displayText(RoleTitle(meaning.role));
   return *meaning.trainable ? tr("trainable weight") : tr("frozen weight");

@@ -7,7 +7,7 @@
 #include "core/base/json_writer.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
-#include "core/compare/history_summary.h"
+#include "core/compare/history/history_summary.h"
 
 namespace ckptscope::cli {
 namespace {

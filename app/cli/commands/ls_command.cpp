@@ -42,6 +42,7 @@ void WriteMeaning(const Model& model, TensorId id, JsonWriter& json) {
 // Returns the keyed tables that own any of `tensors`. Slots are not listed separately.
 std::vector<const Variable*> TablesAmong(const Model& model, std::span<const TensorId> tensors) {
   std::vector<const Variable*> tables;
+  if (model.description().tables.empty()) return tables;
   std::set<const Variable*> seen;
   for (const TensorId id : tensors) {
     const Variable& variable = model.variable(model.VariableOf(id));
@@ -138,7 +139,7 @@ std::string NoteOn(const TensorInfo& tensor) {
 
 std::string RoleOf(const Meaning& meaning) {
   if (meaning.role == Role::kSlot)
-    return "slot " + meaning.slot + (meaning.is_tie_guessed ? " (guess)" : "");
+    return "slot " + meaning.slot.str() + (meaning.is_tie_guessed ? " (guess)" : "");
   if (meaning.role == Role::kWeight && meaning.trainable)
     return *meaning.trainable ? "trainable" : "frozen";
   return RoleTitle(meaning.role);

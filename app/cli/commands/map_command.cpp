@@ -4,6 +4,7 @@
 #include "app/cli/command.h"
 #include "app/cli/progress_line.h"
 #include "app/cli/row_inputs.h"
+#include "core/base/json_writer.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/embeddings/row_files.h"
@@ -17,6 +18,7 @@ struct MapArguments {
   std::string output;
   std::optional<std::string> method;
   int seed = 0;
+  bool json = false;
 };
 
 Outcome RunMap(const MapArguments& options, Console& console) {
@@ -33,6 +35,16 @@ Outcome RunMap(const MapArguments& options, Console& console) {
   CKPT_ASSIGN_OR_RETURN(const RowMap map,
                         MapRows(set, how, ProgressLine(console, "Mapping").work()));
   CKPT_RETURN_IF_ERROR(WriteMap(set, map, options.output));
+  if (options.json) {
+    JsonWriter json(console.sink());
+    json.BeginObject().Key("file").String(options.output).Key("rows").Integer(set.size());
+    json.Key("non_finite")
+        .Integer(map.unplaced_rows)
+        .Key("zeros")
+        .Integer(map.zero_rows)
+        .EndObject();
+    return Exit::kDone;
+  }
   console.Print(fmt::format("Wrote the places of {} to {}.\n", Counted(set.size(), "row"),
                             Printable(options.output)));
   if (map.unplaced_rows > 0)
@@ -62,7 +74,8 @@ Examples:
                   {"-o,--output", "FILE", "An .npy, .npz, .safetensors or .csv file",
                    &options->output},
                   {"--method", "HOW", "umap or pca (umap)", &options->method},
-                  {"--seed", "N", "For UMAP's random choices (0)", &options->seed}},
+                  {"--seed", "N", "For UMAP's random choices (0)", &options->seed},
+                  JsonOption(options->json)},
       .run = [options](Console& console) { return RunMap(*options, console); }};
 }
 

@@ -4,6 +4,7 @@
 #include "app/cli/compare_inputs.h"
 #include "app/cli/open_input.h"
 #include "app/cli/progress_line.h"
+#include "core/base/json_writer.h"
 #include "core/base/text.h"
 #include "core/model/locate.h"
 #include "core/report/html_report.h"
@@ -16,6 +17,7 @@ struct ReportArguments {
   std::string path;
   std::optional<std::string> with;
   std::string output;
+  bool json = false;
 };
 
 // A folder of several saves stands for the run, unless it is one of those saves itself.
@@ -58,10 +60,15 @@ Examples:
   ckpt report runs/base --with runs/tuned -o tuning.html)",
       .options = {PathOption(options->path),
                   {"--with", "B", "Compare PATH with this checkpoint", &options->with},
-                  {"-o,--output", "FILE", "The .html file to write", &options->output}},
+                  {"-o,--output", "FILE", "The .html file to write", &options->output},
+                  JsonOption(options->json)},
       .run = [options](Console& console) -> Outcome {
         CKPT_RETURN_IF_ERROR(WriteReport(*options, console));
-        console.Print("Wrote " + Printable(options->output) + '\n');
+        if (options->json) {
+          JsonWriter(console.sink()).BeginObject().Key("file").String(options->output).EndObject();
+        } else {
+          console.Print("Wrote " + Printable(options->output) + '\n');
+        }
         return Exit::kDone;
       }};
 }

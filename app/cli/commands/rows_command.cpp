@@ -118,7 +118,7 @@ void PrintRowsText(const RowDetail& row, const Labels* labels, Console& console)
 // read the whole variable anyway.
 bool VerifyShownVariables(const RowsArguments& options, const Model& model, VariableId variable,
                           Console& console) {
-  std::vector<VariableId> shown = model.variable(variable).slots;
+  auto shown = model.variable(variable).slots;
   shown.push_back(variable);
   absl::Status damage;
   for (const VariableId each : shown) {

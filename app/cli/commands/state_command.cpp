@@ -3,6 +3,7 @@
 #include "app/cli/command.h"
 #include "app/cli/interruption.h"
 #include "app/cli/open_input.h"
+#include "core/base/json_writer.h"
 #include "core/base/text.h"
 #include "core/output/run_state.h"
 
@@ -12,14 +13,16 @@ namespace {
 struct StateArguments {
   std::string path;
   bool write = false;
+  bool json = false;
 };
 
 Outcome RunState(const StateArguments& options, Console& console) {
   CKPT_ASSIGN_OR_RETURN(const Input input, OpenInput(options.path, console));
   CKPT_ASSIGN_OR_RETURN(const StateRewrite rewrite, PlanStateRewrite(input.model->save()));
-  console.Print(rewrite.new_text);
+  if (!options.json) console.Print(rewrite.new_text);
   const std::string file = rewrite.file;
-  if (rewrite.new_text == rewrite.old_text) {
+  const bool is_current = rewrite.new_text == rewrite.old_text;
+  if (is_current) {
     console.Report(file + " already has this content");
   } else if (options.write) {
     const Interruption defer_signals;
@@ -28,6 +31,15 @@ Outcome RunState(const StateArguments& options, Console& console) {
                                backup.empty() ? "" : "; the old one is " + backup.string()));
   } else {
     console.Report("use --write to save this to " + file);
+  }
+  if (options.json) {
+    JsonWriter json(console.sink());
+    json.BeginObject().Key("file").String(file).Key("text").String(rewrite.new_text);
+    json.Key("differed")
+        .Bool(!is_current)
+        .Key("written")
+        .Bool(!is_current && options.write)
+        .EndObject();
   }
   return Exit::kDone;
 }
@@ -47,7 +59,8 @@ Examples:
   ckpt state run/model.ckpt-800 --write)",
           .options = {PathOption(options->path),
                       {"--write", "", "Write the file, and keep a backup of the old file",
-                       &options->write}},
+                       &options->write},
+                      JsonOption(options->json)},
           .run = [options](Console& console) { return RunState(*options, console); }};
 }
 

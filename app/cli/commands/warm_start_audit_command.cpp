@@ -8,7 +8,7 @@
 #include "app/cli/warm_start_inputs.h"
 #include "core/base/json_writer.h"
 #include "core/base/numbers.h"
-#include "core/compare/history.h"
+#include "core/compare/history/history.h"
 #include "core/warmstart/audit.h"
 
 namespace ckptscope::cli {

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "app/cli/text_table.h"
 #include "app/cli/warm_start_inputs.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/base/text.h"
 
@@ -72,7 +73,7 @@ absl::StatusOr<RowDetail> LookUpRow(const Model& model, VariableId variable,
       continue;
     const Rows slot_rows(model, slot);
     if (!rows.is_keyed() && slot_rows.count() != rows.count()) continue;
-    SlotRow& added = detail.slots.emplace_back(SlotRow{.slot = model.meaning(slot).slot});
+    SlotRow& added = detail.slots.emplace_back(SlotRow{.slot = model.meaning(slot).slot.str()});
     CKPT_ASSIGN_OR_RETURN(added.values, ValuesOfId(slot_rows, detail.id, work));
   }
   return detail;

@@ -3,6 +3,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <numeric>
+#include <span>
 #include <vector>
 
 namespace ckptscope {
@@ -30,8 +33,9 @@ class Distribution {
   // There must be at least one bucket, and none may be empty.
   explicit Distribution(std::vector<Bucket> buckets);
 
-  const std::vector<Bucket>& buckets() const { return buckets_; }
   int64_t count() const { return ends_.back(); }
+  double min() const { return buckets_.front().low; }
+  double max() const { return buckets_.back().high; }
 
   // Interpolates between ranks as NumPy does, and within a bucket evenly.
   double Quantile(double level) const;
@@ -39,12 +43,40 @@ class Distribution {
 
   Sketch MakeSketch() const;
 
+  // Only for buckets that are exact.
+  double SumOf(auto term) const {
+    double sum = 0;
+    for (const Bucket& bucket : buckets_)
+      sum += term(bucket.low) * static_cast<double>(bucket.count);
+    return sum;
+  }
+
  private:
   size_t BucketOfRank(int64_t rank) const;
   double ValueOfRank(int64_t rank) const;
 
   std::vector<Bucket> buckets_;
   std::vector<int64_t> ends_;  // The count up to and including each bucket.
+};
+
+// The same interface for single values, which is several times as quick as a bucket for each.
+class SortedValues {
+ public:
+  // There must be at least one value, and all must be finite.
+  explicit SortedValues(std::span<const double> values) : values_(values) {}
+
+  int64_t count() const { return std::ssize(values_); }
+  double min() const { return values_.front(); }
+  double max() const { return values_.back(); }
+  double Quantile(double level) const;
+  Sketch MakeSketch() const;
+
+  double SumOf(auto term) const {
+    return std::transform_reduce(values_.begin(), values_.end(), 0.0, std::plus<>(), term);
+  }
+
+ private:
+  std::span<const double> values_;
 };
 
 // Where `value` lies from `low` (0) to `high` (1), even if their distance overflows.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cfloat>
 #include <cmath>
 #include <cstring>
@@ -29,45 +30,54 @@ constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 // The count for each loop must be a multiple of the lane count. The remainder goes through the same
 // loop with one lane.
 
-template <typename Doubles>
-Moments FloatLoop(Doubles doubles, const float* values, size_t count, float pivot, float* offsets) {
-  const hn::Rebind<float, Doubles> floats;
-  const hn::RebindToSigned<decltype(floats)> counters;
-  const size_t lanes = hn::Lanes(floats);
-  const auto narrow_pivot = hn::Set(floats, pivot);
-  const auto wide_pivot = hn::Set(doubles, pivot);
+// Counting keeps the processor's integer units busy, so the vector work in the same loop is nearly
+// free. A vector of `doubles` holds half of one of `floats`, unless both have one lane.
+template <bool kHasPivot, typename Floats, typename Doubles>
+Moments FloatLoop(Floats floats, Doubles doubles, const float* values, size_t count, float pivot,
+                  uint32_t* table) {
+  constexpr size_t kLanes = hn::MaxLanes(Floats());
+  constexpr size_t kWays = CodeCounter::kWays;
+  const hn::Rebind<float, Doubles> halves;
+  const hn::RebindToSigned<Floats> counters;
   auto lowest = hn::Set(floats, HUGE_VALF);
   auto highest = hn::Set(floats, -HUGE_VALF);
   auto zeros = hn::Zero(counters);
-  const auto add = [&](size_t at, hn::Vec<Doubles>& sum, hn::Vec<Doubles>& squares) HWY_ATTR {
-    const auto x = hn::LoadU(floats, values + at);
+  // Use two sets of sums, so that an addition does not wait for the previous addition.
+  auto low_sum = hn::Zero(doubles);
+  auto high_sum = low_sum;
+  auto low_squares = low_sum;
+  auto high_squares = low_sum;
+  const auto add = [&](const float* half, auto& sum, auto& squares) HWY_ATTR {
+    auto offset = hn::PromoteTo(doubles, hn::LoadU(halves, half));
+    if constexpr (kHasPivot) offset = hn::Sub(offset, hn::Set(doubles, pivot));
+    sum = hn::Add(sum, offset);
+    squares = hn::MulAdd(offset, offset, squares);
+  };
+  std::array<float, kLanes> offsets{};
+  for (const float* at = values; at != values + count; at += kLanes) {
+    const auto x = hn::LoadU(floats, at);
     lowest = hn::Min(lowest, x);
     highest = hn::Max(highest, x);
     zeros =
         hn::Sub(zeros, hn::BitCast(counters, hn::VecFromMask(floats, hn::Eq(x, hn::Zero(floats)))));
-    hn::StoreU(hn::Sub(x, narrow_pivot), floats, offsets + at);
-    const auto offset = hn::Sub(hn::PromoteTo(doubles, x), wide_pivot);
-    sum = hn::Add(sum, offset);
-    squares = hn::MulAdd(offset, offset, squares);
-  };
-  // Use two sets of sums, so that an addition does not wait for the previous addition.
-  auto even_sum = hn::Zero(doubles);
-  auto odd_sum = even_sum;
-  auto even_squares = even_sum;
-  auto odd_squares = even_sum;
-  size_t at = 0;
-  for (; at + (2 * lanes) <= count; at += 2 * lanes) {
-    add(at, even_sum, even_squares);
-    add(at + lanes, odd_sum, odd_squares);
+    add(at, low_sum, low_squares);
+    if constexpr (kLanes > 1) add(at + (kLanes / 2), high_sum, high_squares);
+    if constexpr (kHasPivot) hn::StoreU(hn::Sub(x, hn::Set(floats, pivot)), floats, offsets.data());
+    const auto* bytes = reinterpret_cast<const std::byte*>(kHasPivot ? offsets.data() : at);
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      uint16_t code = 0;
+      std::memcpy(&code, bytes + (lane * sizeof(float)) + sizeof code, sizeof code);
+      ++table[(code * kWays) + (lane % kWays)];
+    }
   }
-  if (at < count) add(at, even_sum, even_squares);
   return {
       .finite = static_cast<int64_t>(count),
       .zeros = hn::GetLane(hn::SumOfLanes(counters, zeros)),
       .min = hn::GetLane(hn::MinOfLanes(floats, lowest)),
       .max = hn::GetLane(hn::MaxOfLanes(floats, highest)),
-      .sum = hn::GetLane(hn::SumOfLanes(doubles, hn::Add(even_sum, odd_sum))),
-      .sum_of_squares = hn::GetLane(hn::SumOfLanes(doubles, hn::Add(even_squares, odd_squares)))};
+      .sum = hn::GetLane(hn::SumOfLanes(doubles, hn::Add(low_sum, high_sum))),
+      .sum_of_squares = hn::GetLane(hn::SumOfLanes(doubles, hn::Add(low_squares, high_squares)))};
 }
 
 template <typename Doubles>
@@ -124,15 +134,21 @@ using Single = hn::CappedTag<double, 1>;
 
 size_t WholeVectors(size_t count) { return count - (count % hn::Lanes(Wide())); }
 
-Moments FloatKernel(const float* values, size_t count, float pivot, float* offsets) {
-  const size_t whole = WholeVectors(count);
-  Moments moments = FloatLoop(Wide(), values, whole, pivot, offsets);
+Moments FloatKernel(const float* values, size_t count, float pivot, uint32_t* table) {
+  // Wider vectors gain nothing here. Where their width is known only at run time, use 128 bits.
+  constexpr size_t kMostLanes = HWY_HAVE_SCALABLE ? 4 : 8;
+  const hn::CappedTag<float, kMostLanes> floats;
+  const hn::CappedTag<double, kMostLanes / 2> doubles;
+  const size_t whole = count - (count % hn::Lanes(floats));
+  Moments moments = pivot == 0 ? FloatLoop<false>(floats, doubles, values, whole, pivot, table)
+                               : FloatLoop<true>(floats, doubles, values, whole, pivot, table);
   if (whole == count) return moments;
   // Unlike a vector, a single float must be loaded from an aligned address.
-  std::array<float, hn::MaxLanes(Wide())> rest{};
+  std::array<float, kMostLanes> rest{};
   std::memcpy(rest.data(), static_cast<const void*>(values + whole),
               (count - whole) * sizeof(float));
-  moments.Merge(FloatLoop(Single(), rest.data(), count - whole, pivot, offsets + whole));
+  moments.Merge(FloatLoop<true>(hn::CappedTag<float, 1>(), Single(), rest.data(), count - whole,
+                                pivot, table));
   return moments;
 }
 
@@ -156,9 +172,31 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ckptscope {
 
+namespace {
+
+// Sorts the bits as integers, since Highway 1.0 leaves zeros and subnormal numbers out of order.
+template <typename Integer, typename Real>
+void SortWithVectors(std::span<Real> values) {
+  thread_local const hwy::Sorter kSorter;
+  // Reverses the order of the negative numbers. It is its own inverse.
+  const auto flipped = [](Real value) {
+    const auto bits = std::bit_cast<Integer>(value);
+    return std::bit_cast<Real>(bits < 0 ? bits ^ std::numeric_limits<Integer>::max() : bits);
+  };
+  // Adding zero turns -0 into 0.
+  for (Real& value : values) value = flipped(value + 0);
+  kSorter(reinterpret_cast<Integer*>(values.data()), values.size(), hwy::SortAscending());
+  for (Real& value : values) value = flipped(value);
+}
+
+}  // namespace
+
 HWY_EXPORT(FloatKernel);
 HWY_EXPORT(DoubleKernel);
 HWY_EXPORT(LogKernel);
+
+// Better targets have lower bits.
+void LimitVectorsToAvx2() { hwy::DisableTargets(HWY_AVX2 - 1); }
 
 void Moments::Merge(const Moments& other) {
   finite += other.finite;
@@ -171,10 +209,9 @@ void Moments::Merge(const Moments& other) {
   sum_of_squares += other.sum_of_squares;
 }
 
-Moments MeasureFiniteFloats(std::span<const std::byte> values, float pivot,
-                            std::span<float> offsets) {
+Moments MeasureFiniteFloats(std::span<const std::byte> values, float pivot, CodeCounter& counter) {
   return HWY_DYNAMIC_DISPATCH(FloatKernel)(reinterpret_cast<const float*>(values.data()),
-                                           values.size() / sizeof(float), pivot, offsets.data());
+                                           values.size() / sizeof(float), pivot, counter.Table());
 }
 
 Moments MeasureDoubles(std::span<const double> values, const Frame& frame,
@@ -186,12 +223,8 @@ void TakeLogMagnitudes(std::span<double> values) {
   HWY_DYNAMIC_DISPATCH(LogKernel)(values.data(), values.size());
 }
 
-void SortDoubles(std::span<double> values) {
-  thread_local const hwy::Sorter kSorter;
-  // Adding zero turns -0 into 0. The sort leaves the two in a random order.
-  for (double& value : values) value += 0.0;
-  kSorter(values.data(), values.size(), hwy::SortAscending());
-}
+void SortNumbers(std::span<double> values) { SortWithVectors<int64_t>(values); }
+void SortNumbers(std::span<float> values) { SortWithVectors<int32_t>(values); }
 
 }  // namespace ckptscope
 #endif

@@ -5,10 +5,15 @@
 #include <limits>
 #include <span>
 
+#include "core/analysis/statistics/code_counter.h"
+
 namespace ckptscope {
 
 // The inner loops, compiled for each instruction set and chosen at run time. Inputs may have any
 // length and alignment.
+
+// Makes all vector code run as on a processor without AVX-512. Call it before any kernel.
+void LimitVectorsToAvx2();
 
 // The origin and scales for measuring values. Sums and bins taken around a pivot inside the data
 // stay precise when the data is narrow and far from zero. The scales are powers of two that keep
@@ -33,10 +38,10 @@ struct Moments {
   void Merge(const Moments& other);
 };
 
-// Measures float32 values with both scales at 1, and writes x - pivot to `offsets`. Non-finite
-// values are not skipped, so if the sum is not finite the caller must use MeasureDoubles instead.
-Moments MeasureFiniteFloats(std::span<const std::byte> values, float pivot,
-                            std::span<float> offsets);
+// Measures float32 values with both scales at 1, and counts the code of each x - pivot. Non-finite
+// values are not skipped, so if the sum is not finite the caller must take the moments again with
+// MeasureDoubles. The counts are right either way.
+Moments MeasureFiniteFloats(std::span<const std::byte> values, float pivot, CodeCounter& counter);
 
 // Writes (x - pivot) * bin_scale to `offsets`, clamped to finite floats; NaN where x is not finite.
 Moments MeasureDoubles(std::span<const double> values, const Frame& frame,
@@ -46,6 +51,7 @@ Moments MeasureDoubles(std::span<const double> values, const Frame& frame,
 void TakeLogMagnitudes(std::span<double> values);
 
 // No value may be NaN.
-void SortDoubles(std::span<double> values);
+void SortNumbers(std::span<double> values);
+void SortNumbers(std::span<float> values);
 
 }  // namespace ckptscope

@@ -45,8 +45,7 @@ absl::Status DropLostTensors(Editor& editor, const Step& /*step*/) {
     const VariableId variable = model.VariableOf(TensorAt(i));
     lost.insert(variable);
     // An optimizer can use a weight's slots only together.
-    const std::vector<VariableId>& slots =
-        model.variable(model.variable(variable).slot_of.value_or(variable)).slots;
+    const auto& slots = model.variable(model.variable(variable).slot_of.value_or(variable)).slots;
     lost.insert(slots.begin(), slots.end());
   }
   if (lost.empty() && !editor.has_gap()) return absl::NotFoundError("no tensor is lost");

@@ -98,11 +98,11 @@ absl::StatusOr<std::string> KeyOfPiece(Editor& editor, VariableId weight, Variab
 absl::Status JoinPieces(Editor& editor, const Step& step) {
   const Model& model = editor.model();
   CKPT_ASSIGN_OR_RETURN(const std::vector<VariableId> pieces, FindPieces(editor, step.subject));
-  const std::vector<VariableId>& first_slots = model.variable(pieces.front()).slots;
-  const auto slot_name = [&](VariableId slot) { return model.meaning(slot).slot; };
+  const auto& first_slots = model.variable(pieces.front()).slots;
+  const auto slot_name = [&](VariableId slot) { return model.meaning(slot).slot.str(); };
   std::vector<std::vector<VariableId>> groups(1 + first_slots.size());
   for (const VariableId piece : pieces) {
-    const std::vector<VariableId>& slots = model.variable(piece).slots;
+    const auto& slots = model.variable(piece).slots;
     std::vector<VariableId> members = editor.WithSlots({piece});
     // Keras numbers its slots, so their keys may sort in any order.
     std::ranges::stable_sort(members.begin() + 1, members.end(), {}, slot_name);

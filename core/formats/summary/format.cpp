@@ -85,8 +85,9 @@ absl::StatusOr<std::optional<Location>> FindSummaries(const Address& address, co
 }
 
 Meaning MeaningIn(const stored::Summary& summary, const stored::Summary::Tensor& tensor) {
-  Meaning meaning{
-      .name = tensor.name(), .slot = tensor.slot(), .has_units_first = tensor.has_units_first()};
+  Meaning meaning{.name = tensor.name(),
+                  .slot = SharedWord(tensor.slot()),
+                  .has_units_first = tensor.has_units_first()};
   meaning.path = tensor.path();
   meaning.Decide(static_cast<Role>(tensor.role()), "the summary");
   if (tensor.has_slot_of() && !summary.tensors(static_cast<int>(tensor.slot_of())).has_slot_of())

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/base/platform.h"
 #include "core/base/text.h"
 #include "core/storage/remote/retry.h"
 
@@ -36,12 +37,11 @@ absl::StatusOr<std::unique_ptr<ChildProcess>> ChildProcess::Start(
     std::vector<std::string> words, std::vector<std::string> settings) {
   const std::unique_ptr<FILE, int (*)(FILE*)> log(std::tmpfile(), std::fclose);
   std::array<int, 2> ends{};
-  if (!log || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    return CannotRun(words.front(), errno);
+  if (!log || !OpenSocketPair(ends)) return CannotRun(words.front(), errno);
   auto child =
       std::make_unique<ChildProcess>(0, ends[0], fcntl(fileno(log.get()), F_DUPFD_CLOEXEC, 0));
   const std::vector<std::string> own = settings;
-  for (char* const* each = environ; *each != nullptr; ++each) {
+  for (char* const* each = WholeEnvironment(); *each != nullptr; ++each) {
     const auto replaces = [&](const std::string& setting) {
       return std::string_view(*each).starts_with(setting.substr(0, setting.find('=') + 1));
     };

@@ -36,7 +36,7 @@ OptimizerState StateOf(const Mapping& mapping) {
           return target[slot].role == Role::kSlot && !mapping.loads[slot].is_selected;
         }))
       state.weights_with_fresh_slots.push_back(i);
-    state.is_adam |= target.MeaningOf(i).optimizer.find("Adam") != std::string::npos ||
+    state.is_adam |= target.MeaningOf(i).optimizer.str().find("Adam") != std::string::npos ||
                      LastPart(target[i].ShortKey()).starts_with("beta2_power");
   }
   return state;

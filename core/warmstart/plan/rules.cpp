@@ -1,6 +1,7 @@
 #include "core/warmstart/plan/rules.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/base/text.h"
 #include "core/warmstart/checkpoint_form.h"

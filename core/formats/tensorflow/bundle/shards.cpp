@@ -57,18 +57,28 @@ absl::StatusOr<std::shared_ptr<const File>> OpenShard(const std::string& prefix,
 }  // namespace
 
 BundleShards::BundleShards(const std::string& prefix, BundleIndex& index) {
-  std::set<int32_t> used;
+  // For each shard in use, the size that its file must have.
+  std::map<int32_t, int64_t> needed_sizes;
   for (const auto& slices : index.stored) {
-    for (const StoredSlice& slice : slices) used.insert(slice.shard);
+    for (const StoredSlice& slice : slices) {
+      int64_t& needed = needed_sizes[slice.shard];
+      if (slice.range.size > 0) needed = std::max(needed, slice.range.end());
+    }
   }
-  if (used.empty()) return;
-  const absl::StatusOr<int> count = CountInNames(prefix, index.shard_count, *used.rbegin());
-  for (const int32_t shard : used) {
+  if (needed_sizes.empty()) return;
+  const absl::StatusOr<int> count =
+      CountInNames(prefix, index.shard_count, needed_sizes.rbegin()->first);
+  bool is_whole = true;
+  for (const auto& [shard, needed] : needed_sizes) {
     // Try the header's count even if the folder cannot be listed.
     auto file = OpenShard(prefix, shard, count.value_or(index.shard_count.value_or(1)));
     files_.emplace(shard, file.ok() || count.ok() ? std::move(file) : count.status());
+    if (absl::Status problem = ProblemOf(shard, needed); !problem.ok()) {
+      index.listing.problems.push_back(std::move(problem));
+      is_whole = false;
+    }
   }
-  NoteProblems(index);
+  if (!is_whole) MarkLostTensors(index);
 }
 
 absl::StatusOr<const File*> BundleShards::FileOf(const StoredSlice& slice,
@@ -83,25 +93,21 @@ absl::StatusOr<const File*> BundleShards::FileOf(const StoredSlice& slice,
                   file.size(), Quoted(key), slice.range.offset, slice.range.end()));
 }
 
-void BundleShards::NoteProblems(BundleIndex& index) const {
-  std::map<int32_t, int64_t> needed_sizes;
+absl::Status BundleShards::ProblemOf(int32_t shard, int64_t needed_size) const {
+  const auto& file = files_.at(shard);
+  if (needed_size == 0) return absl::OkStatus();
+  CKPT_RETURN_IF_ERROR(file.status());
+  if ((*file)->size() >= needed_size) return absl::OkStatus();
+  return FaultError(Fault::kTruncated,
+                    fmt::format("{} is cut short: it has {} of {} bytes; copy it again",
+                                (*file)->path(), (*file)->size(), needed_size));
+}
+
+void BundleShards::MarkLostTensors(BundleIndex& index) const {
   for (size_t i = 0; i < index.stored.size(); ++i) {
     TensorInfo& info = index.listing.tensors[i];
     for (const StoredSlice& slice : index.stored[i]) {
-      if (slice.range.size == 0) continue;
-      info.problem.Update(FileOf(slice, info.key).status());
-      int64_t& needed = needed_sizes[slice.shard];
-      needed = std::max(needed, slice.range.end());
-    }
-  }
-  for (const auto& [shard, needed] : needed_sizes) {
-    const auto& file = files_.at(shard);
-    if (!file.ok()) {
-      index.listing.problems.push_back(file.status());
-    } else if ((*file)->size() < needed) {
-      index.listing.problems.push_back(FaultError(
-          Fault::kTruncated, fmt::format("{} is cut short: it has {} of {} bytes; copy it again",
-                                         (*file)->path(), (*file)->size(), needed)));
+      if (slice.range.size > 0) info.problem.Update(FileOf(slice, info.key).status());
     }
   }
 }

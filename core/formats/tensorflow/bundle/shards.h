@@ -23,7 +23,8 @@ class BundleShards {
   size_t count() const { return files_.size(); }
 
  private:
-  void NoteProblems(BundleIndex& index) const;
+  absl::Status ProblemOf(int32_t shard, int64_t needed_size) const;
+  void MarkLostTensors(BundleIndex& index) const;
 
   std::map<int32_t, absl::StatusOr<std::shared_ptr<const File>>> files_;
 };

@@ -34,7 +34,7 @@ void DescribeTables(const Checkpoint& checkpoint, std::span<const KeyedTable> ta
   std::set<std::pair<std::string, bool>> optimizers;
   for (size_t i = 0; i < meanings.size() && !tables.empty(); ++i) {
     if (meanings[i].role == Role::kSlot)
-      optimizers.emplace(meanings[i].optimizer, meanings[i].is_optimizer_guessed);
+      optimizers.emplace(meanings[i].optimizer.str(), meanings[i].is_optimizer_guessed);
   }
   for (const KeyedTable& table : tables) {
     Meaning shared{.name = table.name};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/large_arrays.h"
 #include "core/base/parallel.h"
 #include "core/formats/tensorflow/meaning/keys.h"
 #include "core/formats/tensorflow/meaning/object_meanings.h"
@@ -9,13 +10,6 @@
 
 namespace ckptscope {
 namespace {
-
-void InParallel(size_t count, absl::FunctionRef<void(size_t)> body) {
-  constexpr size_t kBatch = 4096;
-  ParallelFor((count + kBatch - 1) / kBatch, [&](size_t batch) {
-    for (size_t i = batch * kBatch; i < std::min(count, (batch + 1) * kBatch); ++i) body(i);
-  });
-}
 
 bool IsCounterName(std::string_view part) {
   return IsOptimizerCounterName(part) ||
@@ -130,11 +124,11 @@ void DecideByNameAndType(const Checkpoint& checkpoint, const TensorInfo& tensor,
 
 std::vector<Meaning> InferMeanings(const Checkpoint& checkpoint, const Graph* graph,
                                    std::vector<absl::Status>& problems) {
-  std::vector<Meaning> meanings(checkpoint.tensors().size());
+  std::vector<Meaning> meanings = LargeVector<Meaning>(checkpoint.tensors().size());
   if (absl::Status applied = ApplyObjectGraph(checkpoint, graph, meanings); !applied.ok())
     problems.push_back(std::move(applied));
   if (graph != nullptr) ApplyGraph(checkpoint, *graph, meanings);
-  InParallel(meanings.size(), [&](size_t i) {
+  ParallelForMany(meanings.size(), [&](size_t i) {
     if (meanings[i].evidence != nullptr || meanings[i].trainable == true) return;
     if (const auto found = FindSlotByName(checkpoint, TensorAt(i))) {
       meanings[i].DecideSlot(found->weight, found->slot,
@@ -147,7 +141,7 @@ std::vector<Meaning> InferMeanings(const Checkpoint& checkpoint, const Graph* gr
     if (meaning.role == Role::kSlot && meaning.slot_of)
       meanings[IndexOf(*meaning.slot_of)].Decide(Role::kWeight, "an optimizer keeps slots for it");
   }
-  InParallel(meanings.size(), [&](size_t i) {
+  ParallelForMany(meanings.size(), [&](size_t i) {
     DecideByNameAndType(checkpoint, checkpoint.tensors()[i], meanings[i]);
   });
   return meanings;

@@ -23,7 +23,7 @@ class Assigner {
       const Item& item = target_[name.item];
       // TensorFlow's own slots are stored with a slash at the end; BERT's are plain variables.
       const bool has_slash =
-          item.weight && !target_.MeaningOf(name.item).optimizer.starts_with("BERT");
+          item.weight && !target_.MeaningOf(name.item).optimizer.str().starts_with("BERT");
       store_[name.name.substr(0, name.name.rfind(':')) + (has_slash ? "/" : "")] = &name;
     }
   }

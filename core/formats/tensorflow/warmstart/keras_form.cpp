@@ -1,6 +1,7 @@
 // Code that fills a built Keras 2 or 3 model, weight by weight.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"

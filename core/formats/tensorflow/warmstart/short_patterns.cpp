@@ -7,6 +7,7 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/base/patterns/python_regex.h"
 

@@ -1,4 +1,4 @@
-#include "core/compare/text_logs.h"
+#include "core/compare/history/text_logs.h"
 
 #include <cmath>
 

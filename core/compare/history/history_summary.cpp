@@ -1,10 +1,11 @@
-#include "core/compare/history_summary.h"
+#include "core/compare/history/history_summary.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/analysis/wide_sum.h"
 #include "core/base/numbers.h"

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/compare/scalars.h"
+#include "core/compare/history/scalars.h"
 
 namespace ckptscope {
 

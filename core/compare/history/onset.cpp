@@ -1,8 +1,8 @@
-#include "core/compare/onset.h"
+#include "core/compare/history/onset.h"
 
 #include <algorithm>
 
-#include "core/compare/history_summary.h"
+#include "core/compare/history/history_summary.h"
 
 namespace ckptscope {
 namespace {

@@ -14,6 +14,7 @@
 #include "core/analysis/health/step_counters.h"
 #include "core/analysis/statistics/distribution.h"
 #include "core/analysis/statistics/statistics.h"
+#include "core/compare/history/run_reader.h"
 #include "core/model/inventory.h"
 #include "core/model/locate.h"
 
@@ -85,25 +86,39 @@ struct ScanDetails {
   std::vector<std::optional<Statistics>> statistics;  // Of the stored tensors that it has read.
 };
 
-// Reads a save. `earlier` is an older snapshot of it, and `before` is that of the nearest earlier
-// sound save. They and `details` may be null. The caller must check `work` before it trusts the
-// result.
-Snapshot TakeSnapshot(const Save& save, const Snapshot* earlier, const Snapshot* before,
-                      const Work& work, ScanDetails* details = nullptr);
+struct SnapshotJob {
+  const Save& save;
+  const Snapshot* before;  // That of the nearest earlier sound save, or null.
+  RunReader& reader;
+  const Work& work;
+};
 
-// Stands in for TakeSnapshot. If it gives nothing, the save counts as waiting.
-using SnapshotSource = std::function<std::optional<Snapshot>(const Save&, const Snapshot* earlier,
-                                                             const Snapshot* before, const Work&)>;
+// Reads a save. `details` may be null. The caller must check the work before it trusts the result.
+Snapshot TakeSnapshot(const SnapshotJob& job, ScanDetails* details = nullptr);
+
+struct SnapshotSource {
+  // Stands in for TakeSnapshot. If it gives nothing, the save counts as waiting.
+  std::function<std::optional<Snapshot>(const SnapshotJob&)> take;
+  // False for a save whose snapshot it has.
+  RunReader::Filter needs_reading;
+};
+
+// How much one call of Advance does.
+struct Pace {
+  std::chrono::milliseconds time_budget{};
+  // Results come a group at a time, and the last save of a group is read again with the next.
+  size_t largest_group = RunReader::kLargestGroup;
+};
 
 // Whether Advance would change nothing. It reads only the files' sizes and times.
 bool IsUpToDate(const History& known, std::span<const Save> saves);
 
-// Updates `known` towards `saves`. Reads at least one save, and continues until `time_budget` has
-// passed, because each call checks every save's files, which costs more than reading a small save.
-// Deleted saves are removed, and changed saves are read again. Fails only when cancelled, or when a
-// storage fails.
+// Updates `known` towards `saves`. Reads at least one group, and continues until the time budget
+// has passed, because each call checks every save's files, which costs more than reading a small
+// save. Deleted saves are removed, and changed saves are read again. Fails only when cancelled, or
+// when a storage fails.
 absl::StatusOr<History> Advance(const History& known, std::span<const Save> saves,
-                                const Work& work = {}, std::chrono::milliseconds time_budget = {},
+                                const Work& work = {}, const Pace& pace = {},
                                 const SnapshotSource& source = {});
 
 }  // namespace ckptscope

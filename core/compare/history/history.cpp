@@ -1,4 +1,4 @@
-#include "core/compare/history.h"
+#include "core/compare/history/history.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,11 +7,9 @@
 #include <set>
 #include <utility>
 
-#include <absl/hash/hash.h>
 #include <fmt/format.h>
 
 #include "core/analysis/global_step.h"
-#include "core/analysis/reading_plan.h"
 #include "core/analysis/rows/row_join.h"
 #include "core/analysis/statistics/statistics.h"
 #include "core/base/text.h"
@@ -19,44 +17,10 @@
 namespace ckptscope {
 namespace {
 
-// Returns a stamp that changes whenever any of the save's files changes.
-std::string StampOf(const Save& save) {
-  std::string stamp = save.address.text();
-  for (const Address& file : save.files) stamp += ';' + VersionOf(file);
-  return stamp;
-}
-
 void WillStamp(std::span<const Save> saves) {
   std::vector<Address> files;
   for (const Save& save : saves) std::ranges::copy(save.files, std::back_inserter(files));
   WillStat(files);
-}
-
-uint64_t IdentityOf(const Inventory& side, const Item& item) {
-  const std::vector<TensorId> tensors =
-      item.table != nullptr ? item.table->members : std::vector{item.tensor};
-  std::vector<int64_t> facts(item.shape.begin(), item.shape.end());
-  facts.push_back(static_cast<int64_t>(item.dtype));
-  for (const TensorId tensor : tensors) {
-    for (size_t slice = 0; slice < side.Stored(tensor).info().slices.size(); ++slice) {
-      const std::optional<ChecksumValue> crc =
-          side.model().stored().StoredChecksum({tensor, slice});
-      if (!crc) return 0;
-      facts.push_back(crc->value);
-    }
-  }
-  return StableHash({reinterpret_cast<const char*>(facts.data()), facts.size() * sizeof(int64_t)}) |
-         1;
-}
-
-absl::StatusOr<std::unique_ptr<Inventory>> OpenWhole(const Save& save) {
-  CKPT_ASSIGN_OR_RETURN(auto model, Model::Open(save));
-  const Checkpoint& stored = model->stored();
-  const bool is_whole =
-      stored.is_listing_complete() &&
-      std::ranges::all_of(stored.tensors(), &absl::Status::ok, &TensorInfo::problem);
-  if (!is_whole && !stored.problems().empty()) return stored.problems().front();
-  return std::make_unique<Inventory>(std::move(model), Inventory::Coverage::kEveryKey);
 }
 
 void CompareScales(Snapshot& snapshot) {
@@ -77,21 +41,23 @@ void CompareScales(Snapshot& snapshot) {
 
 class SnapshotTaker {
  public:
-  SnapshotTaker(const Snapshot* earlier, const Snapshot* before, const Work& work,
-                ScanDetails* details)
-      : earlier_(earlier), before_(before), work_(work), details_(details) {}
+  SnapshotTaker(const SnapshotJob& job, ScanDetails* details)
+      : before_(job.before),
+        work_(job.work),
+        details_(details),
+        reading_(job.reader.Take(job.save, before_ != nullptr ? &before_->save : nullptr, work_)),
+        now_(reading_.now.value_or(nullptr)),
+        previous_(reading_.previous) {}
 
   absl::Status Fill(Snapshot& snapshot) {
-    CKPT_ASSIGN_OR_RETURN(now_, OpenWhole(snapshot.save));
-    if (before_ != nullptr) previous_ = OpenWhole(before_->save).value_or(nullptr);
+    CKPT_RETURN_IF_ERROR(reading_.now.status());
     snapshot.global_step = TrainingStepOf(now_->model());
     snapshot.counters = ReadStepCounters(now_->model());
-    for (const TensorInfo& tensor : now_->model().stored().tensors()) work_.Expect(tensor.bytes);
     if (details_ != nullptr) {
       details_->model = now_->shared_model();
       details_->statistics.resize(now_->model().stored().tensors().size());
     }
-    const auto plan = OrderOfReading().Plan();
+
     absl::Status damage;
     const auto trace = [&](size_t item) -> absl::StatusOr<MergeStep> {
       CKPT_RETURN_IF_ERROR(work_.CheckNotCancelled());
@@ -111,41 +77,31 @@ class SnapshotTaker {
   }
 
  private:
-  static const Trace* FindIdenticalTrace(const Snapshot* snapshot, const Trace& trace) {
-    const Trace* found = snapshot != nullptr ? snapshot->Find(trace.path) : nullptr;
+  const Trace* FindIdenticalTraceBefore(const Trace& trace) const {
+    const Trace* found = before_ != nullptr ? before_->Find(trace.path) : nullptr;
     return found != nullptr && trace.identity != 0 && found->identity == trace.identity ? found
                                                                                         : nullptr;
   }
 
-  // Each tensor is read for its statistics, and then beside its partner for the update.
-  ReadingOrder OrderOfReading() const {
-    ReadingOrder order;
-    for (size_t i = 0; now_->model().save().address.is_remote() && i < now_->size(); ++i) {
-      const Item& item = (*now_)[i];
-      const Trace trace{.path = item.path, .identity = IdentityOf(*now_, item)};
-      if (!IsNumeric(item.dtype) || FindIdenticalTrace(before_, trace) != nullptr) continue;
-      order.Add(now_->model().stored(), item.tensor);
-      if (const auto partner = previous_ ? previous_->FindPath(item.path) : std::nullopt)
-        order.Add(previous_->model().stored(), (*previous_)[*partner].tensor);
-    }
-    return order;
+  // The reader has left out keyed tables, and what it could not read. Trying again gives the cause.
+  absl::StatusOr<Statistics> StatisticsOf(size_t number, const TensorHandle& values) const {
+    if (const std::optional<Statistics>& known = reading_.steps[number].statistics) return *known;
+    // Verify a table's ids too, since they decide which rows are compared.
+    if (const Item& item = (*now_)[number]; item.table != nullptr)
+      CKPT_RETURN_IF_ERROR(VerifyVariable(now_->model(), item.variable, {work_.stop}));
+    work_.Expect(values.info().bytes);
+    return ComputeStatistics(*values.checkpoint, values.id, work_);
   }
 
   absl::Status AddTrace(size_t number, Snapshot& snapshot) const {
     const Item& item = (*now_)[number];
     const TensorHandle values = now_->JoinedValuesOf(number);
     Trace trace{.path = item.path, .identity = IdentityOf(*now_, item)};
-    const Trace* unchanged = FindIdenticalTrace(before_, trace);
-    if (const Trace* known =
-            unchanged != nullptr ? unchanged : FindIdenticalTrace(earlier_, trace)) {
-      trace = *known;
-      work_.Advance(values.info().bytes);
+    const Trace* unchanged = FindIdenticalTraceBefore(trace);
+    if (unchanged != nullptr) {
+      trace = *unchanged;
     } else {
-      // Verify a table's ids too, since they decide which rows are compared.
-      if (item.table != nullptr)
-        CKPT_RETURN_IF_ERROR(VerifyVariable(now_->model(), item.variable, {work_.stop}));
-      CKPT_ASSIGN_OR_RETURN(const Statistics statistics,
-                            ComputeStatistics(*values.checkpoint, values.id, work_));
+      CKPT_ASSIGN_OR_RETURN(const Statistics statistics, StatisticsOf(number, values));
       if (details_ != nullptr && item.table == nullptr)
         details_->statistics[IndexOf(item.tensor)] = statistics;
       snapshot.scanned_bytes += values.info().bytes;
@@ -184,16 +140,18 @@ class SnapshotTaker {
     if (recorded == nullptr || !item.HasShapeOf((*previous_)[*partner]) ||
         recorded->identity != IdentityOf(*previous_, (*previous_)[*partner]))
       return;
-    const absl::StatusOr<Difference> difference =
-        item.table != nullptr
-            ? CompareTables((*previous_)[*partner], item)
-            : CompareTensors(previous_->ValuesOf(*partner), now_->ValuesOf(number), {work_.stop});
+    const absl::StatusOr<Difference> difference = DifferenceOf(*partner, number);
     if (!difference.ok() || difference->compared == 0) return;
     trace.update = difference->NormOfChange();
     trace.norm_before = difference->NormOfA();
   }
 
-  absl::StatusOr<Difference> CompareTables(const Item& before, const Item& now) const {
+  absl::StatusOr<Difference> DifferenceOf(size_t partner, size_t number) const {
+    if (const std::optional<Difference>& known = reading_.steps[number].difference) return *known;
+    const Item& before = (*previous_)[partner];
+    const Item& now = (*now_)[number];
+    if (now.table == nullptr)
+      return CompareTensors(previous_->ValuesOf(partner), now_->ValuesOf(number), {work_.stop});
     CKPT_RETURN_IF_ERROR(VerifyVariable(previous_->model(), before.variable, {work_.stop}));
     CKPT_ASSIGN_OR_RETURN(const RowJoin join, RowJoin::Of(Rows(previous_->model(), before.variable),
                                                           Rows(now_->model(), now.variable),
@@ -215,12 +173,12 @@ class SnapshotTaker {
     return absl::OkStatus();
   }
 
-  const Snapshot* earlier_;
   const Snapshot* before_;
   const Work& work_;
   ScanDetails* details_;
-  std::unique_ptr<Inventory> now_;
-  std::unique_ptr<Inventory> previous_;
+  SaveReading reading_;
+  std::shared_ptr<const Inventory> now_;
+  std::shared_ptr<const Inventory> previous_;
 };
 
 }  // namespace
@@ -250,10 +208,9 @@ void History::RetryFailedSaves() {
   }
 }
 
-Snapshot TakeSnapshot(const Save& save, const Snapshot* earlier, const Snapshot* before,
-                      const Work& work, ScanDetails* details) {
-  Snapshot snapshot{.save = save};
-  snapshot.problem = SnapshotTaker(earlier, before, work, details).Fill(snapshot);
+Snapshot TakeSnapshot(const SnapshotJob& job, ScanDetails* details) {
+  Snapshot snapshot{.save = job.save};
+  snapshot.problem = SnapshotTaker(job, details).Fill(snapshot);
   if (!snapshot.problem.ok())
     std::erase_if(snapshot.traces, [](const Trace& trace) { return trace.non_finite == 0; });
   return snapshot;
@@ -269,16 +226,21 @@ bool IsUpToDate(const History& known, std::span<const Save> saves) {
 }
 
 absl::StatusOr<History> Advance(const History& known, std::span<const Save> saves, const Work& work,
-                                std::chrono::milliseconds time_budget,
-                                const SnapshotSource& source) {
+                                const Pace& pace, const SnapshotSource& source) {
   const JobScope job(work.stop);
   WillStamp(saves);
-  const auto deadline = std::chrono::steady_clock::now() + time_budget;
+  const auto deadline = std::chrono::steady_clock::now() + pace.time_budget;
   History next;
 
   std::map<std::string_view, SnapshotPtr> by_prefix;
   for (const SnapshotPtr& each : known.snapshots) by_prefix[each->save.address.text()] = each;
 
+  RunReader reader(saves, pace.largest_group);
+  reader.ReadAheadOnlyWhere([&](const Save& save) {
+    const SnapshotPtr& kept = by_prefix[save.address.text()];
+    return (!kept || kept->stamp != StampOf(save)) &&
+           (!source.needs_reading || source.needs_reading(save));
+  });
   const Snapshot* before = nullptr;
   bool is_out_of_time = false;
   for (const Save& save : saves) {
@@ -291,9 +253,10 @@ absl::StatusOr<History> Advance(const History& known, std::span<const Save> save
         has_same_files && (before == nullptr || kept->stamp_before == stamp_before);
     std::optional<Snapshot> taken;
     if (!is_current && !is_out_of_time) {
-      taken = source ? source(save, kept.get(), before, work)
-                     : TakeSnapshot(save, kept.get(), before, work);
-      is_out_of_time = taken && std::chrono::steady_clock::now() >= deadline;
+      const SnapshotJob next_job{save, before, reader, work};
+      taken = source.take ? source.take(next_job) : TakeSnapshot(next_job);
+      is_out_of_time =
+          taken && !reader.has_read_ahead() && std::chrono::steady_clock::now() >= deadline;
     }
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
     if (taken) {

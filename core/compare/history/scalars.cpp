@@ -1,4 +1,4 @@
-#include "core/compare/scalars.h"
+#include "core/compare/history/scalars.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +10,7 @@
 #include <fmt/format.h>
 
 #include "core/base/checksum.h"
-#include "core/compare/text_logs.h"
+#include "core/compare/history/text_logs.h"
 #include "core/model/folders/trainer_state.h"
 #include "core/storage/file_cursor.h"
 #include "core/storage/storage.h"

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/compare/history.h"
-#include "core/compare/onset.h"
+#include "core/compare/history/history.h"
+#include "core/compare/history/onset.h"
 #include "core/model/names/name_tree.h"
 
 namespace ckptscope {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/compare/history.h"
+#include "core/compare/history/history.h"
 
 namespace ckptscope {
 
