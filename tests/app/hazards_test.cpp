@@ -3,6 +3,9 @@
 #include <gtest/gtest-spi.h>
 
 #include <QComboBox>
+#include <QDir>
+#include <QEventLoop>
+#include <QImage>
 #include <QPointer>
 #include <QTimer>
 
@@ -49,6 +52,33 @@ TEST_F(Hazards, AnExceptionEndsOnlyItsJobOrItsHandler) {
     QTest::qWait(20);
   };
   EXPECT_NONFATAL_FAILURE(throwInHandler(), "in a handler");
+}
+
+TEST_F(Hazards, NoPageSpinsWhileItIsIdle) {
+  struct TimerCounter : QObject {
+    bool eventFilter(QObject* /*watched*/, QEvent* event) override {
+      count += event->type() == QEvent::Timer ? 1 : 0;
+      return false;
+    }
+    int count = 0;
+  };
+  open(Fixture("tf1_ctr_run"));
+  for (const char* page : {"Browse", "Compare", "History", "Warm Start"}) {
+    chooseMenuItem(page);
+    TimerCounter timers;
+    QCoreApplication::instance()->installEventFilter(&timers);
+    QEventLoop loop;
+    QTimer::singleShot(100, &loop, &QEventLoop::quit);
+    loop.exec();
+    EXPECT_LT(timers.count, 200) << page;
+  }
+}
+
+TEST_F(Hazards, EveryIconCanBeDrawn) {
+  const QFileInfoList icons = QDir(u":/icons"_qs).entryInfoList();
+  ASSERT_FALSE(icons.isEmpty());
+  for (const QFileInfo& icon : icons)
+    EXPECT_FALSE(QImage(icon.filePath()).isNull()) << qPrintable(icon.fileName());
 }
 
 TEST_F(Hazards, TheListOfSavesFollowsTheFolder) {

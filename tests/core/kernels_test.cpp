@@ -117,19 +117,18 @@ TEST_P(Kernels, DoublesMatchThePlainLoop) {
   }
 }
 
-TEST_P(Kernels, SortsZerosAndSubnormalNumbers) {
-  const auto check = [&]<typename Real>(Real tiny) {
-    const std::vector<double> drawn = Draw(4000, {0.0, -0.0});
-    std::vector<Real> values;
-    values.reserve(drawn.size());
-    for (const double x : drawn) values.push_back(static_cast<Real>(std::round(x * 3)) * tiny);
+TEST_P(Kernels, SortsValuesThatAreMostlyZero) {
+  const auto check = [&]<typename Real>(Real scale) {
+    std::vector<Real> values(320, 0);
+    for (const double x : Draw(72, {-0.0})) values.push_back(static_cast<Real>(x - 1) * scale);
     std::vector<Real> wanted = values;
     std::ranges::sort(wanted);
     SortNumbers(std::span(values));
-    EXPECT_EQ(values, wanted);
+    return values == wanted;
   };
-  check(FLT_TRUE_MIN);
-  check(DBL_TRUE_MIN);
+  // The sort takes random pivots.
+  for (int times = 0; times < 100; ++times)
+    ASSERT_TRUE(check(1e-6F) && check(FLT_TRUE_MIN) && check(1e-200));
 }
 
 TEST_P(Kernels, LogarithmsMatchTheStandardLibrary) {

@@ -95,7 +95,7 @@ RunHistoryPtr withFailedSavesReset(RunHistory runHistory) {
 RunFollower::RunFollower(JobRunner& runner, QObject* parent)
     : QObject(parent), m_pollJob(runner), m_readJob(runner, tr("Reading saves")) {
   // Poll, since network file systems do not report changes.
-
+  m_pollTimer.setInterval(pollIntervalFor({}));
   connect(&m_pollTimer, &QTimer::timeout, this, &RunFollower::poll);
   connect(&m_readJob, &Job::interrupted, this, [this] {
     m_isPaused = true;

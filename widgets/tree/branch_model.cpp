@@ -50,9 +50,11 @@ QModelIndex BranchModel::indexOf(NodeId node) const {
 }
 
 QModelIndex BranchModel::index(int row, int column, const QModelIndex& parent) const {
-  return hasIndex(row, column, parent)
-             ? createIndex(row, column, m_branches->children[nodeAt(parent)][row])
-             : QModelIndex();
+  // A sort calls this millions of times, and hasIndex() would double its time.
+  if (!m_branches || parent.column() > 0 || column < 0 || column >= m_titles.size()) return {};
+  const std::vector<NodeId>& children = m_branches->children[nodeAt(parent)];
+  return row >= 0 && row < std::ssize(children) ? createIndex(row, column, children[row])
+                                                : QModelIndex();
 }
 
 QModelIndex BranchModel::parent(const QModelIndex& child) const {

@@ -1,7 +1,5 @@
 #include "widgets/tree/variable_model.h"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <QFont>
 #include <QGuiApplication>
 
@@ -174,20 +172,14 @@ void VariableModel::arrange() {
 }
 
 void VariableModel::noteResults(const std::vector<TensorId>& tensors) {
-  absl::flat_hash_set<NodeId> parents;
   for (const TensorId tensor : tensors) {
     const std::optional<NodeId> node = m_document->tree.Find(tensor);
     if (!node) continue;
     const StatisticsStore::Result& result = *m_session.statistics().find(tensor);
     if (!result.ok()) raiseMark(*node, Mark::Unreadable);
     if (result.ok() && result->non_finite() > 0) raiseMark(*node, Mark::Warning);
-    if (m_arrangement.contains(*node)) parents.insert(m_arrangement.parentOf(*node));
   }
-  for (const NodeId parent : parents) {
-    const auto siblings = m_arrangement.childrenOf(parent);
-    Q_EMIT dataChanged(indexOf(siblings.front(), static_cast<int>(Column::Spread)),
-                       indexOf(siblings.back(), columnCount({}) - 1), {Qt::DisplayRole});
-  }
+  Q_EMIT statisticsChanged();
 }
 
 void VariableModel::poolScopes() {
@@ -205,10 +197,7 @@ void VariableModel::poolScopes() {
       },
       [this](ScopeStatistics pooled) {
         m_pooled = std::move(pooled);
-        if (const auto top = m_arrangement.childrenOf(NameTree::kRoot); !top.empty()) {
-          Q_EMIT dataChanged(indexOf(top.front(), static_cast<int>(Column::Spread)),
-                             indexOf(top.back(), columnCount({}) - 1), {Qt::DisplayRole});
-        }
+        Q_EMIT statisticsChanged();
         if (columnSpecs()[m_sortColumn].needsStatistics) arrange();
       });
 }

@@ -39,6 +39,8 @@ class VariableModel : public QAbstractItemModel {
 
  Q_SIGNALS:
   void filterFailed(const QString& message);
+  // The figures of any row may have changed. For a dataChanged(), a view would visit every row.
+  void statisticsChanged();
 
  private:
   // The worst problem found in a node or below it.

@@ -44,6 +44,7 @@ VariableTree::VariableTree(Session& session, QWidget* parent)
   sortByColumn(0, Qt::AscendingOrder);
   setSortingEnabled(true);
 
+  connect(m_model, &VariableModel::statisticsChanged, viewport(), qOverload<>(&QWidget::update));
   m_expandTimer.setSingleShot(true);
   connect(&m_expandTimer, &QTimer::timeout, this, [this] { expandFrom(m_nextToExpand); });
   connect(m_model, &QAbstractItemModel::modelReset, this, [this] {

@@ -174,7 +174,7 @@ namespace ckptscope {
 
 namespace {
 
-// Sorts the bits as integers, since Highway 1.0 leaves zeros and subnormal numbers out of order.
+// Sorts the bits as integers, since Highway 1.0 can leave floats out of order if most are zero.
 template <typename Integer, typename Real>
 void SortWithVectors(std::span<Real> values) {
   thread_local const hwy::Sorter kSorter;
