@@ -147,21 +147,22 @@ void StatisticsStore::run(Lane& lane, std::vector<TensorId> batch) {
   if (batch.empty()) return;
   for (const TensorId tensor : batch) m_taken[IndexOf(tensor)] = true;
   lane.batch = batch;
-  using Results = std::vector<std::shared_ptr<const Result>>;
+  // The results share one owner, so that copying all the pointers misses the cache only once a
+  // batch.
+  using Results = std::shared_ptr<std::vector<Result>>;
   lane.job.start(
       [document = m_document, batch = std::move(batch)](const Work& work) {
-        Results results;
+        Results results = std::make_shared<std::vector<Result>>();
+        results->reserve(batch.size());
         // This fails only if the job is stopped, and then no result is delivered.
         ComputeStatistics(*document->checkpoint, batch, work, [&](TensorId, const Result& result) {
-          results.push_back(std::make_shared<const Result>(result));
+          results->push_back(result);
         }).IgnoreError();
         return results;
       },
-      [this, &lane](Results results) {
+      [this, &lane](const Results& results) {
         const std::vector<TensorId> done = std::exchange(lane.batch, {});
-        for (size_t i = 0; i < done.size(); ++i) {
-          keep(done[i], std::move(results[i]));
-        }
+        for (size_t i = 0; i < done.size(); ++i) keep(done[i], {results, &(*results)[i]});
         schedule();
         Q_EMIT arrived(done);
         if (isComplete()) Q_EMIT stateChanged();

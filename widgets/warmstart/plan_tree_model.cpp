@@ -121,7 +121,8 @@ Qt::ItemFlags PlanTreeModel::flags(const QModelIndex& index) const {
   Qt::ItemFlags flags = Qt::ItemIsEnabled | Qt::ItemIsSelectable;
   const std::optional<size_t> item = outline()->itemOf(nodeAt(index));
   if (!item || !(*outline()->side)[*item].weight) flags |= dragging;
-  return flags.setFlag(Qt::ItemIsUserCheckable, index.data(Qt::CheckStateRole).isValid());
+  const bool isName = static_cast<Column>(index.column()) == Column::Name;
+  return flags.setFlag(Qt::ItemIsUserCheckable, isName && checkStateOf(nodeAt(index)).isValid());
 }
 
 bool PlanTreeModel::setData(const QModelIndex& index, const QVariant& value, int role) {
