@@ -165,8 +165,12 @@ bool HasListing(const Address& folder) {
 }
 
 void WillStat(std::span<const Address> addresses) {
-  constexpr size_t kAtOnce = 16;
+  constexpr size_t kAtOnce = 64;
   if (addresses.size() < 2 || !addresses.front().is_web()) return;
+  // One listing says which files are absent, and a bucket's also gives the versions of the others.
+  const Address folder = addresses.front().parent();
+  if (addresses.size() > kAtOnce && addresses.back().parent() == folder)
+    ListFolder(folder).IgnoreError();
   std::atomic<size_t> next = 0;
   const auto ask = [&, job = JobScope::Current()] {
     const JobScope scope(job);
