@@ -79,7 +79,8 @@ make_debian_packages() {
 make_wheel() {
   wheel_env "$1"
   local programs=$cache/wheel-$1/bin
-  "$programs/python" -m pip wheel --quiet --no-index --no-build-isolation --no-deps \
+  # With the usual name of the compiler, ccache has nearly everything from the release build.
+  CXX=${CXX:-c++} "$programs/python" -m pip wheel --quiet --no-index --no-build-isolation --no-deps \
     --config-settings build-dir="$root/build/wheel-$1" \
     --config-settings cmake.define.CKPTSCOPE_WERROR="${CKPTSCOPE_WERROR:-OFF}" \
     --wheel-dir "$stage/wheel-$1" "$root"

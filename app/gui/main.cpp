@@ -16,6 +16,7 @@
 #include "widgets/common/text.h"
 #include "widgets/compare/compare_page.h"
 #include "widgets/history/history_page.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/warmstart/warm_start_page.h"
 
 namespace ckptscope::ui {
@@ -56,26 +57,26 @@ bool needsNoDisplay(std::span<char*> arguments) {
 absl::StatusOr<Options> parseOptions() {
   const auto tr = [](const char* text) { return QCoreApplication::translate("main", text); };
   const QCommandLineOption page(
-      u"page"_qs, tr("The page to start on: browse, compare, history or warm-start."), u"PAGE"_qs);
+      u"page"_s, tr("The page to start on: browse, compare, history or warm-start."), u"PAGE"_s);
   const QCommandLineOption with(
-      u"with"_qs, tr("A second checkpoint: B, a run to overlay, or the target of a warm start."),
-      u"PATH"_qs);
-  const QCommandLineOption plan(u"plan"_qs, tr("Open a warm-start plan."), u"FILE"_qs);
-  const QCommandLineOption select(u"select"_qs, tr("Select a tensor or a scope."), u"KEY"_qs);
-  const QCommandLineOption tab(u"tab"_qs, tr("Open the tab with this title."), u"TITLE"_qs);
+      u"with"_s, tr("A second checkpoint: B, a run to overlay, or the target of a warm start."),
+      u"PATH"_s);
+  const QCommandLineOption plan(u"plan"_s, tr("Open a warm-start plan."), u"FILE"_s);
+  const QCommandLineOption select(u"select"_s, tr("Select a tensor or a scope."), u"KEY"_s);
+  const QCommandLineOption tab(u"tab"_s, tr("Open the tab with this title."), u"TITLE"_s);
   const QCommandLineOption theme(
-      u"theme"_qs, tr("The theme for this launch only: system, light or dark."), u"THEME"_qs);
+      u"theme"_s, tr("The theme for this launch only: system, light or dark."), u"THEME"_s);
   const QCommandLineOption screenshot(
-      u"screenshot"_qs,
-      tr("Wait for the results, save the window as PNG and exit. Needs no display."), u"FILE"_qs);
+      u"screenshot"_s,
+      tr("Wait for the results, save the window as PNG and exit. Needs no display."), u"FILE"_s);
   const QCommandLineOption ask(
-      u"ask"_qs, tr("Ask before connecting to a server. Copied links have this option."));
+      u"ask"_s, tr("Ask before connecting to a server. Copied links have this option."));
   QCommandLineParser parser;
   parser.setApplicationDescription(tr("Browse %1 checkpoints without their framework.")
                                        .arg(displayText(ReadableFormatTitles("and"))));
   parser.addPositionalArgument(
-      u"PATH"_qs, tr("A checkpoint: any of its files, its prefix, its folder or a run's folder."),
-      u"[PATH]"_qs);
+      u"PATH"_s, tr("A checkpoint: any of its files, its prefix, its folder or a run's folder."),
+      u"[PATH]"_s);
   const QCommandLineOption help = parser.addHelpOption();
   const QCommandLineOption version = parser.addVersionOption();
   parser.addOptions({page, with, plan, select, tab, theme, ask, screenshot});
@@ -84,7 +85,7 @@ absl::StatusOr<Options> parseOptions() {
     return absl::InvalidArgumentError((why + tr(" See \"ckptscope --help\".")).toStdString());
   };
   if (!parser.parse(QCoreApplication::arguments())) return refuse(parser.errorText());
-  if (parser.isSet(help) || parser.isSet(u"help-all"_qs)) parser.showHelp();
+  if (parser.isSet(help) || parser.isSet(u"help-all"_s)) parser.showHelp();
   if (parser.isSet(version)) parser.showVersion();
   const QStringList paths = parser.positionalArguments();
   if (paths.size() > 1) return refuse(tr("Give only one PATH."));
@@ -130,7 +131,7 @@ std::filesystem::path pathGivenAs(const std::optional<QString>& argument, const 
 int run(const Application& application, const Options& options, std::span<char*> arguments) {
   // A screenshot neither depends on the user's settings nor changes them.
   std::optional<QTemporaryDir> scratch;
-  QSettings settings = options.screenshot ? QSettings(scratch.emplace().filePath(u"settings"_qs),
+  QSettings settings = options.screenshot ? QSettings(scratch.emplace().filePath(u"settings"_s),
                                                       QSettings::IniFormat)
                                           : QSettings();
   applyTheme(options.theme.value_or(storedTheme(settings)));
@@ -205,11 +206,11 @@ int main(int argc, char** argv) {
     qputenv("QT_LOGGING_RULES", "default.warning=false");  // Silences "plugin does not support".
   }
   if (!hasDisplay())
-    return fail(u"there is no display. Use --screenshot FILE.png, or the ckpt command."_qs);
+    return fail(u"there is no display. Use --screenshot FILE.png, or the ckpt command."_s);
   const Application application(argc, argv);
-  QGuiApplication::setDesktopFileName(u"ckptscope"_qs);
-  QCoreApplication::setOrganizationName(u"ckptscope"_qs);
-  QCoreApplication::setApplicationName(u"ckptscope"_qs);
+  QGuiApplication::setDesktopFileName(u"ckptscope"_s);
+  QCoreApplication::setOrganizationName(u"ckptscope"_s);
+  QCoreApplication::setApplicationName(u"ckptscope"_s);
   QCoreApplication::setApplicationVersion(QStringLiteral(CKPTSCOPE_VERSION));
   const auto options = parseOptions();
   if (!options.ok()) return fail(errorText(options.status()));

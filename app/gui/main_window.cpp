@@ -30,6 +30,7 @@
 #include "widgets/edit/recovery_bar.h"
 #include "widgets/edit/state_dialog.h"
 #include "widgets/history/history_page.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/figure.h"
 #include "widgets/session/activity_indicator.h"
 #include "widgets/start/choice_page.h"
@@ -78,7 +79,7 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
           session, {m_editCommands->undoAction(), m_editCommands->redoAction()}, *m_saver, this)),
       m_recovery(new RecoveryBar(session, settings, this)),
       m_toolBar(addToolBar(tr("Run"))) {
-  m_messages->setObjectName(u"messages"_qs);
+  m_messages->setObjectName(u"messages"_s);
   m_toolBar->setMovable(false);
   m_toolBar->setIconSize(QSize(1, 1) * (fontMetrics().height() + 1));
   m_toolBar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
@@ -110,7 +111,7 @@ MainWindow::MainWindow(Session& session, QSettings& settings)
   layout->addWidget(m_download);
   layout->addWidget(m_pages, 1);
   setAcceptDrops(true);
-  setWindowIcon(QIcon(u":/icons/ckptscope.svg"_qs));
+  setWindowIcon(QIcon(u":/icons/ckptscope.svg"_s));
 
   connectSession();
   connectPages();
@@ -162,8 +163,8 @@ void MainWindow::closeEvent(QCloseEvent* event) {
   }
   m_recovery->forget();
   viewState().store(m_settings);
-  m_settings.beginGroup(u"layout"_qs);
-  m_settings.setValue(u"geometry"_qs, saveGeometry());
+  m_settings.beginGroup(u"layout"_s);
+  m_settings.setValue(u"geometry"_s, saveGeometry());
   for (const Page* page : pages()) page->saveLayout(m_settings);
   m_settings.endGroup();
 }
@@ -379,8 +380,8 @@ QString MainWindow::nameOfSave() const {
 void MainWindow::showTitle() {
   // Escape "[*]", which Qt treats as the placeholder for the modified mark.
   setWindowTitle(m_session.save() != nullptr
-                     ? tr("%1[*] – ckptscope").arg(nameOfSave().replace(u"[*]"_qs, u"[*][*]"_qs))
-                     : u"ckptscope[*]"_qs);
+                     ? tr("%1[*] – ckptscope").arg(nameOfSave().replace(u"[*]"_s, u"[*][*]"_s))
+                     : u"ckptscope[*]"_s);
   setWindowModified(m_session.edits().hasUnsavedSteps());
 }
 
@@ -427,8 +428,8 @@ void MainWindow::exportPlot() {
 }
 
 void MainWindow::restoreLayout() {
-  m_settings.beginGroup(u"layout"_qs);
-  if (!restoreGeometry(m_settings.value(u"geometry"_qs).toByteArray())) {
+  m_settings.beginGroup(u"layout"_s);
+  if (!restoreGeometry(m_settings.value(u"geometry"_s).toByteArray())) {
     // Offscreen there is no real screen, so do not limit the size.
     const bool isOffscreen = QGuiApplication::platformName() == u"offscreen";
     resize(isOffscreen ? kFirstSize : kFirstSize.boundedTo(screen()->availableSize()));
@@ -438,7 +439,7 @@ void MainWindow::restoreLayout() {
 }
 
 void MainWindow::resetLayout() {
-  m_settings.remove(u"layout"_qs);
+  m_settings.remove(u"layout"_s);
   restoreLayout();
 }
 

@@ -22,6 +22,7 @@
 #include "widgets/edit/changes_dock.h"
 #include "widgets/edit/edit_saver.h"
 #include "widgets/history/history_page.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/activity_indicator.h"
 #include "widgets/start/start_page.h"
 #include "widgets/views/tensor_view.h"
@@ -47,8 +48,8 @@ void MainWindow::createPageActions() {
     QAction* action = group->addAction(title);
     action->setCheckable(true);
     action->setShortcut(Qt::CTRL | key);
-    action->setToolTip(u"%1 (%2)"_qs.arg(action->iconText(),
-                                         action->shortcut().toString(QKeySequence::NativeText)));
+    action->setToolTip(u"%1 (%2)"_s.arg(action->iconText(),
+                                        action->shortcut().toString(QKeySequence::NativeText)));
     connect(action, &QAction::triggered, this, [this, chosen = page] { showPage(chosen); });
   }
   m_pageSwitches = group->actions();

@@ -6,12 +6,13 @@
 #include "widgets/common/message_bar.h"
 #include "widgets/compare/compare_page.h"
 #include "widgets/history/history_page.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/url_dialog.h"
 
 namespace ckptscope::ui {
 
 void MainWindow::connectRemote() {
-  m_download->setObjectName(u"download"_qs);
+  m_download->setObjectName(u"download"_s);
   m_download->setDismissible(false);
   m_session.setConnectGuard([this](const QString& question) {
     return ask(this, tr("Connect to a Server"), question, QMessageBox::Yes | QMessageBox::No,

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "widgets/jobs/string_literals.h"
+
 namespace ckptscope::ui {
 namespace {
 
-QStringList themeNames() { return {u"system"_qs, u"light"_qs, u"dark"_qs}; }
+QStringList themeNames() { return {u"system"_s, u"light"_s, u"dark"_s}; }
 
 }  // namespace
 
@@ -15,15 +17,15 @@ std::optional<Theme> themeNamed(const QString& name) {
 }
 
 Theme storedTheme(const QSettings& settings) {
-  return themeNamed(settings.value(u"theme"_qs).toString()).value_or(Theme::System);
+  return themeNamed(settings.value(u"theme"_s).toString()).value_or(Theme::System);
 }
 
 void storeTheme(QSettings& settings, Theme theme) {
-  settings.setValue(u"theme"_qs, themeNames().at(static_cast<int>(theme)));
+  settings.setValue(u"theme"_s, themeNames().at(static_cast<int>(theme)));
 }
 
 QStringList recentPaths(const QSettings& settings) {
-  return settings.value(u"recent"_qs).toStringList();
+  return settings.value(u"recent"_s).toStringList();
 }
 
 void addRecentPath(QSettings& settings, const QString& prefix, const QString& series) {
@@ -34,9 +36,9 @@ void addRecentPath(QSettings& settings, const QString& prefix, const QString& se
            std::ranges::all_of(path.sliced(series.size()), [](QChar c) { return c.isDigit(); });
   });
   paths.prepend(prefix);
-  settings.setValue(u"recent"_qs, QStringList(paths.mid(0, kMostKept)));
+  settings.setValue(u"recent"_s, QStringList(paths.mid(0, kMostKept)));
 }
 
-void clearRecentPaths(QSettings& settings) { settings.remove(u"recent"_qs); }
+void clearRecentPaths(QSettings& settings) { settings.remove(u"recent"_s); }
 
 }  // namespace ckptscope::ui

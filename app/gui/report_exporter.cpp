@@ -6,6 +6,7 @@
 #include "widgets/common/text.h"
 #include "widgets/compare/compare_page.h"
 #include "widgets/history/history_page.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -25,7 +26,7 @@ void ReportExporter::askAndExport(PageId page) {
     return;
   }
   const QString path =
-      askForNewFile(&m_window, tr("Export Report"), u"report"_qs, {{tr("HTML page"), u"html"_qs}});
+      askForNewFile(&m_window, tr("Export Report"), u"report"_s, {{tr("HTML page"), u"html"_s}});
   if (path.isEmpty()) return;
   m_job.start([write, file = toPath(path)](const Work& work) { return write(file, work); },
               [this, path](const absl::Status& status) {

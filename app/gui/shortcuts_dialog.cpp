@@ -6,6 +6,7 @@
 #include <QVBoxLayout>
 
 #include "widgets/common/text_table.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -21,7 +22,7 @@ ShortcutsDialog::ShortcutsDialog(const QMenuBar& menus,
     for (const QAction* action : QMenu::menuInAction(title)->actions()) {
       const QStringList row = {title->iconText(), action->text().remove(u'&'),
                                action->shortcut().toString(QKeySequence::NativeText),
-                               pagesOf.value(action, {tr("All")}).join(u", "_qs)};
+                               pagesOf.value(action, {tr("All")}).join(u", "_s)};
       if (!action->shortcut().isEmpty() && !rows.contains(row)) rows << row;
     }
   }

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/storage/address.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -26,44 +27,44 @@ QString shellWord(const std::string& word) {
   QString escaped;
   for (const char byte : word)
     escaped += isPlain(byte) ? QString(QLatin1Char(byte))
-                             : u"\\x"_qs + QString::fromLatin1(QByteArray(1, byte).toHex());
-  return u"$'"_qs + escaped + u'\'';
+                             : u"\\x"_s + QString::fromLatin1(QByteArray(1, byte).toHex());
+  return u"$'"_s + escaped + u'\'';
 }
 
 }  // namespace
 
-QStringList pageNames() { return {u"browse"_qs, u"compare"_qs, u"history"_qs, u"warm-start"_qs}; }
+QStringList pageNames() { return {u"browse"_s, u"compare"_s, u"history"_s, u"warm-start"_s}; }
 
 QString ViewState::commandLine() const {
-  QStringList words = {u"ckptscope"_qs, shellWord(path)};
-  if (page != PageId::Browse) words << u"--page"_qs << pageNames().at(static_cast<int>(page));
-  if (!second.empty()) words << u"--with"_qs << shellWord(second);
+  QStringList words = {u"ckptscope"_s, shellWord(path)};
+  if (page != PageId::Browse) words << u"--page"_s << pageNames().at(static_cast<int>(page));
+  if (!second.empty()) words << u"--with"_s << shellWord(second);
   if (!selected.empty()) words << shellWord("--select=" + selected);
-  if (!tab.isEmpty()) words << u"--tab"_qs << shellWord(tab.toStdString());
-  if (Address(path).is_remote() || Address(second).is_remote()) words << u"--ask"_qs;
+  if (!tab.isEmpty()) words << u"--tab"_s << shellWord(tab.toStdString());
+  if (Address(path).is_remote() || Address(second).is_remote()) words << u"--ask"_s;
   return words.join(u' ');
 }
 
 // Paths and names are stored as bytes, since they need not be UTF-8.
 void ViewState::store(QSettings& settings) const {
-  settings.remove(u"view"_qs);
+  settings.remove(u"view"_s);
   if (path.empty()) return;
-  settings.setValue(u"view/version"_qs, kViewVersion);
-  settings.setValue(u"view/path"_qs, QByteArray::fromStdString(path));
-  settings.setValue(u"view/page"_qs, pageNames().at(static_cast<int>(page)));
-  settings.setValue(u"view/second"_qs, QByteArray::fromStdString(second));
-  settings.setValue(u"view/selected"_qs, QByteArray::fromStdString(selected));
-  settings.setValue(u"view/tab"_qs, tab);
+  settings.setValue(u"view/version"_s, kViewVersion);
+  settings.setValue(u"view/path"_s, QByteArray::fromStdString(path));
+  settings.setValue(u"view/page"_s, pageNames().at(static_cast<int>(page)));
+  settings.setValue(u"view/second"_s, QByteArray::fromStdString(second));
+  settings.setValue(u"view/selected"_s, QByteArray::fromStdString(selected));
+  settings.setValue(u"view/tab"_s, tab);
 }
 
 std::optional<ViewState> ViewState::stored(const QSettings& settings) {
   const auto bytesOf = [&](const QString& key) {
     return settings.value(key).toByteArray().toStdString();
   };
-  const qsizetype page = pageNames().indexOf(settings.value(u"view/page"_qs).toString());
-  if (settings.value(u"view/version"_qs).toInt() != kViewVersion || page < 0) return std::nullopt;
-  return ViewState{bytesOf(u"view/path"_qs), static_cast<PageId>(page), bytesOf(u"view/second"_qs),
-                   bytesOf(u"view/selected"_qs), settings.value(u"view/tab"_qs).toString()};
+  const qsizetype page = pageNames().indexOf(settings.value(u"view/page"_s).toString());
+  if (settings.value(u"view/version"_s).toInt() != kViewVersion || page < 0) return std::nullopt;
+  return ViewState{bytesOf(u"view/path"_s), static_cast<PageId>(page), bytesOf(u"view/second"_s),
+                   bytesOf(u"view/selected"_s), settings.value(u"view/tab"_s).toString()};
 }
 
 }  // namespace ckptscope::ui

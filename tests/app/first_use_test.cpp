@@ -20,6 +20,7 @@
 #include "widgets/compare/compare_page.h"
 #include "widgets/edit/state_dialog.h"
 #include "widgets/edit/step_dialog.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/tree/jump_popup.h"
 #include "widgets/warmstart/dialogs/rename_dialog.h"
 #include "widgets/warmstart/dialogs/vocabulary_dialog.h"
@@ -58,8 +59,8 @@ std::vector<std::string> UnexplainedControlsIn(const QWidget& root) {
             ? QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name)
             : widget->accessibleName();
     const QString which =
-        u"%1 %2 in %3"_qs.arg(QString::fromUtf8(widget->metaObject()->className()), name,
-                              QString::fromUtf8(widget->parent()->metaObject()->className()));
+        u"%1 %2 in %3"_s.arg(QString::fromUtf8(widget->metaObject()->className()), name,
+                             QString::fromUtf8(widget->parent()->metaObject()->className()));
     if (name.isEmpty()) found.push_back("no name: " + which.toStdString());
     if (isInput && widget->toolTip().isEmpty())
       found.push_back("no tooltip: " + which.toStdString());

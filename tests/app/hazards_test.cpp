@@ -13,6 +13,7 @@
 #include "tests/support/window_driver.h"
 #include "widgets/compare/compare_page.h"
 #include "widgets/edit/step_dialog.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/cell_plot.h"
 #include "widgets/tree/branch_view.h"
 #include "widgets/warmstart/warm_start_page.h"
@@ -75,7 +76,7 @@ TEST_F(Hazards, NoPageSpinsWhileItIsIdle) {
 }
 
 TEST_F(Hazards, EveryIconCanBeDrawn) {
-  const QFileInfoList icons = QDir(u":/icons"_qs).entryInfoList();
+  const QFileInfoList icons = QDir(u":/icons"_s).entryInfoList();
   ASSERT_FALSE(icons.isEmpty());
   for (const QFileInfo& icon : icons)
     EXPECT_FALSE(QImage(icon.filePath()).isNull()) << qPrintable(icon.fileName());
@@ -88,7 +89,7 @@ TEST_F(Hazards, TheListOfSavesFollowsTheFolder) {
   const int before = saves.count();
   BundleBuilder().AddFloats("w", {1}, {1}).Write(run / "model.ckpt-900");
   ASSERT_TRUE(QTest::qWaitFor([&] { return saves.count() == before + 1; }, 20'000));
-  EXPECT_EQ(saves.currentText(), u"model.ckpt-200"_qs);
+  EXPECT_EQ(saves.currentText(), u"model.ckpt-200"_s);
   chooseMenuItem("Next Save");
   EXPECT_EQ(session.save()->address, run / "model.ckpt-900");
 }
@@ -123,7 +124,7 @@ TEST_F(Hazards, AStepDialogWaitsForItsFileDialog) {
     QApplication::activeModalWidget()->close();
   });
   const QList<QAction*> actions = dialog->findChildren<QAction*>();
-  (*std::ranges::find(actions, u"Choose a file"_qs, &QAction::toolTip))->trigger();
+  (*std::ranges::find(actions, u"Choose a file"_s, &QAction::toolTip))->trigger();
   ASSERT_TRUE(dialog && dialog->isVisible());
   push("Apply");
   EXPECT_EQ(session.edits().recipe().size(), 1);
@@ -172,10 +173,10 @@ TEST_F(Hazards, WarmStartSaysWhatPairedAVariableAndOffersTheChoice) {
         .data()
         .toString();
   };
-  EXPECT_EQ(state(), u"by key: dense"_qs);
+  EXPECT_EQ(state(), u"by key: dense"_s);
   clickTab("Rules");
   chooseOption("Pairing", 1);
-  EXPECT_EQ(state(), u"not in the source"_qs);
+  EXPECT_EQ(state(), u"not in the source"_s);
   window->warmStartPage().document().undoStack().setClean();
 }
 

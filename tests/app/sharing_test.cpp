@@ -9,6 +9,7 @@
 #include "tests/support/toy_transformer.h"
 #include "tests/support/window_driver.h"
 #include "widgets/compare/compare_page.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/layer_map/layer_map.h"
 
 namespace ckptscope::test {
@@ -24,7 +25,7 @@ using Sharing = WindowDriver;
 // The arguments that a shell makes of the line.
 std::vector<std::string> wordsOf(const QString& line) {
   QProcess shell;
-  shell.start(u"bash"_qs, {u"-c"_qs, u"printf '%s\\0' "_qs + line});
+  shell.start(u"bash"_s, {u"-c"_s, u"printf '%s\\0' "_s + line});
   shell.waitForFinished();
   std::vector<std::string> words;
   for (const QByteArray& word : shell.readAllStandardOutput().split('\0'))
@@ -66,7 +67,7 @@ TEST_F(Sharing, TheWindowReopensWhereItWasLeft) {
   restart();
   window->resume();
   settle();
-  EXPECT_EQ(window->viewState().tab, u"Spectrum of B − A"_qs);
+  EXPECT_EQ(window->viewState().tab, u"Spectrum of B − A"_s);
   EXPECT_EQ(textOf("pairTitle"), "embedding/table");
   EXPECT_THAT(textOf("verdict"),
               HasSubstr("1 of 12 weights, 0 of 24 optimizer slots and 1 other variable changed"));
@@ -120,7 +121,7 @@ TEST_F(Sharing, AFolderOfRunsKeepsThemAtHand) {
   QMenu& menu = *shown<QPushButton>("B").menu();
   Q_EMIT menu.aboutToShow();
   const QList<QAction*> offered = menu.actions();
-  const auto other = std::ranges::find(offered, u"second/m-2"_qs, &QAction::text);
+  const auto other = std::ranges::find(offered, u"second/m-2"_s, &QAction::text);
   ASSERT_NE(other, offered.end());
   (*other)->trigger();
   settle();
@@ -145,9 +146,9 @@ TEST_F(Sharing, AScopeShowsItsWeightsStatisticsAndTheMapFollowsTheFilter) {
   open(builder.AddFloats("net/a/Adam", {2}, {90, 90})
            .AddFloats("net/a/Adam_1", {2}, {90, 90})
            .Write(folder / "m"));
-  EXPECT_EQ(row("net", ui::Column::Shape).data().toString(), u"2 weights"_qs);
-  EXPECT_EQ(row("net", ui::Column::Std).data().toString(), u"2.236"_qs);
-  EXPECT_EQ(row("net", ui::Column::Max).data().toString(), u"7"_qs);
+  EXPECT_EQ(row("net", ui::Column::Shape).data().toString(), u"2 weights"_s);
+  EXPECT_EQ(row("net", ui::Column::Std).data().toString(), u"2.236"_s);
+  EXPECT_EQ(row("net", ui::Column::Max).data().toString(), u"7"_s);
   press(Qt::Key_F, Qt::ControlModifier);
   type("net/");
   EXPECT_TRUE(waitFor([&] {

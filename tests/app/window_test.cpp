@@ -12,6 +12,7 @@
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/layer_map/layer_map.h"
 
 namespace ckptscope::test {
@@ -32,7 +33,7 @@ TEST_F(Window, OpensASampleAndThenOffersItAsRecent) {
   restart();
   EXPECT_EQ(shown<QListWidget>("Recent").count(), 1);
   clickLink("Recent", 0);
-  EXPECT_EQ(window->windowHandle()->title(), u"run_a/model.ckpt-400 – ckptscope"_qs);
+  EXPECT_EQ(window->windowHandle()->title(), u"run_a/model.ckpt-400 – ckptscope"_s);
   press(Qt::Key_W, Qt::ControlModifier);
   EXPECT_THAT(visibleText(), HasSubstr("No framework is needed"));
 }
@@ -49,7 +50,7 @@ TEST_F(Window, OpensADroppedShardWithoutTakingItAway) {
   QCoreApplication::sendEvent(window.get(), &drop);
   settle();
   EXPECT_EQ(drop.dropAction(), Qt::CopyAction);
-  EXPECT_EQ(shown<QComboBox>("Save").currentText(), u"model.ckpt-200"_qs);
+  EXPECT_EQ(shown<QComboBox>("Save").currentText(), u"model.ckpt-200"_s);
 }
 
 TEST_F(Window, StepsThroughSavesAndKeepsTheSelection) {
@@ -93,7 +94,7 @@ TEST_F(Window, OffersTheOtherSavesWhenTheLatestIsBroken) {
   open(run);
   EXPECT_THAT(visibleText(), HasSubstr("model.ckpt-400.index does not end like"));
   clickLink("Checkpoints", 2);
-  EXPECT_EQ(row("global_step", ui::Column::Spread).data(), u"300"_qs);
+  EXPECT_EQ(row("global_step", ui::Column::Spread).data(), u"300"_s);
 }
 
 TEST_F(Window, StepsPastABrokenSave) {
@@ -101,9 +102,9 @@ TEST_F(Window, StepsPastABrokenSave) {
   fs::resize_file(run / "model.ckpt-300.index", 100);
   open(run);
   press(Qt::Key_Left, Qt::AltModifier);
-  EXPECT_EQ(shown<QComboBox>("Save").currentText(), u"model.ckpt-400"_qs);
+  EXPECT_EQ(shown<QComboBox>("Save").currentText(), u"model.ckpt-400"_s);
   press(Qt::Key_Left, Qt::AltModifier);
-  EXPECT_EQ(shown<QComboBox>("Save").currentText(), u"model.ckpt-200"_qs);
+  EXPECT_EQ(shown<QComboBox>("Save").currentText(), u"model.ckpt-200"_s);
 }
 
 TEST_F(Window, TabLeadsFromTheTreeToThePlot) {
@@ -158,7 +159,7 @@ TEST_F(Window, DarkThemeReachesThePlots) {
   EXPECT_GT(corner(), 200);
   chooseMenuItem("Dark");
   EXPECT_LT(corner(), 60);
-  EXPECT_EQ(settings.value(u"theme"_qs), u"dark"_qs);
+  EXPECT_EQ(settings.value(u"theme"_s), u"dark"_s);
 }
 
 TEST_F(Window, RemembersAndResetsItsLayout) {
@@ -199,7 +200,7 @@ int runProgram(const QStringList& arguments) {
       bare.remove(QString::fromUtf16(name));
     return bare;
   }());
-  program.start(QCoreApplication::applicationDirPath() + u"/ckptscope"_qs, arguments);
+  program.start(QCoreApplication::applicationDirPath() + u"/ckptscope"_s, arguments);
   return program.waitForFinished(120'000) && program.exitStatus() == QProcess::NormalExit
              ? program.exitCode()
              : -1;
@@ -209,8 +210,8 @@ TEST(Program, TakesAScreenshotWithoutADisplay) {
   const TempFolder folder;
   const QString picture = ui::fromPath(folder / "window.png");
   const QString run = ui::fromPath(Fixture("words/baseline"));
-  ASSERT_EQ(runProgram({run, u"--select=encoder/embedding"_qs, u"--theme=light"_qs,
-                        u"--screenshot"_qs, picture}),
+  ASSERT_EQ(runProgram({run, u"--select=encoder/embedding"_s, u"--theme=light"_s, u"--screenshot"_s,
+                        picture}),
             0);
   const QImage image(picture);
   EXPECT_EQ(image.size(), QSize(1280, 800));
@@ -218,13 +219,12 @@ TEST(Program, TakesAScreenshotWithoutADisplay) {
   for (int x = 700; x < image.width(); ++x)
     barPixels += image.pixelColor(x, 640) == ui::Colors(QPalette(Qt::white)).data ? 1 : 0;
   EXPECT_GT(barPixels, 100) << "the histogram is drawn";
-  EXPECT_EQ(runProgram({run, u"--select=absent"_qs, u"--screenshot"_qs, picture}), 2);
+  EXPECT_EQ(runProgram({run, u"--select=absent"_s, u"--screenshot"_s, picture}), 2);
 
   const fs::path model = folder.CopyOf(Fixture("safetensors/sharded"), "model");
   const auto before = TreeOf(model);
   EXPECT_EQ(
-      runProgram({ui::fromPath(model), u"--screenshot"_qs, ui::fromPath(model / "config.json")}),
-      2);
+      runProgram({ui::fromPath(model), u"--screenshot"_s, ui::fromPath(model / "config.json")}), 2);
   EXPECT_EQ(TreeOf(model), before);
   EXPECT_EQ(runProgram({run}), 2);
 }

@@ -23,6 +23,7 @@
 #include "widgets/compare/compare_page.h"
 #include "widgets/embeddings/row_map_plot.h"
 #include "widgets/history/history_page.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/heat_map_plot.h"
 #include "widgets/plots/layer_map/layer_map.h"
 #include "widgets/tree/branch_view.h"
@@ -33,7 +34,7 @@ namespace {
 class WindowBench {
  public:
   WindowBench()
-      : m_settings(m_scratch.filePath(u"settings"_qs), QSettings::IniFormat),
+      : m_settings(m_scratch.filePath(u"settings"_s), QSettings::IniFormat),
         m_window(m_session, m_settings) {
     qputenv("CKPT_CACHE_DIR", m_scratch.path().toLocal8Bit());
     m_window.show();
@@ -97,7 +98,7 @@ class WindowBench {
         runFor(20);
       }
     });
-    m_window.showTab(u"Rules"_qs);
+    m_window.showTab(u"Rules"_s);
     measure("typing a pattern", [&] { typeInto("Pattern", "block_1.*kernel"); });
     reportMemory("with Warm Start too");
   }

@@ -10,6 +10,7 @@
 #include "tests/support/window_driver.h"
 #include "widgets/common/text.h"
 #include "widgets/grid/value_grid.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/heat_map_plot.h"
 #include "widgets/plots/histogram_plot.h"
 #include "widgets/plots/norms_plot.h"
@@ -108,7 +109,7 @@ TEST_F(Detail, HeatMapShowsOneNaNAmongAMillionAndZoomsToIt) {
 
   zoomAt(plot, {321, 1200}, 16);
   ASSERT_TRUE(waitFor([&] { return plot.map().IsExact(); }));
-  EXPECT_EQ(plot.describe({321, 1200}), QStringList{u"[1200, 321] = 600321"_qs});
+  EXPECT_EQ(plot.describe({321, 1200}), QStringList{u"[1200, 321] = 600321"_s});
   doubleClickAt(plot, {321, 1200});
   EXPECT_EQ(textOf("caption"), "[1200, 321] = 600321");
 }
@@ -118,19 +119,19 @@ TEST_F(Detail, NormsOfRowsAndColumns) {
   clickTab("Norms");
   EXPECT_EQ(textOf("caption"), "1 row all zero · largest 5, at row 0");
   chooseOption("Norms of", 1);
-  EXPECT_EQ(shown<ui::NormsPlot>().describe({1, 1}), (QStringList{u"Column 1"_qs, u"Norm 4"_qs}));
+  EXPECT_EQ(shown<ui::NormsPlot>().describe({1, 1}), (QStringList{u"Column 1"_s, u"Norm 4"_s}));
 }
 
 TEST_F(Detail, GridSelectsAndCopiesExactly) {
   openFloats({2, 3}, {0, 0.123456F, 2, 3, 4, 5});
   clickTab("Values");
   auto& grid = shown<ui::ValueGrid>();
-  EXPECT_EQ(grid.textOf({0, 1}, Precision::kRounded), u"0.1235"_qs);
+  EXPECT_EQ(grid.textOf({0, 1}, Precision::kRounded), u"0.1235"_s);
   click(*grid.viewport(), grid.rectOf({0, 1}).center());
   grid.setFocus();
   press(Qt::Key_End, Qt::ShiftModifier | Qt::ControlModifier);
   press(Qt::Key_C, Qt::ControlModifier);
-  EXPECT_EQ(QGuiApplication::clipboard()->text(), u"0.123456\t2\n4\t5"_qs);
+  EXPECT_EQ(QGuiApplication::clipboard()->text(), u"0.123456\t2\n4\t5"_s);
 }
 
 TEST_F(Detail, GridPicksAxesAboveRankTwo) {
@@ -143,7 +144,7 @@ TEST_F(Detail, GridPicksAxesAboveRankTwo) {
   settle();
   EXPECT_EQ(textOf("caption"), "[0, 2, 3] = 11");
   chooseOption("Row axis", -1);
-  EXPECT_EQ(grid.textOf({1, 0}, Precision::kExact), u"20"_qs);
+  EXPECT_EQ(grid.textOf({1, 0}, Precision::kExact), u"20"_s);
   goTo("0, 9");
   EXPECT_THAT(textOf("caption"), HasSubstr("outside axis 1"));
 }

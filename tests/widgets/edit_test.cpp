@@ -12,6 +12,7 @@
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
 #include "widgets/grid/value_grid.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::test {
 namespace {
@@ -113,7 +114,7 @@ TEST_F(Editing, CellsAndScalarsChangeInPlaceWithTheirFigures) {
   type("87");
   press(Qt::Key_Return);
   EXPECT_THAT(shownValues("w"), ElementsAre("1", "2", "987", "987"));
-  EXPECT_EQ(shown<ui::ValueGrid>().textOf({1, 0}, Precision::kExact), u"987"_qs);
+  EXPECT_EQ(shown<ui::ValueGrid>().textOf({1, 0}, Precision::kExact), u"987"_s);
   EXPECT_THAT(visibleText(), HasSubstr("494.2"));
   press(Qt::Key_F2);
   type("1");
@@ -124,7 +125,7 @@ TEST_F(Editing, CellsAndScalarsChangeInPlaceWithTheirFigures) {
   renameTo("300");
   EXPECT_THAT(message(), HasSubstr("300 does not fit int8"));
   renameTo("-3");
-  EXPECT_EQ(shown<ui::ElementText>().toPlainText(), u"-3"_qs);
+  EXPECT_EQ(shown<ui::ElementText>().toPlainText(), u"-3"_s);
   EXPECT_THAT(steps(), ElementsAre("1. Set w[1, 0:2] to 987", "2. Set n to -3"));
 }
 
@@ -194,7 +195,7 @@ TEST_F(Editing, AFindingOffersItsFix) {
   open(Fixture("keyed/broken_slots"));
   press(Qt::Key_I, Qt::ControlModifier);
   auto& findings = shown<QTreeWidget>("Findings");
-  findings.setCurrentItem(findings.findItems(u"more than one row"_qs, Qt::MatchContains, 2).at(0));
+  findings.setCurrentItem(findings.findItems(u"more than one row"_s, Qt::MatchContains, 2).at(0));
   push("Repair Tables…");
   push("Apply");
   EXPECT_EQ(

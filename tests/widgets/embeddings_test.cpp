@@ -8,6 +8,7 @@
 #include "widgets/embeddings/density_pane.h"
 #include "widgets/embeddings/histogram_pane.h"
 #include "widgets/embeddings/row_map_plot.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::test {
 namespace {
@@ -67,9 +68,9 @@ TEST_F(Exploring, TheMapIsColouredByTheLabelsAndItsLabelsNeverOverlap) {
   showMap();
   EXPECT_EQ(map().scene().map->method, MapMethod::kUmap);
   EXPECT_EQ(map().picture().rowsInView, 600);
-  EXPECT_EQ(map().scene().coloring->title, u"kind"_qs);
+  EXPECT_EQ(map().scene().coloring->title, u"kind"_s);
   const std::vector<ui::RowMapPlot::Label> labels = map().labels();
-  EXPECT_THAT(labels, Contains(testing::Field(&ui::RowMapPlot::Label::text, u"kind 3"_qs)));
+  EXPECT_THAT(labels, Contains(testing::Field(&ui::RowMapPlot::Label::text, u"kind 3"_s)));
   EXPECT_GT(labels.size(), 6);
   for (const ui::RowMapPlot::Label& label : labels)
     EXPECT_EQ(std::ranges::count_if(
@@ -177,7 +178,7 @@ TEST_F(Exploring, CancellingUmapLeavesPca) {
   clickButton("Cancel UMAP");
   settle();
   EXPECT_EQ(map().scene().map->method, MapMethod::kPca);
-  EXPECT_EQ(shown<QComboBox>("Map by").currentText(), u"PCA"_qs);
+  EXPECT_EQ(shown<QComboBox>("Map by").currentText(), u"PCA"_s);
 }
 
 TEST_F(Exploring, TheRowsTabFindsPartOfALabel) {
@@ -195,7 +196,7 @@ TEST_F(Exploring, HistoryFollowsTheRowsThatWereChosen) {
   press(Qt::Key_3, Qt::ControlModifier);
   clickTab("Rows");
   const auto& plot = shown<ui::LinePlot>("Followed rows");
-  EXPECT_EQ(plot.series().at(0).name, u"<i>item 77"_qs);
+  EXPECT_EQ(plot.series().at(0).name, u"<i>item 77"_s);
   EXPECT_NEAR(plot.series().at(0).points.at(1).y(), 0.9 * std::sqrt(2), 1e-6);
   enter("Rows to follow", "5, <i>item 6");
   EXPECT_THAT(plot.series().at(1).points, ElementsAre(QPointF(1, 0), QPointF(2, 0)));

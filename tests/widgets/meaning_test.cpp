@@ -5,6 +5,7 @@
 #include "tests/support/window_driver.h"
 #include "widgets/common/text_table.h"
 #include "widgets/embeddings/row_map_plot.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/histogram_plot.h"
 
 namespace ckptscope::test {
@@ -52,7 +53,7 @@ TEST_F(Meanings, TrainableWeightsOfASavedModelGoToAFileOrToJava) {
   EXPECT_THAT(textOf("meaning"), HasSubstr("trainable weight"));
   clickButton("Node");
   EXPECT_EQ(QGuiApplication::clipboard()->text(),
-            u"two_block_lstm/head/kernel/Read/ReadVariableOp"_qs);
+            u"two_block_lstm/head/kernel/Read/ReadVariableOp"_s);
   clickButton("Java");
   EXPECT_THAT(QGuiApplication::clipboard()->text().toStdString(),
               HasSubstr(R"(.fetch("two_block_lstm/head/kernel/Read/ReadVariableOp"))"));
@@ -126,14 +127,14 @@ TEST_F(Meanings, TheOptimizerViewFollowsItsSettings) {
   jumpTo("embedding");
   clickTab("Optimizer");
   EXPECT_THAT(textOf("caption"), HasSubstr("12 of 174 rows never trained (6.9%)"));
-  EXPECT_EQ(shown<QLineEdit>("steps").text(), u"400"_qs);
+  EXPECT_EQ(shown<QLineEdit>("steps").text(), u"400"_s);
   auto& plot = shown<ui::HistogramPlot>();
   EXPECT_GT(plot.histogram().range.high, 0.3);
   enter("ε", "1");
   EXPECT_LT(plot.histogram().range.high, 0.05);
   enter("β₁", "1.5");
   EXPECT_THAT(visibleText(), HasSubstr("β₁ must be a number from 0 to below 1."));
-  EXPECT_EQ(shown<QLineEdit>("β₁").text(), u"0.9"_qs);
+  EXPECT_EQ(shown<QLineEdit>("β₁").text(), u"0.9"_s);
   chooseOption("Quantity", 2);
   EXPECT_EQ(plot.histogram().axis, HistogramAxis::kLogMagnitude);
 }
@@ -161,7 +162,7 @@ TEST_F(Meanings, LabelsComeFromTheProjectorOrAChosenFile) {
               HasSubstr("short.txt has 2 labels for 174 rows; they are matched from the top"));
   const auto& plot = shown<ui::RowMapPlot>();
   const MapPoint place = plot.scene().placeOf(1);
-  EXPECT_THAT(plot.describe({place.x, place.y}), Contains(u"Label: second"_qs));
+  EXPECT_THAT(plot.describe({place.x, place.y}), Contains(u"Label: second"_s));
   push("Forget This File");
   EXPECT_EQ(rowsOf("Rows", "Label").front(), "a");
 }

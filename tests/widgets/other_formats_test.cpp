@@ -9,6 +9,7 @@
 #include "core/analysis/plots/unit_matrix.h"
 #include "tests/support/gguf_builder.h"
 #include "tests/support/window_driver.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/heat_map_plot.h"
 
 namespace ckptscope::test {
@@ -34,7 +35,7 @@ TEST_F(OtherFormats, AGuessedTieLooksLikeOneAndItsCorrectionIsKept) {
   QTimer::singleShot(0, [] {
     auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
     ASSERT_NE(dialog, nullptr);
-    dialog->findChild<QComboBox*>()->setCurrentText(u"alpha/kernel"_qs);
+    dialog->findChild<QComboBox*>()->setCurrentText(u"alpha/kernel"_s);
     dialog->accept();
   });
   push("Choose Its Weight…");

@@ -12,6 +12,7 @@
 #include "widgets/common/text_table.h"
 #include "widgets/compare/compare_page.h"
 #include "widgets/history/history_page.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/warmstart/warm_start_page.h"
 
 namespace ckptscope::test {
@@ -32,8 +33,8 @@ class Remote : public WindowDriver {
     qputenv("CKPT_REMOTE_TRIES", "1");
     const fs::path script = Fixture("../remote/range_server.py");
     server.start(
-        u"python3"_qs,
-        QStringList{u"-B"_qs, ui::fromPath(script), ui::fromPath(run.parent_path())} + options);
+        u"python3"_s,
+        QStringList{u"-B"_s, ui::fromPath(script), ui::fromPath(run.parent_path())} + options);
     EXPECT_TRUE(server.waitForReadyRead());
     return server.readLine().trimmed().toStdString() + '/' + run.filename().string();
   }
@@ -111,7 +112,7 @@ TEST_F(Remote, ALostServerIsNotDamage) {
 TEST_F(Remote, CancelEndsAStalledScan) {
   addLargeSave();
   qputenv("CKPT_REMOTE_TIMEOUT", "600");
-  openUrl(serve({u"--fault=stall"_qs, u"--match=data"_qs, u"--times=100"_qs}) + "/large");
+  openUrl(serve({u"--fault=stall"_s, u"--match=data"_s, u"--times=100"_s}) + "/large");
   const int64_t before = DownloadedBytes();
   clickButton("Download and Scan");
   ASSERT_TRUE(waitFor([&] { return DownloadedBytes() > before + 100'000; }));

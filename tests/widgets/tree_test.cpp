@@ -4,6 +4,7 @@
 
 #include "tests/support/bundle_builder.h"
 #include "tests/support/window_driver.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::test {
 namespace {
@@ -118,10 +119,10 @@ TEST_F(Tree, OddNamesStayTextAndCopyWhole) {
   EXPECT_THAT(rows(), testing::IsSupersetOf({"<b>&amp;", R"(line\nbreak)"}));
   QTextDocument toolTip;
   toolTip.setHtml(row("<b>&amp;").data(Qt::ToolTipRole).toString());
-  EXPECT_EQ(toolTip.toPlainText().section(u'\n', 0, 0), u"<b>&amp;"_qs);
+  EXPECT_EQ(toolTip.toPlainText().section(u'\n', 0, 0), u"<b>&amp;"_s);
   jumpTo("line");
   press(Qt::Key_C, Qt::ControlModifier);
-  EXPECT_EQ(QGuiApplication::clipboard()->text(), u"line\nbreak"_qs);
+  EXPECT_EQ(QGuiApplication::clipboard()->text(), u"line\nbreak"_s);
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "tests/support/window_driver.h"
 #include "widgets/common/text_table.h"
 #include "widgets/edit/edit_saver.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/layer_map/layer_map.h"
 #include "widgets/warmstart/views/link_bands.h"
 #include "widgets/warmstart/warm_start_page.h"
@@ -210,8 +211,8 @@ TEST_F(BySight, AMergedLoraIsSavedInAnotherFormat) {
   push("Apply");
   QTimer::singleShot(0, window.get(), [&] {
     auto* dialog = window->findChild<QFileDialog*>();
-    dialog->selectNameFilter(u"PyTorch (*.pt)"_qs);
-    dialog->findChild<QLineEdit*>(u"fileNameEdit"_qs)
+    dialog->selectNameFilter(u"PyTorch (*.pt)"_s);
+    dialog->findChild<QLineEdit*>(u"fileNameEdit"_s)
         ->setText(QString::fromStdString(folder / "merged"));
     static_cast<QDialog*>(dialog)->accept();
   });

@@ -15,6 +15,7 @@
 #include "tests/support/plans.h"
 #include "tests/support/window_driver.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/checkpoint_button.h"
 #include "widgets/warmstart/plan_tree.h"
 #include "widgets/warmstart/warm_start_page.h"
@@ -98,7 +99,7 @@ TEST_F(WarmStart, TakesTheStoryFromPasteToExportedCode) {
   push("Start the optimizer fresh");
   push("Reset the step");
   EXPECT_THAT(visibleText(), Not(HasSubstr("This restores")));
-  shown<QPlainTextEdit>("Settings").appendPlainText(u"# A correction keeps the fixes."_qs);
+  shown<QPlainTextEdit>("Settings").appendPlainText(u"# A correction keeps the fixes."_s);
   settle();
   EXPECT_EQ(stateOf("global_step"), "fresh");
 
@@ -126,7 +127,7 @@ TEST_F(WarmStart, AuditsTheEarliestSaveOfAFolder) {
   clickTab("Did It Work?");
   Q_EMIT shown<ui::CheckpointButton>("First save").chosen(Fixture("words/baseline"));
   settle();
-  EXPECT_EQ(shown<ui::CheckpointButton>("First save").text(), u"baseline/model.ckpt-100"_qs);
+  EXPECT_EQ(shown<ui::CheckpointButton>("First save").text(), u"baseline/model.ckpt-100"_s);
   EXPECT_THAT(textOf("auditSummary"),
               HasSubstr("0 close, 0 different and 0 absent from the source"));
 }
@@ -209,7 +210,7 @@ TEST_F(WarmStart, ReadsAReplacedSourceAgainOnReload) {
   open(write("old"));
   press(Qt::Key_4, Qt::ControlModifier);
 
-  window->warmStartPage().document().edit(u"Clear"_qs, [](Plan& plan) { plan.rules.clear(); });
+  window->warmStartPage().document().edit(u"Clear"_s, [](Plan& plan) { plan.rules.clear(); });
   press(Qt::Key_1, Qt::ControlModifier);
   write("new");
   press(Qt::Key_F5);
@@ -282,7 +283,7 @@ TEST_F(WarmStart, MarksABadPatternWhereItIsWrong) {
   paste("['é', 'a(b']");
   const auto marks = shown<QPlainTextEdit>("Settings").extraSelections();
   ASSERT_EQ(marks.size(), 1);
-  EXPECT_EQ(marks[0].cursor.selectedText(), u"("_qs);
+  EXPECT_EQ(marks[0].cursor.selectedText(), u"("_s);
   clickTab("Export");
   EXPECT_FALSE(shownButton("Export…").isEnabled());
   press(Qt::Key_Z, Qt::ControlModifier);

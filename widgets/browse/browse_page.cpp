@@ -10,6 +10,7 @@
 #include "widgets/common/elided_label.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -23,7 +24,7 @@ BrowsePage::BrowsePage(Session& session, QWidget* parent)
       m_detail(new QStackedWidget),
       m_tensorPanel(new TensorPanel(session)),
       m_scopePanel(new ScopePanel(session)) {
-  m_title->setObjectName(u"title"_qs);
+  m_title->setObjectName(u"title"_s);
   emphasize(*m_title, 1.25);
   m_overview->setShortcut(Qt::ALT | Qt::Key_Up);
   m_overview->setToolTip(tr("Up to the enclosing scope (Alt+Up)"));
@@ -90,14 +91,14 @@ void BrowsePage::restoreLayout(const QSettings& settings) {
   m_treePane->restoreLayout(settings);
   m_session.labels().restore(settings);
 
-  if (!restoreState(settings.value(u"browse/splitter"_qs).toByteArray())) setSizes({4950, 5050});
+  if (!restoreState(settings.value(u"browse/splitter"_s).toByteArray())) setSizes({4950, 5050});
 }
 
 void BrowsePage::saveLayout(QSettings& settings) const {
   m_treePane->saveLayout(settings);
   m_session.labels().save(settings);
 
-  settings.setValue(u"browse/splitter"_qs, saveState());
+  settings.setValue(u"browse/splitter"_s, saveState());
 }
 
 void BrowsePage::showNode(NodeId node) {

@@ -9,6 +9,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -42,7 +43,7 @@ void DetailsPanel::addTable(const DetailTable& details) {
     QStringList cells;
     for (const std::string_view cell : row)
       cells << displayText(cell.substr(0, kLongestCell)) +
-                   (cell.size() > kLongestCell ? u"…"_qs : QString());
+                   (cell.size() > kLongestCell ? u"…"_s : QString());
     table->addRow(cells);
   }
   table->fitColumns();

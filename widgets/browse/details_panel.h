@@ -5,6 +5,7 @@
 #include <QWidget>
 
 #include "core/model/model.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -17,7 +18,7 @@ class DetailsPanel : public QWidget {
 
   void setModel(const Model& model);
   // Names the tables. Empty if there are none.
-  QString title() const { return m_titles.join(u", "_qs); }
+  QString title() const { return m_titles.join(u", "_s); }
 
  private:
   void addTable(const DetailTable& details);

@@ -14,6 +14,7 @@
 #include "widgets/common/text.h"
 #include "widgets/edit/step_dialog.h"
 #include "widgets/edit/step_form.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -53,8 +54,8 @@ QString cellsText(const Box& cells) {
   QStringList axes;
   for (const Extent& extent : cells)
     axes << (extent.length == 1 ? QString::number(extent.start)
-                                : u"%1:%2"_qs.arg(extent.start).arg(extent.end()));
-  return axes.join(u", "_qs);
+                                : u"%1:%2"_s.arg(extent.start).arg(extent.end()));
+  return axes.join(u", "_s);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "core/tensor/region.h"
 #include "widgets/common/inline_editor.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -21,8 +22,8 @@ QString hexDump(const std::string& bytes) {
     QByteArray line = all.mid(at, kPerLine);
     const QString hex = QString::fromLatin1(line.toHex(' ')).leftJustified(3 * kPerLine);
     std::ranges::replace_if(line, [](char byte) { return byte < ' ' || byte > '~'; }, '.');
-    lines << u"%1  %2 %3"_qs.arg(QString::number(at, 16).rightJustified(4, u'0'), hex,
-                                 QString::fromLatin1(line));
+    lines << u"%1  %2 %3"_s.arg(QString::number(at, 16).rightJustified(4, u'0'), hex,
+                                QString::fromLatin1(line));
   }
   return lines.join(u'\n');
 }

@@ -9,6 +9,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -92,7 +93,7 @@ void FiguresGrid::setStatistics(const Statistics* statistics, DType dtype) {
   for (size_t i = 0; i < entries.size(); ++i) {
     const Entry& entry = entries[i];
     const bool isKnown = statistics != nullptr && !entry.exact.isEmpty();
-    const QString placeholder = statistics == nullptr ? u"…"_qs : u"–"_qs;
+    const QString placeholder = statistics == nullptr ? u"…"_s : u"–"_s;
     m_values[i]->setText(isKnown ? entry.rounded : placeholder);
     m_values[i]->setToolTip(isKnown ? (entry.exact + u'\n' + entry.remark).trimmed() : QString());
     if (isKnown) m_exactLines << entry.title + u'\t' + entry.exact;

@@ -11,6 +11,7 @@
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
 #include "widgets/edit/step_form.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -32,12 +33,12 @@ FindingsDock::FindingsDock(Session& session, QWidget* parent)
       m_list(new TextTable(tr("Findings"))),
       m_explanation(makeLabel()),
       m_fix(new QPushButton) {
-  setObjectName(u"findings"_qs);
+  setObjectName(u"findings"_s);
   setFeatures(DockWidgetClosable);
   m_summary->setCheckable(true);
   m_summary->setShortcut(Qt::CTRL | Qt::Key_I);
   m_summary->setToolTip(tr("Show the problems found in this checkpoint (Ctrl+I)"));
-  m_explanation->setObjectName(u"explanation"_qs);
+  m_explanation->setObjectName(u"explanation"_s);
   m_explanation->setWordWrap(true);
   m_explanation->setAlignment(Qt::AlignTop);
   m_explanation->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
@@ -152,7 +153,7 @@ void FindingsDock::explain(int row) {
     ids << displayText(id);
   m_explanation->setText(
       displayText(finding.advice) +
-      (ids.isEmpty() ? QString() : tr("\n\nFirst ids: %1").arg(ids.join(u", "_qs))));
+      (ids.isEmpty() ? QString() : tr("\n\nFirst ids: %1").arg(ids.join(u", "_s))));
 }
 
 }  // namespace ckptscope::ui

@@ -11,6 +11,7 @@
 #include "widgets/common/elided_label.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/tree/columns.h"
 
 namespace ckptscope::ui {
@@ -43,11 +44,11 @@ QString sentenceOf(const TensorRef& tensor) {
   if (!slots.isEmpty()) {
     const bool isGuess = model.meaning(variable.slots.front()).is_tie_guessed;
     parts << (isGuess ? MeaningLine::tr("slots %1 (a guess)") : MeaningLine::tr("slots %1"))
-                 .arg(slots.join(u", "_qs));
+                 .arg(slots.join(u", "_s));
   }
   if (!tensor.document->view && !meaning.name.empty() && meaning.name != tensor.info().key)
     parts << MeaningLine::tr("named %1").arg(displayText(meaning.name));
-  return parts.join(u" · "_qs);
+  return parts.join(u" · "_s);
 }
 
 }  // namespace
@@ -59,10 +60,10 @@ MeaningLine::MeaningLine(QWidget* parent)
       m_fetchRow(new QWidget),
       m_fetch(new ElidedLabel),
       m_copyJava(new QAction(themedIcon("copy"), tr("Java"), this)) {
-  m_meaning->setObjectName(u"meaning"_qs);
+  m_meaning->setObjectName(u"meaning"_s);
   m_meaning->setWordWrap(true);
   letShrink(m_meaning);
-  m_fetch->setObjectName(u"fetch"_qs);
+  m_fetch->setObjectName(u"fetch"_s);
   auto* copyNode = new QAction(themedIcon("copy"), tr("Node"), this);
   copyNode->setToolTip(tr("Copy the name of the graph node that returns the values"));
   connect(copyNode, &QAction::triggered, this,

@@ -8,6 +8,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -46,8 +47,8 @@ class RoleBar : public QWidget {
 
 ModelSummary::ModelSummary(QWidget* parent)
     : QWidget(parent), m_sentence(makeLabel()), m_bar(new RoleBar), m_shares(makeCaption()) {
-  m_sentence->setObjectName(u"optimizer"_qs);
-  m_shares->setObjectName(u"roles"_qs);
+  m_sentence->setObjectName(u"optimizer"_s);
+  m_shares->setObjectName(u"roles"_s);
   for (QLabel* label : {m_sentence, m_shares}) {
     label->setWordWrap(true);
     letShrink(label);
@@ -66,7 +67,7 @@ void ModelSummary::setDocument(const Document& document) {
     if (bytes > 0)
       shares << displayText(RoleTitle(static_cast<Role>(role))) + u' ' + bytesText(bytes);
   }
-  m_shares->setText(shares.join(u" · "_qs));
+  m_shares->setText(shares.join(u" · "_s));
   m_bar->setBytes(summary.bytes_by_role);
   m_bar->setVisible(!shares.isEmpty());
 }

@@ -17,6 +17,7 @@
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/spread_plot.h"
 #include "widgets/plots/treemap.h"
 
@@ -82,8 +83,8 @@ ScopePanel::ScopePanel(Session& session, QWidget* parent)
       m_treemap(new Treemap),
       m_spread(new SpreadPlot),
       m_scrollBar(new QScrollBar(Qt::Vertical)) {
-  m_totals->setObjectName(u"totals"_qs);
-  m_verdict->setObjectName(u"verdict"_qs);
+  m_totals->setObjectName(u"totals"_s);
+  m_verdict->setObjectName(u"verdict"_s);
   m_spread->setAccessibleName(tr("Distributions"));
   m_sizesSection =
       makeSection(tr("The area shows bytes. Click a tile to open it."), m_treemap, m_treemap);
@@ -173,14 +174,14 @@ void ScopePanel::showTotals() {
   const QString share =
       displayText(FormatShare(totals.bytes, tree.node(NameTree::kRoot).totals.bytes));
   const QString stored = countedText(totals.tensors, m_document->view ? "variable" : "tensor") +
-                         u" · "_qs + countedText(totals.parameters, "value");
+                         u" · "_s + countedText(totals.parameters, "value");
   const Summary& summary = m_document->summary;
   const QString text =
       QStringList{isAll && summary.weights > 0 ? displayText(summary.DescribeSize()) : stored,
                   bytesText(totals.bytes),
                   isAll ? displayText(m_document->checkpoint->format())
                         : tr("%1 of the checkpoint").arg(share)}
-          .join(u" · "_qs);
+          .join(u" · "_s);
   m_totals->setText(m_matches.empty() ? text : tr("With the filter: %1").arg(text));
   m_totals->setToolTip(tr("All that is stored, optimizer state included: %1").arg(stored));
   m_summary->setVisible(isAll);

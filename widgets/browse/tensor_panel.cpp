@@ -20,6 +20,7 @@
 #include "widgets/browse/tabs/values_view.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/message_bar.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/views/heat_map_view.h"
 #include "widgets/views/spectrum_view.h"
 
@@ -40,7 +41,7 @@ QString factsOf(const TensorInfo& info) {
   }
   if (KindOf(info.dtype) == DTypeKind::kComplex && all > 1)
     facts << TensorPanel::tr("statistics and plots use magnitudes");
-  return facts.join(u" · "_qs);
+  return facts.join(u" · "_s);
 }
 
 // Empty if there is something to show.
@@ -70,7 +71,7 @@ TensorPanel::TensorPanel(Session& session, QWidget* parent)
       m_values(new ValuesView(session.runner())),
       m_rows(new RowsView(session)),
       m_norms(new NormsView(session.runner())) {
-  m_facts->setObjectName(u"facts"_qs);
+  m_facts->setObjectName(u"facts"_s);
   m_problem->setDismissible(false);
   m_nothing->setAlignment(Qt::AlignCenter);
   for (QLabel* label : {m_facts, m_nothing}) {
@@ -243,7 +244,7 @@ void TensorPanel::showStatistics() {
     const QString message = displayText(finding->message);
     m_problem->showMessage(
         kinds.at(static_cast<size_t>(finding->severity)),
-        message.left(1).toUpper() + message.mid(1) + u". "_qs + displayText(finding->advice));
+        message.left(1).toUpper() + message.mid(1) + u". "_s + displayText(finding->advice));
   } else {
     m_problem->clear();
   }

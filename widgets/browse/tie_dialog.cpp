@@ -10,6 +10,7 @@
 #include "core/model/optimizers/tie_corrections.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/settings_triples.h"
 
 namespace ckptscope::ui {
@@ -78,7 +79,7 @@ void TieDialog::accept() {
 
 void TieDialog::restoreCorrections(const QSettings& settings) {
   TieCorrections all;
-  for (const auto& [run, slot, weight] : readTriples(settings, u"ties/slots"_qs))
+  for (const auto& [run, slot, weight] : readTriples(settings, u"ties/slots"_s))
     all[run][slot] = weight;
   UseTieCorrections(std::move(all));
 }
@@ -88,8 +89,8 @@ void TieDialog::saveCorrections(QSettings& settings) {
   for (const auto& [run, ties] : CurrentTieCorrections()) {
     for (const auto& [slot, weight] : ties) triples.push_back({run, slot, weight});
   }
-  settings.setValue(u"ties/version"_qs, 1);
-  writeTriples(settings, u"ties/slots"_qs, triples);
+  settings.setValue(u"ties/version"_s, 1);
+  writeTriples(settings, u"ties/slots"_s, triples);
 }
 
 }  // namespace ckptscope::ui

@@ -9,6 +9,7 @@
 
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/layer_map/layer_map_pane.h"
 #include "widgets/session/session.h"
 
@@ -63,7 +64,7 @@ WeightMapPanel::WeightMapPanel(Session& session, QWidget* parent)
   layout->setContentsMargins(4, 4, 4, 0);
   layout->addWidget(m_pane, 1);
   layout->addWidget(m_key);
-  m_key->setObjectName(u"mapKey"_qs);
+  m_key->setObjectName(u"mapKey"_s);
   m_key->setWordWrap(true);
   letShrink(m_key);
   connect(m_figure, &QComboBox::currentIndexChanged, this, &WeightMapPanel::refresh);
@@ -170,7 +171,7 @@ QStringList WeightMapPanel::describe(size_t weight) const {
     lines << tr("%1 the median of its row").arg(displayText(map.scale().Format(*ratio)));
   const std::map<VariableId, const Finding*> findings = findingsByWeight();
   if (const auto found = findings.find(entry.variable); found != findings.end())
-    lines << displayText(SeverityName(found->second->severity)) + u": "_qs +
+    lines << displayText(SeverityName(found->second->severity)) + u": "_s +
                  displayText(found->second->message);
   return lines;
 }

@@ -8,14 +8,15 @@
 #include "core/model/format.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
 
 QString safeFileName(QString subject) {
-  static const QRegularExpression kUnsafe(uR"([^\w-]+)"_qs,
+  static const QRegularExpression kUnsafe(uR"([^\w-]+)"_s,
                                           QRegularExpression::UseUnicodePropertiesOption);
-  return subject.replace(kUnsafe, u"_"_qs).left(80);
+  return subject.replace(kUnsafe, u"_"_s).left(80);
 }
 
 bool mayReplace(QWidget* parent, const QString& title, const QString& path) {
@@ -28,7 +29,7 @@ bool mayReplace(QWidget* parent, const QString& title, const QString& path) {
 QString askForNewFile(QWidget* parent, const QString& title, const QString& subject,
                       const std::vector<FileKind>& kinds) {
   QStringList filters;
-  for (const FileKind& kind : kinds) filters << u"%1 (*.%2)"_qs.arg(kind.description, kind.suffix);
+  for (const FileKind& kind : kinds) filters << u"%1 (*.%2)"_s.arg(kind.description, kind.suffix);
   QFileDialog dialog(parent, title);
   dialog.setAcceptMode(QFileDialog::AcceptSave);
   dialog.setNameFilters(filters);
@@ -52,12 +53,12 @@ QString askForCheckpointFile(QWidget* parent, const QString& title, const QStrin
     QStringList patterns;
     for (const std::string_view pattern : format->file_patterns) patterns << displayText(pattern);
     if (!patterns.isEmpty())
-      filters << u"%1 (%2)"_qs.arg(displayText(format->title), patterns.join(u' '));
+      filters << u"%1 (%2)"_s.arg(displayText(format->title), patterns.join(u' '));
     allPatterns << patterns;
   }
   filters.prepend(QFileDialog::tr("All checkpoints (%1)").arg(allPatterns.join(u' ')));
   filters << QFileDialog::tr("All files (*)");
-  return QFileDialog::getOpenFileName(parent, title, folder, filters.join(u";;"_qs), nullptr,
+  return QFileDialog::getOpenFileName(parent, title, folder, filters.join(u";;"_s), nullptr,
                                       QFileDialog::HideNameFilterDetails);
 }
 

@@ -4,6 +4,8 @@
 
 #include <QKeyEvent>
 
+#include "widgets/jobs/string_literals.h"
+
 namespace ckptscope::ui {
 
 InlineEditor::InlineEditor(QWidget* surface, std::function<void(const QString&)> commit)
@@ -18,7 +20,7 @@ InlineEditor* InlineEditor::open(QWidget* surface, const QRect& place, const QSt
   auto* editor = new InlineEditor(surface, std::move(commit));
   editor->setText(text);
   editor->selectAll();
-  const int wanted = editor->fontMetrics().horizontalAdvance(text + u"000"_qs);
+  const int wanted = editor->fontMetrics().horizontalAdvance(text + u"000"_s);
   QRect room(place.topLeft(),
              QSize(std::min(std::max(place.width(), wanted), surface->width()), place.height()));
   room.moveRight(std::min(room.right(), surface->width() - 1));
@@ -32,7 +34,7 @@ std::optional<QString> InlineEditor::startedBy(const QKeyEvent& event) {
   if (event.modifiers().testAnyFlags(Qt::ControlModifier | Qt::AltModifier)) return std::nullopt;
   if (event.key() == Qt::Key_Return || event.key() == Qt::Key_Enter || event.key() == Qt::Key_F2)
     return QString();
-  const bool startsNumber = event.text().size() == 1 && u"0123456789-."_qs.contains(event.text());
+  const bool startsNumber = event.text().size() == 1 && u"0123456789-."_s.contains(event.text());
   return startsNumber ? std::optional(event.text()) : std::nullopt;
 }
 

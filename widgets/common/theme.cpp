@@ -8,13 +8,15 @@
 #include <QStyleOption>
 #include <QToolTip>
 
+#include "widgets/jobs/string_literals.h"
+
 namespace ckptscope::ui {
 namespace {
 
 // Fusion draws outlines in a shade darker than the window, which a dark theme cannot show.
 class Style : public QProxyStyle {
  public:
-  Style() : QProxyStyle(u"Fusion"_qs) {}
+  Style() : QProxyStyle(u"Fusion"_s) {}
 
   int pixelMetric(PixelMetric metric, const QStyleOption* option,
                   const QWidget* widget) const override {

@@ -8,6 +8,7 @@
 #include "widgets/common/text_table.h"
 #include "widgets/grid/axis_picker.h"
 #include "widgets/grid/value_grid.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -25,7 +26,7 @@ BothValuesView::BothValuesView(JobRunner& runner, const PairRef& selected)
   layout->setColumnStretch(2, 2);
   for (size_t side = 0; side < 2; ++side) {
     ValueGrid* grid = m_grids.at(side);
-    grid->setAccessibleName(side == 0 ? u"A"_qs : u"B"_qs);
+    grid->setAccessibleName(side == 0 ? u"A"_s : u"B"_s);
     layout->addWidget(makeHeading(grid->accessibleName(), 1), static_cast<int>(side) + 1, 0);
     layout->addWidget(grid, static_cast<int>(side) + 1, 1);
     connect(grid, &ValueGrid::scrolled, this, [this, side] { follow(side); });
@@ -93,7 +94,7 @@ void BothValuesView::follow(size_t side) {
   fetch(1);
   const ValueGrid::Cell cell = m_grids[0]->current();
   const auto valueIn = [&](size_t grid) {
-    return m_grids.at(grid)->textOf(cell, Precision::kExact).value_or(u"…"_qs);
+    return m_grids.at(grid)->textOf(cell, Precision::kExact).value_or(u"…"_s);
   };
   setCaption(tr("%1 is %2 in A and %3 in B.")
                  .arg(displayText(FormatShape(m_axes->plane().IndexOf(cell.row, cell.column))),

@@ -7,6 +7,7 @@
 
 #include "widgets/common/controls.h"
 #include "widgets/compare/compare_tree_model.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/layer_map/layer_map_pane.h"
 
 namespace ckptscope::ui {
@@ -20,7 +21,7 @@ ChangeMapView::ChangeMapView(JobRunner& runner, const PairRef& selected)
       m_pane(new LayerMapPane({m_subject, m_againstSiblings})) {
   m_subject->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   m_againstSiblings->setToolTip(tr("Divide each change by the median of its row"));
-  m_summary->setObjectName(u"changedMost"_qs);
+  m_summary->setObjectName(u"changedMost"_s);
   m_summary->setWordWrap(true);
   letShrink(m_summary);
   auto* content = new QWidget;

@@ -23,6 +23,7 @@
 #include "widgets/common/text.h"
 #include "widgets/compare/compare_tree_model.h"
 #include "widgets/compare/pair_panel.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/checkpoint_button.h"
 #include "widgets/session/session.h"
 #include "widgets/tree/branch_filter.h"
@@ -35,7 +36,7 @@ QString renameText(const Rename& rename) {
   const auto scope = [](const std::string& name) {
     return name.empty() ? ComparePage::tr("the top level") : displayText(name);
   };
-  return withoutMnemonics(u"%1 → %2"_qs.arg(scope(rename.from), scope(rename.to)));
+  return withoutMnemonics(u"%1 → %2"_s.arg(scope(rename.from), scope(rename.to)));
 }
 
 }  // namespace
@@ -54,11 +55,11 @@ ComparePage::ComparePage(Session& session, QWidget* parent)
       m_detail(new PairPanel(session)),
       m_splitter(new QSplitter) {
   m_export->setShortcut(Qt::CTRL | Qt::Key_E);
-  m_verdict->setObjectName(u"verdict"_qs);
+  m_verdict->setObjectName(u"verdict"_s);
   emphasize(*m_verdict, 1.25);
-  m_caption->setObjectName(u"basis"_qs);
+  m_caption->setObjectName(u"basis"_s);
   m_caption->setForegroundRole(QPalette::PlaceholderText);
-  m_caveats->setObjectName(u"caveats"_qs);
+  m_caveats->setObjectName(u"caveats"_s);
   m_caveats->setDismissible(false);
   m_splitter->addWidget(makeTreeSide());
   m_splitter->addWidget(m_detail);
@@ -95,12 +96,12 @@ std::string ComparePage::selectedPath() const { return m_tree->selectedPath(); }
 void ComparePage::takeFocus() { m_tree->setFocus(); }
 
 void ComparePage::restoreLayout(const QSettings& settings) {
-  if (!m_splitter->restoreState(settings.value(u"compare/splitter"_qs).toByteArray()))
+  if (!m_splitter->restoreState(settings.value(u"compare/splitter"_s).toByteArray()))
     m_splitter->setSizes({3600, 6400});
 }
 
 void ComparePage::saveLayout(QSettings& settings) const {
-  settings.setValue(u"compare/splitter"_qs, m_splitter->saveState());
+  settings.setValue(u"compare/splitter"_s, m_splitter->saveState());
 }
 
 void ComparePage::showEvent(QShowEvent* /*event*/) { m_document->setWatched(true); }
@@ -111,7 +112,7 @@ QLayout* ComparePage::makeHeader() {
   auto* header = makeFlush<QHBoxLayout>();
   for (size_t side = 0; side < 2; ++side) {
     auto* button = m_paths.at(side) =
-        new CheckpointButton(side == 0 ? u"A"_qs : u"B"_qs, tr("Choose…"), m_document->session());
+        new CheckpointButton(side == 0 ? u"A"_s : u"B"_s, tr("Choose…"), m_document->session());
     letShrink(button);
     header->addWidget(makeHeading(button->accessibleName(), 1));
     header->addWidget(button, 1);
@@ -257,8 +258,8 @@ QString ComparePage::captionText() const {
 
 void ComparePage::exportReport() {
   const ComparedPtr compared = m_document->compared();
-  const QString path = askForNewFile(this, tr("Export the Comparison"), u"comparison"_qs,
-                                     {{tr("CSV"), u"csv"_qs}, {tr("JSON"), u"json"_qs}});
+  const QString path = askForNewFile(this, tr("Export the Comparison"), u"comparison"_s,
+                                     {{tr("CSV"), u"csv"_s}, {tr("JSON"), u"json"_s}});
   if (path.isEmpty()) return;
   m_exportJob.start(
       [compared, file = toPath(path)](const Work&) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/analysis/statistics/pooled.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/histogram_plot.h"
 
 namespace ckptscope::ui {
@@ -34,7 +35,7 @@ absl::StatusOr<OverlaidHistograms> OverlaidHistograms::of(const std::array<Tenso
                           ComputeStatistics(*side.checkpoint, side.id, {work.stop}));
     pooled.Add(statistics);
   }
-  OverlaidHistograms result{.series = {{u"A"_qs}, {u"B"_qs}}};
+  OverlaidHistograms result{.series = {{u"A"_s}, {u"B"_s}}};
   const Statistics both = pooled.Get();
   if (!both.figures) return result;
   HistogramRequest request{.range = Interval{both.figures->min, both.figures->max},

@@ -18,6 +18,7 @@
 #include "widgets/compare/ranking_view.h"
 #include "widgets/compare/row_drift_view.h"
 #include "widgets/compare/slots_view.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/views/heat_map_view.h"
 #include "widgets/views/spectrum_view.h"
 
@@ -39,7 +40,7 @@ QString scopeSummary(const PairRef& scope) {
   QStringList lines;
   for (int role = 0; role < titles.size(); ++role) {
     if (byRole.at(role).total() > 0)
-      lines << u"%1: %2"_qs.arg(titles[role], displayText(byRole.at(role).Describe()));
+      lines << u"%1: %2"_s.arg(titles[role], displayText(byRole.at(role).Describe()));
   }
   if (scope.node == NameTree::kRoot && !scope.comparison().changed_values().empty())
     lines << PairPanel::tr("Numbers: %1")
@@ -63,7 +64,7 @@ QString figuresText(const Difference& difference, bool isOverlap) {
     parts << PairPanel::tr("%1 changed to or from NaN or infinity")
                  .arg(countedText(difference.non_finite_changes, "value"));
   return (isOverlap ? PairPanel::tr("In the overlapping part: ") : QString()) +
-         parts.join(u" · "_qs);
+         parts.join(u" · "_s);
 }
 
 QString pairSummary(const PairRef& selected) {
@@ -83,7 +84,7 @@ QString pairSummary(const PairRef& selected) {
   if (other.path != item.path) facts << PairPanel::tr("%1 in B").arg(displayName(other.path));
   if (const std::optional<PairedBy> evidence = comparison.EvidenceOf(pair))
     facts << PairPanel::tr("paired by %1").arg(displayText(PairedByTitle(*evidence)));
-  QStringList lines = {facts.join(u" · "_qs), errorText(outcome.error)};
+  QStringList lines = {facts.join(u" · "_s), errorText(outcome.error)};
   if (outcome.difference)
     lines << figuresText(*outcome.difference, outcome.status == PairStatus::kShape);
   lines.removeAll(QString());
@@ -101,11 +102,11 @@ PairPanel::PairPanel(Session& session, QWidget* parent)
       m_noViews(makeCaption()),
       m_rows(new RowDriftView(session, m_selected)) {
   JobRunner& runner = session.runner();
-  m_title->setObjectName(u"pairTitle"_qs);
+  m_title->setObjectName(u"pairTitle"_s);
   emphasize(*m_title, 1.1);
   m_whole->setText(tr("Show the Whole Model"));
   m_whole->setToolTip(tr("Go back to the overview of the comparison"));
-  m_summary->setObjectName(u"pairSummary"_qs);
+  m_summary->setObjectName(u"pairSummary"_s);
   m_summary->setWordWrap(true);
   letShrink(m_summary);
   m_noViews->setAlignment(Qt::AlignCenter);

@@ -12,6 +12,7 @@
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
 #include "widgets/embeddings/row_explorer.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -99,7 +100,7 @@ RowDriftView::RowDriftView(Session& session, const PairRef& selected)
   m_aligns->setToolTip(tr("Rotate B onto A before measuring (orthogonal Procrustes)"));
   m_byToken->setText(tr("Join by Token…"));
   m_byToken->setToolTip(tr("Pair rows by the tokens of A's and B's labels, or by row number"));
-  m_summary->setObjectName(u"driftSummary"_qs);
+  m_summary->setObjectName(u"driftSummary"_s);
   m_summary->setWordWrap(true);
   letShrink(m_summary);
   for (QWidget* control : m_explorer->controls() + QList<QWidget*>{m_byToken, m_aligns})

@@ -10,6 +10,7 @@
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
 #include "widgets/compare/overlaid_histograms.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/line_plot.h"
 
 namespace ckptscope::ui {
@@ -20,7 +21,7 @@ constexpr size_t kMostWeights = 600;
 absl::StatusOr<std::vector<LinePlot::Series>> normsOf(const SlotComparison& slot,
                                                       const Work& work) {
   constexpr int kMostPoints = 400;
-  std::vector<LinePlot::Series> series = {{u"A"_qs}, {u"B"_qs}};
+  std::vector<LinePlot::Series> series = {{u"A"_s}, {u"B"_s}};
   for (size_t side = 0; side < 2; ++side) {
     const TensorHandle& values = slot.values.at(side);
     if (!values || ElementCount(values.info().shape) == 0) continue;
@@ -94,7 +95,7 @@ void SlotsView::load() {
 }
 
 void SlotsView::showSlots(std::vector<SlotComparison> compared) {
-  m_table->setColumns({tr("Weight"), tr("Slot"), u"A"_qs, u"B"_qs, QString()}, 2);
+  m_table->setColumns({tr("Weight"), tr("Slot"), u"A"_s, u"B"_s, QString()}, 2);
   m_table->setColumnHidden(0, selected().pair().has_value());
   m_compared = std::move(compared);
   if (!selected().pair()) std::ranges::stable_partition(m_compared, &SlotComparison::is_problem);
@@ -103,7 +104,7 @@ void SlotsView::showSlots(std::vector<SlotComparison> compared) {
       QStringList texts = {displayName(selected().comparison().ItemOf(slot.weight).path),
                            displayText(slot.slot)};
       for (const std::optional<double>& figure : slot.root_mean_squares)
-        texts << (figure ? text(*figure) : u"–"_qs);
+        texts << (figure ? text(*figure) : u"–"_s);
       return texts << displayText(slot.remark);
     };
     m_table->addRow(cells(roundedText), cells(exactText))

@@ -14,6 +14,7 @@
 #include "widgets/common/text_table.h"
 #include "widgets/edit/edit_saver.h"
 #include "widgets/edit/step_form.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -29,7 +30,7 @@ ChangesDock::ChangesDock(Session& session, const QList<QAction*>& undoActions,
       m_totals(new ElidedLabel),
       m_list(new TextTable(tr("Steps"))),
       m_explanation(makeLabel()) {
-  setObjectName(u"changes"_qs);
+  setObjectName(u"changes"_s);
   setFeatures(DockWidgetClosable);
   m_summary->setCheckable(true);
   m_summary->setShortcut(Qt::CTRL | Qt::Key_H);
@@ -40,14 +41,14 @@ ChangesDock::ChangesDock(Session& session, const QList<QAction*>& undoActions,
   m_remove->setShortcut(Qt::Key_Delete);
   m_compare->setToolTip(tr("Show what the steps change, on the Compare page"));
   for (QAction* action : {m_change, m_remove}) action->setShortcutContext(Qt::WidgetShortcut);
-  m_totals->setObjectName(u"stepTotals"_qs);
+  m_totals->setObjectName(u"stepTotals"_s);
   emphasize(*m_totals, 1);
   m_list->addActions({m_change, m_remove});
   m_list->setContextMenuPolicy(Qt::ActionsContextMenu);
   m_list->setSelectionMode(QAbstractItemView::SingleSelection);
   m_list->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
   m_list->setMinimumHeight(6 * fontMetrics().height());
-  m_explanation->setObjectName(u"stepNotes"_qs);
+  m_explanation->setObjectName(u"stepNotes"_s);
   m_explanation->setWordWrap(true);
   m_explanation->setAlignment(Qt::AlignTop);
   m_explanation->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
@@ -120,9 +121,9 @@ void ChangesDock::showSteps() {
   const bool hasFailed = !m_edits.isBusy() && !replay.error.ok() && applied < recipe.size();
   m_list->setColumns({tr("Step"), tr("Size after")}, 1);
   for (size_t i = 0; i < recipe.size(); ++i) {
-    const QString waiting = hasFailed ? tr("not applied") : u"…"_qs;
+    const QString waiting = hasFailed ? tr("not applied") : u"…"_s;
     QTreeWidgetItem* row =
-        m_list->addRow({u"%1. %2"_qs.arg(QString::number(i + 1), displayText(Describe(recipe[i]))),
+        m_list->addRow({u"%1. %2"_s.arg(QString::number(i + 1), displayText(Describe(recipe[i]))),
                         i < applied ? bytesText(replay.outcomes[i].bytes) : waiting});
     if (i < applied && !replay.outcomes[i].notes.empty())
       row->setIcon(1, themedIcon("note", Tint::Accent));

@@ -9,6 +9,7 @@
 #include "core/base/numbers.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -18,7 +19,7 @@ struct OutputKind {
   std::string format;  // Empty if the name decides.
   QString suffix;
 
-  QString filter() const { return u"%1 (*%2)"_qs.arg(title, suffix); }
+  QString filter() const { return u"%1 (*%2)"_s.arg(title, suffix); }
 };
 
 bool isOneFile(const Model& model) {

@@ -12,6 +12,7 @@
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/edit/destination_dialog.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/checkpoint_button.h"
 
 namespace ckptscope::ui {
@@ -185,7 +186,7 @@ void EditSaver::readRecipe() {
 
 void EditSaver::writeRecipe() {
   const QString path =
-      askForNewFile(m_window, tr("Save the Recipe"), u"recipe"_qs, {{tr("Recipe"), u"json"_qs}});
+      askForNewFile(m_window, tr("Save the Recipe"), u"recipe"_s, {{tr("Recipe"), u"json"_s}});
   if (path.isEmpty()) return;
   const Recipe steps = m_session.edits().recipe();
   m_recipeJob.start(

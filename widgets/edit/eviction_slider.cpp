@@ -10,6 +10,7 @@
 #include "core/base/numbers.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/histogram_plot.h"
 
 namespace ckptscope::ui {
@@ -74,7 +75,7 @@ EvictionSlider::EvictionSlider(JobRunner& runner, EditStore::Replayer replayer, 
   m_slider->setPageStep(kPositions / 10);
   m_slider->setAccessibleName(tr("Rows to evict"));
   m_slider->setToolTip(tr("Sets the threshold by the fraction of rows to evict"));
-  m_kept->setObjectName(u"kept"_qs);
+  m_kept->setObjectName(u"kept"_s);
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->addWidget(m_plot, 1);
   auto* row = makeFlush<QHBoxLayout>();

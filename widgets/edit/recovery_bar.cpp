@@ -7,13 +7,14 @@
 
 #include "core/edit/recipe_file.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/session.h"
 
 namespace ckptscope::ui {
 namespace {
 
 QString keyOf(const QString& id, const QString& field = {}) {
-  return u"unsaved/%1/%2"_qs.arg(id, field);
+  return u"unsaved/%1/%2"_s.arg(id, field);
 }
 
 std::string bytesAt(const QSettings& settings, const QString& key) {
@@ -21,7 +22,7 @@ std::string bytesAt(const QSettings& settings, const QString& key) {
 }
 
 absl::StatusOr<Recipe> stepsOf(const QSettings& settings, const QString& id) {
-  return ParseRecipe(bytesAt(settings, keyOf(id, u"recipe"_qs)), "/");
+  return ParseRecipe(bytesAt(settings, keyOf(id, u"recipe"_s)), "/");
 }
 
 }  // namespace
@@ -33,7 +34,7 @@ RecoveryBar::RecoveryBar(Session& session, QSettings& settings, QWidget* parent)
       m_ownId(QUuid::createUuid().toString(QUuid::Id128)),
       m_restore(new QAction(tr("Restore"), this)),
       m_discard(new QAction(tr("Discard"), this)) {
-  setObjectName(u"recovery"_qs);
+  setObjectName(u"recovery"_s);
   m_restore->setToolTip(tr("Open that checkpoint and apply the steps again"));
   m_discard->setToolTip(tr("Discard the unsaved steps"));
   connect(m_restore, &QAction::triggered, this, &RecoveryBar::restore);
@@ -51,8 +52,8 @@ void RecoveryBar::forget() {
 
 std::unique_ptr<QLockFile> RecoveryBar::lockOf(const QString& id) const {
   const QDir folder = QFileInfo(m_settings.fileName()).dir();
-  folder.mkpath(u"."_qs);
-  auto lock = std::make_unique<QLockFile>(folder.filePath(u"unsaved-%1.lock"_qs.arg(id)));
+  folder.mkpath(u"."_s);
+  auto lock = std::make_unique<QLockFile>(folder.filePath(u"unsaved-%1.lock"_s.arg(id)));
   lock->setStaleLockTime(0);
   return lock->tryLock() ? std::move(lock) : nullptr;
 }
@@ -66,13 +67,13 @@ void RecoveryBar::keepSteps() {
   const absl::StatusOr<std::string> text = RecipeText(edits.recipe(), "/");
   if (!text.ok()) return;
   if (!m_ownLock) m_ownLock = lockOf(m_ownId);
-  m_settings.setValue(keyOf(m_ownId, u"path"_qs),
+  m_settings.setValue(keyOf(m_ownId, u"path"_s),
                       QByteArray::fromStdString(edits.original()->save().indexes.front().text()));
-  m_settings.setValue(keyOf(m_ownId, u"recipe"_qs), QByteArray::fromStdString(*text));
+  m_settings.setValue(keyOf(m_ownId, u"recipe"_s), QByteArray::fromStdString(*text));
 }
 
 void RecoveryBar::offerNext() {
-  m_settings.beginGroup(u"unsaved"_qs);
+  m_settings.beginGroup(u"unsaved"_s);
   const QStringList ids = m_settings.childGroups();
   m_settings.endGroup();
   clear();
@@ -83,7 +84,7 @@ void RecoveryBar::offerNext() {
     showOffer(Kind::Warning,
               tr("ckptscope exited without saving %1 on %2.")
                   .arg(countedText(std::ssize(*steps), "step"),
-                       displayText(bytesAt(m_settings, keyOf(id, u"path"_qs)))),
+                       displayText(bytesAt(m_settings, keyOf(id, u"path"_s)))),
               {m_restore, m_discard});
     return;
   }
@@ -95,7 +96,7 @@ void RecoveryBar::restore() {
     dropOffer();
     return;
   }
-  m_session.open(bytesAt(m_settings, keyOf(m_offeredId, u"path"_qs)), [this, recipe = *steps] {
+  m_session.open(bytesAt(m_settings, keyOf(m_offeredId, u"path"_s)), [this, recipe = *steps] {
     m_session.edits().append(recipe, tr("Restore Steps"));
     dropOffer();
   });

@@ -16,6 +16,7 @@
 #include "widgets/common/text_table.h"
 #include "widgets/edit/eviction_slider.h"
 #include "widgets/edit/step_form.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/figure.h"
 
 namespace ckptscope::ui {
@@ -63,9 +64,9 @@ StepDialog::StepDialog(Session& session, const Step& step, std::optional<size_t>
   setAttribute(Qt::WA_DeleteOnClose);
   QLabel* explanation = makeCaption(spec.explanation);
   explanation->setWordWrap(true);
-  m_message->setObjectName(u"stepMessage"_qs);
+  m_message->setObjectName(u"stepMessage"_s);
   m_message->setDismissible(false);
-  m_summary->setObjectName(u"stepSummary"_qs);
+  m_summary->setObjectName(u"stepSummary"_s);
   m_summary->setWordWrap(true);
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
   m_apply = buttons->addButton(tr("Apply"), QDialogButtonBox::AcceptRole);

@@ -14,6 +14,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -76,11 +77,11 @@ StepForm::StepForm(Step step, QWidget* parent)
     QStringList names;
     for (const std::filesystem::path& file : m_step.files)
       names << displayText(file.filename().native());
-    QLabel* saves = makeLabel(tr("%1, and then the open save").arg(names.join(u", "_qs)));
+    QLabel* saves = makeLabel(tr("%1, and then the open save").arg(names.join(u", "_s)));
     saves->setWordWrap(true);
     m_layout->addRow(tr("Saves"), saves);
     for (const double weight : m_step.weights)
-      m_weights += (m_weights.isEmpty() ? u""_qs : u", "_qs) + exactText(weight);
+      m_weights += (m_weights.isEmpty() ? u""_s : u", "_s) + exactText(weight);
     addText(tr("Weights"), m_weights, {}, [this](const QString& text) {
       m_weights = text;
     })->setPlaceholderText(tr("Equal by default; or one weight per save, such as 1, 2, 3"));

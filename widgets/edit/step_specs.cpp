@@ -1,4 +1,5 @@
 #include "widgets/edit/step_form.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -58,8 +59,8 @@ StepSpec StepForm::specOf(Step::Action action) {
               tr("Converts floating-point variables and their slots, rounding to the nearest."),
               variables,
               tr("New dtype"),
-              {u"bfloat16"_qs, u"float16"_qs, u"float32"_qs, u"float64"_qs, u"float8_e4m3fn"_qs,
-               u"float8_e5m2"_qs}};
+              {u"bfloat16"_s, u"float16"_s, u"float32"_s, u"float64"_s, u"float8_e4m3fn"_s,
+               u"float8_e5m2"_s}};
     case kTranspose:
       return {tr("Transpose"), tr("Swaps the two axes of a matrix, and of its slots."),
               tr("Matrices")};

@@ -7,6 +7,7 @@
 #include <QToolTip>
 
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -69,7 +70,7 @@ void ColorLegend::paintBar(QPainter& painter) const {
   const auto textOf = [&](double place) {
     return QString::number(scale.is_log ? std::pow(10.0, place) : place, 'g', 3);
   };
-  const QString low = m_coloring->title + u"  "_qs + textOf(scale.range.low);
+  const QString low = m_coloring->title + u"  "_s + textOf(scale.range.low);
   const QString high = textOf(scale.range.high) + (scale.is_log ? tr(" (log scale)") : QString());
   const int start = fontMetrics().horizontalAdvance(low) + 6;
   const int length = qBound(20, width() - start - fontMetrics().horizontalAdvance(high) - 6,

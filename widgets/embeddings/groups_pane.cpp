@@ -6,6 +6,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -72,7 +73,7 @@ void GroupsPane::showGroups(size_t column, std::vector<RowGroup> groups) {
     for (size_t side = 0; side < table.set->sides().size(); ++side) {
       if (table.StatesOf(side) == nullptr) continue;
       counted.emplace_back(side, static_cast<size_t>(state));
-      titles << (isPair ? tr("%1 in %2").arg(title, side == 0 ? u"A"_qs : u"B"_qs) : title);
+      titles << (isPair ? tr("%1 in %2").arg(title, side == 0 ? u"A"_s : u"B"_s) : title);
     }
   }
   m_table->setColumns(titles, 1);

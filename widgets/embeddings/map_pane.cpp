@@ -8,6 +8,7 @@
 #include "widgets/common/elided_label.h"
 #include "widgets/common/text.h"
 #include "widgets/embeddings/color_legend.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -42,9 +43,9 @@ MapPane::MapPane(JobRunner& runner, QWidget* parent)
   m_slider->setToolTip(tr("Move every row from its place in A to its place in B"));
   m_slider->setRange(0, 50);
   auto* pair = makeFlush<QHBoxLayout>(m_pairControls);
-  pair->addWidget(makeHeading(u"A"_qs, 1));
+  pair->addWidget(makeHeading(u"A"_s, 1));
   pair->addWidget(m_slider, 1);
-  pair->addWidget(makeHeading(u"B"_qs, 1));
+  pair->addWidget(makeHeading(u"B"_s, 1));
   pair->addWidget(m_arrows);
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->setSpacing(3);
@@ -80,7 +81,7 @@ QLayout* MapPane::makeHeader() {
 }
 
 QLayout* MapPane::makeFooter() {
-  m_caption->setObjectName(u"mapCaption"_qs);
+  m_caption->setObjectName(u"mapCaption"_s);
   m_caption->setForegroundRole(QPalette::PlaceholderText);
   m_progress->setTextVisible(false);
   m_progress->setFixedSize(5 * fontMetrics().height(), fontMetrics().height() / 2);

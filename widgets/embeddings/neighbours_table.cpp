@@ -5,6 +5,7 @@
 #include "core/analysis/rows/row_ranking.h"
 #include "core/base/status.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -31,8 +32,8 @@ absl::StatusOr<QList<QStringList>> listNeighbours(const RowTable& table, int64_t
       QStringList facts = {QString::number(nearest[rank].cosine, 'f', 2)};
       if (const auto place = groups != nullptr ? groups->file_columns.at(side) : std::nullopt)
         facts << displayText(labels->Cell(nearest[rank].row, *place));
-      lines[rank][static_cast<qsizetype>(side)] = u"%1 (%2)"_qs.arg(
-          displayText(label.empty() ? nearest[rank].id : label), facts.join(u", "_qs));
+      lines[rank][static_cast<qsizetype>(side)] = u"%1 (%2)"_s.arg(
+          displayText(label.empty() ? nearest[rank].id : label), facts.join(u", "_s));
     }
   }
   return lines;

@@ -19,6 +19,7 @@
 #include "widgets/embeddings/map_pane.h"
 #include "widgets/embeddings/neighbours_table.h"
 #include "widgets/embeddings/row_list.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/session.h"
 
 namespace ckptscope::ui {
@@ -43,11 +44,11 @@ QString statisticsText(const RowSelection& selection, const RowStatistics& stati
       const int64_t count = statistics.states.at(side).at(static_cast<size_t>(state));
       total += count;
       shares << displayText(FormatShare(count, statistics.rows));
-      if (table.set->is_pair()) shares.back() += side == 0 ? u" in A"_qs : u" in B"_qs;
+      if (table.set->is_pair()) shares.back() += side == 0 ? u" in A"_s : u" in B"_s;
     }
-    if (total > 0) parts << text.arg(shares.join(u", "_qs));
+    if (total > 0) parts << text.arg(shares.join(u", "_s));
   }
-  return parts.join(u" · "_qs);
+  return parts.join(u" · "_s);
 }
 
 std::vector<int64_t> firstOf(std::span<const int64_t> rows, size_t most) {
@@ -81,8 +82,8 @@ RowExplorer::RowExplorer(Session& session, QWidget* view)
   m_search->setToolTip(
       tr("Select the rows with this text in any column of their labels, or this id"));
   m_search->setClearButtonEnabled(true);
-  m_headline->setObjectName(u"explanation"_qs);
-  m_statistics->setObjectName(u"selection"_qs);
+  m_headline->setObjectName(u"explanation"_s);
+  m_statistics->setObjectName(u"selection"_s);
   for (QLabel* label : {m_headline, m_statistics}) {
     label->setWordWrap(true);
     letShrink(label);
@@ -283,7 +284,7 @@ void RowExplorer::showCurrentRows(std::vector<int64_t> rows) {
 void RowExplorer::exportRows() {
   const RowTablePtr table = m_selection.table;
   const RowList::Order rows = m_list->order();
-  const QString path = askForNewFile(this, tr("Export Rows"), u"rows"_qs, {{tr("CSV"), u"csv"_qs}});
+  const QString path = askForNewFile(this, tr("Export Rows"), u"rows"_s, {{tr("CSV"), u"csv"_s}});
   if (path.isEmpty()) return;
   m_exportJob.start([table, rows, file = toPath(path)](
                         const Work& work) { return WriteRowsCsv(*table, *rows, file, work); },

@@ -1,6 +1,7 @@
 #include "widgets/embeddings/row_selection.h"
 
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -36,8 +37,8 @@ QString plotTitleOf(const RowSet& set) {
     saves << displayText((Address(address.parent().name()) / address.name()).text());
   }
   const RowSet::Side& first = set.sides().front();
-  return u"%1 – %2"_qs.arg(displayText(first.model->SubjectOf(first.variable)),
-                           saves.join(u" → "_qs));
+  return u"%1 – %2"_s.arg(displayText(first.model->SubjectOf(first.variable)),
+                          saves.join(u" → "_s));
 }
 
 Axis axisOf(const RowColumn& column, const ColumnScale& scale) {

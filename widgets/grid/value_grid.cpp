@@ -12,6 +12,7 @@
 #include "widgets/common/inline_editor.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -23,9 +24,9 @@ Extent between(int64_t a, int64_t b) { return {std::min(a, b), std::abs(a - b) +
 // The widest text that a cell is likely to hold.
 QString widestText(DType dtype) {
   if (dtype == DType::kString) return QString(24, u'n');
-  if (KindOf(dtype) == DTypeKind::kComplex) return u"-0.0001234-0.0001234j"_qs;
+  if (KindOf(dtype) == DTypeKind::kComplex) return u"-0.0001234-0.0001234j"_s;
   return IsInteger(dtype) ? QString(std::max(5, (WidthOf(dtype) * 5 / 2) + 1), u'0')
-                          : u"-0.0001234"_qs;
+                          : u"-0.0001234"_s;
 }
 
 }  // namespace
@@ -90,7 +91,7 @@ std::optional<QString> ValueGrid::textOf(Cell cell, Precision precision) const {
   const Region& region = m_part->region();
   if (region.IsStored(*position))
     return QString::fromStdString(region.Format(*position, precision));
-  return precision == Precision::kExact ? tr("not stored") : u"–"_qs;
+  return precision == Precision::kExact ? tr("not stored") : u"–"_s;
 }
 
 QRect ValueGrid::rectOf(Cell cell) const {

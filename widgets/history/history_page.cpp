@@ -14,6 +14,7 @@
 #include "widgets/common/text_table.h"
 #include "widgets/history/history_plots.h"
 #include "widgets/history/history_tree_model.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/checkpoint_button.h"
 #include "widgets/session/session.h"
 #include "widgets/tree/branch_filter.h"
@@ -38,9 +39,9 @@ HistoryPage::HistoryPage(Session& session, QWidget* parent)
       m_average(new QPushButton(tr("Average…"))),
       m_plots(new HistoryPlots(session)),
       m_splitter(new QSplitter) {
-  m_verdict->setObjectName(u"verdict"_qs);
+  m_verdict->setObjectName(u"verdict"_s);
   emphasize(*m_verdict, 1.25);
-  m_caption->setObjectName(u"basis"_qs);
+  m_caption->setObjectName(u"basis"_s);
   m_caption->setForegroundRole(QPalette::PlaceholderText);
   m_overlayPath->offerNone(tr("No Second Run"));
   m_overlayPath->setFixedWidth(30 * fontMetrics().averageCharWidth());
@@ -85,12 +86,12 @@ void HistoryPage::reload() {
 void HistoryPage::takeFocus() { m_tree->setFocus(); }
 
 void HistoryPage::restoreLayout(const QSettings& settings) {
-  if (!m_splitter->restoreState(settings.value(u"history/splitter"_qs).toByteArray()))
+  if (!m_splitter->restoreState(settings.value(u"history/splitter"_s).toByteArray()))
     m_splitter->setSizes({3200, 6800});
 }
 
 void HistoryPage::saveLayout(QSettings& settings) const {
-  settings.setValue(u"history/splitter"_qs, m_splitter->saveState());
+  settings.setValue(u"history/splitter"_s, m_splitter->saveState());
 }
 
 void HistoryPage::showEvent(QShowEvent* /*event*/) {

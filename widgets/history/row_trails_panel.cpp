@@ -8,6 +8,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/result_pane.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/line_plot.h"
 #include "widgets/session/session.h"
 
@@ -148,7 +149,7 @@ void RowTrailsPanel::follow() {
         }
         // A single line has no legend, so the axis names its row.
         const QString label = m_figure->currentText() +
-                              (lines->size() == 1 ? u": "_qs + lines->front().name : QString());
+                              (lines->size() == 1 ? u": "_s + lines->front().name : QString());
         m_plot->setTitle(displayName(m_path));
         m_plot->setSeries(*std::move(lines),
                           {.label = tr("Step of the open run"), .ticks = Ticks::counts()}, label);

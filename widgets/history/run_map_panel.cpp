@@ -10,6 +10,7 @@
 
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/layer_map/layer_map_pane.h"
 
 namespace ckptscope::ui {
@@ -60,7 +61,7 @@ RunMapPanel::RunMapPanel(JobRunner& runner, QWidget* parent)
   m_slider->setAccessibleName(tr("Save shown"));
   m_slider->setToolTip(tr("Move through the saves"));
   m_slider->setPageStep(1);
-  m_saveName->setObjectName(u"saveShown"_qs);
+  m_saveName->setObjectName(u"saveShown"_s);
   setAutoFillBackground(true);
   setBackgroundRole(QPalette::Base);
   auto* footer = makeFlush<QHBoxLayout>();

@@ -11,6 +11,7 @@
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -45,9 +46,8 @@ absl::Status Figure::exportTo(const QString& path) {
 }
 
 void Figure::askAndExport() {
-  const QString path =
-      askForNewFile(this, tr("Export Plot"), m_title.section(u'\n', 0, 0),
-                    {{tr("PNG image"), u"png"_qs}, {tr("PDF document"), u"pdf"_qs}});
+  const QString path = askForNewFile(this, tr("Export Plot"), m_title.section(u'\n', 0, 0),
+                                     {{tr("PNG image"), u"png"_s}, {tr("PDF document"), u"pdf"_s}});
   if (path.isEmpty()) return;
   if (const absl::Status written = exportTo(path); !written.ok())
     Q_EMIT exportFailed(errorText(written));

@@ -7,6 +7,7 @@
 #include "core/tensor/elements.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -119,7 +120,7 @@ QStringList HeatMapPlot::describe(QPointF point) const {
   if (shown.IsExact()) {
     const bool isRounded = IsInteger(m_dtype) && std::abs(value.value_or(0)) >= 0x1p53;
     return {
-        (isRounded ? u"%1 ≈ %2"_qs : u"%1 = %2"_qs)
+        (isRounded ? u"%1 ≈ %2"_s : u"%1 = %2"_s)
             .arg(displayText(FormatShape(IndexOfCell(m_shape, rows.start, columns.start))), text)};
   }
   return {tr("Rows %1, columns %2").arg(extentText(rows), extentText(columns)),
@@ -165,7 +166,7 @@ void HeatMapPlot::drawMap(QPainter& painter, const HeatMap& map, const QImage& i
 void HeatMapPlot::drawValues(QPainter& painter) const {
   const HeatMap& shown = map();
   const QSizeF cell = toPixels({0, 1}, {0, 1}).size();
-  if (cell.width() < fontMetrics().horizontalAdvance(u"-0.0001234"_qs) + 4 ||
+  if (cell.width() < fontMetrics().horizontalAdvance(u"-0.0001234"_s) + 4 ||
       cell.height() < fontMetrics().height())
     return;
   const QImage& image = &shown == &m_whole ? m_wholeImage : m_detailImage;
@@ -178,7 +179,7 @@ void HeatMapPlot::drawValues(QPainter& painter) const {
                          ? palette().color(QPalette::Text)
                          : inkOn(image.pixel(static_cast<int>(column), static_cast<int>(row))));
       painter.drawText(toPixels(spanOf(shown.columns.Part(column)), spanOf(shown.rows.Part(row))),
-                       Qt::AlignCenter, value ? roundedText(*value) : u"–"_qs);
+                       Qt::AlignCenter, value ? roundedText(*value) : u"–"_s);
     }
   }
 }

@@ -10,6 +10,7 @@
 #include "core/base/numbers.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -59,8 +60,8 @@ QStringList HistogramPlot::describe(QPointF point) const {
   const int64_t all =
       std::reduce(shown.counts.begin(), shown.counts.end(), shown.outside + shown.off_axis);
   return {tr("%1 to %2").arg(edge(bin), edge(bin + 1)),
-          u"%1 (%2)"_qs.arg(countedText(shown.counts[bin], "value"),
-                            displayText(FormatShare(shown.counts[bin], all)))};
+          u"%1 (%2)"_s.arg(countedText(shown.counts[bin], "value"),
+                           displayText(FormatShare(shown.counts[bin], all)))};
 }
 
 void HistogramPlot::drawData(QPainter& painter) const {

@@ -8,6 +8,7 @@
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/qcustomplot_include.h"
 
 namespace ckptscope::ui {
@@ -18,7 +19,7 @@ constexpr std::array kOrientations = {Qt::Horizontal, Qt::Vertical};
 class DataLayer : public QCPLayerable {
  public:
   DataLayer(QCustomPlot* plot, std::function<void(QPainter&)> draw)
-      : QCPLayerable(plot, u"main"_qs), m_draw(std::move(draw)) {}
+      : QCPLayerable(plot, u"main"_s), m_draw(std::move(draw)) {}
 
  protected:
   QRect clipRect() const override { return parentPlot()->axisRect()->rect(); }
@@ -68,7 +69,7 @@ class Ticker : public QCPAxisTicker {
     const double length = m_axis.parentPlot()->viewport().width() - kUsualMargins;
     QRectF previous;
     for (qsizetype i = 0; i < labels.size(); ++i) {
-      const double width = metrics.horizontalAdvance(labels[i] + u"   "_qs);
+      const double width = metrics.horizontalAdvance(labels[i] + u"   "_s);
       const QRectF place(((ticks[i] - range.lower) / range.size() * length) - (width / 2), 0, width,
                          1);
       if (place.intersects(previous)) {
@@ -98,7 +99,7 @@ void restyle(QCPAxis& axis, const QWidget& owner) {
   axis.setTickPen(line);
   axis.setTickLength(0, 4);
   axis.setSubTicks(false);
-  axis.setNumberFormat(u"g"_qs);  // Write exponents as plain text, like the rest of the window.
+  axis.setNumberFormat(u"g"_s);  // Write exponents as plain text, like the rest of the window.
   axis.setTickLabelColor(colors.quiet);
   axis.setTickLabelFont(owner.font());
   axis.setLabelColor(owner.palette().color(QPalette::Text));

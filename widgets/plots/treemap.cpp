@@ -10,6 +10,7 @@
 #include "core/base/numbers.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/parts/squarify.h"
 
 namespace ckptscope::ui {
@@ -157,8 +158,8 @@ void Treemap::paintTile(QPainter& painter, const Tile& tile) const {
   const QString size = bytesText(tile.bytes);
   QString text = metrics.elidedText(labelOf(tile), Qt::ElideMiddle, room.width());
   if (text != labelOf(tile) && text.size() < 7) return;  // Too short to be useful.
-  if (tile.isFrame && metrics.horizontalAdvance(text + u"  "_qs + size) <= room.width()) {
-    text += u"  "_qs + size;
+  if (tile.isFrame && metrics.horizontalAdvance(text + u"  "_s + size) <= room.width()) {
+    text += u"  "_s + size;
   } else if (!tile.isFrame && room.height() >= 2 * metrics.height() &&
              metrics.horizontalAdvance(size) <= room.width()) {
     text += u'\n' + size;

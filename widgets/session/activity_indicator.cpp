@@ -8,6 +8,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -32,7 +33,7 @@ ActivityIndicator::ActivityIndicator(Session& session, QWidget* parent)
   m_bar->setFixedSize(22 * fontMetrics().averageCharWidth(), fontMetrics().height() + 2);
 
   auto* layout = makeFlush<QHBoxLayout>(this);
-  m_downloaded->setObjectName(u"downloaded"_qs);
+  m_downloaded->setObjectName(u"downloaded"_s);
   layout->addWidget(m_downloaded);
   layout->addWidget(m_label);
   layout->addWidget(m_bar);

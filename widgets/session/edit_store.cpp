@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -126,7 +127,7 @@ void EditStore::tryNext() {
           Q_EMIT refused(tr("Change or remove step %1 first: %2")
                              .arg(QString::number(tried.steps.size() + 1), errorText(tried.error)));
         } else {
-          Q_EMIT refused(u"%1: %2"_qs.arg(title, errorText(tried.error)));
+          Q_EMIT refused(u"%1: %2"_s.arg(title, errorText(tried.error)));
         }
         tryNext();
       });

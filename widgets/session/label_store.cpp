@@ -6,6 +6,7 @@
 #include "core/labels/find_labels.h"
 #include "core/storage/storage.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/settings_triples.h"
 
 namespace ckptscope::ui {
@@ -87,7 +88,7 @@ void LabelStore::follow(const Model& model, VariableId variable, std::vector<std
 // Each choice is three items: the run or save, the variable and the file. They are stored as
 // percent-encoded text, since they need not be UTF-8.
 void LabelStore::restore(const QSettings& settings) {
-  for (const auto& [run, variable, file] : readTriples(settings, u"labels"_qs))
+  for (const auto& [run, variable, file] : readTriples(settings, u"labels"_s))
     m_loader.m_files.try_emplace({run, variable}, file);
 }
 
@@ -96,7 +97,7 @@ void LabelStore::save(QSettings& settings) const {
   triples.reserve(m_loader.m_files.size());
   for (const auto& [key, file] : m_loader.m_files)
     triples.push_back({key.first, key.second, file.native()});
-  writeTriples(settings, u"labels"_qs, triples);
+  writeTriples(settings, u"labels"_s, triples);
 }
 
 }  // namespace ckptscope::ui

@@ -4,12 +4,13 @@
 #include <QDir>
 
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
 std::vector<Sample> bundledSamples() {
   const auto tr = [](const char* text) { return QCoreApplication::translate("samples", text); };
-  const QDir folder(QCoreApplication::applicationDirPath() + u"/../share/ckptscope/samples"_qs);
+  const QDir folder(QCoreApplication::applicationDirPath() + u"/../share/ckptscope/samples"_s);
   if (!folder.exists()) return {};
   const std::filesystem::path home = toPath(folder.canonicalPath());
   return {

@@ -7,6 +7,7 @@
 #include "core/model/format.h"
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/start/link_list.h"
 
 namespace ckptscope::ui {
@@ -45,7 +46,7 @@ StartPage::StartPage(const QList<QAction*>& openActions, QWidget* parent)
   }
 
   auto* column = makeCentredColumn(this, 58 * line);
-  column->addWidget(makeHeading(u"ckptscope"_qs, 2.4));
+  column->addWidget(makeHeading(u"ckptscope"_s, 2.4));
   column->addWidget(makeLabel(tr("Look inside %1 checkpoints. No framework is needed.")
                                   .arg(displayText(ReadableFormatTitles("and")))));
   column->addSpacing(line);

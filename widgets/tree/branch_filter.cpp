@@ -11,6 +11,7 @@
 #include "widgets/common/icons.h"
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/tree/branch_view.h"
 
 namespace ckptscope::ui {
@@ -45,7 +46,7 @@ BranchFilter::BranchFilter(BranchView& view, JobRunner& runner, QWidget* parent)
   m_error->setDismissible(false);
   m_focus->setShortcut(QKeySequence::Find);
   auto* layout = makeFlush<QVBoxLayout>(this);
-  m_count->setObjectName(u"matchCount"_qs);
+  m_count->setObjectName(u"matchCount"_s);
   m_count->hide();
   auto* row = makeFlush<QHBoxLayout>();
   row->addWidget(m_edit, 1);

@@ -3,6 +3,7 @@
 #include <QAction>
 #include <QSettings>
 
+#include "widgets/jobs/string_literals.h"
 #include "widgets/tree/columns.h"
 
 namespace ckptscope::ui {
@@ -10,7 +11,7 @@ namespace {
 
 // Keys use the column's id, so that the settings stay valid when columns are added.
 QString keyOf(const ColumnSpec& spec, const char* property) {
-  return u"columns/%1/%2"_qs.arg(QLatin1String(spec.id), QLatin1String(property));
+  return u"columns/%1/%2"_s.arg(QLatin1String(spec.id), QLatin1String(property));
 }
 
 }  // namespace

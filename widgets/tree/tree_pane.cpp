@@ -12,6 +12,7 @@
 #include "widgets/common/icons.h"
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/tree/jump_popup.h"
 
 namespace ckptscope::ui {
@@ -39,7 +40,7 @@ TreePane::TreePane(Session& session, QWidget* parent)
       m_matchCount(makeCaption()),
       m_filterError(new MessageBar) {
   createActions();
-  m_matchCount->setObjectName(u"matchCount"_qs);
+  m_matchCount->setObjectName(u"matchCount"_s);
   m_filterError->setDismissible(false);
   auto* controls = makeFlush<QHBoxLayout>();
   controls->addWidget(m_filter, 1);
@@ -94,12 +95,12 @@ std::vector<TensorId> TreePane::matchesIn(NodeId scope) const {
 
 void TreePane::restoreLayout(const QSettings& settings) {
   m_tree->columns().restoreLayout(settings);
-  m_actions.flat->setChecked(settings.value(u"tree/flat"_qs, false).toBool());
+  m_actions.flat->setChecked(settings.value(u"tree/flat"_s, false).toBool());
 }
 
 void TreePane::saveLayout(QSettings& settings) const {
   m_tree->columns().saveLayout(settings);
-  settings.setValue(u"tree/flat"_qs, m_actions.flat->isChecked());
+  settings.setValue(u"tree/flat"_s, m_actions.flat->isChecked());
 }
 
 void TreePane::createActions() {
@@ -107,7 +108,7 @@ void TreePane::createActions() {
                           auto slot) {
     QAction* action = addAction(themedIcon(icon), text, keys);
     action->setToolTip(
-        u"%1 (%2)"_qs.arg(action->iconText(), keys.toString(QKeySequence::NativeText)));
+        u"%1 (%2)"_s.arg(action->iconText(), keys.toString(QKeySequence::NativeText)));
     connect(action, &QAction::triggered, this, slot);
     return action;
   };

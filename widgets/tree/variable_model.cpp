@@ -6,6 +6,7 @@
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -259,7 +260,7 @@ QStringList VariableModel::describe(TensorId tensor) const {
   const Meaning& meaning = m_document->meaningOf(tensor);
   const std::vector<TensorId> stored = m_document->storedTensorsOf(tensor);
   const std::string& key = m_document->model->stored().tensor(stored.front()).key;
-  QStringList lines = {u"%1: %2"_qs.arg(roleText(meaning), QString::fromUtf8(meaning.evidence))};
+  QStringList lines = {u"%1: %2"_s.arg(roleText(meaning), QString::fromUtf8(meaning.evidence))};
   lines << (stored.size() > 1 ? tr("Stored in %1").arg(countedText(std::ssize(stored), "tensor"))
                               : tr("Key: %1").arg(displayText(key)));
   if (!meaning.name.empty() && meaning.name != key)

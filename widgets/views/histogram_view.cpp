@@ -6,6 +6,7 @@
 #include <QCheckBox>
 
 #include "widgets/common/controls.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -92,7 +93,7 @@ void HistogramView::describe() {
                                                   : tr("%1 zero or not finite, not drawn"))
                  .arg(countText(shown.off_axis));
   }
-  setCaption(parts.join(u" · "_qs));
+  setCaption(parts.join(u" · "_s));
 }
 
 }  // namespace ckptscope::ui

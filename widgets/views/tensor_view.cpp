@@ -5,6 +5,7 @@
 
 #include "widgets/common/controls.h"
 #include "widgets/common/elided_label.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/plot.h"
 
 namespace ckptscope::ui {
@@ -14,7 +15,7 @@ TensorView::TensorView(JobRunner& runner, QString title)
       m_job(runner, tr("Reading")),
       m_controls(makeFlush<QHBoxLayout>()),
       m_caption(new ElidedLabel) {
-  m_caption->setObjectName(u"caption"_qs);
+  m_caption->setObjectName(u"caption"_s);
   m_caption->setForegroundRole(QPalette::PlaceholderText);
   setAutoFillBackground(true);
   setBackgroundRole(QPalette::Base);
@@ -33,7 +34,7 @@ void TensorView::setTensor(TensorRef tensor) {
     focused->clearFocus();
   setEnabled(m_needsLoad);
   if (m_plot != nullptr && m_tensor)
-    m_plot->setTitle(u"%1 – %2"_qs.arg(displayName(m_tensor.info().key), m_title));
+    m_plot->setTitle(u"%1 – %2"_s.arg(displayName(m_tensor.info().key), m_title));
   if (isVisible() && m_tensor) {
     ensureLoading();
   } else {

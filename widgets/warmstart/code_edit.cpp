@@ -4,6 +4,7 @@
 #include <QSyntaxHighlighter>
 
 #include "widgets/common/theme.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -14,9 +15,9 @@ class CodeEdit::Highlighter : public QSyntaxHighlighter {
  protected:
   void highlightBlock(const QString& text) override {
     static const QRegularExpression kToken(
-        uR"((#.*)|("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|\b(?:def|import|as|for|in|if|else|not|or|return|raise|with|lambda|None)\b)"_qs);
+        uR"((#.*)|("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|\b(?:def|import|as|for|in|if|else|not|or|return|raise|with|lambda|None)\b)"_s);
     const Colors colors(m_edit.palette());
-    const qsizetype docstringMarks = text.count(uR"(""")"_qs);
+    const qsizetype docstringMarks = text.count(uR"(""")"_s);
     const bool startsInDocstring = previousBlockState() == 1;
     setCurrentBlockState(startsInDocstring != (docstringMarks % 2 == 1) ? 1 : 0);
     if (startsInDocstring || docstringMarks > 0) {

@@ -2,6 +2,8 @@
 
 #include <QCoreApplication>
 
+#include "widgets/jobs/string_literals.h"
+
 namespace ckptscope::ui {
 
 LoadState stateOfLoad(const Load& load) {
@@ -18,7 +20,7 @@ QColor colorOfState(LoadState state, const Colors& colors) {
 }
 
 QString signOfState(LoadState state) {
-  static const std::array kSigns = {QString(), u"~"_qs, u"?"_qs, u"✕"_qs, QString()};
+  static const std::array kSigns = {QString(), u"~"_s, u"?"_s, u"✕"_s, QString()};
   return kSigns.at(static_cast<size_t>(state));
 }
 

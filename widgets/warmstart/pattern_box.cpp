@@ -7,6 +7,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/session.h"
 
 namespace ckptscope::ui {
@@ -27,7 +28,7 @@ PatternBox::PatternBox(PlanDocument& document, QWidget* parent)
   m_include->setToolTip(tr("Load the variables that match the pattern"));
   m_exclude->setToolTip(tr("Do not load the variables that match the pattern"));
 
-  m_count->setObjectName(u"patternCount"_qs);
+  m_count->setObjectName(u"patternCount"_s);
   m_count->setWordWrap(true);
   letShrink(m_count);
   auto* layout = makeFlush<QGridLayout>(this);

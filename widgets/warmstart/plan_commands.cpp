@@ -9,6 +9,7 @@
 #include "widgets/common/file_dialogs.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -55,8 +56,8 @@ bool PlanCommands::mayDiscard() {
 bool PlanCommands::startSaving(bool asksForName) {
   std::filesystem::path file = m_document.file();
   if (asksForName || file.empty())
-    file = toPath(askForNewFile(m_page, tr("Save the Plan"), u"warm_start_plan"_qs,
-                                {{tr("Plan"), u"json"_qs}}));
+    file = toPath(askForNewFile(m_page, tr("Save the Plan"), u"warm_start_plan"_s,
+                                {{tr("Plan"), u"json"_s}}));
   if (!file.empty()) m_document.save(file);
   return !file.empty();
 }

@@ -9,6 +9,7 @@
 #include "widgets/common/elided_label.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -51,7 +52,7 @@ QString captionOf(const Preview& preview) {
   if (const Counts state = countsOf(preview.mapping, &Item::IsOptimizerState); state.all > 0)
     parts << PlanSummary::tr("%1 of %2 optimizer variables loaded")
                  .arg(countText(state.loaded), countText(state.all));
-  return parts.join(u" · "_qs);
+  return parts.join(u" · "_s);
 }
 
 }  // namespace
@@ -61,10 +62,10 @@ PlanSummary::PlanSummary(QWidget* parent)
       m_verdict(new ElidedLabel),
       m_barPlace(new QWidget),
       m_caption(new ElidedLabel) {
-  m_verdict->setObjectName(u"verdict"_qs);
+  m_verdict->setObjectName(u"verdict"_s);
   emphasize(*m_verdict, 1.25);
   m_barPlace->setFixedHeight(fontMetrics().height() * 2 / 3);
-  m_caption->setObjectName(u"shares"_qs);
+  m_caption->setObjectName(u"shares"_s);
   m_caption->setForegroundRole(QPalette::PlaceholderText);
   auto* layout = makeFlush<QVBoxLayout>(this);
   layout->setSpacing(4);

@@ -8,18 +8,19 @@
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/common/theme.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
 
-const QString kPathType = u"application/x-ckptscope-source-path"_qs;
+const QString kPathType = u"application/x-ckptscope-source-path"_s;
 
 QString conflictText(const Mapping& mapping, size_t item) {
   switch (mapping.loads[item].conflict) {
     case Conflict::kShape:
       return PlanTreeModel::tr("source is %1")
           .arg(mapping.loads[item].origin ? shapeText(mapping.ConvertedOriginOf(item).shape)
-                                          : u"none"_qs);
+                                          : u"none"_s);
     case Conflict::kDType:
       return PlanTreeModel::tr("source is %1")
           .arg(displayText(DTypeName(mapping.OriginOf(item).dtype)));
@@ -186,7 +187,7 @@ QString PlanTreeModel::stateOfTarget(size_t item) const {
   const bool hasSeveral = mapping.inputs.sources.size() > 1;
   if (origin == variable.path)
     return hasSeveral ? tr("%1 from source %2").arg(text).arg(load.source + 1) : text;
-  const QString source = hasSeveral ? u"%1: "_qs.arg(load.source + 1) : QString();
+  const QString source = hasSeveral ? u"%1: "_s.arg(load.source + 1) : QString();
   // The band shows where it comes from, and the column has room only for what happens to it.
   if (load.conversion) return text;
   if (load.evidence != PairedBy::kKey && load.evidence != PairedBy::kPosition)
@@ -209,7 +210,7 @@ QString PlanTreeModel::toolTipFor(NodeId node) const {
   if (!m_isTarget) return toolTipOf(lines);
   if (const auto names = side.GraphNamesOf(*item); side.is_of_tensorflow() && !names.empty())
     lines << tr("Patterns match against %1")
-                 .arg(displayText(names.front().name) + (names.size() > 1 ? u", …"_qs : QString()));
+                 .arg(displayText(names.front().name) + (names.size() > 1 ? u", …"_s : QString()));
   const Load& load = m_preview->mapping.loads[*item];
   lines << (load.why.empty() ? stateOf(node) : displayText(load.why));
   if (load.origin) {

@@ -13,6 +13,7 @@
 #include "widgets/common/elided_label.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/session.h"
 #include "widgets/warmstart/dialogs/rename_dialog.h"
 #include "widgets/warmstart/dialogs/vocabulary_dialog.h"
@@ -117,18 +118,18 @@ void WarmStartPage::takeFocus() { m_target->tree().setFocus(); }
 
 void WarmStartPage::restoreLayout(const QSettings& settings) {
   const auto restore = [&](QSplitter* splitter, const QString& name, const QList<int>& sizes) {
-    if (!splitter->restoreState(settings.value(u"warmStart/"_qs + name).toByteArray()))
+    if (!splitter->restoreState(settings.value(u"warmStart/"_s + name).toByteArray()))
       splitter->setSizes(sizes);
   };
-  restore(this, u"columns"_qs, {6700, 3300});
-  restore(m_trees, u"trees"_qs, {3900, 6100});
-  restore(m_rows, u"rows"_qs, {7200, 2800});
+  restore(this, u"columns"_s, {6700, 3300});
+  restore(m_trees, u"trees"_s, {3900, 6100});
+  restore(m_rows, u"rows"_s, {7200, 2800});
 }
 
 void WarmStartPage::saveLayout(QSettings& settings) const {
-  settings.setValue(u"warmStart/columns"_qs, saveState());
-  settings.setValue(u"warmStart/trees"_qs, m_trees->saveState());
-  settings.setValue(u"warmStart/rows"_qs, m_rows->saveState());
+  settings.setValue(u"warmStart/columns"_s, saveState());
+  settings.setValue(u"warmStart/trees"_s, m_trees->saveState());
+  settings.setValue(u"warmStart/rows"_s, m_rows->saveState());
 }
 
 void WarmStartPage::showEvent(QShowEvent* /*event*/) { m_document->setWatched(true); }
@@ -163,7 +164,7 @@ QWidget* WarmStartPage::makeTreesAndNotices() {
 }
 
 QWidget* WarmStartPage::makePlanSide() {
-  m_planName->setObjectName(u"planName"_qs);
+  m_planName->setObjectName(u"planName"_s);
   emphasize(*m_planName, 1);
   auto* exporter = new ExportPanel(*m_document);
   connect(exporter, &ExportPanel::finished, this, &WarmStartPage::message);

@@ -3,6 +3,7 @@
 #include <QComboBox>
 
 #include "widgets/common/controls.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/parts/legend.h"
 
 namespace ckptscope::ui {
@@ -81,7 +82,7 @@ void NormsView::describe() {
                  .arg(all.largest_line);
   if (norms.lines.part_size() > 1)
     parts << tr("a bar spans the norms of %1").arg(countedText(norms.lines.part_size(), noun));
-  setCaption(parts.join(u" · "_qs));
+  setCaption(parts.join(u" · "_s));
   m_legend->setEntries(all.non_finite > 0
                            ? std::vector<Legend::Entry>{{tr("NaN or infinite"), &Colors::nan}}
                            : std::vector<Legend::Entry>{});

@@ -8,6 +8,7 @@
 #include "widgets/common/result_pane.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -19,7 +20,7 @@ RowDetailPane::RowDetailPane(JobRunner& runner, QWidget* parent)
       m_mismatch(new MessageBar),
       m_vector(new TextTable(tr("Vector"))),
       m_neighbours(new TextTable(tr("Neighbours"))) {
-  m_heading->setObjectName(u"rowHeading"_qs);
+  m_heading->setObjectName(u"rowHeading"_s);
   m_heading->setWordWrap(true);
   letShrink(m_heading);
   m_mismatch->setDismissible(false);
@@ -73,7 +74,7 @@ void RowDetailPane::showRow(RowDetail row) {
     return;
   }
   QStringList parts = {tr("Id %1").arg(displayText(m_row.id))};
-  if (!m_row.label.empty()) parts << u"“%1”"_qs.arg(displayText(m_row.label));
+  if (!m_row.label.empty()) parts << u"“%1”"_s.arg(displayText(m_row.label));
   if (const std::optional<RowSummary>& summary = m_row.summary) {
     parts << tr("norm %1").arg(roundedText(summary->norm));
     if (summary->version)
@@ -91,7 +92,7 @@ void RowDetailPane::showRow(RowDetail row) {
           showNeighbours();
         });
   }
-  m_heading->setText(parts.join(u" · "_qs));
+  m_heading->setText(parts.join(u" · "_s));
   const QString mismatch = displayText(m_row.Mismatch());
   mismatch.isEmpty() ? m_mismatch->clear()
                      : m_mismatch->showMessage(MessageBar::Kind::Warning, mismatch);
@@ -102,7 +103,7 @@ void RowDetailPane::showRow(RowDetail row) {
 
 void RowDetailPane::showVector() {
   constexpr size_t kMostShown = 4096;
-  QStringList titles = {u"#"_qs, tr("Value")};
+  QStringList titles = {u"#"_s, tr("Value")};
   std::vector<std::span<const double>> columns = {m_row.values};
   for (const std::vector<double>& earlier : m_row.earlier_rows) {
     titles << tr("Earlier row");
@@ -118,12 +119,12 @@ void RowDetailPane::showVector() {
     QStringList cells = {QString::number(i)};
     QStringList exact = cells;
     for (const std::span<const double> column : columns) {
-      cells << (i < column.size() ? roundedText(column[i]) : u"–"_qs);
+      cells << (i < column.size() ? roundedText(column[i]) : u"–"_s);
       exact << (i < column.size() ? displayText(FormatExactAs(m_row.dtype, column[i])) : QString());
     }
     m_vector->addRow(cells, exact);
   }
-  if (length > kMostShown) m_vector->addRow({u"…"_qs, tr("see the Values tab for the rest")});
+  if (length > kMostShown) m_vector->addRow({u"…"_s, tr("see the Values tab for the rest")});
   m_vector->fitColumns();
 }
 

@@ -13,6 +13,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/icons.h"
 #include "widgets/common/inline_editor.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -144,7 +145,7 @@ void ValuesView::describeCurrent() {
   const std::optional<QString> text = m_grid->textOf(cell, Precision::kExact);
   if (m_changingPlane || !text) return;
   const Index index = m_grid->plane().IndexOf(cell.row, cell.column);
-  QString caption = u"%1 = %2"_qs.arg(displayText(FormatShape(index)), *text);
+  QString caption = u"%1 = %2"_s.arg(displayText(FormatShape(index)), *text);
   const int64_t selected = m_grid->selectedRows().length * m_grid->selectedColumns().length;
   if (selected > 1) caption += tr(" · %1 selected").arg(countText(selected));
   setCaption(caption);

@@ -11,6 +11,7 @@
 
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -231,10 +232,10 @@ void LayerMap::paintCell(QPainter& painter, size_t weight, const Colors& colors)
     painter.fillRect(cell, QBrush(mix(colors.rule, colors.absent, 0.4), Qt::BDiagPattern));
   } else if (!std::isfinite(*value)) {
     painter.fillRect(cell, mix(colors.nan, palette().color(QPalette::Base), 0.55));
-    write(u"✕"_qs, palette().color(QPalette::Text));
+    write(u"✕"_s, palette().color(QPalette::Text));
   } else if (m_scale.IsEmptyCell(*value)) {
     painter.fillRect(cell, palette().alternateBase());
-    write(u"0"_qs, colors.quiet);
+    write(u"0"_s, colors.quiet);
   } else {
     painter.fillRect(cell, colorAt(m_scale.PlaceOf(*value)));
   }

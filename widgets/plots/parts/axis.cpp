@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/base/numbers.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 namespace {
@@ -42,8 +43,8 @@ Ticks Ticks::counts() {
   return {.text =
               [](double value) {
                 // Do not round, or neighbouring ticks could get the same label.
-                if (std::abs(value) >= 1e6) return QString::number(value / 1e6, 'g', 12) + u" M"_qs;
-                return std::abs(value) >= 1e4 ? QString::number(value / 1e3, 'g', 12) + u" k"_qs
+                if (std::abs(value) >= 1e6) return QString::number(value / 1e6, 'g', 12) + u" M"_s;
+                return std::abs(value) >= 1e4 ? QString::number(value / 1e3, 'g', 12) + u" k"_s
                                               : QString::number(std::llround(value));
               },
           .wholeNumbers = true};

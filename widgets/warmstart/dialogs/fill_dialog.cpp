@@ -9,6 +9,7 @@
 
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 
 namespace ckptscope::ui {
 
@@ -33,7 +34,7 @@ FillDialog::FillDialog(PlanDocument& document, size_t item, QWidget* parent)
                                        shapeText(origin().shape)));
   heading->setWordWrap(true);
   m_deviation->setAccessibleName(tr("Deviation"));
-  m_deviation->setPrefix(u"σ "_qs);
+  m_deviation->setPrefix(u"σ "_s);
   m_deviation->setDecimals(5);
   m_deviation->setToolTip(tr("The standard deviation of the random values"));
   m_deviation->setSingleStep(0.01);

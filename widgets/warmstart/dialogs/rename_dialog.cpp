@@ -12,6 +12,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/session.h"
 
 namespace ckptscope::ui {
@@ -36,7 +37,7 @@ struct RenameDialog::Pairs {
       pairs.rows << QStringList{displayName(origin.path), displayName(target[item].path),
                                 origin.HasShapeOf(target[item])
                                     ? shape
-                                    : u"%1 ≠ %2"_qs.arg(shapeText(origin.shape), shape)};
+                                    : u"%1 ≠ %2"_s.arg(shapeText(origin.shape), shape)};
     }
     return pairs;
   }
@@ -65,7 +66,7 @@ RenameDialog::RenameDialog(PlanDocument& document, const std::string& from, cons
     edit->setPlaceholderText(tr("A scope or variable; leave empty for the top level"));
     connect(edit, &QLineEdit::textChanged, this, &RenameDialog::refresh);
   }
-  m_summary->setObjectName(u"pairCount"_qs);
+  m_summary->setObjectName(u"pairCount"_s);
   m_summary->setWordWrap(true);
   m_pairs->setColumns({tr("Source"), tr("Target"), tr("Shape")}, 2);
   m_pairs->header()->setSectionResizeMode(QHeaderView::Stretch);

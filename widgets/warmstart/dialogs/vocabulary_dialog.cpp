@@ -16,6 +16,7 @@
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/session.h"
 
 namespace ckptscope::ui {
@@ -59,7 +60,7 @@ VocabularyDialog::VocabularyDialog(PlanDocument& document, size_t item, QWidget*
   m_axis->setCurrentIndex(static_cast<int>(
       (std::ranges::mismatch(shape, origin().shape).in1 - shape.begin()) % std::ssize(shape)));
   m_fields->insertRow(2, tr("Token axis"), m_axis);
-  m_summary->setObjectName(u"tokenCounts"_qs);
+  m_summary->setObjectName(u"tokenCounts"_s);
   m_summary->setWordWrap(true);
   m_error->setDismissible(false);
   auto* lists = makeFlush<QHBoxLayout>();
@@ -178,7 +179,7 @@ void VocabularyDialog::showTokens(const VocabularyMap& map) {
   constexpr int64_t kMostRows = 500;
   std::array<int64_t, 3> offered{};
   const auto hasRoom = [&](size_t list) {
-    if (offered.at(list) == kMostRows) m_lists.at(list)->addRow({u"…"_qs});
+    if (offered.at(list) == kMostRows) m_lists.at(list)->addRow({u"…"_s});
     return offered.at(list)++ < kMostRows;
   };
   const auto& [kept, added, dropped] = m_lists;

@@ -12,6 +12,7 @@
 #include "widgets/common/result_pane.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/checkpoint_button.h"
 #include "widgets/session/session.h"
 
@@ -46,9 +47,9 @@ QString verdictCounts(std::span<const AuditEntry> entries) {
   for (size_t i = 0; i < kVerdictCount; ++i) {
     const auto verdict = static_cast<Verdict>(i);
     if (const auto count = std::ranges::count(entries, verdict, &AuditEntry::verdict); count > 0)
-      parts << u"%1 %2"_qs.arg(countText(count), displayText(VerdictName(verdict)));
+      parts << u"%1 %2"_s.arg(countText(count), displayText(VerdictName(verdict)));
   }
-  return parts.join(u", "_qs);
+  return parts.join(u", "_s);
 }
 
 void addEntry(const AuditEntry& entry, TextTable& table) {
@@ -93,7 +94,7 @@ AuditPanel::AuditPanel(PlanDocument& document, QWidget* parent)
   m_closeBelow->setSingleStep(0.05);
   m_closeBelow->setValue(AuditOptions().close_below);
   m_closeBelow->setKeyboardTracking(false);
-  m_summary->setObjectName(u"auditSummary"_qs);
+  m_summary->setObjectName(u"auditSummary"_s);
   m_summary->setWordWrap(true);
   letShrink(m_summary);
 
@@ -170,8 +171,8 @@ void AuditPanel::showAudit(const Audit& audit) {
     const std::span<const AuditEntry> entries =
         std::ranges::equal_range(audit.entries, static_cast<Role>(role), {}, &AuditEntry::role);
     if (entries.empty()) continue;
-    QTreeWidgetItem* heading = m_table->addRow({u"%1: %2"_qs.arg(
-        displayText(RoleTitle(static_cast<Role>(role))), verdictCounts(entries))});
+    QTreeWidgetItem* heading = m_table->addRow(
+        {u"%1: %2"_s.arg(displayText(RoleTitle(static_cast<Role>(role))), verdictCounts(entries))});
     heading->setFirstColumnSpanned(true);
     heading->setFont(0, bold);
     size_t shown = 0;

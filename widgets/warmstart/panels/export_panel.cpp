@@ -17,6 +17,7 @@
 #include "widgets/common/icons.h"
 #include "widgets/common/text.h"
 #include "widgets/edit/destination_dialog.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/session/session.h"
 #include "widgets/warmstart/code_edit.h"
 
@@ -97,14 +98,14 @@ ExportPanel::ExportPanel(PlanDocument& document, QWidget* parent)
       m_code(new CodeEdit(tr("Preview"))),
       m_copy(new QPushButton(themedIcon("copy"), tr("Copy"))),
       m_save(new QPushButton(themedIcon("export"), tr("Export…"))) {
-  m_notes->setObjectName(u"exportNotes"_qs);
+  m_notes->setObjectName(u"exportNotes"_s);
   m_notes->setDismissible(false);
   m_code->setReadOnly(true);
   m_code->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
   m_code->setLineWrapMode(QPlainTextEdit::NoWrap);
   auto* choices = new QFormLayout;
   for (const WarmStartForm* form : AllForms())
-    m_form->addItem(u"%1: %2"_qs.arg(displayText(form->name), displayText(form->summary)),
+    m_form->addItem(u"%1: %2"_s.arg(displayText(form->name), displayText(form->summary)),
                     displayText(form->name));
   choices->addRow(tr("Export as"), m_form);
   auto* buttons = makeFlush<QHBoxLayout>();

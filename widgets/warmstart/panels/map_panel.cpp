@@ -8,6 +8,7 @@
 
 #include "widgets/common/controls.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/plots/layer_map/layer_map_pane.h"
 
 namespace ckptscope::ui {
@@ -43,7 +44,7 @@ bool loadsAllByDefault(const Plan& plan) {
 QStringList describeLoad(const Mapping& mapping, size_t item) {
   const Load& load = mapping.loads[item];
   QStringList lines = {
-      u"%1, %2"_qs.arg(shapeText(mapping.target()[item].shape), titleOfState(stateOfLoad(load)))};
+      u"%1, %2"_s.arg(shapeText(mapping.target()[item].shape), titleOfState(stateOfLoad(load)))};
   if (!load.why.empty()) lines << displayText(load.why);
   if (load.IsLoaded())
     lines << MapPanel::tr("from %1").arg(displayName(mapping.OriginOf(item).path));
@@ -63,7 +64,7 @@ MapPanel::MapPanel(PlanDocument& document, QWidget* parent)
          "depths"));
   auto* menu = new QMenu(m_blocks);
   m_blocks->setMenu(menu);
-  m_hint->setObjectName(u"mapHint"_qs);
+  m_hint->setObjectName(u"mapHint"_s);
   m_hint->setWordWrap(true);
   letShrink(m_hint);
   auto* legend = new StateLegend;

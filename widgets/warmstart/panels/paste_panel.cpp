@@ -10,6 +10,7 @@
 #include "widgets/common/controls.h"
 #include "widgets/common/message_bar.h"
 #include "widgets/common/text.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/warmstart/code_edit.h"
 
 namespace ckptscope::ui {
@@ -78,7 +79,7 @@ PastePanel::PastePanel(PlanDocument& document, QWidget* parent)
       tr("Paste your TensorFlow settings to see what they would load: a pattern, a list, an "
          "assignment map, JSON settings or a whole WarmStartSettings(…)."));
 
-  m_reading->setObjectName(u"reading"_qs);
+  m_reading->setObjectName(u"reading"_s);
   m_reading->setWordWrap(true);
   letShrink(m_reading);
   m_error->setDismissible(false);

@@ -14,6 +14,7 @@
 #include "widgets/common/inline_editor.h"
 #include "widgets/common/text.h"
 #include "widgets/common/text_table.h"
+#include "widgets/jobs/string_literals.h"
 #include "widgets/warmstart/pattern_box.h"
 
 namespace ckptscope::ui {
@@ -49,9 +50,9 @@ Remedy::Asks dialogFor(const Rule& rule) {
 
 QString editableTextOf(const Rule& rule) {
   QStringList names = {QString::fromStdString(rule.subject)};
-  if (hasTwoNames(rule)) return names.front() + u" → "_qs + QString::fromStdString(rule.new_name);
+  if (hasTwoNames(rule)) return names.front() + u" → "_s + QString::fromStdString(rule.new_name);
   for (const std::string& name : rule.more_subjects) names << QString::fromStdString(name);
-  return names.join(u", "_qs);
+  return names.join(u", "_s);
 }
 
 // An equals sign may stand for the arrow, which few keyboards have.
@@ -62,7 +63,7 @@ Rule withText(Rule rule, const QString& text) {
     rule.new_name = text.section(arrow, 1).trimmed().toStdString();
     return rule;
   }
-  const QStringList names = rule.more_subjects.empty() ? QStringList(text) : text.split(u", "_qs);
+  const QStringList names = rule.more_subjects.empty() ? QStringList(text) : text.split(u", "_s);
   rule.subject = names.front().toStdString();
   rule.more_subjects.clear();
   for (const QString& name : names.mid(1)) rule.more_subjects.push_back(name.toStdString());
