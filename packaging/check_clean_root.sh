@@ -44,11 +44,13 @@ check_packages() {
   root_with_packages
   inside 65534 '
     ./ckpt-*-linux-* edit run_a --strip-optimizer -o small.safetensors --format safetensors
+    rm home/.cache/ckptscope/programs/*/libisal*
     ./ckpt-*-linux-* check small.safetensors
+    XDG_CACHE_HOME=/tmp/a:b ./ckpt-*-linux-* ls run_a
     HOME=/nowhere ./ckpt-*-linux-* stats run_a
     mkdir "a folder" && tar -xzf ckptscope-*.tar.gz -C "a folder" --strip-components=1
     "a folder/ckpt" check run_a
-    "a folder/ckptscope" "a folder/share/ckptscope/samples/transformer" --screenshot window.png'
+    "a folder/ckptscope" "a folder/samples/transformer" --screenshot window.png'
   keep_picture archive
 
   inside 0 '

@@ -36,9 +36,9 @@ tensorflow_env() {
 
 wheel_env() { conda_env "wheel-$1" "python=$1" pip scikit-build-core pybind11 auditwheel patchelf; }
 
-# The newest compiler and libraries, as Homebrew and Fedora have them. conda-forge has no libcsv.
+# The newest compiler and libraries, as Homebrew and Fedora have them.
 newest_env() {
-  conda_env newest gxx cmake ninja pkg-config cli11 eigen fmt gmock hdf5 hnswlib icu isa-l leveldb \
+  conda_env newest gxx cmake ninja pkg-config cli11 eigen fmt gmock hdf5 icu isa-l leveldb \
     libabseil libcurl libhwy libprotobuf libzip nlohmann_json openssl pcre2 pugixml rapidjson snappy \
     zlib python numpy pybind11
 }

@@ -141,10 +141,10 @@ newest() {
   newest_env
   local prefix=$cache/newest
   export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig:$prefix/share/pkgconfig
-  # Only libcsv is Debian's. A folder of its own keeps Debian's other headers out of sight.
-  mkdir -p "$root/build/newest/csv"
-  cp /usr/include/csv.h /usr/lib/*/libcsv.a "$root/build/newest/csv"
-  cmake -S "$root" --preset newest --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix;$root/build/newest/csv" \
+  # Only libcsv and hnswlib are Debian's. A folder of its own keeps Debian's other headers out of sight.
+  mkdir -p "$root/build/newest/debian"
+  cp -r /usr/include/{csv.h,hnswlib} /usr/lib/*/libcsv.a "$root/build/newest/debian"
+  cmake -S "$root" --preset newest --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix;$root/build/newest/debian" \
     -DPython3_EXECUTABLE="$prefix/bin/python" >/dev/null
   cd "$root"
   cmake --build --preset newest --parallel "$(nproc)"

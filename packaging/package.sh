@@ -52,7 +52,8 @@ make_archive() {
   printf '[Paths]\nPrefix = ..\nPlugins = plugins\n' >"$top/bin/qt.conf"
   cp "$root/packaging/archive/fonts.conf" "$top/fonts"
   cp "$root/packaging/archive/ckptscope" "$root/LICENSE" "$top"
-  ln -s bin/ckpt "$top/ckpt"
+  ln -s bin/ckpt share/doc/ckptscope/{README.md,docs} "$top"
+  ln -s share/ckptscope/samples "$top"
   pack --file "$out/$name.tar.gz" --directory "$stage" "$name"
 }
 
@@ -65,7 +66,8 @@ make_single_file() {
   strip -o "$top/ckpt" "$build/bin/ckpt"
   cp "$root/LICENSE" "$top/licences/ckptscope"
   pack --file "$top.tar.gz" --directory "$top" .
-  sed "s/@BUILD@/$version-$(sha256sum <"$top.tar.gz" | cut -c1-12)/" "$root/packaging/single_file.sh" |
+  sed -e "s/@BUILD@/$version-$(sha256sum <"$top.tar.gz" | cut -c1-12)/" \
+    -e "s/@FILES@/$(find "$top" -mindepth 1 -maxdepth 1 | wc -l)/" "$root/packaging/single_file.sh" |
     cat - "$top.tar.gz" >"$file"
   chmod +x "$file"
 }

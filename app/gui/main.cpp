@@ -199,6 +199,7 @@ int run(const Application& application, const Options& options, std::span<char*>
 
 int main(int argc, char** argv) {
   using namespace ckptscope::ui;
+  using ckptscope::operator""_s;
   ckptscope::PrepareProcess();
   ckptscope::UseFormats(ckptscope::AllFormats());
   if (needsNoDisplay({argv, argv + argc})) {

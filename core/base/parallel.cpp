@@ -138,8 +138,8 @@ void ParallelFor(size_t count, absl::FunctionRef<void(size_t)> body) {
   if (loop.exception) std::rethrow_exception(loop.exception);
 }
 
-absl::Status ParallelReduce(size_t count,
-                            absl::FunctionRef<absl::StatusOr<MergeStep>(size_t)> body) {
+absl::Status ParallelReduce(size_t count, absl::FunctionRef<absl::StatusOr<MergeStep>(size_t)> body,
+                            size_t most_pending) {
   if (count == 1) {
     CKPT_ASSIGN_OR_RETURN(const MergeStep merge, body(0));
     merge();
@@ -147,7 +147,7 @@ absl::Status ParallelReduce(size_t count,
   }
   // Items are handed out in rounds, so that an error or a cancel ends even an endless job at once.
   constexpr size_t kRound = 4096;
-  const size_t most_pending = 4 * static_cast<size_t>(ThreadCount());
+  if (most_pending == 0) most_pending = 4 * static_cast<size_t>(ThreadCount());
 
   std::mutex mutex;
   std::condition_variable merged_more;

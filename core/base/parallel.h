@@ -40,7 +40,8 @@ using MergeStep = std::function<void()>;
 // Runs `body` in parallel, and the steps that it returns one at a time in item order, so that
 // floating-point results do not depend on the thread count. Few steps are pending at any time.
 // Stops at the first error in item order, and returns it.
-absl::Status ParallelReduce(size_t count,
-                            absl::FunctionRef<absl::StatusOr<MergeStep>(size_t)> body);
+// If `most_pending` is not zero, no more items than that are started and not yet merged.
+absl::Status ParallelReduce(size_t count, absl::FunctionRef<absl::StatusOr<MergeStep>(size_t)> body,
+                            size_t most_pending = 0);
 
 }  // namespace ckptscope

@@ -158,7 +158,7 @@ absl::StatusOr<bool> LooksRotated(const RowJoin& join, const Work& work) {
   CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
   // A rotation can fit even noise, so measure the improvement on held-out rows.
   const auto half = [](const Matrix& rows, Eigen::Index first) -> Matrix {
-    return rows(Eigen::seqN(first, rows.rows() / 2, 2), Eigen::all);
+    return rows(Eigen::seqN(first, rows.rows() / 2, 2), Eigen::seqN(0, rows.cols()));
   };
   const Matrix rotation = FitRotation(half(sides.a, 0), half(sides.b, 0));
   return MeanCosine(half(sides.a, 1), half(sides.b, 1) * rotation) > std::max(before, 0.0) + 0.2;

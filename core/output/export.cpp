@@ -76,11 +76,12 @@ std::vector<std::vector<Array>> Gather(const Model& model, const ExportRequest& 
           !model.meaning(id).name.empty() || model.format().path_of == nullptr;
       const std::string& name =
           request.uses_own_names && has_own_name ? view.PathOf(id) : model.SubjectOf(id);
-      groups.push_back(
-          variable.table != nullptr
-              ? ArraysOfTable(model, id, name)
-              : std::vector<Array>{
-                    {.name = name, .checkpoint = view.checkpoint(), .tensor = view.TensorOf(id)}});
+      if (variable.table != nullptr) {
+        groups.push_back(ArraysOfTable(model, id, name));
+      } else {
+        groups.push_back(
+            {{.name = name, .checkpoint = view.checkpoint(), .tensor = view.TensorOf(id)}});
+      }
     }
   }
   return groups;

@@ -92,6 +92,12 @@ absl::StatusOr<Saved> SaveInOtherFormat(const Format& format,
                     ListNames(other.left_out.size(), [&](size_t i) { return other.left_out[i]; })));
   if (format.writer->takes_prefix && !original.stored().listing().values.empty())
     saved.notes.emplace_back(kNoteOnLostValues);
+  if (format.writer->takes_prefix &&
+      IsSameFile(saved.path.parent_path() / ".", original.save().address.parent() / "."))
+    saved.notes.push_back(
+        fmt::format("The folder now opens as this {} checkpoint. To open its {} saves, name one of "
+                    "their files.",
+                    format.title, original.format().title));
   if ((original.format().path_of == nullptr) != (format.path_of == nullptr))
     saved.notes.emplace_back(
         "The tensors keep their names and their axes. To fill a model of another framework, use a "

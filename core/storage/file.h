@@ -47,6 +47,9 @@ class File {
   // Fails if the file has been written in place since it was opened.
   virtual absl::Status CheckUnchanged() const { return absl::OkStatus(); }
 
+  // The bytes are unpacked into a temporary file when they are first read.
+  virtual bool is_compressed() const { return false; }
+
   // Where the bytes are downloaded from. The file is null unless they lie in a remote one.
   virtual FileRange RemotePlaceOf(ByteRange /*range*/) const { return {}; }
 

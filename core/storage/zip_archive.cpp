@@ -153,6 +153,8 @@ class MemberFile final : public File {
   }
   absl::Status CheckUnchanged() const override { return shared_->file->CheckUnchanged(); }
 
+  bool is_compressed() const override { return member_.method == kDeflated; }
+
   // The size of the member's header is not known before it has been downloaded too.
   FileRange RemotePlaceOf(ByteRange range) const override {
     const int64_t slack = 256 + std::ssize(member_.name);

@@ -230,7 +230,11 @@ std::string ObstacleForCheckpoint(const Mapping& mapping) {
 
 absl::StatusOr<Draft> DraftCheckpoint(const Mapping& mapping, const std::string& /*stem*/,
                                       const Work& work) {
-  return Merger(mapping, work).Merge();
+  CKPT_ASSIGN_OR_RETURN(Draft draft, Merger(mapping, work).Merge());
+  if (const Format& format = mapping.target().model().format(); format.writer == nullptr)
+    draft.notes.push_back(fmt::format(
+        "ckptscope cannot write {}, so the result is saved in another format.", format.title));
+  return draft;
 }
 
 }  // namespace

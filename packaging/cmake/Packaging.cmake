@@ -29,6 +29,7 @@ if(CKPTSCOPE_GUI)
     install(FILES packaging/desktop/ckptscope.desktop DESTINATION ${data}/applications)
     install(FILES packaging/desktop/ckptscope.xml DESTINATION ${data}/mime/packages)
     install(FILES resources/icons/ckptscope.svg DESTINATION ${data}/icons/hicolor/scalable/apps)
+    install(FILES README.md DESTINATION ${data}/doc/ckptscope)
     install(DIRECTORY docs DESTINATION ${data}/doc/ckptscope PATTERN *.sh EXCLUDE)
     # Not ${data}: the program looks for them in ../share, from itself.
     cmake_path(REPLACE_FILENAME CMAKE_INSTALL_BINDIR share OUTPUT_VARIABLE share)

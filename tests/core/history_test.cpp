@@ -35,6 +35,20 @@ TEST(History, NamesAWeightThatLeapsAndStaysFinite) {
             "No NaN or infinity in 4 saves, but w grew 2e+12 times in m-3");
 }
 
+TEST(History, SaysThatTheLearningRateLeapt) {
+  const TempFolder folder;
+  BundleBuilder()
+      .AddFloats("learning_rate", {}, {0.5})
+      .AddFloats("w", {1}, {1})
+      .Write(folder / "m-1");
+  BundleBuilder()
+      .AddFloats("learning_rate", {}, {64})
+      .AddFloats("w", {1}, {NAN})
+      .Write(folder / "m-2");
+  EXPECT_EQ(VerdictOf(CaughtUp({}, folder / "m-1")).details,
+            "The last healthy save is m-1. The learning rate then rose from 0.5 to 64.");
+}
+
 TEST(History, VerifiesTheIdsOfATable) {
   const TempFolder folder;
   const fs::path save = BundleBuilder().AddTable("t", {1}, 1, {1}, {0}).Write(folder / "m-1");
@@ -71,7 +85,8 @@ TEST(Lockstep, GivesWhatSeparateReadsGiveAndLeavesOutOnlyADamagedSave) {
     if (step == 3) FlipBit(save.string() + ".data-00000-of-00001", kSegmentBytes + 2);
     series.push_back({Must(Model::OpenPath(save))->shared_stored(), TensorAt(0)});
   }
-  const std::vector<SeriesStep> steps = Must(ReadInLockstep(series, /*first_is_known=*/true, {}));
+  const std::vector<SeriesStep> steps =
+      Must(ReadInLockstep(series, /*first_is_known=*/true, 2, {}));
   for (const size_t i : {1, 2, 4}) {
     const Statistics alone = Must(ComputeStatistics(*series[i].checkpoint, series[i].id));
     const auto figures = [](const Statistics& of) {

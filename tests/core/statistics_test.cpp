@@ -178,5 +178,15 @@ TEST(Statistics, StopsWhenCancelled) {
   EXPECT_LT(progress.done(), checkpoint->tensor({}).bytes);
 }
 
+TEST(Statistics, KeepsSmallQuantilesPreciseIfTheStartIsUnlikeTheRest) {
+  std::vector<float> values(100'000, 1e-6F);
+  std::fill_n(values.begin(), 10'000, 0.5F);
+  const TempFolder folder;
+  const auto model =
+      Must(Model::OpenPath(BundleBuilder().AddFloats("v", {100'000}, values).Write(folder / "m")));
+  EXPECT_NEAR(Must(ComputeStatistics(model->stored(), TensorAt(0))).figures.value().p50, 1e-6,
+              1e-8);
+}
+
 }  // namespace
 }  // namespace ckptscope::test

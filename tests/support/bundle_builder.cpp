@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <bundle.pb.h>
+#include <gtest/gtest.h>
 #include <leveldb/env.h>
 #include <leveldb/table_builder.h>
 
@@ -64,7 +65,7 @@ BundleBuilder& BundleBuilder::AddStrings(const std::string& key, const Shape& sh
 BundleBuilder& BundleBuilder::AddSlice(const std::string& key, const Shape& shape, const Box& box,
                                        const std::vector<float>& values, int shard) {
   wire::BundleEntry whole = EntryOf(DType::kFloat32, shape);
-  if (entries_.contains(key)) whole.ParseFromString(entries_[key]);
+  EXPECT_TRUE(!entries_.contains(key) || whole.ParseFromString(entries_[key]));
   wire::Slice& slice = *whole.add_slices();
   for (const Extent& extent : box) {
     wire::Slice::Extent& stored = *slice.add_extents();

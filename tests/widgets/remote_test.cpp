@@ -104,7 +104,7 @@ TEST_F(Remote, ALostServerIsNotDamage) {
   openUrl(serve() + "/large");
   stopServer();
   push("Download and Scan");
-  EXPECT_THAT(visibleText(), HasSubstr("Couldn't connect"));
+  EXPECT_THAT(visibleText(), HasSubstr("t connect to server (tried 1 time)"));
   EXPECT_FALSE(session.statistics().isComplete());
   EXPECT_TRUE(shownButton("Download and Scan").isEnabled());
 }

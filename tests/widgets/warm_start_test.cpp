@@ -59,8 +59,10 @@ class WarmStart : public WindowDriver {
 
   void drag(const char* from, const char* to) {
     const std::unique_ptr<QMimeData> data(source().model()->mimeData({source().indexOf(from)}));
+    target().scrollTo(target().indexOf(to));
     const QPoint place = target().visualRect(target().indexOf(to)).center();
     QDragEnterEvent enter(place, Qt::CopyAction, data.get(), Qt::LeftButton, {});
+    ASSERT_TRUE(target().viewport()->rect().contains(place));
     QDropEvent drop(place, Qt::CopyAction, data.get(), Qt::LeftButton, {});
     QCoreApplication::sendEvent(target().viewport(), &enter);
     QCoreApplication::sendEvent(target().viewport(), &drop);

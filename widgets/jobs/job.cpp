@@ -26,6 +26,12 @@ void JobRunner::interruptAll() {
   }
 }
 
+void JobRunner::release(std::shared_ptr<const void> object) {
+  // Qt may copy the function, so the copies share the one reference.
+  m_threads.start(
+      [last = std::make_shared<std::shared_ptr<const void>>(std::move(object))] { last->reset(); });
+}
+
 Job::Job(JobRunner& runner, QString label) : m_runner(runner), m_label(std::move(label)) {}
 
 Job::~Job() { stop(); }

@@ -36,6 +36,8 @@ class JobRunner : public QObject {
   void setMaxThreadCount(int count) { m_threads.setMaxThreadCount(count); }
   // Blocks until every result is ready to be delivered. The window never does this.
   void waitForThreads() { m_threads.waitForDone(); }
+  // Drops the reference on another thread, in case it is the last to something large.
+  void release(std::shared_ptr<const void> object);
   // Stops all labelled jobs, as the Cancel button does.
   void interruptAll();
 

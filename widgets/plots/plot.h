@@ -25,7 +25,7 @@ class Plot : public Figure {
 
   Interval view(Qt::Orientation orientation) const;
   bool isZoomed() const;
-  QAction* resetZoomAction() const { return m_resetZoom; }
+
   // The actions that get a button above the plot.
   QList<QAction*> toolActions() const { return {m_resetZoom, fillAction(), exportAction()}; }
 

@@ -173,11 +173,13 @@ bool Session::accept(Attempt attempt) {
 }
 
 void Session::setDocument(DocumentPtr document) {
-  m_document = std::move(document);
+  DocumentPtr old = std::exchange(m_document, std::move(document));
   m_statistics.setDocument(m_document);
   m_findings.setModel(m_document ? m_document->model : nullptr);
   matchView();
   Q_EMIT documentChanged();
+  // Freeing 100,000 variables here would stall the window.
+  if (old) m_runner.release(std::move(old));
 }
 
 void Session::setLocation(Location location) {

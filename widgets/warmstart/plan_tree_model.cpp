@@ -22,8 +22,7 @@ QString conflictText(const Mapping& mapping, size_t item) {
           .arg(mapping.loads[item].origin ? shapeText(mapping.ConvertedOriginOf(item).shape)
                                           : u"none"_s);
     case Conflict::kDType:
-      return PlanTreeModel::tr("source is %1")
-          .arg(displayText(DTypeName(mapping.OriginOf(item).dtype)));
+      return PlanTreeModel::tr("source is %1").arg(displayText(mapping.OriginOf(item).TypeName()));
     case Conflict::kMissing:
       return PlanTreeModel::tr("not in the source");
     case Conflict::kVocabulary:
@@ -189,7 +188,7 @@ QString PlanTreeModel::stateOfTarget(size_t item) const {
     return hasSeveral ? tr("%1 from source %2").arg(text).arg(load.source + 1) : text;
   const QString source = hasSeveral ? u"%1: "_s.arg(load.source + 1) : QString();
   // The band shows where it comes from, and the column has room only for what happens to it.
-  if (load.conversion) return text;
+  if (load.conversion || (!hasSeveral && mapping.plan.Has(Rule::Action::kAutoMatch))) return text;
   if (load.evidence != PairedBy::kKey && load.evidence != PairedBy::kPosition)
     return tr("%1 from %2%3").arg(text, source, displayText(origin));
   // The column is narrow, and only the layer's number differs. The tooltip has the whole name.

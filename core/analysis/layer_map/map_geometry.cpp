@@ -74,6 +74,10 @@ class MapPlacer {
   void AddStack(const LayerLayout::Stack& stack) {
     constexpr double kNarrowestCell = 3;
     double margin = font_.width_of(stack.title) * 1.15;  // The title is bold.
+    const double number_width = font_.width_of(stack.columns.back()) + (line_ / 3);
+    // The number of a narrow first column reaches towards the title.
+    if (static_cast<double>(stack.columns.size()) * number_width > width_)
+      margin += number_width / 2;
     std::vector<double> row_tops = {line_};
     for (const LayerLayout::Row& row : stack.rows) {
       margin = std::max(margin, font_.width_of(row.label));
@@ -95,7 +99,7 @@ class MapPlacer {
           geometry_.height + (band * band_height) + row_tops[cell.row] + (cell.lane * lane),
           cell_width, lane};
     }
-    const double number_width = font_.width_of(stack.columns.back()) + (line_ / 3);
+
     const int label_every = static_cast<int>(std::ceil(number_width / cell_width));
     for (int first = 0; first < columns; first += in_band) {
       const double top = geometry_.height;

@@ -130,9 +130,12 @@ std::optional<Frame> BetterFrame(DType dtype, const Frame& frame, const Distribu
   const double largest = std::max(-moments.min, moments.max);
   const double scaled = largest * frame.moment_scale;
   const bool are_squares_in_range = largest == 0 || (scaled > 1e-120 && scaled < 1e120);
-  if (are_bins_narrow && are_squares_in_range) return std::nullopt;
-  return FrameFor(dtype, found.BucketAt(0.01).low, found.Quantile(0.5), found.BucketAt(0.99).high,
-                  largest);
+  const Frame fitting = FrameFor(dtype, found.BucketAt(0.01).low, found.Quantile(0.5),
+                                 found.BucketAt(0.99).high, largest);
+  // The sample may be narrow where the whole is not, and its pivot would blur the small values.
+  const bool has_needless_pivot = frame.pivot != 0 && fitting.pivot == 0;
+  if (are_bins_narrow && are_squares_in_range && !has_needless_pivot) return std::nullopt;
+  return fitting;
 }
 
 double ScaleFor(double magnitude) {

@@ -39,8 +39,9 @@ void Count(std::span<const std::byte> elements, uint32_t* table) {
 
 void MergeCounts(CodeCounts& into, const CodeCounts& more) {
   if (more.empty()) return;
-  CodeCounts merged;
-  merged.reserve(into.size() + more.size());
+  // Most codes are in both, so a result with room for all would be half empty.
+  thread_local CodeCounts merged;
+  merged.clear();
   auto old = into.begin();
   for (CodeCount added : more) {
     for (; old != into.end() && old->code < added.code; ++old) merged.push_back(*old);
@@ -48,7 +49,7 @@ void MergeCounts(CodeCounts& into, const CodeCounts& more) {
     merged.push_back(added);
   }
   merged.insert(merged.end(), old, into.end());
-  into = std::move(merged);
+  into = merged;
 }
 
 CodeCounter::~CodeCounter() { Take(); }

@@ -72,6 +72,20 @@ std::string DescribeEvidence(const Onset& onset, const std::optional<BlowUp>& bl
              : fmt::format("{} are bad, likely from {}", Counted(others + 1, "layer"), path);
 }
 
+// Keras stores the learning rate as a variable.
+std::string DescribeLearningRateLeap(const Snapshot& healthy, const Snapshot& bad) {
+  constexpr double kLeap = 10;
+  for (const Trace& before : healthy.traces) {
+    const Trace* now = before.count == 1 && before.path.ends_with("learning_rate")
+                           ? bad.Find(before.path)
+                           : nullptr;
+    if (now != nullptr && before.l2 > 0 && now->l2 >= kLeap * before.l2)
+      return fmt::format("The learning rate then rose from {} to {}.", FormatRounded(before.l2),
+                         FormatRounded(now->l2));
+  }
+  return "";
+}
+
 }  // namespace
 
 ScopeFigures FiguresOf(const Snapshot& snapshot, std::string_view scope) {
@@ -141,6 +155,10 @@ RunVerdict VerdictOf(const History& history) {
                                                         name_of(*onset->last_healthy))
                                           : "No earlier save is left to go back to.");
     if (onset->last_healthy) {
+      if (std::string leap = DescribeLearningRateLeap(*history.snapshots[*onset->last_healthy],
+                                                      *history.snapshots[onset->snapshot]);
+          !leap.empty())
+        details.push_back(std::move(leap));
       const std::vector<Trace>& traces = history.snapshots[*onset->last_healthy]->traces;
       const auto outlier = std::ranges::find_if(
           traces, [](const Trace& trace) { return trace.sibling_ratio >= kOutlierRatio; });

@@ -17,7 +17,7 @@ struct Lane {
   Difference difference;
   Checksum crc;
 
-  void Merge(const Lane& next) {
+  void Merge(Lane next) {
     is_sound = is_sound && next.is_sound;
     gathered.Merge(next.gathered);
     difference.Add(next.difference);
@@ -27,8 +27,10 @@ struct Lane {
 
 class LockstepReader {
  public:
-  LockstepReader(std::span<const TensorHandle> series, bool first_is_known, const Work& work)
+  LockstepReader(std::span<const TensorHandle> series, bool first_is_known, size_t segments_at_once,
+                 const Work& work)
       : series_(series),
+        segments_at_once_(segments_at_once),
         info_(series.front().info()),
         work_(work),
         measurements_(series.size()),
@@ -59,15 +61,17 @@ class LockstepReader {
   absl::Status ReadSlice(size_t slice) {
     const int64_t segment = kSegmentBytes / WidthOf(info_.dtype);
     const int64_t count = ElementCount(info_.slices[slice]);
-    CKPT_RETURN_IF_ERROR(
-        ParallelReduce(CeilDivide(count, segment), [&](size_t number) -> absl::StatusOr<MergeStep> {
+    CKPT_RETURN_IF_ERROR(ParallelReduce(
+        CeilDivide(count, segment),
+        [&](size_t number) -> absl::StatusOr<MergeStep> {
           const int64_t first = static_cast<int64_t>(number) * segment;
           CKPT_ASSIGN_OR_RETURN(std::vector<Lane> parts,
                                 ReadSegment(slice, {first, std::min(segment, count - first)}));
-          return [this, parts = std::move(parts)] {
-            for (size_t i = 0; i < parts.size(); ++i) lanes_[i].Merge(parts[i]);
+          return [this, parts = std::move(parts)]() mutable {
+            for (size_t i = 0; i < parts.size(); ++i) lanes_[i].Merge(std::move(parts[i]));
           };
-        }));
+        },
+        segments_at_once_));
     for (size_t i = 0; i < lanes_.size(); ++i) {
       const auto& [checkpoint, id] = series_[i];
       if (!checkpoint->VerifyChecksum({id, slice}, std::exchange(lanes_[i].crc, {})).ok())
@@ -104,6 +108,7 @@ class LockstepReader {
   }
 
   std::span<const TensorHandle> series_;
+  size_t segments_at_once_;
   const TensorInfo& info_;
   const Work& work_;
   std::vector<std::optional<Measurement>> measurements_;
@@ -126,8 +131,9 @@ bool CanReadInLockstep(const TensorHandle& a, const TensorHandle& b) {
 }
 
 absl::StatusOr<std::vector<SeriesStep>> ReadInLockstep(std::span<const TensorHandle> series,
-                                                       bool first_is_known, const Work& work) {
-  return LockstepReader(series, first_is_known, work).Read();
+                                                       bool first_is_known, size_t segments_at_once,
+                                                       const Work& work) {
+  return LockstepReader(series, first_is_known, segments_at_once, work).Read();
 }
 
 }  // namespace ckptscope

@@ -19,6 +19,7 @@ bool CanReadInLockstep(const TensorHandle& a, const TensorHandle& b);
 // tensor serves only for the difference. Progress advances by the bytes of the others. Fails only
 // when cancelled.
 absl::StatusOr<std::vector<SeriesStep>> ReadInLockstep(std::span<const TensorHandle> series,
-                                                       bool first_is_known, const Work& work);
+                                                       bool first_is_known, size_t segments_at_once,
+                                                       const Work& work);
 
 }  // namespace ckptscope

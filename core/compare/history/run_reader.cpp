@@ -18,6 +18,20 @@ absl::StatusOr<InventoryPtr> OpenWhole(const Save& save) {
   return std::make_shared<const Inventory>(std::move(model), Inventory::Coverage::kEveryKey);
 }
 
+// Such a checkpoint keeps what it has unpacked, in memory or in a temporary file.
+bool UnpacksValues(const Checkpoint& checkpoint) {
+  constexpr int64_t kSmallTensor = 64 << 10;
+  for (size_t i = 0; i < checkpoint.tensors().size(); ++i) {
+    const TensorInfo& info = checkpoint.tensors()[i];
+    if (info.bytes <= kSmallTensor || !IsNumeric(info.dtype) || info.slices.empty()) continue;
+    for (const auto& [home, id] : checkpoint.OriginsOf(TensorAt(i))) {
+      const File* file = home->PlaceOf({id}).file;
+      if (file == nullptr || file->is_compressed()) return true;
+    }
+  }
+  return false;
+}
+
 // The versions of one tensor in consecutive saves, without those that repeat the one before.
 struct Series {
   std::vector<TensorHandle> tensors;
@@ -97,17 +111,17 @@ SaveReading RunReader::Take(const Save& save, const Save* before, const Work& wo
 
 void RunReader::OpenGroup(const Save& first, const Save* before) {
   // An open tensor takes about a kilobyte, and every file of the group is open.
-  constexpr size_t kMostTensors = 200'000;
+  constexpr size_t kMostTensors = 64'000;
   constexpr size_t kMostFiles = 512;
-  // Each thread holds a downloaded piece of each save.
-  constexpr size_t kMostRemotePieces = 16;
-  const size_t largest = first.address.is_remote()
-                             ? std::min(largest_group_, kMostRemotePieces / ThreadCount())
-                             : largest_group_;
+  // The downloads ahead hold two segments of each of so many saves.
+  constexpr size_t kMostRemoteSaves = 8;
+  const size_t largest =
+      first.address.is_remote() ? std::min(largest_group_, kMostRemoteSaves) : largest_group_;
   ahead_.clear();
   InventoryPtr previous = before != nullptr ? OpenWhole(*before).value_or(nullptr) : nullptr;
   size_t tensors = 0;
   size_t files = 0;
+  bool unpacks = false;
   const auto open = [&](const Save& save) {
     // The stamp comes first, so that a change during the read makes it stale.
     SaveReading& reading =
@@ -117,11 +131,12 @@ void RunReader::OpenGroup(const Save& first, const Save* before) {
     reading.steps.resize(previous->size());
     tensors += previous->size();
     files += save.files.size();
+    unpacks = UnpacksValues(previous->model().stored());
   };
   open(first);
   const size_t position = std::ranges::find(run_, first) - run_.begin();
   for (const Save& save : run_.subspan(std::min(position + 1, run_.size()))) {
-    if (ahead_.size() >= largest || tensors >= kMostTensors || files >= kMostFiles ||
+    if (ahead_.size() >= largest || tensors >= kMostTensors || files >= kMostFiles || unpacks ||
         (is_needed_ && !is_needed_(save)))
       break;
     open(save);
@@ -137,14 +152,21 @@ void RunReader::ReadGroup(const Work& work) {
       work.Expect(result != nullptr ? series.tensors.front().info().bytes : 0);
   }
   const auto plan = order.Plan();
-  ParallelFor(all.size(), [&](size_t number) {
-    const auto& [tensors, results, last_identity] = all[number];
-    if (!work.CheckNotCancelled().ok()) return;
-    const auto steps = ReadInLockstep(tensors, results.front() == nullptr, work);
-    for (size_t i = 0; steps.ok() && i < results.size(); ++i) {
-      if (results[i] != nullptr) *results[i] = (*steps)[i];
+  // A segment under way holds counts for each save, and of a remote run also a piece of each.
+  const size_t at_once = ahead_.front().address.is_remote() ? 2 : ThreadCount() + 1;
+  const auto read = [&](size_t number) -> absl::StatusOr<MergeStep> {
+    const Series& series = all[number];
+    CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
+    CKPT_ASSIGN_OR_RETURN(
+        const std::vector<SeriesStep> steps,
+        ReadInLockstep(series.tensors, series.results.front() == nullptr, at_once, work));
+    for (size_t i = 0; i < steps.size(); ++i) {
+      if (series.results[i] != nullptr) *series.results[i] = steps[i];
     }
-  });
+    return [] {};
+  };
+  // It fails only when cancelled.
+  ParallelReduce(all.size(), read, ahead_.front().address.is_remote() ? at_once : 0).IgnoreError();
 }
 
 }  // namespace ckptscope

@@ -91,8 +91,8 @@ std::vector<PlainValue> MetadataFor(const TensorFile& contents) {
   if (contents.pattern != nullptr) return contents.pattern->metadata();
   if (&original.format() == &SafetensorsFormat()) return original.stored().metadata();
   // Older releases of transformers ask whose names and layouts these are.
-  return original.format().open_side_file != nullptr ? std::vector<PlainValue>{{"format", "pt"}}
-                                                     : std::vector<PlainValue>();
+  if (original.format().open_side_file != nullptr) return {{"format", "pt"}};
+  return {};
 }
 
 }  // namespace

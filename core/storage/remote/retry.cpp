@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/base/process.h"
+#include "core/base/text.h"
 #include "core/storage/storage.h"
 
 namespace ckptscope {
@@ -30,7 +31,7 @@ absl::Status WithRetries(const std::stop_token& stop, absl::FunctionRef<Attempt(
     if (last.made_progress) tries = 0;
     if (tries >= most_tries)
       return absl::UnavailableError(
-          fmt::format("{} (tried {} times)", MessageOf(last.status), tries));
+          fmt::format("{} (tried {})", MessageOf(last.status), Counted(tries, "time")));
     const Seconds wait = last.wait ? *last.wait
                                    : kFirstWait * std::exp2(tries - 1) *
                                          std::uniform_real_distribution(0.75, 1.25)(random);

@@ -174,8 +174,10 @@ void AddConflictNotices(const Mapping& mapping, const Work& work, std::vector<No
   if (conflicts == 0 || notices.size() - start < 3) return;
   Notice all{"conflicts", Severity::kError,
              fmt::format("{} are in conflict.", Counted(conflicts, "variable"))};
-  if (!suggests && !mapping.plan.Has(Action::kAutoMatch))
+  if (!suggests && !mapping.plan.Has(Action::kAutoMatch)) {
     all.message += " The two frameworks name their variables differently, so try Auto-match.";
+    all.remedies.push_back(AddRules("Auto-match", {{Action::kAutoMatch}}));
+  }
   if (renames.size() > 1) {
     std::string title = renames.size() == 2 ? "Accept both renames"
                                             : fmt::format("Accept all {} renames",

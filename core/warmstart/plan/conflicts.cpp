@@ -39,7 +39,7 @@ ConflictReason CheckStored(const Side& source, size_t origin, const TensorInfo& 
     if (const absl::Status& problem = stored.tensor(tensor).problem; !problem.ok())
       return std::pair(Conflict::kUnreadable, MessageOf(problem));
   }
-  const TensorInfo& info = source.ValuesOf(origin).info();
+  const TensorInfo& info = stored.tensor(source[origin].tensor);
   if (info.StoredElementCount() == ElementCount(info.shape) || info.slices == layout.slices)
     return std::nullopt;
   return std::pair(Conflict::kMissing,
