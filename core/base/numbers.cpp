@@ -37,7 +37,11 @@ std::string FormatExact(double value) {
 }
 
 std::string FormatExact(float value) {
-  return std::isfinite(value) ? fmt::to_string(value) : FormatNonFinite(value);
+  if (!std::isfinite(value)) return FormatNonFinite(value);
+  std::string text = fmt::to_string(value);
+  // From 1e7 on, fmt 11 writes a float with an exponent. The same digits as a double get none.
+  double same = 0;
+  return std::abs(value) >= 1e7 && absl::SimpleAtod(text, &same) ? fmt::to_string(same) : text;
 }
 
 std::string FormatCount(int64_t count) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <google/protobuf/util/json_util.h>
 
@@ -36,8 +37,10 @@ absl::Status ParseVersioned(const std::string& text, const JsonKind& kind,
   const std::string why(parsed.message());
   const size_t first = why.find('\n');
   const size_t last = why.rfind('\n');
+  std::string cause = why.substr(0, first);
+  absl::RemoveExtraAsciiWhitespace(&cause);
   return absl::InvalidArgumentError(fmt::format(
-      "it cannot be read as a {}: {}{}", kind.title, why.substr(0, first),
+      "it cannot be read as a {}: {}{}", kind.title, cause,
       first < last ? " See near " + Quoted(why.substr(first + 1, last - first - 1)) : ""));
 }
 

@@ -80,6 +80,14 @@ TEST_F(EditOtherFormats, ACopyListsAndReadsLikeItsOriginal) {
   }
 }
 
+TEST_F(EditOtherFormats, SaysWhenATensorFlowCopyTakesOverTheFolder) {
+  Succeeds(loop, "elsewhere", {"--format", "tensorflow"});
+  EXPECT_THAT(notes, Not(HasSubstr("The folder now opens")));
+  fs::copy_file(loop, folder / "run.pt");
+  Succeeds(folder / "run.pt", "beside", {"--format", "tensorflow"});
+  EXPECT_THAT(notes, HasSubstr("The folder now opens as this TensorFlow checkpoint"));
+}
+
 TEST_F(EditOtherFormats, DroppingAWeightTakesItOutOfItsOptimizerAndSaysThatItsSlotsAreGuessed) {
   Succeeds(loop, "out.pt", {"--drop", "zeta.weight"});
   EXPECT_THAT(notes, HasSubstr("guessed from their order and shapes"));

@@ -54,7 +54,9 @@ TEST(Recipes, SayWhatIsWrongWithThem) {
   const auto refusal = [](const char* text) { return ParseRecipe(text, "/").status(); };
   EXPECT_THAT(refusal(R"({"recipe_version": 3, "later": 1})"), FailsWith("use a newer one"));
   EXPECT_THAT(refusal(R"({"warm_start_plan_version": 1})"), FailsWith("not a recipe"));
-  EXPECT_THAT(refusal(R"({"recipe_version": 1, "steps": [oops]})"), FailsWith("oops"));
+  // Protobuf 3 quotes the place, and later versions give its line and column.
+  EXPECT_THAT(refusal(R"({"recipe_version": 1, "steps": [oops]})"),
+              testing::AnyOf(FailsWith("oops"), FailsWith("near 1:33")));
   EXPECT_THAT(refusal(R"({"recipe_version": 1, "steps": [{"action": "dorp"}]})"),
               FailsWith("step 1: \"dorp\""));
   // A misspelt subject would otherwise mean everything.

@@ -74,6 +74,13 @@ def shortened(text):
     return [*lines[:MOST_LINES], f"[{len(lines) - MOST_LINES} more lines: {digest(rest.encode())}]"]
 
 
+def values_in(ckpt, file):
+    """Each version of libhdf5 lays a file out in its own way."""
+    arrays = file.with_name("values.safetensors")
+    subprocess.run([ckpt, "export", file, "-o", arrays], check=True, capture_output=True)
+    return arrays.read_bytes()
+
+
 def transcript(ckpt, root, words):
     with tempfile.TemporaryDirectory() as out:
 
@@ -89,6 +96,8 @@ def transcript(ckpt, root, words):
         for file in sorted(file for file in Path(out).rglob("*") if file.is_file()):
             # A report holds rounded figures, and colours that follow from them.
             data = b"" if file.suffix == ".html" else portable(file.read_bytes())
+            if data.startswith(b"\x89HDF"):
+                data = values_in(ckpt, file)
             lines.append(f"> {file.relative_to(out)} {digest(data)}")
     return lines
 

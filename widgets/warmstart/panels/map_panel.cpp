@@ -109,6 +109,8 @@ void MapPanel::showPreview() {
   const size_t source = m_document.currentSource();
   m_blocks->setEnabled(m_shown && source < m_shown->sources.size() &&
                        !m_shown->sources[source].blockMappings.empty());
+  // A disabled menu would stay open and take no keys.
+  if (!m_blocks->isEnabled()) m_blocks->menu()->close();
   m_hint->setText(
       loadsAllByDefault(m_document.plan())
           ? tr("Drag over cells or block numbers, or click a row's name, to load only those.")
