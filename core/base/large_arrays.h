@@ -15,7 +15,7 @@ void ReserveLarge(auto& array, size_t count) {
 }
 
 template <typename T>
-std::vector<T> LargeVector(size_t count, T value = {}) {
+std::vector<T> LargeVector(size_t count, const T& value = {}) {
   std::vector<T> array;
   ReserveLarge(array, count);
   array.resize(count, value);

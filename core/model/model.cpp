@@ -140,7 +140,7 @@ Join Model::ValuesOf(VariableId id, std::string key) const {
 
 std::optional<VariableId> Model::FindSlot(VariableId weight, std::string_view slot) const {
   const auto& slots = variable(weight).slots;
-  const auto found =
+  const VariableId* found =
       std::ranges::find_if(slots, [&](VariableId id) { return meaning(id).slot == slot; });
   return found != slots.end() ? std::optional(*found) : std::nullopt;
 }

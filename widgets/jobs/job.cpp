@@ -28,8 +28,9 @@ void JobRunner::interruptAll() {
 
 void JobRunner::release(std::shared_ptr<const void> object) {
   // Qt may copy the function, so the copies share the one reference.
-  m_threads.start(
-      [last = std::make_shared<std::shared_ptr<const void>>(std::move(object))] { last->reset(); });
+  m_threads.start([last = std::make_shared<std::shared_ptr<const void>>(std::move(object))] {
+    *last = nullptr;
+  });
 }
 
 Job::Job(JobRunner& runner, QString label) : m_runner(runner), m_label(std::move(label)) {}

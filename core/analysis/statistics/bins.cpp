@@ -24,7 +24,7 @@ absl::StatusOr<std::vector<double>> SampleFiniteValues(const Checkpoint& checkpo
   constexpr size_t kStride = 17;
   const TensorInfo& info = checkpoint.tensor(tensor);
   const auto count_of = [](const Box& slice) { return ElementCount(slice); };
-  const auto slice = std::ranges::max_element(info.slices, {}, count_of);
+  const Box* slice = std::ranges::max_element(info.slices, {}, count_of);
   std::vector<double> values(std::min(kMostRead, count_of(*slice)));
   ScratchBytes elements(values.size() * WidthOf(info.dtype));
   CKPT_RETURN_IF_ERROR(checkpoint.ReadElements(

@@ -23,6 +23,7 @@ size_t CodeAt(const std::byte* elements, size_t index) {
 }
 
 template <typename Element>
+// NOLINTNEXTLINE(readability-non-const-parameter): it is written.
 void Count(std::span<const std::byte> elements, uint32_t* table) {
   const size_t count = elements.size() / sizeof(Element);
   const std::byte* data = elements.data();

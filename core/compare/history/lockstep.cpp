@@ -17,7 +17,7 @@ struct Lane {
   Difference difference;
   Checksum crc;
 
-  void Merge(Lane next) {
+  void Merge(const Lane& next) {
     is_sound = is_sound && next.is_sound;
     gathered.Merge(next.gathered);
     difference.Add(next.difference);
@@ -67,8 +67,8 @@ class LockstepReader {
           const int64_t first = static_cast<int64_t>(number) * segment;
           CKPT_ASSIGN_OR_RETURN(std::vector<Lane> parts,
                                 ReadSegment(slice, {first, std::min(segment, count - first)}));
-          return [this, parts = std::move(parts)]() mutable {
-            for (size_t i = 0; i < parts.size(); ++i) lanes_[i].Merge(std::move(parts[i]));
+          return [this, parts = std::move(parts)] {
+            for (size_t i = 0; i < parts.size(); ++i) lanes_[i].Merge(parts[i]);
           };
         },
         segments_at_once_));

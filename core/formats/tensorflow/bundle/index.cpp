@@ -9,6 +9,7 @@
 #include "core/base/large_arrays.h"
 #include "core/base/numbers.h"
 #include "core/base/parallel.h"
+#include "core/base/platform.h"
 #include "core/base/text.h"
 #include "core/formats/tensorflow/files/wire_shapes.h"
 #include "core/tensor/slice_index.h"
@@ -137,6 +138,8 @@ class IndexReader {
             Append(*block);
           };
         }));
+    // The blocks leave megabytes unused in the heap of each thread.
+    if (constexpr size_t kManyBlocks = 8; file_.block_count() > kManyBlocks) ReleaseFreedMemory();
     const Listing& listing = index_.listing;
     if (listing.tensors.empty() && !listing.is_complete) return listing.problems.front();
     if (!index_.shard_count && listing.is_complete) {
