@@ -29,7 +29,6 @@ press() { xdotool key --delay 500 "$@"; }
 
 enter() { xdotool type "$1" && sleep 0.5 && press Return; }
 
-
 take() {
   sleep 1
   import -window root -strip "$root/docs/images/$1.png"
@@ -62,6 +61,7 @@ start transformer --page history
 take history
 
 start transformer --page warm-start --with new_task
+xdotool mousemove 781 82 click 1 mousemove 1279 799 # Auto-match
 take warm-start
 
 start transformer --select pooler
