@@ -61,7 +61,7 @@ start transformer --page history
 take history
 
 start transformer --page warm-start --with new_task
-xdotool mousemove 781 82 click 1 mousemove 1279 799 # Auto-match
+xdotool mousemove 679 640 click 1 sleep 1 mousemove 1279 799 # Accept the rename
 take warm-start
 
 start transformer --select pooler
