@@ -10,7 +10,6 @@ build=$1
 out=$2
 version=$("$build/bin/ckpt" --version | cut -d' ' -f2)
 platform=linux-$(uname -m)
-read -ra pythons <<<"${CKPTSCOPE_WHEELS-3.11 3.12 3.13}"
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
@@ -78,12 +77,12 @@ make_debian_packages() {
   mv "$stage"/debian/*.deb "$out"
 }
 
-# make_wheel PYTHON_VERSION: all share a build folder, so the core is compiled once.
+# make_wheel PYTHON_VERSION
 make_wheel() {
   wheel_env "$1"
   local programs=$cache/wheel-$1/bin
-  CXX=${CXX:-c++} "$programs/python" -m pip wheel --quiet --no-index --no-build-isolation --no-deps \
-    --config-settings build-dir="$root/build/wheel-${pythons[0]}" \
+  "$programs/python" -m pip wheel --quiet --no-index --no-build-isolation --no-deps \
+    --config-settings build-dir="$root/build/wheel-$1" \
     --config-settings cmake.define.CKPTSCOPE_WERROR="${CKPTSCOPE_WERROR:-OFF}" \
     --wheel-dir "$stage/wheel-$1" "$root"
   PATH=$programs:$PATH auditwheel repair --wheel-dir "$out" "$stage/wheel-$1"/*.whl 2>"$stage/log" ||
@@ -95,5 +94,6 @@ mkdir -p "$out"
 make_archive
 make_single_file
 make_debian_packages
-for python in "${pythons[@]}"; do make_wheel "$python"; done
+# Those of Debian 12 and 13. Each compiles the core again.
+for python in ${CKPTSCOPE_WHEELS-3.11 3.13}; do make_wheel "$python"; done
 (cd "$out" && sha256sum -- * >"$stage/sums" && mv "$stage/sums" SHA256SUMS && ls -sh1)

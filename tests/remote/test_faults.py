@@ -18,7 +18,7 @@ class Costs(Isolated):
         url = f"{web.url}/large"
         self.ckpt("cat", url, "embedding/item", "--slice", "300000:300002")
         self.assertLess(web.counts.bytes, MIB)
-        web.reset(Options(delay=100))
+        web.reset(Options(delay=500))
         self.ckpt("stats", url)
         self.assertLess(web.counts.bytes, 76 * MIB)
         self.assertLess(web.counts.requests, 30)

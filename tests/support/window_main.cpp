@@ -19,8 +19,9 @@ int main(int argc, char** argv) {
                    [](const absl::Status& why) { ADD_FAILURE() << why; });
   // Qt reports a broken model, layout or connection only as a warning.
   qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& message) {
-    const bool isAboutPlatform =
-        message.startsWith(u"This plugin does not support") || message.contains(u"XDG_RUNTIME_DIR");
+    const bool isAboutPlatform = message.startsWith(u"This plugin does not support") ||
+                                 message.contains(u"XDG_RUNTIME_DIR") ||
+                                 message.contains(u"OpenType support missing");
     if (type != QtDebugMsg && type != QtInfoMsg && !isAboutPlatform)
       ADD_FAILURE() << message.toStdString();
   });
