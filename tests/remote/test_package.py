@@ -78,6 +78,8 @@ class Package(Isolated):
             )
 
     def test_ctrl_c_ends_a_stalled_read_and_the_checkpoint_still_works(self):
+        # A shell starts its background jobs with this signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         local = ckptscope.open(self.large_save())
         self.set(CKPT_REMOTE_TIMEOUT=600)
         web = self.serve()
