@@ -6,6 +6,7 @@ set(package ${PROJECT_BINARY_DIR}/python/ckptscope)
 Python3_add_library(ckptscope_python MODULE WITH_SOABI extension.cpp)
 ckptscope_configure(ckptscope_python)
 target_link_libraries(ckptscope_python PRIVATE ckptscope_cli pybind11::headers)
+target_compile_definitions(ckptscope_python PRIVATE CKPTSCOPE_VERSION="${PROJECT_VERSION}")
 # TensorFlow and PyTorch bring their own protobuf and Abseil, which must not meet ours.
 target_link_options(ckptscope_python PRIVATE LINKER:--exclude-libs,ALL)
 # A conda Python has its own OpenSSL. A RUNPATH would hide half of it from us, and the halves must match.

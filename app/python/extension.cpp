@@ -164,6 +164,7 @@ class OpenModel {
 PYBIND11_MODULE(_core, module) {
   UseFormats(AllFormats());
   py::register_exception<Failure>(module, "Error").attr("__module__") = "ckptscope";
+  module.attr("version") = CKPTSCOPE_VERSION;
   module.def("run", RunCommand);
   module.def("write_file", WriteFile);
   py::class_<OpenModel>(module, "Model")

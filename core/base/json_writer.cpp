@@ -1,12 +1,12 @@
 #include "core/base/json_writer.h"
 
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <stdexcept>
 #include <utility>
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include "core/base/rapidjson.h"
@@ -82,11 +82,7 @@ JsonWriter& JsonWriter::EndArray() {
 
 JsonWriter& JsonWriter::String(std::string_view bytes) {
   if (IsPlainInJson(bytes)) {
-    // RapidJSON copies a byte at a time, which would add a tenth to the time of a long listing.
-    state_->writer.RawValue("", 0, rapidjson::kStringType);
-    char* quoted = state_->pending.Push(bytes.size() + 2);
-    bytes.copy(quoted + 1, bytes.size());
-    quoted[0] = quoted[bytes.size() + 1] = '"';
+    bytes.copy(RoomForPlainString(bytes.size()), bytes.size());
     return Written();
   }
   const std::string valid = ValidUtf8(bytes);
@@ -102,7 +98,7 @@ JsonWriter& JsonWriter::String(std::string_view bytes) {
 JsonWriter& JsonWriter::Number(double value) {
   if (!std::isfinite(value)) return Null();
   std::array<char, 32> digits{};
-  return Literal({digits.begin(), std::to_chars(digits.begin(), digits.end(), value).ptr});
+  return Literal({digits.begin(), fmt::format_to(digits.begin(), FMT_COMPILE("{}"), value)});
 }
 
 JsonWriter& JsonWriter::Integer(int64_t value) {
@@ -121,6 +117,14 @@ JsonWriter& JsonWriter::Literal(std::string_view json) {
   state_->writer.RawValue("", 0, rapidjson::kNullType);
   json.copy(state_->pending.Push(json.size()), json.size());
   return Written();
+}
+
+// RapidJSON copies a byte at a time, which would add a tenth to the time of a long listing.
+char* JsonWriter::RoomForPlainString(size_t size) {
+  state_->writer.RawValue("", 0, rapidjson::kStringType);
+  char* quoted = state_->pending.Push(size + 2);
+  quoted[0] = quoted[size + 1] = '"';
+  return quoted + 1;
 }
 
 JsonWriter& JsonWriter::Written() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <span>
@@ -27,6 +28,12 @@ class JsonWriter {
 
   // In keys and strings, a byte that is not UTF-8 becomes the four characters \xNN.
   JsonWriter& Key(std::string_view bytes) { return String(bytes); }
+  // A key that is written in the code needs no escapes.
+  template <size_t kSize>
+  JsonWriter& Key(const char (&literal)[kSize]) {  // NOLINT(*-c-arrays)
+    std::memcpy(RoomForPlainString(kSize - 1), &literal[0], kSize - 1);
+    return *this;
+  }
   JsonWriter& String(std::string_view bytes);
   // Null if it is not finite.
   JsonWriter& Number(double value);
@@ -40,6 +47,7 @@ class JsonWriter {
  private:
   struct State;
 
+  char* RoomForPlainString(size_t size);
   JsonWriter& Written();
 
   TextSink sink_;

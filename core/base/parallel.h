@@ -26,12 +26,19 @@ void SetThreadCount(int count);
 // thrown again on the caller's.
 void ParallelFor(size_t count, absl::FunctionRef<void(size_t)> body);
 
+constexpr size_t kItemsInBatch = 4096;
+
 // For items that are too quick to be handed out one at a time.
-void ParallelForMany(size_t count, auto body) {
-  constexpr size_t kBatch = 4096;
-  ParallelFor((count + kBatch - 1) / kBatch, [&](size_t batch) {
-    for (size_t i = batch * kBatch; i < std::min(count, (batch + 1) * kBatch); ++i) body(i);
+void ParallelForMany(size_t count, auto body, size_t batch_size = kItemsInBatch) {
+  ParallelFor((count + batch_size - 1) / batch_size, [&](size_t batch) {
+    const size_t end = std::min(count, (batch + 1) * batch_size);
+    for (size_t i = batch * batch_size; i < end; ++i) body(i);
   });
+}
+
+// Runs two independent jobs at once.
+inline void InParallel(absl::FunctionRef<void()> first, absl::FunctionRef<void()> second) {
+  ParallelFor(2, [&](size_t job) { job == 0 ? first() : second(); });
 }
 
 // Adds one item's partial result to the whole.

@@ -10,6 +10,8 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # Inlining what nobody declared inline costs a batch much time, and gains the programs little.
   string(APPEND CMAKE_CXX_FLAGS_RELEASE " -fno-inline-functions")
+  # Nothing replaces our functions at run time, so position-independent code may call them directly.
+  add_compile_options(-fno-semantic-interposition -fvisibility-inlines-hidden)
   # With its usual 128 MB, it spends much of a batch collecting garbage.
   add_compile_options(--param=ggc-min-heapsize=900000)
 endif()

@@ -102,14 +102,19 @@ TEST(Comparison, SumsEveryLengthAndAlignment) {
                                      89, 1, 2,  3, 4, 5, 6,   7,  8,  9};
   const std::string bytes = "x" + BytesOf(values);
   for (size_t count = 1; count < values.size(); ++count) {
-    Difference fast;
-    const auto run = std::as_bytes(std::span(bytes)).subspan(1);
-    fast.Add(DType::kFloat32, run.first(4 * count), DType::kFloat32, run.subspan(4, 4 * count));
-    Difference plain;
-    const std::vector<double> doubles(values.begin(), values.end());
-    plain.Add(std::span(doubles).first(count), std::span(doubles).subspan(1, count));
-    EXPECT_EQ(std::tuple(fast.compared, fast.max_abs, fast.RelativeL2(), fast.Cosine()),
-              std::tuple(plain.compared, plain.max_abs, plain.RelativeL2(), plain.Cosine()));
+    for (const size_t shift : {0, 1}) {
+      Difference fast;
+      const auto run = std::as_bytes(std::span(bytes)).subspan(1);
+      fast.Add(DType::kFloat32, run.first(4 * count), DType::kFloat32,
+               run.subspan(4 * shift, 4 * count));
+      Difference plain;
+      const std::vector<double> doubles(values.begin(), values.end());
+      plain.Add(std::span(doubles).first(count), std::span(doubles).subspan(shift, count));
+      EXPECT_EQ(std::tuple(fast.compared, fast.max_abs, fast.squares_of_b, fast.RelativeL2(),
+                           fast.Cosine()),
+                std::tuple(plain.compared, plain.max_abs, plain.squares_of_b, plain.RelativeL2(),
+                           plain.Cosine()));
+    }
   }
 }
 

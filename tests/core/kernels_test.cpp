@@ -11,6 +11,7 @@
 #include <hwy/targets.h>
 
 #include "core/analysis/statistics/code_counter.h"
+#include "core/analysis/statistics/distribution.h"
 
 namespace ckptscope::test {
 namespace {
@@ -131,6 +132,18 @@ TEST_P(Kernels, SortsValuesThatAreMostlyZero) {
     ASSERT_TRUE(check(1e-6F) && check(FLT_TRUE_MIN) && check(1e-200));
 }
 
+TEST_P(Kernels, SortsAnyNumberOfValuesWithRepeats) {
+  for (int length = 0; length < 140; ++length) {
+    std::vector<float> values;
+    for (const double x : Draw(length, {-0.0, 0.0, 1.5, 1.5, -FLT_MAX, INFINITY}))
+      values.push_back(static_cast<float>(x));
+    std::vector<float> wanted = values;
+    std::ranges::sort(wanted);
+    SortNumbers(std::span(values));
+    ASSERT_EQ(values, wanted);
+  }
+}
+
 TEST_P(Kernels, LogarithmsMatchTheStandardLibrary) {
   for (const int length : kLengths) {
     const std::vector<double> values = Draw(length, {0.0, NAN, -INFINITY, DBL_TRUE_MIN, -DBL_MAX});
@@ -162,6 +175,21 @@ TEST(CodeCounter, MatchesAMapForEachWidthAndSize) {
       counter.Add(elements, width);
       EXPECT_EQ(CountsOf(counter), want) << count << " of width " << width;
     }
+  }
+}
+
+TEST(Sketch, CountsEachValueInItsBin) {
+  for (const int count : {1, 2, 25, 49}) {
+    std::vector<double> values;
+    std::vector<Bucket> buckets;
+    std::array<float, Sketch::kBins> wanted{};
+    for (int i = 0; i < count; ++i) {
+      const double value = values.emplace_back(count == 1 ? 12 : 24.0 * i / (count - 1));
+      buckets.push_back({value, value, 1});
+      ++wanted.at(std::min(static_cast<int>(value), Sketch::kBins - 1));
+    }
+    EXPECT_EQ(SortedValues(values).MakeSketch().counts, wanted) << count;
+    EXPECT_EQ(Distribution(buckets).MakeSketch().counts, wanted) << count;
   }
 }
 

@@ -50,5 +50,13 @@ TEST_F(Gguf, ComparesWithItsOriginalInTheOriginalsOrderOfRows) {
                 ElementsAre(testing::Pair(testing::_, "identical")));
 }
 
+TEST_F(Gguf, AWarmStartOfItSaysThatTheFormatChanges) {
+  const fs::path file = GgufBuilder().AddQ8Ramp("a.weight").Write(folder / "m.gguf");
+  const Result result = Ckpt({"warm-start", "export", "--source", file, "--target", file, "--as",
+                              "checkpoint", "-o", folder / "warm.safetensors"});
+  EXPECT_THAT(result.out + result.err, HasSubstr("cannot write GGUF"));
+  EXPECT_EQ(ValuesOf(*Open(folder / "warm.safetensors"), "a.weight").back(), "7.5");
+}
+
 }  // namespace
 }  // namespace ckptscope::test

@@ -24,6 +24,9 @@ def norm_of_table(checkpoint):
 
 
 class Package(Isolated):
+    def test_version_is_that_of_ckpt(self):
+        self.assertEqual(self.ckpt("--version").stdout.split()[1], ckptscope.__version__)
+
     def test_arrays_are_those_that_ckpt_exports(self):
         for path in ("tf1_partitioned", "pytorch/views.pt", "keras/model.keras", "v1_single"):
             checkpoint = ckptscope.open(FIXTURES / path)

@@ -74,6 +74,35 @@ TEST_F(AcrossFrameworks, LayersWithOtherNamesPairByOrderAsAGuess) {
     EXPECT_EQ(ValuesOf(*filled, key), ValuesOf(*Open(renamed), key));
 }
 
+TEST_F(AcrossFrameworks, ManyConflictsOfferAutoMatch) {
+  Plan plan{.sources = {keras}, .target = torch, .rules = {{Rule::Action::kAllWeights}}};
+  EXPECT_THAT(NoticesByKind(plan).at("conflicts"), HasSubstr("try Auto-match"));
+  ApplyRemedy(plan, "Auto-match");
+  EXPECT_FALSE(NoticesByKind(plan).contains("conflicts"));
+}
+
+TEST_F(AcrossFrameworks, AutoMatchFollowsARenamedScopeUnlessItHasATwin) {
+  const auto write = [&](const char* name, std::initializer_list<std::string> scopes) {
+    BundleBuilder builder;
+    builder.AddFloats(std::string(name) + "/kernel", {1, 2}, {1, 2});
+    for (const std::string& scope : scopes) {
+      for (const char* layer : {"/first", "/second", "/third"})
+        builder.AddFloats(scope + layer + "/kernel", {1, 2}, {1, 2});
+    }
+    return builder.Write(folder / name);
+  };
+  const fs::path target = write("head", {"backbone"});
+  const auto notices = [&](const fs::path& source) {
+    return NoticesByKind({.sources = {source},
+                          .target = target,
+                          .rules = {{Rule::Action::kAllWeights}, {Rule::Action::kAutoMatch}}});
+  };
+  EXPECT_THAT(notices(write("one", {"encoder"})).at("auto_matched"),
+              HasSubstr("3 variables whose names end in the same words and whose shapes fit, such "
+                        "as backbone/first/kernel from encoder/first/kernel"));
+  EXPECT_FALSE(notices(write("two", {"student", "teacher"})).contains("auto_matched"));
+}
+
 TEST_F(AcrossFrameworks, ADenseLayerAfterAConvolutionDrawsAWarningUntilItIsReordered) {
   for (const auto& [source, target] : {std::pair(keras, torch), {torch, keras}}) {
     Plan plan{.sources = {source},

@@ -191,5 +191,16 @@ TEST_F(Diagnosing, HistoryStartsAtTheOnsetAndShowsTheLoss) {
   EXPECT_EQ(textOf("saveShown"), "m-30");
 }
 
+TEST_F(Diagnosing, AMarkersLabelKeepsClearOfTheCurve) {
+  ui::LinePlot plot;
+  plot.resize(400, 300);
+  plot.setSeries({{u"loss"_s, {{0, 2}, {1, 1.08}, {9, 1.08}, {10, 0}}}}, {}, u"Loss"_s);
+  plot.show();
+  plot.grab();
+  const QRectF label = plot.roomForLabel({4, u"first bad"_s}, {});
+  EXPECT_LT(label.bottom(), plot.toPixel({4, 1.08}).y());
+  EXPECT_FALSE(plot.roomForLabel({4, u"reset"_s}, {label}).intersects(label));
+}
+
 }  // namespace
 }  // namespace ckptscope::test

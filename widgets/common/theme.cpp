@@ -57,7 +57,7 @@ QPalette paletteOf(const Scheme& scheme) {
   palette.setColor(QPalette::Base, scheme.base);
   palette.setColor(QPalette::AlternateBase, mix(scheme.base, scheme.text, 0.03));
   palette.setColor(QPalette::ToolTipBase, scheme.button);
-  palette.setColor(QPalette::PlaceholderText, mix(scheme.text, scheme.window, 0.36));
+  palette.setColor(QPalette::PlaceholderText, mix(scheme.text, scheme.window, 0.27));
   palette.setColor(QPalette::Mid, mix(scheme.window, scheme.text, 0.18));
   palette.setColor(QPalette::Highlight, scheme.highlight);
   palette.setColor(QPalette::HighlightedText, Qt::white);

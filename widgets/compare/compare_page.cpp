@@ -189,7 +189,8 @@ void ComparePage::fillRenames(QMenu& menu) {
   for (const Rename& rename : m_document->pairing().renames)
     offer(renameText(rename), rename, true);
   if (const ComparedPtr& compared = m_document->compared()) {
-    for (const auto& [rename, items] : compared->suggestions | std::views::take(kMostSuggestions))
+    for (const auto& [rename, items, partners] :
+         compared->suggestions | std::views::take(kMostSuggestions))
       offer(tr("%1 (suggested for %2)")
                 .arg(renameText(rename), countedText(std::ssize(items), "variable")),
             rename, false);

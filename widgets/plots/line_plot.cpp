@@ -142,13 +142,42 @@ void LinePlot::drawMarkers(QPainter& painter) const {
     const double x = toPixel({marker.x, 0}).x();
     painter.setPen(QPen(marker.isAlarm ? colors.error : colors.quiet, 1, Qt::DashLine));
     painter.drawLine(QLineF(x, area.top(), x, area.bottom()));
-    QRectF room(x + 3, area.center().y(), fontMetrics().horizontalAdvance(marker.label),
-                fontMetrics().height());
-    if (x > area.center().x()) room.moveRight(x - 3);
-    if (std::ranges::any_of(labelled, [&](const QRectF& other) { return other.intersects(room); }))
-      continue;
-    painter.drawText(labelled.emplace_back(room), Qt::AlignCenter, marker.label);
+    const QRectF room = roomForLabel(marker, labelled);
+    if (!room.isNull())
+      painter.drawText(labelled.emplace_back(room), Qt::AlignCenter, marker.label);
   }
+}
+
+QRectF LinePlot::roomForLabel(const Marker& marker, const std::vector<QRectF>& taken) const {
+  const QRect area = dataRect();
+  const double x = toPixel({marker.x, 0}).x();
+  QRectF room(x + 3, 0, fontMetrics().horizontalAdvance(marker.label), fontMetrics().height());
+  if (x > area.center().x()) room.moveRight(x - 3);
+  QRectF overCurve;
+  for (const double share : {0.5, 0.3, 0.7, 0.15, 0.85}) {
+    room.moveTop(area.top() + (share * (area.height() - room.height())));
+    if (std::ranges::any_of(taken, [&](const QRectF& other) { return other.intersects(room); }))
+      continue;
+    if (!isCrossedByCurve(room)) return room;
+    if (overCurve.isNull()) overCurve = room;
+  }
+  return overCurve;
+}
+
+bool LinePlot::isCrossedByCurve(const QRectF& room) const {
+  const auto crosses = [&](QPointF from, QPointF to) {
+    const QLineF line(toPixel(from), toPixel(to));
+    if (line.x2() < room.left() || line.x1() > room.right()) return false;
+    const auto heightAt = [&](double x) {
+      return line.pointAt(line.dx() > 0 ? std::clamp((x - line.x1()) / line.dx(), 0.0, 1.0) : 0)
+          .y();
+    };
+    const auto [top, bottom] = std::minmax({heightAt(room.left()), heightAt(room.right())});
+    return top <= room.bottom() && bottom >= room.top();
+  };
+  return std::ranges::any_of(m_series, [&](const Series& series) {
+    return std::ranges::adjacent_find(series.points, crosses) != series.points.end();
+  });
 }
 
 }  // namespace ckptscope::ui

@@ -33,6 +33,8 @@ class LinePlot : public Plot {
 
   void setMarkers(std::vector<Marker> markers);
   const std::vector<Marker>& markers() const { return m_markers; }
+  // Beside the marker's line and, if possible, clear of the curves. Null if every place is taken.
+  QRectF roomForLabel(const Marker& marker, const std::vector<QRectF>& taken) const;
   QStringList describe(QPointF point) const override;
 
  protected:
@@ -44,6 +46,7 @@ class LinePlot : public Plot {
   void drawLine(QPainter& painter, const Series& series) const;
   void drawLegend(QPainter& painter) const;
   void drawMarkers(QPainter& painter) const;
+  bool isCrossedByCurve(const QRectF& room) const;
 
   std::vector<Series> m_series;
   std::vector<Marker> m_markers;

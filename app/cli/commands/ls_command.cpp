@@ -128,13 +128,22 @@ void PrintLsJson(const Input& input, std::span<const TensorId> tensors, Console&
   json.EndObject();
 }
 
-std::string NoteOn(const TensorInfo& tensor) {
+std::string NoteOnStorage(const TensorInfo& tensor) {
   if (!tensor.problem.ok()) return ShortCauseOf(tensor.problem);
   const int64_t stored = tensor.StoredElementCount();
   if (const int64_t all = ElementCount(tensor.shape); stored < all) {
     return stored == 0 ? "no values" : FormatShare(stored, all) + " stored";
   }
   return tensor.slices.size() > 1 ? Counted(std::ssize(tensor.slices), "slice") : "";
+}
+
+// The variable's name, if the key does not give it, and how the tensor is stored.
+std::string NotesOn(const Model& model, TensorId id) {
+  const TensorInfo& tensor = model.stored().tensor(id);
+  const std::string& name = model.meaning(id).name;
+  const bool has_other_name = !name.empty() && !tensor.key.starts_with(name) &&
+                              model.variable(model.VariableOf(id)).table == nullptr;
+  return (has_other_name ? name + "  " : "") + NoteOnStorage(tensor);
 }
 
 std::string RoleOf(const Meaning& meaning) {
@@ -148,16 +157,16 @@ std::string RoleOf(const Meaning& meaning) {
 void PrintTable(const Input& input, std::span<const TensorId> tensors, Console& console) {
   using enum TextTable::Align;
   const Model& model = *input.model;
-  TextTable table({{"KEY"}, {"DTYPE"}, {"SHAPE"}, {"SIZE", kRight}, {"ROLE"}, {""}});
+  const bool has_notes =
+      std::ranges::any_of(tensors, [&](TensorId id) { return !NotesOn(model, id).empty(); });
+  TextTable table(
+      {{"KEY"}, {"DTYPE"}, {"SHAPE"}, {"SIZE", kRight}, {"ROLE"}, {has_notes ? "NOTES" : ""}});
   Totals totals;
   for (const TensorId id : tensors) {
     const TensorInfo& tensor = model.stored().tensor(id);
-    const Meaning& meaning = model.meaning(id);
-    const bool has_other_name = !meaning.name.empty() && !tensor.key.starts_with(meaning.name) &&
-                                model.variable(model.VariableOf(id)).table == nullptr;
     table.AddRow({tensor.key, tensor.TypeName(), tensor.is_lost() ? "" : FormatShape(tensor.shape),
-                  tensor.is_lost() ? "" : FormatBytes(tensor.bytes), RoleOf(meaning),
-                  (has_other_name ? meaning.name + "  " : "") + NoteOn(tensor)});
+                  tensor.is_lost() ? "" : FormatBytes(tensor.bytes), RoleOf(model.meaning(id)),
+                  NotesOn(model, id)});
     totals.Add(Totals::Of(tensor));
   }
   table.Print(console);

@@ -6,6 +6,7 @@ with `--json`.
 
 from ckptscope._checkpoint import Checkpoint, Tensor, open
 from ckptscope._commands import diff, drift, history, scan
-from ckptscope._core import Error
+from ckptscope._core import Error, version
 
+__version__ = version
 __all__ = ["Checkpoint", "Error", "Tensor", "diff", "drift", "history", "open", "scan"]

@@ -1,5 +1,7 @@
 from typing import Any
 
+version: str
+
 class Error(Exception): ...
 
 class Model:

@@ -186,7 +186,7 @@ void Difference::Add(DType dtype_a, std::span<const std::byte> a, DType dtype_b,
   if (KindOf(dtype_a) == DTypeKind::kComplex && KindOf(dtype_b) == DTypeKind::kComplex)
     std::tie(dtype_a, dtype_b) = std::pair(PartOfComplex(dtype_a), PartOfComplex(dtype_b));
   if (dtype_a == DType::kFloat32 && dtype_b == DType::kFloat32) {
-    if (const Difference sums = SumFloatPairs(a, b); HasFiniteSums(sums)) {
+    if (const Difference sums = SumFloatPairs(a, b, is_identical); HasFiniteSums(sums)) {
       Add(sums);
       return;
     }

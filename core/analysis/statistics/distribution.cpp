@@ -25,33 +25,31 @@ Sketch EmptySketch(double min, double p1, double p99, double max) {
                     : Sketch{min, max};
 }
 
-// Fills a sketch from rising values. It has no branch on them, which would often be mispredicted.
-class SketchFiller {
- public:
-  explicit SketchFiller(Sketch empty)
-      : sketch_(empty), half_width_((empty.high / 2) - (empty.low / 2)) {}
-
-  // `end` is the number of values up to and including this one.
-  void Add(double value, int64_t end) {
-    const double place = half_width_ > 0 ? ((value / 2) - (sketch_.low / 2)) / half_width_ : 0.5;
-    ends_[static_cast<int>(std::min(std::max(place * Sketch::kBins, 0.0), Sketch::kBins - 1.0))] =
-        end;
+// Fills in the counts from `items` rising values. `total_of(n)` is the count that the first n stand
+// for.
+Sketch Filled(Sketch sketch, size_t items, auto value_of, auto total_of) {
+  const double half_bin = ((sketch.high / 2) - (sketch.low / 2)) / Sketch::kBins;
+  if (half_bin <= 0) {
+    sketch.counts[Sketch::kBins / 2] = static_cast<float>(total_of(items));
+    return sketch;
   }
-
-  Sketch Finish() {
-    int64_t counted = 0;
-    for (size_t bin = 0; bin < ends_.size(); ++bin) {
-      const int64_t end = std::max(counted, ends_[bin]);
-      sketch_.counts[bin] = static_cast<float>(end - std::exchange(counted, end));
-    }
-    return sketch_;
+  std::array<double, Sketch::kBins - 1> edges{};
+  for (int i = 0; i < std::ssize(edges); ++i)
+    edges[i] = 2 * ((sketch.low / 2) + (half_bin * (i + 1)));
+  // One binary search for each edge. They advance together and without branches, so they overlap in
+  // the processor.
+  std::array<size_t, Sketch::kBins> ends{};
+  for (size_t left = items + 1; left > 1; left -= left / 2) {
+    const size_t half = left / 2;
+    for (size_t i = 0; i < edges.size(); ++i)
+      ends[i] += half * static_cast<size_t>(value_of(ends[i] + half - 1) < edges[i]);
   }
-
- private:
-  Sketch sketch_;
-  double half_width_;
-  std::array<int64_t, Sketch::kBins> ends_{};
-};
+  ends.back() = items;
+  for (size_t bin = 0; bin < ends.size(); ++bin)
+    sketch.counts[bin] =
+        static_cast<float>(total_of(ends[bin]) - (bin == 0 ? 0 : total_of(ends[bin - 1])));
+  return sketch;
+}
 
 }  // namespace
 
@@ -70,10 +68,11 @@ const Bucket& Distribution::BucketAt(double level) const {
 }
 
 Sketch Distribution::MakeSketch() const {
-  SketchFiller filler(EmptySketch(min(), BucketAt(0.01).low, BucketAt(0.99).high, max()));
-  for (size_t i = 0; i < buckets_.size(); ++i)
-    filler.Add(std::midpoint(buckets_[i].low, buckets_[i].high), ends_[i]);
-  return filler.Finish();
+  const Sketch empty = EmptySketch(min(), BucketAt(0.01).low, BucketAt(0.99).high, max());
+  return Filled(
+      empty, buckets_.size(),
+      [this](size_t i) { return std::midpoint(buckets_[i].low, buckets_[i].high); },
+      [this](size_t buckets) { return buckets == 0 ? 0 : ends_[buckets - 1]; });
 }
 
 size_t Distribution::BucketOfRank(int64_t rank) const {
@@ -92,10 +91,11 @@ double SortedValues::Quantile(double level) const {
 }
 
 Sketch SortedValues::MakeSketch() const {
-  SketchFiller filler(
-      EmptySketch(min(), values_[RankAt(0.01, count())], values_[RankAt(0.99, count())], max()));
-  for (int64_t end = 0; const double value : values_) filler.Add(value, ++end);
-  return filler.Finish();
+  const Sketch empty =
+      EmptySketch(min(), values_[RankAt(0.01, count())], values_[RankAt(0.99, count())], max());
+  return Filled(
+      empty, values_.size(), [this](size_t i) { return values_[i]; },
+      [](size_t values) { return static_cast<int64_t>(values); });
 }
 
 }  // namespace ckptscope

@@ -165,6 +165,28 @@ void LogKernel(double* values, size_t count) {
   LogLoop(Single(), values + whole, count - whole);
 }
 
+// Puts each value after those that are smaller. Highway's own sort asks the system for random
+// bytes, which takes longer than all this.
+void RankSortKernel(float* values, size_t count) {
+  const hn::CappedTag<float, 16> floats;
+  const hn::RebindToSigned<decltype(floats)> counters;
+  std::array<float, kMostRanked> unsorted{};
+  std::array<int32_t, kMostRanked> ranks{};
+  std::copy_n(values, count, unsorted.begin());
+  for (size_t at = 0; at < count; at += hn::Lanes(floats)) {
+    const auto x = hn::LoadU(floats, &unsorted[at]);
+    auto smaller = hn::Zero(counters);
+    for (size_t other = 0; other < count; ++other) {
+      const auto is_smaller = hn::VecFromMask(floats, hn::Lt(hn::Set(floats, values[other]), x));
+      smaller = hn::Sub(smaller, hn::BitCast(counters, is_smaller));
+    }
+    hn::StoreU(smaller, counters, &ranks[at]);
+  }
+  std::array<uint8_t, kMostRanked> equals{};
+  // Adding zero turns -0 into 0.
+  for (size_t i = 0; i < count; ++i) values[ranks[i] + equals[ranks[i]]++] = unsorted[i] + 0;
+}
+
 }  // namespace
 }  // namespace ckptscope::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -194,6 +216,7 @@ void SortWithVectors(std::span<Real> values) {
 HWY_EXPORT(FloatKernel);
 HWY_EXPORT(DoubleKernel);
 HWY_EXPORT(LogKernel);
+HWY_EXPORT(RankSortKernel);
 
 // Better targets have lower bits.
 void LimitVectorsToAvx2() { hwy::DisableTargets(HWY_AVX2 - 1); }
@@ -224,7 +247,14 @@ void TakeLogMagnitudes(std::span<double> values) {
 }
 
 void SortNumbers(std::span<double> values) { SortWithVectors<int64_t>(values); }
-void SortNumbers(std::span<float> values) { SortWithVectors<int32_t>(values); }
+
+void SortNumbers(std::span<float> values) {
+  if (values.size() > kMostRanked) {
+    SortWithVectors<int32_t>(values);
+  } else {
+    HWY_DYNAMIC_DISPATCH(RankSortKernel)(values.data(), values.size());
+  }
+}
 
 }  // namespace ckptscope
 #endif

@@ -50,6 +50,9 @@ Moments MeasureDoubles(std::span<const double> values, const Frame& frame,
 // Replaces each x by log10 |x|. Zero gives -Inf; NaN and infinity give NaN.
 void TakeLogMagnitudes(std::span<double> values);
 
+// Up to this many floats are sorted by counting the smaller ones.
+constexpr size_t kMostRanked = 64;
+
 // No value may be NaN.
 void SortNumbers(std::span<double> values);
 void SortNumbers(std::span<float> values);

@@ -17,7 +17,8 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-Difference PairKernel(const std::byte* a, const std::byte* b, size_t count) {
+template <bool kAreIdentical>
+Difference PairLoop(const std::byte* a, const std::byte* b, size_t count) {
   const hn::ScalableTag<double> doubles;
   const hn::Rebind<float, decltype(doubles)> floats;
   const size_t lanes = hn::Lanes(doubles);
@@ -35,10 +36,11 @@ Difference PairKernel(const std::byte* a, const std::byte* b, size_t count) {
   const auto add = [&](const float* left, const float* right, auto& max, auto& of_a, auto& of_b,
                        auto& of_change, auto& of_both) HWY_ATTR __attribute__((always_inline)) {
     const auto x = hn::PromoteTo(doubles, hn::LoadU(floats, left));
+    of_a = hn::MulAdd(x, x, of_a);
+    if (kAreIdentical) return;
     const auto y = hn::PromoteTo(doubles, hn::LoadU(floats, right));
     const auto change = hn::Sub(y, x);
     max = hn::Max(max, hn::Abs(change));
-    of_a = hn::MulAdd(x, x, of_a);
     of_b = hn::MulAdd(y, y, of_b);
     of_change = hn::MulAdd(change, change, of_change);
     of_both = hn::MulAdd(x, y, of_both);
@@ -68,6 +70,13 @@ Difference PairKernel(const std::byte* a, const std::byte* b, size_t count) {
           .products = total(products, odd_products)};
 }
 
+Difference PairKernel(const std::byte* a, const std::byte* b, size_t count, bool are_identical) {
+  if (!are_identical) return PairLoop<false>(a, b, count);
+  Difference sums = PairLoop<true>(a, b, count);
+  sums.products = sums.squares_of_b = sums.squares_of_a;
+  return sums;
+}
+
 }  // namespace
 }  // namespace ckptscope::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -77,8 +86,10 @@ namespace ckptscope {
 
 HWY_EXPORT(PairKernel);
 
-Difference SumFloatPairs(std::span<const std::byte> a, std::span<const std::byte> b) {
-  return HWY_DYNAMIC_DISPATCH(PairKernel)(a.data(), b.data(), a.size() / sizeof(float));
+Difference SumFloatPairs(std::span<const std::byte> a, std::span<const std::byte> b,
+                         bool are_identical) {
+  return HWY_DYNAMIC_DISPATCH(PairKernel)(a.data(), b.data(), a.size() / sizeof(float),
+                                          are_identical);
 }
 
 }  // namespace ckptscope

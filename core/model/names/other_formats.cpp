@@ -10,6 +10,7 @@
 #include <absl/strings/str_split.h>
 
 #include "core/base/text.h"
+#include "core/model/names/rename_suggestions.h"
 
 namespace ckptscope {
 namespace {
@@ -114,6 +115,25 @@ class PartMatcher {
         found_[here[b].item][here[b].number] = there[a];
     }
     Commit(evidence, Doubt::kNone);
+  }
+
+  // Follows a renamed scope only if it holds several layers and most of what is left on both sides,
+  // since no other scope could then take its place.
+  void PairByRenamedScopes() {
+    for (const auto& [rename, items, partners] :
+         SuggestRenames(from_.items(), left_.from, to_.items(), left_.to)) {
+      const auto is_in_first_layer = [&](size_t item) {
+        return to_[item].layer == to_[items.front()].layer;
+      };
+      if (2 * items.size() <= std::max(left_.from.size(), left_.to.size()) ||
+          std::ranges::all_of(items, is_in_first_layer))
+        return;
+      for (size_t i = 0; i < items.size(); ++i) {
+        const size_t parts = std::min(to_[items[i]].words.size(), from_[partners[i]].words.size());
+        for (size_t part = 0; part < parts; ++part) found_[items[i]][part] = {partners[i], part};
+      }
+      Commit(PairedBy::kName, Doubt::kNone);
+    }
   }
 
   void PairByOrder() {
@@ -256,6 +276,7 @@ void PairByWordsAndShapes(const Layouts& from, const Layouts& to, Fusing fusing,
                           NameMatcher& matcher) {
   PartMatcher parts(from, to, fusing, Unpaired::In(from.items(), to.items(), matcher), matcher);
   parts.PairByWords({}, PairedBy::kName);
+  if (!from.IsOtherThan(to)) parts.PairByRenamedScopes();
   parts.PairByOrder();
 }
 

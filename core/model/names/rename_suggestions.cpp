@@ -96,6 +96,7 @@ std::vector<RenameSuggestion> SuggestRenames(const Inventory& from,
       is_from_used[from_item] = true;
       is_to_used[to_item] = true;
       suggestion.items.push_back(to_item);
+      suggestion.partners.push_back(from_item);
     }
   }
   return suggestions;

@@ -10,7 +10,8 @@ namespace ckptscope {
 
 struct RenameSuggestion {
   Rename rename;
-  std::vector<size_t> items;  // The items of `to` that get a partner of the same shape.
+  std::vector<size_t> items;     // The items of `to` that get a partner of the same shape.
+  std::vector<size_t> partners;  // For each of those, its partner in `from`.
 };
 
 // Suggests renames that pair `unpaired_to` with `unpaired_from`, based on shapes and similar names.

@@ -121,7 +121,8 @@ std::vector<Rule> AddSuggestions(const Mapping& mapping, const Work& work,
   };
   std::vector<Rule> renames;
   for (size_t source = 0; source < mapping.inputs.sources.size(); ++source) {
-    for (const auto& [rename, items] : SuggestionsFrom(mapping, source, is_reported, work)) {
+    for (const auto& [rename, items, partners] :
+         SuggestionsFrom(mapping, source, is_reported, work)) {
       if (rename.from == rename.to || renames.size() == kMostRenames) continue;
       renames.push_back({.action = Action::kRename,
                          .subject = rename.from,

@@ -6,6 +6,7 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
+#include "core/base/parallel.h"
 #include "core/formats/tensorflow/meaning/groups.h"
 #include "core/formats/tensorflow/meaning/keys.h"
 #include "core/formats/tensorflow/meaning/roles.h"
@@ -116,11 +117,14 @@ Description DescribeTensorFlow(const Save& save, const Checkpoint& checkpoint,
   const std::optional<Graph>& graph = dynamic_cast<const GraphData&>(*description.data).graph;
 
   std::vector<Meaning>& meanings = description.meanings;
-  meanings = InferMeanings(checkpoint, graph ? &*graph : nullptr, description.problems);
-  description.tables = FindKeyedTables(checkpoint);
+  InParallel(
+      [&] {
+        meanings = InferMeanings(checkpoint, graph ? &*graph : nullptr, description.problems);
+      },
+      [&] { description.tables = FindKeyedTables(checkpoint); });
   DescribeTables(checkpoint, description.tables, meanings);
-  description.groups = FindGroups(checkpoint, meanings);
-  description.global_step = FindGlobalStep(checkpoint, meanings);
+  InParallel([&] { description.groups = FindGroups(checkpoint, meanings); },
+             [&] { description.global_step = FindGlobalStep(checkpoint, meanings); });
 
   if (graph) AddFactsOfGraph(checkpoint, *graph, description);
   if (const std::optional<Address> folder = SavedModelFolderOf(save))

@@ -11,7 +11,9 @@ namespace ckptscope {
 namespace {
 
 // A Keras 3 export stores each weight a second time under this scope.
-bool IsSessionCopy(const TensorInfo& tensor) { return tensor.key.starts_with("_all_variables/"); }
+constexpr std::string_view kSessionScope = "_all_variables/";
+
+bool IsSessionCopy(const TensorInfo& tensor) { return tensor.key.starts_with(kSessionScope); }
 
 // Identifies a tensor's values by their checksum or, if there is none, by their origins.
 using Content = std::variant<ChecksumValue, std::vector<Origin>>;
@@ -61,7 +63,9 @@ void GroupSlotPieces(const Checkpoint& checkpoint, std::span<const Meaning> mean
 // A copy has the name, the shape and the values of its original.
 void GroupSessionCopies(const Checkpoint& checkpoint, std::span<const Meaning> meanings,
                         std::vector<TensorGroup>& groups) {
-  if (std::ranges::none_of(checkpoint.tensors(), IsSessionCopy)) return;
+  const auto first = std::ranges::lower_bound(checkpoint.tensors(), kSessionScope, std::less<>(),
+                                              &TensorInfo::key);
+  if (first == checkpoint.tensors().end() || !IsSessionCopy(*first)) return;
   std::multimap<std::tuple<std::string_view, Shape, Content>, TensorId> originals;
   for (const bool copies : {false, true}) {
     for (size_t i = 0; i < meanings.size(); ++i) {

@@ -58,6 +58,17 @@ bool IsPartitionMark(std::string_view part) {
   return stem != part && std::string_view("part").ends_with(stem);
 }
 
+// Keys are sorted, so a weight is usually just before its slots. Looking there saves a search.
+std::optional<TensorId> FindJustBefore(const Checkpoint& checkpoint, TensorId slot,
+                                       std::string_view key) {
+  constexpr size_t kMostSlots = 4;
+  for (size_t back = 1; back <= std::min(kMostSlots, IndexOf(slot)); ++back) {
+    if (const TensorId id = TensorAt(IndexOf(slot) - back); checkpoint.tensor(id).key == key)
+      return id;
+  }
+  return std::nullopt;
+}
+
 // Stores the scopes before the weight's name in `front`. For a table, finds its values tensor.
 std::optional<TensorId> FindWeight(const Checkpoint& checkpoint, std::string_view path,
                                    bool may_be_table, std::string_view& front) {
@@ -160,7 +171,8 @@ std::optional<NamedSlot> FindSlotByName(const Checkpoint& checkpoint, TensorId t
   if (!tf1 && keras == kKerasSlots.end() && numbered.stem != "Adafactor") return std::nullopt;
   std::string_view front;
   const bool is_power = tf1 && IsOptimizerCounterName(tf1->name) && ElementCount(info.shape) == 1;
-  const std::optional<TensorId> weight = FindWeight(checkpoint, path, is_power, front);
+  std::optional<TensorId> weight = FindJustBefore(checkpoint, tensor, path);
+  if (!weight) weight = FindWeight(checkpoint, path, is_power, front);
   if (!weight) return std::nullopt;
   const bool has_same_shape = checkpoint.tensor(*weight).shape == info.shape;
 
