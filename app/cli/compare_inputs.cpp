@@ -48,6 +48,10 @@ absl::StatusOr<Comparison> OpenComparison(const CompareOptions& options, Console
   CKPT_ASSIGN_OR_RETURN(InventoryPtr b, OpenInventory(options.b, console));
   CKPT_ASSIGN_OR_RETURN(Comparison comparison, Comparison::Of(std::move(a), std::move(b), pairing));
   for (const std::string& caveat : comparison.caveats()) console.Report("note: " + caveat);
+  const auto is_paired = [](const ItemPair& pair) { return pair.a && pair.b; };
+  if (pairing.by == PairBy::kKey && !options.translates &&
+      std::ranges::none_of(comparison.pairs(), is_paired))
+    console.Report("note: no key is in both; try --auto, which pairs by name, or --rename");
   return comparison;
 }
 

@@ -7,6 +7,7 @@
 #include <absl/strings/escaping.h>
 #include <isa-l/crc.h>
 #include <isa-l/crc64.h>
+#include <openssl/crypto.h>
 #include <openssl/sha.h>
 
 namespace ckptscope {
@@ -72,6 +73,8 @@ uint64_t StableHash(std::string_view bytes) {
 }
 
 std::string Sha256(std::string_view bytes) {
+  // OpenSSL must not tidy up at exit, since the pool's threads that have used it are still there.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
          reinterpret_cast<unsigned char*>(digest.data()));

@@ -114,6 +114,22 @@ absl::Status ExamineTable(const Inventory& a, const Item& of_a, const Inventory&
   return absl::OkStatus();
 }
 
+// A file of weights alone may not say what a slot is, and then gives it another name.
+void PairSlotsByKeys(const Inventory& a, const Inventory& b, NameMatcher& matcher) {
+  for (size_t slot = 0; slot < b.size(); ++slot) {
+    if (!b[slot].weight || matcher.PartnerOf(slot)) continue;
+    const std::optional<size_t> same = a.FindKey(b[slot].key);
+    const std::optional<size_t> weight = matcher.PartnerOf(*b[slot].weight);
+    if (!same || !weight || a[*same].weight != weight ||
+        a[*weight].slots.size() != b[*b[slot].weight].slots.size())
+      continue;
+    const auto has_taken_it = [&](size_t sibling) { return matcher.PartnerOf(sibling) == same; };
+    if ((a.MeaningOf(*same).is_tie_guessed || b.MeaningOf(slot).is_tie_guessed) &&
+        std::ranges::none_of(b[*b[slot].weight].slots, has_taken_it))
+      matcher.Pair(slot, Partner{*same, PairedBy::kKey});
+  }
+}
+
 absl::Status ProblemOf(const Inventory& side, const Item& item) {
   absl::Status problem = side.Stored(item.tensor).info().problem;
   if (item.table == nullptr) return problem;
@@ -162,7 +178,8 @@ absl::StatusOr<Comparison> Comparison::Of(InventoryPtr a, InventoryPtr b, const 
   const bool translates = pairing.translation == Translation::kAlways ||
                           (pairing.translation == Translation::kBetweenLayouts &&
                            pairing.by == PairBy::kAuto && HaveOtherLayouts(*a, *b));
-  if (translates) PairByWordsAndShapes(Layouts(*a), Layouts(*b), Fusing::kNever, matcher);
+  if (translates) PairByWordsAndShapes(Layouts(*a), Layouts(*b), Fusing::kNever, matcher, work);
+  PairSlotsByKeys(*a, *b, matcher);
   for (size_t i = 0; i < b->size(); ++i) claimants.push_back(i);
 
   Comparison comparison;

@@ -31,10 +31,11 @@ InventoryPtr RearrangedLike(const Inventory& a, InventoryPtr b, std::span<const 
   const Layouts stored(*b);
   TensorsByKey tensors;
   for (const auto& [of_a, of_b] : pairs) {
-    if (!of_a || !of_b ||
-        (!transposes &&
-         a.MeaningOf(*of_a).interleaved_rows == b->MeaningOf(*of_b).interleaved_rows))
-      continue;
+    if (!of_a || !of_b) continue;
+    const bool differ_in_rows =
+        a.MeaningOf(*of_a).interleaved_rows != b->MeaningOf(*of_b).interleaved_rows;
+    // A copy in another format keeps its key and its rows, but no longer says how they are ordered.
+    if (differ_in_rows ? a[*of_a].key == (*b)[*of_b].key : !transposes) continue;
     const ConversionPtr conversion = ConversionOf(stored, *of_b, wanted, *of_a);
     if (!conversion || stored[*of_b].is_sum || conversion->is_sum) continue;
     ++changed;

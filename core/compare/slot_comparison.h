@@ -21,8 +21,8 @@ struct SlotComparison {
   bool is_problem = false;  // The remark reports a problem, not only different step counts.
 };
 
-// For each of `weights`, compares the slots and then the Adam update, which is bias-corrected with
-// each run's own step count. Fails only when cancelled.
+// For each of `weights`, compares the slots and then the effective step, which is bias-corrected
+// with each run's own step count. Fails only when cancelled.
 absl::StatusOr<std::vector<SlotComparison>> CompareSlots(const Comparison& comparison,
                                                          std::span<const size_t> weights,
                                                          const Work& work = {});

@@ -127,7 +127,7 @@ class SideMeter {
     if (std::max(m_, v_) == slots_.size()) return;
     settings_ = ReadAdamSettings(*side_.model, *adam);
     if (CheckStepIsKnown(*side_.model, *adam).ok())
-      update_ = &maker.AddNumbers("update", "Adam update", Source::kOptimizer, number_);
+      update_ = &maker.AddNumbers("update", "Effective step", Source::kOptimizer, number_);
     state_ = &maker.Add("state", "Training", Source::kOptimizer, number_);
     state_->group_names = {"trained", "stale", "never trained"};
     state_->groups.assign(norm_->numbers.size(), RowColumn::kNoGroup);

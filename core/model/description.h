@@ -62,6 +62,9 @@ struct Description {
   std::optional<Package> package;
   // A name may lack scopes at its front that the same weight has in another file.
   bool has_partial_names = false;
+  // For a checkpoint whose tensors have no checksums.
+  std::string_view note_on_checksums =
+      "This checkpoint has no checksums, so damaged values may go unnoticed.";
   std::vector<std::string> remarks;  // Sentences for the summary.
   std::vector<DetailTable> details;
   // Files that describe the tensors but cannot be read. The values are not affected.

@@ -67,12 +67,6 @@ absl::StatusOr<StoredArray> OpenArray(const Address& file) {
   return absl::UnimplementedError("no format can read the array in " + file.text());
 }
 
-absl::Status NotOffered(const Save& save, std::string_view what) {
-  return absl::UnimplementedError(
-      fmt::format("{0} is a {1} checkpoint, and ckptscope cannot {2} {1} checkpoints",
-                  save.address.text(), save.format->title, what));
-}
-
 absl::Status HasNoValues(const Save& save) {
   return absl::InvalidArgumentError(
       fmt::format("{} is a {}, which holds no values", save.address.text(),

@@ -68,9 +68,6 @@ struct Format {
   // Java that reads the variable's values from a served model. It may be empty.
   std::string (*fetch_code)(const Model&, VariableId) = nullptr;
   void (*check)(Inspection&) = nullptr;
-  // For a checkpoint whose tensors have no checksums.
-  std::string_view note_on_checksums =
-      "This checkpoint has no checksums, so damaged values may go unnoticed.";
 
   absl::StatusOr<StoredArray> (*open_array)(const Address&) = nullptr;
   std::vector<const ArrayWriter*> array_writers;
@@ -103,8 +100,6 @@ const Format* RecognizeFile(const Address& file);
 absl::Status CheckNotOfUnreadFormat(const Address& file);
 bool IsCheckpointFileName(const std::string& name);
 absl::StatusOr<StoredArray> OpenArray(const Address& file);
-// For what the format of `save` does not offer. `what` follows "cannot", as in "edit".
-absl::Status NotOffered(const Save& save, std::string_view what);
 
 // For a graph alone, or a summary.
 absl::Status HasNoValues(const Save& save);

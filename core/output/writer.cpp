@@ -102,6 +102,15 @@ absl::StatusOr<Saved> SaveInOtherFormat(const Format& format,
     saved.notes.emplace_back(
         "The tensors keep their names and their axes. To fill a model of another framework, use a "
         "warm start.");
+  const auto has_other_name = [](const Meaning& meaning) {
+    return !meaning.name.empty() && !meaning.slot_of;
+  };
+  if (original.format().writer == nullptr && original.format().path_of != nullptr &&
+      std::ranges::any_of(original.description().meanings, has_other_name))
+    saved.notes.push_back(
+        fmt::format("The tensors keep the keys and the order of rows that they have in {}. To fill "
+                    "a Hugging Face model, use a warm start.",
+                    original.format().title));
   return saved;
 }
 

@@ -75,7 +75,7 @@ absl::Status AddCheckpoint(HtmlPage& page, const Model& model, Subject subject, 
   page.Paragraph(fmt::format("It holds {} ({}). {}", summary.DescribeSize(),
                              model.stored().format(), summary.Sentence()));
   if (!model.stored().has_checksums() && model.save().has_values)
-    page.Paragraph(model.format().note_on_checksums);
+    page.Paragraph(model.description().note_on_checksums);
   AddFindings(page, model, findings);
 
   const VariableView view(model);

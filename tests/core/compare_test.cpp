@@ -118,6 +118,20 @@ TEST(Comparison, SumsEveryLengthAndAlignment) {
   }
 }
 
+TEST(Comparison, PairsGuessedSlotsOfOtherNamesByTheirKeys) {
+  const auto named = Must(Model::OpenPath(Fixture("keras/model.keras")));
+  Description description = named->description();
+  for (Meaning& meaning : description.meanings) {
+    if (meaning.slot == "v") meaning.slot = "slot_1";
+  }
+  const auto unnamed =
+      std::make_shared<const Model>(named->save(), description, named->shared_stored());
+  const Comparison comparison =
+      Must(Comparison::Of(std::make_shared<const Inventory>(named),
+                          std::make_shared<const Inventory>(unnamed), {.by = PairBy::kAuto}));
+  EXPECT_THAT(StatusesOf(comparison), Each(Pair(testing::_, kIdentical)));
+}
+
 TEST(Comparison, SeesEveryKeyAsItself) {
   for (const char* name :
        {"tf219_lstm_export", "tf215_iterator", "tf219_dtypes", "tf1_partial_slots", "v1_sharded"}) {

@@ -27,6 +27,14 @@ TEST(History, NamesTheFirstBadSaveAndLayer) {
             "No NaN, infinity or sudden growth in 4 saves");
 }
 
+TEST(History, ClaimsNothingAboutTheGrowthOfOneSave) {
+  const TempFolder folder;
+  const History history =
+      CaughtUp({}, BundleBuilder().AddFloats("w", {1}, {1}).Write(folder / "m-1"));
+  EXPECT_EQ(VerdictOf(history).headline, "No NaN or infinity in 1 save");
+  EXPECT_EQ(VerdictOf(history).details, "It takes two saves to see growth or updates.");
+}
+
 TEST(History, NamesAWeightThatLeapsAndStaysFinite) {
   const TempFolder folder;
   for (int step = 1; const float size : {1.0F, 2.0F, 4e12F, 1e18F})

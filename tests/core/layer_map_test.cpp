@@ -78,6 +78,20 @@ TEST(LayerLayout, AModelWithoutRepeatsIsAStrip) {
   EXPECT_THAT(layout.after, ElementsAre(0, 1, 2, 3));
 }
 
+TEST(MapGeometry, GivesEachLayerOfASmallModelARow) {
+  const LayerLayout layout =
+      LayerLayout::Of({{"conv/bias", 1}, {"conv/kernel", 1}, {"head/kernel", 1}});
+  const MapGeometry geometry = MapGeometry::Of(
+      layout, 400, 300,
+      {10, [](std::string_view text) { return 5.0 * static_cast<double>(text.size()); }});
+  std::vector<std::string> texts;
+  for (const MapGeometry::Label& label : geometry.labels) texts.push_back(label.text);
+  EXPECT_THAT(texts, testing::ElementsAre("conv", "bias", "kernel", "head", "kernel"));
+  EXPECT_EQ(geometry.cells[0].y, geometry.cells[1].y);
+  EXPECT_EQ(geometry.cells[0].x, geometry.cells[2].x);
+  EXPECT_GE(geometry.cells[2].y, geometry.cells[0].y + geometry.cells[0].height);
+}
+
 TEST(LayerLayout, ManyExpertsShareARowAndEveryCellHasItsOwnPlace) {
   std::vector<LayerLayout::Weight> weights = Repeated(100, {"layers/{}/router"});
   for (int expert = 0; expert < 128; ++expert)

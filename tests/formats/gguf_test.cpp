@@ -12,6 +12,14 @@ using testing::HasSubstr;
 
 class Gguf : public testing::Test {
  protected:
+  fs::path WriteLlama() const {
+    return GgufBuilder()
+        .AddText("general.architecture", "llama")
+        .AddCount("llama.attention.head_count", 1)
+        .AddTensor("blk.0.attn_q.weight", {6}, 0, BytesOf(std::vector<float>{0, 3, 1, 4, 2, 5}))
+        .Write(folder / "m.gguf");
+  }
+
   TempFolder folder;
 };
 
@@ -37,12 +45,7 @@ TEST_F(Gguf, AMissingPartCostsOnlyItsTensors) {
 }
 
 TEST_F(Gguf, ComparesWithItsOriginalInTheOriginalsOrderOfRows) {
-  const fs::path file =
-      GgufBuilder()
-          .AddText("general.architecture", "llama")
-          .AddCount("llama.attention.head_count", 1)
-          .AddTensor("blk.0.attn_q.weight", {6}, 0, BytesOf(std::vector<float>{0, 3, 1, 4, 2, 5}))
-          .Write(folder / "m.gguf");
+  const fs::path file = WriteLlama();
   const fs::path original = WriteSafetensorsFile(
       folder / "m.safetensors", {{"model.layers.0.self_attn.q_proj.weight", {0, 1, 2, 3, 4, 5}}});
   for (const auto& [a, b] : {std::pair(file, original), {original, file}})
@@ -56,6 +59,28 @@ TEST_F(Gguf, AWarmStartOfItSaysThatTheFormatChanges) {
                               "checkpoint", "-o", folder / "warm.safetensors"});
   EXPECT_THAT(result.out + result.err, HasSubstr("cannot write GGUF"));
   EXPECT_EQ(ValuesOf(*Open(folder / "warm.safetensors"), "a.weight").back(), "7.5");
+}
+
+TEST_F(Gguf, ItsCopyInAnotherFormatIsIdentical) {
+  const fs::path file = WriteLlama();
+  const fs::path copy = folder / "copy.safetensors";
+  const Result saved = Ckpt({"edit", file, "-o", copy});
+  EXPECT_THAT(saved.out + saved.err, HasSubstr("keep the keys and the order of rows"));
+  EXPECT_EQ(Ckpt({"diff", file, copy}).status, 0);
+  EXPECT_EQ(Ckpt({"diff", copy, file, "--auto"}).status, 0);
+}
+
+TEST_F(Gguf, IsRenamedByTheNamesThatTheTreeShows) {
+  const fs::path copy = folder / "copy.safetensors";
+  Ckpt({"edit", WriteLlama(), "-o", copy, "--rename", "model/layers/0=first"});
+  EXPECT_EQ(Open(copy)->tensors().front().key, "first.self_attn.q_proj.weight");
+}
+
+TEST_F(Gguf, ADiffByKeysPointsToPairingByNames) {
+  const fs::path original =
+      WriteSafetensorsFile(folder / "m.safetensors", {{"lm_head.weight", {0}}});
+  EXPECT_THAT(Ckpt({"diff", WriteLlama(), original}).err,
+              HasSubstr("no key is in both; try --auto"));
 }
 
 }  // namespace

@@ -81,7 +81,7 @@ TEST_F(AcrossFrameworks, ManyConflictsOfferAutoMatch) {
   EXPECT_FALSE(NoticesByKind(plan).contains("conflicts"));
 }
 
-TEST_F(AcrossFrameworks, AutoMatchFollowsARenamedScopeUnlessItHasATwin) {
+TEST_F(AcrossFrameworks, AutoMatchFollowsARenamedScopeUnlessItHasATwinOrIsAHead) {
   const auto write = [&](const char* name, std::initializer_list<std::string> scopes) {
     BundleBuilder builder;
     builder.AddFloats(std::string(name) + "/kernel", {1, 2}, {1, 2});
@@ -91,7 +91,7 @@ TEST_F(AcrossFrameworks, AutoMatchFollowsARenamedScopeUnlessItHasATwin) {
     }
     return builder.Write(folder / name);
   };
-  const fs::path target = write("head", {"backbone"});
+  fs::path target = write("head", {"backbone"});
   const auto notices = [&](const fs::path& source) {
     return NoticesByKind({.sources = {source},
                           .target = target,
@@ -101,6 +101,9 @@ TEST_F(AcrossFrameworks, AutoMatchFollowsARenamedScopeUnlessItHasATwin) {
               HasSubstr("3 variables whose names end in the same words and whose shapes fit, such "
                         "as backbone/first/kernel from encoder/first/kernel"));
   EXPECT_FALSE(notices(write("two", {"student", "teacher"})).contains("auto_matched"));
+  target = write("new", {"body", "sentiment"});
+  EXPECT_THAT(notices(write("old", {"body", "topic"})).at("guessed_pairs"),
+              HasSubstr("4 variables"));
 }
 
 TEST_F(AcrossFrameworks, ADenseLayerAfterAConvolutionDrawsAWarningUntilItIsReordered) {

@@ -8,6 +8,7 @@
 
 #include "tests/support/bundle_builder.h"
 #include "tests/support/window_driver.h"
+#include "widgets/common/controls.h"
 #include "widgets/common/text.h"
 #include "widgets/grid/value_grid.h"
 #include "widgets/jobs/string_literals.h"
@@ -232,6 +233,18 @@ TEST(Squarify, TilesTheAreaInProportion) {
     for (size_t j = 0; j < i; ++j)
       EXPECT_FALSE(tiles[i].adjusted(0.01, 0.01, -0.01, -0.01).intersects(tiles[j]));
   }
+}
+
+TEST_F(Detail, ATabThatIsNotOfferedLeavesNoGap) {
+  QTabWidget tabs;
+  for (const QString& title : {u"a"_s, u"b"_s, u"c"_s}) tabs.addTab(new QWidget, title);
+  tabs.show();
+  for (const int tab : {0, 1, 2}) ui::offerTab(tabs, tabs.widget(tab), true);
+  tabs.grab();
+  tabs.hide();
+  for (const int tab : {0, 1, 2}) ui::offerTab(tabs, tabs.widget(tab), tab != 1);
+  tabs.show();
+  EXPECT_EQ(tabs.tabBar()->tabRect(2).left(), tabs.tabBar()->tabRect(0).right() + 1);
 }
 
 }  // namespace

@@ -171,6 +171,15 @@ TEST_F(BySight, AGuessLooksLikeOneUntilItIsAccepted) {
   EXPECT_THAT(states(), ElementsAre(LoadState::Loaded));
 }
 
+TEST_F(BySight, ASmallWindowKeepsTheNames) {
+  start(writeStack("old", 3), writeStack("new", 3));
+  EXPECT_FALSE(target().isColumnHidden(1));
+  window->resize(window->minimumSizeHint());
+  const int letter = target().fontMetrics().averageCharWidth();
+  EXPECT_TRUE(
+      waitFor([&] { return target().isColumnHidden(1) && target().columnWidth(0) > 16 * letter; }));
+}
+
 TEST_F(BySight, ARuleIsEditedInPlace) {
   start(writeStack("old", 3), writeStack("new", 3));
   window->warmStartPage().document().addRule(

@@ -97,6 +97,7 @@ void FindingsDock::showFindings() {
   }
   m_list->fitColumns();
   m_list->setColumnWidth(0, 14 * fontMetrics().averageCharWidth());
+  m_list->resizeColumnToContents(2);  // A sentence without its middle may say something else.
 }
 
 void FindingsDock::showSummary() {
@@ -124,7 +125,7 @@ void FindingsDock::showSummary() {
     const Model& model = *m_session.document()->original();
     QString checked = displayText(DescribeFindings({}));
     if (!model.stored().has_checksums() && model.save().has_values)
-      checked += u' ' + displayText(model.format().note_on_checksums);
+      checked += u' ' + displayText(model.description().note_on_checksums);
     say(themedIcon("sound", Tint::Accent), tr("No findings"), checked);
   } else {
     const QString rest =

@@ -262,7 +262,7 @@ void ScopePanel::showVerdict() {
     sentences << tr("All checksums match, and no value is NaN or infinite.");
   } else if (sentences.isEmpty()) {
     sentences << tr("No value is NaN or infinite.")
-              << displayText(m_document->model->format().note_on_checksums);
+              << displayText(m_document->original()->description().note_on_checksums);
   }
   listFindings();
   if (!m_listed.empty()) sentences.prepend(displayText(DescribeFindings(m_listed)));

@@ -133,7 +133,9 @@ void squeezeTabs(QTabWidget& tabs) {
 }
 
 void offerTab(QTabWidget& tabs, QWidget* page, bool isOffered) {
-  tabs.setTabVisible(tabs.indexOf(page), isOffered);
+  // Setting what is already set makes Qt forget to lay out an earlier change, which leaves a gap.
+  if (tabs.isTabVisible(tabs.indexOf(page)) != isOffered)
+    tabs.setTabVisible(tabs.indexOf(page), isOffered);
   // The arrow keys stop at a hidden tab, but not at a disabled one.
   tabs.tabBar()->setTabEnabled(tabs.indexOf(page), isOffered);
 }

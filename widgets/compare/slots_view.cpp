@@ -165,7 +165,7 @@ void SlotsView::showRows() {
   const Item& weight = selected().comparison().ItemOf(slot.weight);
   if (weight.table != nullptr) {
     m_plotPane->showText(
-        tr("A keyed table has no row order to plot. The Rows tab shows m, v and the Adam update "
+        tr("A keyed table has no row order to plot. The Rows tab shows m, v and the effective step "
            "for each id."));
     return;
   }

@@ -70,10 +70,13 @@ QWidget* NoticeList::makeRow(const Notice& notice) {
   layout->setSpacing(4);
   layout->addWidget(icon, 0, Qt::AlignTop);
   layout->addWidget(message, 1);
-  // Stack the buttons next to a long message, to leave room for the text.
+  // Stack the buttons next to a long message or in a narrow list, to leave room for the text.
   constexpr size_t kLongMessage = 130;
-  auto* buttons = new QBoxLayout(notice.message.size() > kLongMessage ? QBoxLayout::TopToBottom
-                                                                      : QBoxLayout::LeftToRight);
+  const bool isNarrow = isVisible() && width() < 100 * fontMetrics().averageCharWidth();
+  auto* buttons = new QBoxLayout(notice.message.size() > kLongMessage ||
+                                         (isNarrow && notice.remedies.size() > 1)
+                                     ? QBoxLayout::TopToBottom
+                                     : QBoxLayout::LeftToRight);
   buttons->setSpacing(2);
   layout->addLayout(buttons);
   layout->setAlignment(buttons, Qt::AlignTop);

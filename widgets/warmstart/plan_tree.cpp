@@ -21,13 +21,23 @@ PlanTree::PlanTree(PlanTreeModel* model, QWidget* parent)
   connect(model, &QAbstractItemModel::modelReset, this, &PlanTree::fitColumns);
 }
 
+void PlanTree::resizeEvent(QResizeEvent* event) {
+  BranchView::resizeEvent(event);
+  fitColumns();
+}
+
+// In a narrow pane the names come first. The tool tip still has the shape and the whole state.
 void PlanTree::fitColumns() {
   constexpr int kSample = 500;
+  constexpr int kLettersOfName = 24;
   if (m_plan->outline() == nullptr) return;
   int shape = 8;
   for (const Item& item : m_plan->outline()->side->items() | std::views::take(kSample))
     shape = std::clamp(static_cast<int>(shapeText(item.shape).size()) + 4, shape, 16);
-  setColumnLetters({shape, m_plan->isTarget() ? 22 : 9});
+  const int spare = (width() / fontMetrics().averageCharWidth()) - kLettersOfName;
+  const int state = m_plan->isTarget() ? std::clamp(spare - shape, 14, 22) : 9;
+  setColumnHidden(static_cast<int>(PlanTreeModel::Column::Shape), spare < shape + state);
+  setColumnLetters({shape, state});
 }
 
 std::vector<PlanTree::Row> PlanTree::rowsInView() const {

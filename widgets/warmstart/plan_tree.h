@@ -27,6 +27,9 @@ class PlanTree : public BranchView {
   // Scrolls until the row that shows the node is at that height of the viewport.
   void bringTo(NodeId node, int top);
 
+ protected:
+  void resizeEvent(QResizeEvent* event) override;
+
  private:
   void fitColumns();
 

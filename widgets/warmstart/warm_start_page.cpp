@@ -50,14 +50,18 @@ std::optional<Notice> noticeOnOpenSave(Session& session, const Plan& plan) {
                           "the edits, save the edited copy and choose it as the source.")
             .toStdString()};
   }
-  const auto errors = std::ranges::count(*findings, Severity::kError, &Finding::severity);
-  if (errors == 0) return std::nullopt;
+  // The most severe come first.
+  if (findings->empty() || findings->front().severity == Severity::kNote) return std::nullopt;
+  const Severity worst = findings->front().severity;
   const QString message =
       WarmStartPage::tr(
           "The source has %1, which a warm start may carry over. The first is in %2. See Findings "
           "(Ctrl+I).")
-          .arg(countedText(errors, "error"), displayText(findings->front().subject));
-  return Notice{"damaged_source", Severity::kWarning, message.toStdString()};
+          .arg(countedText(std::ranges::count(*findings, worst, &Finding::severity),
+                           SeverityName(worst)),
+               displayText(findings->front().subject));
+  return Notice{"damaged_source", worst == Severity::kError ? Severity::kWarning : Severity::kNote,
+                message.toStdString()};
 }
 
 }  // namespace

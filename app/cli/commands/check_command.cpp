@@ -66,7 +66,7 @@ void PrintCheckText(const Input& input, const std::vector<Finding>& findings, Co
     console.Print("    " + finding.advice + '\n');
   }
   if (!input.checkpoint->has_checksums() && input.model->save().has_values)
-    console.Print(fmt::format("{}\n", input.model->format().note_on_checksums));
+    console.Print(fmt::format("{}\n", input.model->description().note_on_checksums));
   const auto count = [&](Severity severity) {
     return Counted(std::ranges::count(findings, severity, &Finding::severity),
                    SeverityName(severity));

@@ -99,20 +99,21 @@ Outcome RunAudit(const AuditArguments& options, Console& console) {
 
 Command WarmStartAuditCommand() {
   const auto options = std::make_shared<AuditArguments>();
-  return {.name = "warm-start audit",
-          .summary = "Show which variables a new run's first save loaded from the source",
-          .details =
-              R"(--target is the first save. Each variable is exact, close (loaded, then trained),
-different or absent. With a selection, variables that contradict it are marked and
-make the exit status 1.
+  return {
+      .name = "warm-start audit",
+      .summary = "Show which variables a new run's first save loaded from the source",
+      .details =
+          R"(Here --target is the run's first save, since a graph holds no values. Each variable is
+exact, close (loaded, then trained), different, absent or unreadable. With a selection,
+variables that contradict it are marked and make the exit status 1.
 
 Examples:
   ckpt warm-start audit --source runs/base --target runs/new/model.ckpt-0
   ckpt warm-start audit --plan stage2.json --target runs/new/model.ckpt-100)",
-          .options = options->shared.Declare(
-              {{"--close", "X", "The relative L2 below which values are close (0.5)",
-                &options->close_below}}),
-          .run = [options](Console& console) { return RunAudit(*options, console); }};
+      .options = options->shared.Declare(
+          {{"--close", "X", "The relative L2 below which values are close (0.5)",
+            &options->close_below}}),
+      .run = [options](Console& console) { return RunAudit(*options, console); }};
 }
 
 }  // namespace ckptscope::cli

@@ -6,6 +6,8 @@
 namespace ckptscope {
 namespace {
 
+constexpr size_t kMostNamed = 200;
+
 // "…/gamma" after "norm/beta". A path in another scope keeps the last scope that they share.
 std::string WithoutSharedScope(std::string_view path, std::string_view previous) {
   const size_t shared = std::ranges::mismatch(path, previous).in1 - path.begin();
@@ -28,6 +30,10 @@ class MapPlacer {
   }
 
   MapGeometry Place() && {
+    if (layout_.stacks.empty() && layout_.after.size() <= kMostNamed) {
+      AddLayers(layout_.after);
+      return std::move(geometry_);
+    }
     AddStrip(layout_.before);
     for (const LayerLayout::Stack& stack : layout_.stacks) AddStack(stack);
     AddStrip(layout_.after);
@@ -41,7 +47,6 @@ class MapPlacer {
 
   // Squares in reading order, with names unless there are too many.
   void AddStrip(std::span<const size_t> weights) {
-    constexpr size_t kMostNamed = 200;
     if (weights.empty()) return;
     const bool is_named = weights.size() <= kMostNamed;
     double x = 0;
@@ -63,6 +68,48 @@ class MapPlacer {
       x += line_ + room;
     }
     EndSection(y + line_);
+  }
+
+  // A model without repeated blocks has room for a row for each layer, with its weights side by
+  // side.
+  void AddLayers(std::span<const size_t> weights) {
+    const auto halves_of = [&](size_t weight) {
+      const std::string_view path = layout_.weights[weight].path;
+      const size_t slash = path.rfind('/');
+      return slash == std::string_view::npos
+                 ? std::pair(std::string_view(), path)
+                 : std::pair(path.substr(0, slash), path.substr(slash + 1));
+    };
+    double margin = 0;
+    double name_width = 0;
+    for (const size_t weight : weights) {
+      const auto [layer, name] = halves_of(weight);
+      if (!layer.empty()) margin = std::max(margin, font_.width_of(layer) + line_);
+      name_width = std::max(name_width, font_.width_of(name) + line_);
+    }
+    margin = std::round(std::min(margin, width_ * 0.45));
+    const double cell_width = 2 * line_;
+    name_width =
+        std::round(std::clamp(width_ - margin - cell_width, 3.0, std::max(3.0, name_width)));
+    double x = 0;
+    double top = 0;
+    std::optional<std::string_view> previous;
+    for (const size_t weight : weights) {
+      const auto [layer, name] = halves_of(weight);
+      const bool is_new = std::exchange(previous, layer) != layer;
+      if (is_new || x + cell_width + name_width > width_) {
+        x = margin;
+        top = std::exchange(geometry_.height, geometry_.height + row_height_ + 2);
+      }
+      if (is_new)
+        geometry_.labels.push_back(
+            {Kind::kRow, {0, top, std::max(0.0, margin - 4), row_height_}, std::string(layer)});
+      geometry_.cells[weight] = {x, top, cell_width, row_height_};
+      geometry_.labels.push_back({Kind::kWeight,
+                                  {x + cell_width + 3, top, name_width - 3, row_height_},
+                                  std::string(name)});
+      x += cell_width + name_width;
+    }
   }
 
   // A row with many lanes is taller, but each lane may be only a pixel or two.

@@ -174,9 +174,12 @@ RunVerdict VerdictOf(const History& history) {
     verdict.headline = unread > 0 ? "No save of this run can be read" : "This run has no saves";
   } else {
     const std::string jump = DescribeFirstNormJump(history);
-    verdict.headline = fmt::format(
-        "No {} in {}{}{}{}", jump.empty() ? "NaN, infinity or sudden growth" : "NaN or infinity",
-        Counted(read, "save"), history.waiting > 0 ? " so far" : "", jump, aside);
+    verdict.headline =
+        fmt::format("No {} in {}{}{}{}",
+                    jump.empty() && read > 1 ? "NaN, infinity or sudden growth" : "NaN or infinity",
+                    Counted(read, "save"), history.waiting > 0 ? " so far" : "", jump, aside);
+    if (read == 1 && history.waiting == 0)
+      details.emplace_back("It takes two saves to see growth or updates.");
   }
   if (const std::vector<size_t>& resets = verdict.resets; !resets.empty()) {
     details.push_back(

@@ -34,6 +34,14 @@ MaybeName WithStartRenamed(const std::string& key, const std::string& from, cons
   return key.substr(0, same) + to.substr(same) + rest;
 }
 
+// The tree shows a GGUF weight under another name than its key.
+MaybeName WithOwnNameRenamed(const Model& model, const std::string& key, const Step& step) {
+  const std::optional<TensorId> tensor = model.stored().Find(key);
+  if (!tensor || model.meaning(*tensor).slot_of || model.meaning(*tensor).name.empty())
+    return std::nullopt;
+  return WithStartRenamed(model.meaning(*tensor).name, step.subject.text, step.value);
+}
+
 // For each tensor of the original, the one that now takes its place.
 using Successors = std::vector<std::optional<TensorId>>;
 
@@ -187,6 +195,8 @@ absl::Status RecordRules::Rename(Editor& editor, const Step& step, Renamer& rena
       continue;
     MaybeName renamed =
         rename.is_pattern() ? rename(key) : WithStartRenamed(key, step.subject.text, step.value);
+    if (!renamed && !fixed && step.subject.by == Subject::By::kName)
+      renamed = WithOwnNameRenamed(editor.model(), key, step);
     if (!renamed || renamed == key) continue;
     if (fixed && std::ranges::count(*renamed, '/') != std::ranges::count(key, '/'))
       return absl::InvalidArgumentError(fmt::format(

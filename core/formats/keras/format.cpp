@@ -72,6 +72,10 @@ Description DescribeKeras(const Save& save, const Checkpoint& checkpoint,
                                 ? DescribeLegacyLayout(checkpoint, contents, config)
                                 : DescribeNumberedLayout(checkpoint, contents, config);
   description.has_partial_names = true;
+  if (!contents.members.empty())
+    description.note_on_checksums =
+        "The archive has one checksum for all its weights. A mismatch is listed among the "
+        "findings.";
   if (!read.ok()) description.problems.push_back(WithContext(read, save.address.text()));
   return description;
 }
@@ -97,18 +101,17 @@ void CheckKerasFiles(Inspection& inspection) {
 const Format& KerasFormat() {
   static constexpr auto kPatterns =
       std::to_array<std::string_view>({"*.keras", "*.h5", "*.hdf5", "*.weights.json"});
-  static const Format kFormat{
-      .title = "Keras",
-      .file_patterns = kPatterns,
-      .recognizes = StartsLikeKerasFile,
-      .find = FindKeras,
-      .saves_among = KerasSavesAmong,
-      .open = OpenKeras,
-      .describe = DescribeKeras,
-      .check = CheckKerasFiles,
-      .note_on_checksums = "Only a zipped .keras file has checksums, which the findings verify.",
-      .writer = &kKerasWriter,
-      .edit_rules = KerasEditRules};
+  static const Format kFormat{.title = "Keras",
+                              .file_patterns = kPatterns,
+                              .recognizes = StartsLikeKerasFile,
+                              .find = FindKeras,
+                              .saves_among = KerasSavesAmong,
+                              .open = OpenKeras,
+                              .describe = DescribeKeras,
+                              .check = CheckKerasFiles,
+
+                              .writer = &kKerasWriter,
+                              .edit_rules = KerasEditRules};
   return kFormat;
 }
 

@@ -120,6 +120,7 @@ Description DescribeSummary(const Save& /*save*/, const Checkpoint& checkpoint,
   const auto& data = dynamic_cast<const SummaryData&>(*checkpoint.listing().data);
   return {.meanings = data.meanings,
           .recorded_step = data.step,
+          .note_on_checksums = "The figures are those of the scan that wrote this summary.",
           .remarks = {fmt::format("This is a summary of {}, and holds no values.",
                                   Printable(data.location))}};
 }
@@ -128,15 +129,13 @@ Description DescribeSummary(const Save& /*save*/, const Checkpoint& checkpoint,
 
 const Format& SummaryFormat() {
   static constexpr auto kPatterns = std::to_array<std::string_view>({"*.summary"});
-  static const Format kFormat{
-      .title = "summary",
-      .file_patterns = kPatterns,
-      .find = FindSummaries,
-      .saves_among = SummariesAmong,
-      .open = OpenSummary,
-      .describe = DescribeSummary,
-      .holds_summaries = true,
-      .note_on_checksums = "The figures are those of the scan that wrote this summary."};
+  static const Format kFormat{.title = "summary",
+                              .file_patterns = kPatterns,
+                              .find = FindSummaries,
+                              .saves_among = SummariesAmong,
+                              .open = OpenSummary,
+                              .describe = DescribeSummary,
+                              .holds_summaries = true};
   return kFormat;
 }
 

@@ -117,23 +117,28 @@ class PartMatcher {
     Commit(evidence, Doubt::kNone);
   }
 
-  // Follows a renamed scope only if it holds several layers and most of what is left on both sides,
-  // since no other scope could then take its place.
-  void PairByRenamedScopes() {
-    for (const auto& [rename, items, partners] :
-         SuggestRenames(from_.items(), left_.from, to_.items(), left_.to)) {
-      const auto is_in_first_layer = [&](size_t item) {
-        return to_[item].layer == to_[items.front()].layer;
-      };
-      if (2 * items.size() <= std::max(left_.from.size(), left_.to.size()) ||
-          std::ranges::all_of(items, is_in_first_layer))
-        return;
-      for (size_t i = 0; i < items.size(); ++i) {
-        const size_t parts = std::min(to_[items[i]].words.size(), from_[partners[i]].words.size());
-        for (size_t part = 0; part < parts; ++part) found_[items[i]][part] = {partners[i], part};
-      }
-      Commit(PairedBy::kName, Doubt::kNone);
+  // Follows a renamed scope that is the body of both models. Two heads of the same shapes may be
+  // unrelated, and a scope with a twin may be either, so those are left to be guessed.
+  void PairByRenamedBody(const Work& work) {
+    const auto is_most_of_target =
+        [&, all = std::ranges::count_if(to_.items().items(), BelongsToModel)](const auto& items) {
+          return 2 * std::ssize(items) > all;
+        };
+    if (!is_most_of_target(left_.to)) return;
+    const auto suggestions = SuggestRenames(from_.items(), left_.from, to_.items(), left_.to, work);
+    if (suggestions.empty()) return;
+    const auto& [rename, items, partners] = suggestions.front();
+    const auto is_in_first_layer = [&](size_t item) {
+      return to_[item].layer == to_[items.front()].layer;
+    };
+    if (!is_most_of_target(items) || 2 * items.size() <= left_.from.size() ||
+        std::ranges::all_of(items, is_in_first_layer))
+      return;
+    for (size_t i = 0; i < items.size(); ++i) {
+      const size_t parts = std::min(to_[items[i]].words.size(), from_[partners[i]].words.size());
+      for (size_t part = 0; part < parts; ++part) found_[items[i]][part] = {partners[i], part};
     }
+    Commit(PairedBy::kName, Doubt::kNone);
   }
 
   void PairByOrder() {
@@ -273,10 +278,10 @@ void PairByEndsOfNames(const Inventory& from, const Inventory& to, NameMatcher& 
 }
 
 void PairByWordsAndShapes(const Layouts& from, const Layouts& to, Fusing fusing,
-                          NameMatcher& matcher) {
+                          NameMatcher& matcher, const Work& work) {
   PartMatcher parts(from, to, fusing, Unpaired::In(from.items(), to.items(), matcher), matcher);
   parts.PairByWords({}, PairedBy::kName);
-  if (!from.IsOtherThan(to)) parts.PairByRenamedScopes();
+  if (!from.IsOtherThan(to)) parts.PairByRenamedBody(work);
   parts.PairByOrder();
 }
 

@@ -13,10 +13,10 @@ void PairByEndsOfNames(const Inventory& from, const Inventory& to, NameMatcher& 
 // Whether a variable may pair with a part of another, or with several.
 enum class Fusing : std::uint8_t { kNever, kAllowed };
 
-// Pairs names by their words in the usual form, and then whole layers of the same shapes by their
-// order.
+// Pairs names by their words in the usual form, then a model whose scope was renamed, and then
+// whole layers of the same shapes by their order.
 void PairByWordsAndShapes(const Layouts& from, const Layouts& to, Fusing fusing,
-                          NameMatcher& matcher);
+                          NameMatcher& matcher, const Work& work);
 
 // Pairs what lies in two scopes by the same rules, or two variables, whatever partners they had.
 // Returns the items of `to` that it pairs.

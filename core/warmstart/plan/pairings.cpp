@@ -67,7 +67,7 @@ absl::Status Pairings::AutoMatch(size_t number) {
   NameMatcher& matcher = matchers_[rule.source];
   const std::vector<size_t> left =
       ItemsWhere([&](size_t i) { return target_[i].IsModelState() && !matcher.PartnerOf(i); });
-  PairByWordsAndShapes(source, target_.layouts(), Fusing::kAllowed, matcher);
+  PairByWordsAndShapes(source, target_.layouts(), Fusing::kAllowed, matcher, work_);
   mapping_.outcomes[number].reached =
       std::ranges::count_if(left, [&](size_t i) { return matcher.PartnerOf(i).has_value(); });
   mapping_.ambiguities[rule.source] = FindAmbiguities(source, target_.layouts(), matcher);
