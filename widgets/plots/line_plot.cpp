@@ -154,7 +154,8 @@ QRectF LinePlot::roomForLabel(const Marker& marker, const std::vector<QRectF>& t
   QRectF room(x + 3, 0, fontMetrics().horizontalAdvance(marker.label), fontMetrics().height());
   if (x > area.center().x()) room.moveRight(x - 3);
   QRectF overCurve;
-  for (const double share : {0.5, 0.3, 0.7, 0.85}) {
+  const double highest = m_series.size() > 1 ? 0.3 : 0.05;  // A legend takes the top.
+  for (const double share : {0.5, 0.3, 0.7, 0.85, highest}) {
     room.moveTop(area.top() + (share * (area.height() - room.height())));
     if (std::ranges::any_of(taken, [&](const QRectF& other) { return other.intersects(room); }))
       continue;

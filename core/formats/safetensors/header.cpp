@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <ranges>
 
 #include <fmt/format.h>
 
+#include "core/base/large_arrays.h"
+#include "core/base/merge_runs.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/formats/safetensors/dtypes.h"
@@ -30,7 +33,10 @@ absl::Status DamagedHeader(const File& file, std::string_view why) {
 // Collects the entries as the JSON streams past, so that the JSON is never in memory.
 class HeaderParser {
  public:
-  HeaderParser(const File& file, int64_t data_start) : file_(file), data_start_(data_start) {}
+  HeaderParser(const File& file, int64_t data_start) : file_(file), data_start_(data_start) {
+    constexpr int64_t kUsualEntryBytes = 80;
+    ReserveLarge(header_.entries, data_start / kUsualEntryBytes);
+  }
 
   absl::Status Visit(std::span<const std::string> path, const JsonValue& value) {
     if (path.empty()) return absl::OkStatus();
@@ -152,11 +158,18 @@ absl::StatusOr<ByteRange> FindHeader(const File& file) {
 
 // Of a name that is repeated, the last entry counts.
 void SortByName(std::vector<HeaderEntry>& entries) {
-  if (!std::ranges::is_sorted(entries, {}, &HeaderEntry::name))
-    std::ranges::stable_sort(entries, {}, &HeaderEntry::name);
-  const auto is_same = [](const HeaderEntry& a, const HeaderEntry& b) { return a.name == b.name; };
-  entries.erase(entries.begin(),
-                std::ranges::unique(std::views::reverse(entries), is_same).begin().base());
+  std::vector<uint32_t> order(entries.size());
+  std::iota(order.begin(), order.end(), 0);
+  // Writers list the tensors by name or by layer, so there are long sorted runs.
+  SortByMergingRuns(order,
+                    [&](uint32_t a, uint32_t b) { return entries[a].name < entries[b].name; });
+  std::vector<HeaderEntry> sorted;
+  ReserveLarge(sorted, entries.size());
+  for (const uint32_t entry : order) {
+    if (!sorted.empty() && sorted.back().name == entries[entry].name) sorted.pop_back();
+    sorted.push_back(std::move(entries[entry]));
+  }
+  entries = std::move(sorted);
 }
 
 // The tensors must fill the rest of the file, one after another.

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/large_arrays.h"
 #include "core/base/text.h"
 #include "core/formats/safetensors/header.h"
 #include "core/model/folders/combined.h"
@@ -98,7 +99,7 @@ absl::StatusOr<std::shared_ptr<const Checkpoint>> OpenSafetensorsFile(const Addr
     listing.metadata.push_back({std::move(key), std::move(value)});
   std::vector<ByteRange> ranges;
   ranges.reserve(header->entries.size());
-  listing.tensors.reserve(header->entries.size());
+  ReserveLarge(listing.tensors, header->entries.size());
   for (HeaderEntry& entry : header->entries) {
     TensorInfo& info = listing.tensors.emplace_back();
     info.problem = CheckIsWhole(entry, *file);

@@ -5,6 +5,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 
+#include "core/base/large_arrays.h"
 #include "core/base/parallel.h"
 #include "core/model/optimizers/torch_optimizers.h"
 
@@ -95,21 +96,18 @@ std::string PathOfDottedName(std::string_view name) {
 }
 
 Description DescribeDottedNames(const Checkpoint& checkpoint) {
-  constexpr size_t kBatch = 4096;
-  Description description{.meanings = std::vector<Meaning>(checkpoint.tensors().size())};
+  Description description{.meanings = LargeVector<Meaning>(checkpoint.tensors().size())};
   std::vector<Meaning>& meanings = description.meanings;
   DescribeTorchOptimizers(checkpoint, description);
-  ParallelFor((meanings.size() + kBatch - 1) / kBatch, [&](size_t batch) {
-    for (size_t i = batch * kBatch; i < std::min(meanings.size(), (batch + 1) * kBatch); ++i) {
-      const TensorInfo& tensor = checkpoint.tensors()[i];
-      if (std::string path = PathOfDottedName(tensor.key); path != tensor.key)
-        meanings[i].path = std::move(path);
-      DecideByDottedName(tensor, meanings[i]);
-      meanings[i].may_be_infinite =
-          meanings[i].role == Role::kOther ||
-          (tensor.shape.empty() && HasWord(tensor.key, {"best", "min", "max"})) ||
-          tensor.key.ends_with("mask");
-    }
+  ParallelForMany(meanings.size(), [&](size_t i) {
+    const TensorInfo& tensor = checkpoint.tensors()[i];
+    if (std::string path = PathOfDottedName(tensor.key); path != tensor.key)
+      meanings[i].path = std::move(path);
+    DecideByDottedName(tensor, meanings[i]);
+    meanings[i].may_be_infinite =
+        meanings[i].role == Role::kOther ||
+        (tensor.shape.empty() && HasWord(tensor.key, {"best", "min", "max"})) ||
+        tensor.key.ends_with("mask");
   });
   LinkAverages(checkpoint, meanings);
   const std::vector<ObjectFacts>& objects = checkpoint.listing().objects;
