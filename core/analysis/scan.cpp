@@ -7,6 +7,7 @@
 
 #include "core/analysis/reading_plan.h"
 #include "core/base/numbers.h"
+#include "core/base/scratch_bytes.h"
 #include "core/tensor/elements.h"
 
 // NOLINTBEGIN(misc-no-recursion): a scan verifies stored tensors, which have no inputs to scan.
@@ -16,8 +17,8 @@ namespace {
 constexpr int64_t kChunkBytes = 256 << 10;
 
 std::span<std::byte> ChunkBuffer() {
-  thread_local std::vector<std::byte> buffer(kChunkBytes);
-  return buffer;
+  thread_local ReadBuffer<kChunkBytes> buffer;
+  return buffer.bytes();
 }
 
 std::set<const StoredInputs*> InputsOf(const Checkpoint& checkpoint, TensorId tensor) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -21,6 +22,21 @@ class ScratchBytes {
 
   std::unique_ptr<Bytes> data_;
   size_t size_;
+};
+
+// A buffer for long reads. It starts at a page, as many tensors do in their files: AMD's Zen 3
+// copies four times as slowly to a place that is a few bytes further into its page than the source.
+template <size_t kSize>
+class ReadBuffer {
+ public:
+  std::span<std::byte> bytes() { return pages_->bytes; }
+
+ private:
+  struct alignas(4096) Pages {
+    std::array<std::byte, kSize> bytes;
+  };
+
+  std::unique_ptr<Pages> pages_ = std::make_unique<Pages>();
 };
 
 }  // namespace ckptscope

@@ -44,6 +44,21 @@ TEST(Checksum, JoinsAtAnySplit) {
   }
 }
 
+TEST(Checksum, OfALongRunIsThatOfItsShortPieces) {
+  std::string text(300'000, '\0');
+  for (size_t i = 0; i < text.size(); ++i) text[i] = static_cast<char>(i * i / 7);
+  const auto bytes = std::as_bytes(std::span(text));
+  for (const size_t size : {32'767, 32'768, 32'769, 98'304, 262'144, 299'990}) {
+    Checksum at_once = CrcOf("start");
+    Checksum in_pieces = at_once;
+    at_once.Add(ChecksumKind::kCrc32c, bytes.subspan(3, size));
+    for (size_t at = 0; at < size; at += 1000)
+      in_pieces.Add(ChecksumKind::kCrc32c,
+                    bytes.subspan(3 + at, std::min<size_t>(1000, size - at)));
+    EXPECT_EQ(at_once.value(), in_pieces.value()) << size;
+  }
+}
+
 TEST(File, SurvivesDeletionAndReportsTruncation) {
   const TempFolder folder;
   WriteBytes(folder / "kept", "0123456789");

@@ -70,11 +70,16 @@ uint32_t* CodeCounter::Table() {
 CodeCounts CodeCounter::Take() {
   constexpr size_t kPage = 64 * kWays;
   static constexpr std::array<uint32_t, kPage> kUnused{};
-  CodeCounts counts;
   const std::span<uint32_t> table = std::exchange(table_, {});
+  std::vector<size_t> used_pages;
   for (size_t start = 0; start < table.size(); start += kPage) {
+    if (std::memcmp(&table[start], kUnused.data(), sizeof kUnused) != 0)
+      used_pages.push_back(start);
+  }
+  CodeCounts counts;
+  counts.reserve(used_pages.size() * kPage / kWays);
+  for (const size_t start : used_pages) {
     const auto page = table.subspan(start).first<kPage>();
-    if (std::memcmp(page.data(), kUnused.data(), page.size_bytes()) == 0) continue;
     for (size_t at = 0; at < kPage; at += kWays) {
       int64_t count = 0;
       for (const uint32_t counter : page.subspan(at).first<kWays>()) count += counter;

@@ -9,13 +9,14 @@
 #include "core/analysis/scan.h"
 #include "core/analysis/statistics/pair_kernels.h"
 #include "core/base/numbers.h"
+#include "core/base/scratch_bytes.h"
 #include "core/tensor/region.h"
 
 namespace ckptscope {
 namespace {
 
 // Two chunks of this size fit the second-level cache.
-constexpr int64_t kPairChunkBytes = 128 << 10;
+constexpr int64_t kPairChunkBytes = 256 << 10;
 
 bool HasFiniteSums(const Difference& sums) {
   return std::isfinite(sums.squares_of_a + sums.squares_of_b);
@@ -86,15 +87,15 @@ struct SegmentResult {
 
 absl::StatusOr<SegmentResult> CompareSegment(const TensorHandle& a, const TensorHandle& b,
                                              size_t slice, Extent elements, const Work& work) {
-  thread_local std::vector<std::byte> buffer(2 * kPairChunkBytes);
+  thread_local ReadBuffer<2 * kPairChunkBytes> buffer;
   const DType dtype = a.info().dtype;
   const int64_t width = WidthOf(dtype);
   SegmentResult result;
   for (int64_t first = elements.start; first < elements.end(); first += kPairChunkBytes / width) {
     CKPT_RETURN_IF_ERROR(work.CheckNotCancelled());
     const int64_t size = std::min(kPairChunkBytes, (elements.end() - first) * width);
-    const auto left = std::span(buffer).first(size);
-    const auto right = std::span(buffer).subspan(kPairChunkBytes, size);
+    const auto left = buffer.bytes().first(size);
+    const auto right = buffer.bytes().subspan(kPairChunkBytes, size);
     CKPT_RETURN_IF_ERROR(
         a.checkpoint->ReadElements({a.id, slice}, first, left, &result.crcs.front()));
     CKPT_RETURN_IF_ERROR(

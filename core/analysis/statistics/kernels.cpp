@@ -6,6 +6,7 @@
 #include <cfloat>
 #include <cmath>
 #include <cstring>
+#include <type_traits>
 
 #include <hwy/contrib/sort/vqsort.h>
 
@@ -64,11 +65,15 @@ Moments FloatLoop(Floats floats, Doubles doubles, const float* values, size_t co
     if constexpr (kLanes > 1) add(at + (kLanes / 2), high_sum, high_squares);
     if constexpr (kHasPivot) hn::StoreU(hn::Sub(x, hn::Set(floats, pivot)), floats, offsets.data());
     const auto* bytes = reinterpret_cast<const std::byte*>(kHasPivot ? offsets.data() : at);
-#pragma GCC unroll 8
-    for (size_t lane = 0; lane < kLanes; ++lane) {
-      uint16_t code = 0;
-      std::memcpy(&code, bytes + (lane * sizeof(float)) + sizeof code, sizeof code);
-      ++table[(code * kWays) + (lane % kWays)];
+    // Loads and stores set the pace, so one load brings a value for each way.
+    static_assert(kWays == 2);
+    using Values = std::conditional_t<kLanes == 1, uint32_t, uint64_t>;
+#pragma GCC unroll 4
+    for (size_t lane = 0; lane < kLanes; lane += kWays) {
+      Values pair = 0;
+      std::memcpy(&pair, bytes + (lane * sizeof(float)), sizeof pair);
+      ++table[size_t{static_cast<uint32_t>(pair) >> 16} * kWays];
+      if constexpr (kLanes > 1) ++table[((pair >> 48) * kWays) + 1];
     }
   }
   return {

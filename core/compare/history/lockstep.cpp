@@ -3,6 +3,7 @@
 #include "core/analysis/scan.h"
 #include "core/analysis/statistics/measurement.h"
 #include "core/base/numbers.h"
+#include "core/base/scratch_bytes.h"
 
 namespace ckptscope {
 namespace {
@@ -83,12 +84,12 @@ class LockstepReader {
   absl::StatusOr<std::vector<Lane>> ReadSegment(size_t slice, Extent elements) const {
     const DType dtype = info_.dtype;
     const int64_t width = WidthOf(dtype);
-    thread_local std::vector<std::byte> buffer(2 * kPieceBytes);
+    thread_local ReadBuffer<2 * kPieceBytes> buffer;
     std::vector<Lane> parts(series_.size());
     for (int64_t first = elements.start; first < elements.end(); first += kPieceBytes / width) {
       const int64_t size = std::min(kPieceBytes, (elements.end() - first) * width);
-      auto piece = std::span(buffer).first(size);
-      auto before = std::span(buffer).subspan(kPieceBytes, size);
+      auto piece = buffer.bytes().first(size);
+      auto before = buffer.bytes().subspan(kPieceBytes, size);
       for (size_t i = 0; i < parts.size(); ++i, std::swap(piece, before)) {
         CKPT_RETURN_IF_ERROR(work_.CheckNotCancelled());
         const auto& [checkpoint, id] = series_[i];
