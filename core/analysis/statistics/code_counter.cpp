@@ -11,15 +11,8 @@ namespace {
 constexpr size_t kWays = CodeCounter::kWays;
 
 template <typename Element>
-size_t CodeAt(const std::byte* elements, size_t index) {
-  const std::byte* end = elements + ((index + 1) * sizeof(Element));
-  if constexpr (sizeof(Element) == 1) {
-    return static_cast<size_t>(end[-1]);
-  } else {
-    uint16_t code = 0;
-    std::memcpy(&code, end - sizeof code, sizeof code);
-    return code;
-  }
+size_t CodeOf(Element element) {
+  return sizeof(Element) > 2 ? element >> 16 : element;
 }
 
 template <typename Element>
@@ -28,12 +21,20 @@ void Count(std::span<const std::byte> elements, uint32_t* table) {
   const size_t count = elements.size() / sizeof(Element);
   const std::byte* data = elements.data();
   size_t i = 0;
-  for (constexpr size_t kAtOnce = 8; i + kAtOnce <= count; i += kAtOnce) {
+  // Loads and stores set the pace, so one load brings several codes.
+  constexpr size_t kInWord = sizeof(uint64_t) / sizeof(Element);
+  constexpr size_t kBits = 8 * sizeof(Element);
+  for (; i + kInWord <= count; i += kInWord) {
+    uint64_t word = 0;
+    std::memcpy(&word, data + (i * sizeof(Element)), sizeof word);
 #pragma GCC unroll 8
-    for (size_t next = 0; next < kAtOnce; ++next)
-      ++table[(CodeAt<Element>(data, i + next) * kWays) + (next % kWays)];
+    for (size_t next = 0; next < kInWord; ++next)
+      ++table[(CodeOf(static_cast<Element>(word >> (next * kBits))) * kWays) + (next % kWays)];
   }
-  for (; i < count; ++i) ++table[CodeAt<Element>(data, i) * kWays];
+  for (Element element = 0; i < count; ++i) {
+    std::memcpy(&element, data + (i * sizeof element), sizeof element);
+    ++table[CodeOf(element) * kWays];
+  }
 }
 
 }  // namespace
