@@ -205,6 +205,15 @@ TEST_F(WarmStart, WarnsOfADamagedSource) {
       waitFor([&] { return visibleText().find("The source has 4 errors") != std::string::npos; }));
 }
 
+TEST_F(WarmStart, ListsConflictsBeforeTheWarningsOfTheSource) {
+  start(SamplePath("transformer"), SamplePath("new_task") / "model.ckpt-0");
+  EXPECT_TRUE(waitFor([&] {
+    const std::string text = visibleText();
+    const size_t warnings = text.find("The source has 3 warnings");
+    return warnings != std::string::npos && text.find("The source has nothing for") < warnings;
+  }));
+}
+
 TEST_F(WarmStart, ReadsAReplacedSourceAgainOnReload) {
   const auto write = [&](const char* key) {
     return BundleBuilder().AddFloats("w", {1}, {1}).AddFloats(key, {1}, {1}).Write(folder / "m");

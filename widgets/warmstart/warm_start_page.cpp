@@ -236,8 +236,11 @@ void WarmStartPage::showPreview() {
       }));
   std::vector<Notice> notices = preview ? preview->notices : std::vector<Notice>();
   if (const std::optional<Notice> notice =
-          noticeOnOpenSave(m_document->session(), m_document->plan()))
-    notices.insert(notices.begin(), *notice);
+          noticeOnOpenSave(m_document->session(), m_document->plan())) {
+    // That the plan is for another checkpoint explains all the rest, so it comes first.
+    const Severity rank = notice->kind == "other_source" ? Severity::kError : notice->severity;
+    notices.insert(std::ranges::lower_bound(notices, rank, {}, &Notice::severity), *notice);
+  }
   m_notices->setNotices(notices, preview ? tr("No conflicts or warnings.")
                                          : tr("Conflicts and warnings will show here."));
 }
