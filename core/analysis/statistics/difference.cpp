@@ -15,7 +15,7 @@
 namespace ckptscope {
 namespace {
 
-// Two chunks of this size fit the second-level cache.
+// Smaller chunks cost more system calls, and larger ones leave the second-level cache.
 constexpr int64_t kPairChunkBytes = 256 << 10;
 
 bool HasFiniteSums(const Difference& sums) {
