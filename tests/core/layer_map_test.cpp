@@ -85,6 +85,7 @@ TEST(MapGeometry, GivesEachLayerOfASmallModelARow) {
       layout, 400, 300,
       {10, [](std::string_view text) { return 5.0 * static_cast<double>(text.size()); }});
   std::vector<std::string> texts;
+  texts.reserve(geometry.labels.size());
   for (const MapGeometry::Label& label : geometry.labels) texts.push_back(label.text);
   EXPECT_THAT(texts, testing::ElementsAre("conv", "bias", "kernel", "head", "kernel"));
   EXPECT_EQ(geometry.cells[0].y, geometry.cells[1].y);

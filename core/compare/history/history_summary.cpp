@@ -86,6 +86,23 @@ std::string DescribeLearningRateLeap(const Snapshot& healthy, const Snapshot& ba
   return "";
 }
 
+std::vector<std::string> SentencesOnLastHealthy(const History& history, const Onset& onset) {
+  if (!onset.last_healthy) return {"No earlier save is left to go back to."};
+  const Snapshot& healthy = *history.snapshots[*onset.last_healthy];
+  std::vector<std::string> sentences = {
+      fmt::format("The last healthy save is {}.", NameOf(healthy))};
+  if (std::string leap = DescribeLearningRateLeap(healthy, *history.snapshots[onset.snapshot]);
+      !leap.empty())
+    sentences.push_back(std::move(leap));
+  const auto outlier = std::ranges::find_if(
+      healthy.traces, [](const Trace& trace) { return trace.sibling_ratio >= kOutlierRatio; });
+  if (outlier != healthy.traces.end())
+    sentences.push_back(fmt::format("Even there, {} is {} times its siblings' scale.",
+                                    Printable(outlier->path),
+                                    FormatFactor(outlier->sibling_ratio.value_or(0))));
+  return sentences;
+}
+
 }  // namespace
 
 ScopeFigures FiguresOf(const Snapshot& snapshot, std::string_view scope) {
@@ -151,22 +168,7 @@ RunVerdict VerdictOf(const History& history) {
   if (const std::optional<Onset>& onset = verdict.onset) {
     verdict.headline = fmt::format("The first bad save is {}: {}{}", name_of(onset->snapshot),
                                    DescribeEvidence(*onset, blow_up), aside);
-    details.push_back(onset->last_healthy ? fmt::format("The last healthy save is {}.",
-                                                        name_of(*onset->last_healthy))
-                                          : "No earlier save is left to go back to.");
-    if (onset->last_healthy) {
-      if (std::string leap = DescribeLearningRateLeap(*history.snapshots[*onset->last_healthy],
-                                                      *history.snapshots[onset->snapshot]);
-          !leap.empty())
-        details.push_back(std::move(leap));
-      const std::vector<Trace>& traces = history.snapshots[*onset->last_healthy]->traces;
-      const auto outlier = std::ranges::find_if(
-          traces, [](const Trace& trace) { return trace.sibling_ratio >= kOutlierRatio; });
-      if (outlier != traces.end())
-        details.push_back(fmt::format("Even there, {} is {} times its siblings' scale.",
-                                      Printable(outlier->path),
-                                      FormatFactor(outlier->sibling_ratio.value_or(0))));
-    }
+    details = SentencesOnLastHealthy(history, *onset);
     if (blow_up && blow_up->snapshot != onset->snapshot)
       details.push_back(
           fmt::format("NaN or infinity first appears in {}.", name_of(blow_up->snapshot)));
