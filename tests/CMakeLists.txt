@@ -94,3 +94,8 @@ if(CKPTSCOPE_GUI)
   target_compile_options(window_bench PRIVATE -O2)
   target_link_libraries(window_bench PRIVATE ckptscope_window Qt6::Test)
 endif()
+
+if(CKPTSCOPE_SANITIZERS STREQUAL thread)
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES
+               ${CMAKE_CURRENT_SOURCE_DIR}/tsan_exceptions.cmake)
+endif()
