@@ -73,8 +73,12 @@ for target in "${targets[@]}"; do
   mkdir "$work/$target"
   (cd "$work/$target" && seed "$target")
   [[ -n $(ls "$work/$target") ]] || { echo "$target has no seeds" >&2 && exit 2; }
-  if "$fuzzer" --target="$target" -seed=1 "$limit" -max_len=262144 -timeout=25 -malloc_limit_mb=512 \
-    -close_fd_mask=2 -artifact_prefix="$(dirname "$fuzzer")/$target-" "$work/$target" 2>"$work/log"; then
+  # libhdf5 asks malloc for whatever length a damaged file gives, and takes a refusal as an error.
+  # Our own `new` still fails the run.
+  options=$ASAN_OPTIONS
+  [[ $target != keras ]] || options+=:allocator_may_return_null=1:max_allocation_size_mb=511
+  if ASAN_OPTIONS=$options "$fuzzer" --target="$target" -seed=1 "$limit" -max_len=262144 -timeout=25 \
+    -malloc_limit_mb=512 -close_fd_mask=2 -artifact_prefix="$(dirname "$fuzzer")/$target-" "$work/$target" 2>"$work/log"; then
     echo "$target: $(tail -1 "$work/log")"
   else
     grep -v '^#[0-9]' "$work/log" | tail -60
